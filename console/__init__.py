@@ -1,0 +1,1 @@
+"""Quarterdeck: a terminal console for four live game systems."""

@@ -1,0 +1,1 @@
+"""Frames, the journal and the links that feed it."""

@@ -1,0 +1,1 @@
+"""Drawing only: these take plain values, post messages and know no protocol."""
