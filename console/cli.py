@@ -1,0 +1,163 @@
+"""The command line. It gathers each system's commands and imports no Textual by itself."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from console import arguments
+from console.errors import QuarterdeckError
+from console.options import Option
+from console.systems import SYSTEMS
+from widgets.safe import safe_lines
+
+EXAMPLES = """\
+examples:
+  quarterdeck                                      play all four systems on their sandboxes
+  quarterdeck demo                                 watch a captioned tour
+  quarterdeck --zappy localhost:4242 --team red    play on a real server
+  quarterdeck zappy send 4242 --team red Look      send one command, with no screen
+  quarterdeck replay                               open a recent recording
+
+exit status: 0 done, 1 a step or check failed, 2 bad usage or a bad file, 3 no connection"""
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"quarterdeck {version('quarterdeck')}")
+        parser.exit()
+
+
+def _add_option(group: argparse._ArgumentGroup, option: Option) -> None:
+    kinds: dict[str, dict[str, Any]] = {
+        "text": {"choices": option.choices or None},
+        "list": {"action": "append"},
+        "int": {"type": arguments.number(int, 0)},
+        "float": {"type": arguments.number(float, 0)},
+    }
+    # The prefix keeps these apart from a subcommand's flags of the same name.
+    names: dict[str, Any] = {"dest": f"option:{option.name}", "help": option.help}
+    if option.kind == "switch":
+        group.add_argument(f"--{option.name}", action="store_true", default=None, **names)
+    else:
+        group.add_argument(
+            f"--{option.name}", metavar=option.metavar, **names, **kinds[option.kind]
+        )
+
+
+def _add_screen_flags(parser: argparse.ArgumentParser, default: object = None) -> None:
+    add = parser.add_argument
+    add("--tab", choices=[*SYSTEMS, "wire"], default=default, help="the tab to open first")
+    add("--config", type=Path, default=default, metavar="FILE", help="use this settings file")
+    add("--profile", default=default, metavar="NAME", help="use this profile of the settings")
+    add("--theme", default=default, metavar="NAME", help="a theme's name, or a theme file")
+
+
+def _add_own_commands(commands: arguments.Subcommands) -> None:
+    replay = arguments.add_command(
+        commands,
+        "replay",
+        "console.inspector.headless:replay",
+        "open a recording, or print its frames",
+        "quarterdeck replay\nquarterdeck replay game.jsonl --json --filter 'system:zappy error'",
+    )
+    replay.add_argument("file", nargs="?", type=Path, metavar="FILE", help="default: choose one")
+    tap = arguments.add_command(
+        commands,
+        "tap",
+        "console.inspector.headless:tap",
+        "sit between a client and its server, and show what they say",
+        "quarterdeck tap zappy --listen 4243 --to localhost:4242",
+    )
+    tap.add_argument("system", choices=[name for name in SYSTEMS if SYSTEMS[name].tap_port])
+    tap.add_argument(
+        "--listen",
+        default="0",
+        metavar="PORT",
+        help="a port on 127.0.0.1, or host:port (default: a free port)",
+    )
+    tap.add_argument("--to", metavar="ADDRESS", help="the server (default: its usual port here)")
+    demo = arguments.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
+    demo.add_argument("--step", action="store_true", help="wait for Space before each step")
+    demo.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    for parser in (replay, tap):
+        parser.add_argument("--filter", default="", metavar="EXPR", help="only matching frames")
+    for name, parser in (("replay", replay), ("tap", tap), ("demo", demo)):
+        _add_screen_flags(parser, argparse.SUPPRESS)
+        parser.set_defaults(screen=name)
+    completion = arguments.add_parser(
+        commands, "completion", "print a shell's completion script", "quarterdeck completion bash"
+    )
+    completion.add_argument("shell", choices=["bash", "zsh", "tcsh"])
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="quarterdeck",
+        usage="quarterdeck [options]\n       quarterdeck COMMAND ...",
+        description="A terminal console for Zappy, playerbots, Mythril and riichi mahjong.\n"
+        "With no command it opens the console; a tab with no address runs on its sandbox.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    _add_screen_flags(parser)
+    parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="record to this new file")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="quarterdeck")
+    sandbox = arguments.add_parser(
+        commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
+    )
+    sandboxes = arguments.subcommands(sandbox)
+    for system in SYSTEMS.values():
+        try:
+            system.load("cli:add_commands"), system.options
+        except ImportError:  # UNTIL ALL FOUR EXIST
+            continue
+        group = parser.add_argument_group(f"{system.title} tab")
+        for option in system.options:
+            _add_option(group, option)
+        own = arguments.add_parser(commands, system.name, system.summary)
+        system.load("cli:add_commands")(own)
+        served = arguments.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
+        system.load("cli:add_sandbox")(served)
+        for each in (own, served):
+            each.set_defaults(screen=None)
+    _add_own_commands(commands)
+    return parser
+
+
+def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
+    if args.shell:
+        import shtab
+
+        print(shtab.complete(parser, args.shell))
+        return 0
+    if args.screen and not args.json:
+        from console import launch
+
+        return launch.run(args)
+    from console import headless
+
+    return headless.run(args)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    try:
+        return _dispatch(parser, parser.parse_args(argv))
+    except QuarterdeckError as error:
+        print(f"quarterdeck: {safe_lines(str(error))}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does; Python's last flush must not complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0

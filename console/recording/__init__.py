@@ -1,0 +1,1 @@
+"""Recordings: the file format, writing it and reading it back."""

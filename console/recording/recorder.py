@@ -1,0 +1,101 @@
+"""Writes a journal to disk from a thread, so that a slow disk never holds the loop."""
+
+import contextlib
+import os
+import threading
+from collections import deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+from console.errors import UsageError
+from console.recording.format import encode_frame, encode_header
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+
+FLUSH_SECONDS = 0.25
+# Small batches hand the interpreter back to the screen between writes.
+BATCH = 200
+MAX_BACKLOG = 500_000
+
+
+class Sink(Protocol):
+    path: Path
+
+    def write(self, frames: list[Frame]) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class RecordingFile:
+    """A new file that only its owner can read. An existing one is never overwritten."""
+
+    def __init__(self, path: Path, **header: Any) -> None:
+        self.path = path
+        self.size = 0
+        self._fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
+        try:
+            self._append(encode_header(**header))
+        except OSError:
+            self.close()
+            raise
+
+    def write(self, frames: list[Frame]) -> None:
+        self._append(b"".join(map(encode_frame, frames)))
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+    def _append(self, data: bytes) -> None:
+        self.size += len(data)
+        while data:
+            data = data[os.write(self._fd, data) :]
+
+
+def create_recording(path: Path, **header: Any) -> RecordingFile:
+    """Create a recording at a path that the user chose."""
+    try:
+        return RecordingFile(path, **header)
+    except FileExistsError:
+        raise UsageError(f"{path} exists, and a recording never overwrites a file") from None
+    except OSError as error:
+        raise UsageError(f"cannot record to {path}: {error.strerror}") from None
+
+
+class Recorder:
+    """Copies each new frame to `sink`. `warn` is called, from the thread, if that has to stop."""
+
+    def __init__(self, journal: Journal, sink: Sink, warn: Callable[[str], None]) -> None:
+        self.sink = sink
+        self.stopped = False
+        self._warn = warn
+        self._backlog: deque[Frame] = deque()
+        self._closing = threading.Event()
+        self._unsubscribe = journal.subscribe(self._backlog.append)
+        self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        """Write what is left and close the file."""
+        self._unsubscribe()
+        self._closing.set()
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            while not self._closing.wait(FLUSH_SECONDS):
+                self._flush()
+            self._flush()
+        except (OSError, TypeError, ValueError) as error:
+            self._unsubscribe()
+            self._backlog.clear()
+            self.stopped = True
+            self._warn(f"Recording stopped: {getattr(error, 'strerror', None) or error}")
+        with contextlib.suppress(OSError):
+            self.sink.close()
+
+    def _flush(self) -> None:
+        while waiting := len(self._backlog):
+            if waiting > MAX_BACKLOG:
+                raise OSError("the disk does not keep up")
+            self.sink.write([self._backlog.popleft() for _ in range(min(waiting, BATCH))])

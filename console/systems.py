@@ -1,0 +1,35 @@
+"""The registry of systems. A system is a package of modules with agreed names, found on use."""
+
+import pkgutil
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from console.options import Option
+
+
+class System(NamedTuple):
+    name: str
+    title: str
+    summary: str
+    tap_port: int = 0
+    """The usual port, for a line protocol that `quarterdeck tap` can sit in."""
+
+    def load(self, name: str) -> Any:
+        """Import `module:attribute` from this system's package."""
+        return pkgutil.resolve_name(f"console.{self.name}.{name}")
+
+    @property
+    def options(self) -> Sequence[Option]:
+        options: Sequence[Option] = self.load("options:OPTIONS")
+        return options
+
+
+SYSTEMS = {
+    system.name: system
+    for system in (
+        System("zappy", "Zappy", "play, automate or check a Zappy server", tap_port=4242),
+        System("playerbots", "Playerbots", "query and command playerbots", tap_port=8888),
+        System("mythril", "Mythril", "drive the Mythril game by script or agent"),
+        System("mahjong", "Mahjong", "play or review riichi mahjong"),
+    )
+}

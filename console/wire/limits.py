@@ -1,0 +1,31 @@
+"""JSON from a peer or a file, refused quickly when it is nested too deeply."""
+
+import re
+from itertools import accumulate
+from typing import Any
+
+import msgspec
+
+MAX_JSON_DEPTH = 64
+
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
+
+
+def check_depth(data: bytes) -> None:
+    """Raise `ValueError` if JSON text nests deeper than the limit."""
+    if data.count(b"[") + data.count(b"{") > MAX_JSON_DEPTH:
+        brackets = _STRING.sub(b"", data).translate(None, _NOT_BRACKETS)
+        depths = accumulate(map(_STEP.__getitem__, brackets))
+        if any(map(MAX_JSON_DEPTH.__lt__, depths)):
+            raise ValueError(f"JSON is nested more than {MAX_JSON_DEPTH} deep")
+
+
+def decode_json(data: bytes, shape: Any = Any) -> Any:
+    """Decode into `shape`, or raise `ValueError` with the reason."""
+    check_depth(data)
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except msgspec.DecodeError as error:
+        raise ValueError(str(error)) from None

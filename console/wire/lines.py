@@ -1,0 +1,87 @@
+"""Cuts a byte stream into frames, a slice at a time so that a flood cannot hold the loop."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+MAX_LINE = 2**20
+SLICE_SECONDS = 0.0005
+KEPT_OF_LONG_LINE = 1024
+
+
+def describe_size(size: int) -> str:
+    return f"{size / 2**20:g} MiB" if size >= 2**20 else f"{size / 2**10:g} KiB"
+
+
+class LineReader:
+    """Calls `on_line(data, eol)` for each line, then `on_end(problem)` once.
+
+    `problem` is empty after an ordinary end of input.
+    """
+
+    def __init__(
+        self,
+        on_line: Callable[[bytes, bool], None],
+        on_end: Callable[[str], None],
+        max_line: int = MAX_LINE,
+    ) -> None:
+        self.transport: asyncio.ReadTransport | None = None
+        self._on_line = on_line
+        self._on_end = on_end
+        self._max_line = max_line
+        self._buffer = bytearray()
+        self._searched = 0
+        self._behind = False
+        self._at_end = False
+        self._stopped = False
+
+    def feed(self, data: bytes) -> None:
+        if not self._stopped:
+            self._buffer += data
+            if not self._behind:
+                self._drain()
+
+    def feed_end(self) -> None:
+        self._at_end = True
+        if not self._behind:
+            self._drain()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._buffer.clear()
+
+    def _drain(self) -> None:
+        buffer = self._buffer
+        deadline = time.perf_counter() + SLICE_SECONDS
+        while not self._stopped:
+            cut = buffer.find(b"\n", self._searched)
+            if (len(buffer) if cut < 0 else cut) > self._max_line:
+                limit = describe_size(self._max_line)
+                self._finish(KEPT_OF_LONG_LINE, f"sent a line longer than {limit}")
+            elif cut >= 0:
+                line = bytes(buffer[:cut])
+                del buffer[: cut + 1]
+                self._searched = 0
+                self._on_line(line, True)
+                if buffer and time.perf_counter() > deadline:
+                    self._set_behind(True)
+                    asyncio.get_running_loop().call_soon(self._drain)
+                    return
+            elif self._at_end:
+                self._finish(len(buffer), "")
+            else:
+                self._searched = len(buffer)
+                break
+        self._set_behind(False)
+
+    def _set_behind(self, behind: bool) -> None:
+        if behind != self._behind and self.transport and not self.transport.is_closing():
+            (self.transport.pause_reading if behind else self.transport.resume_reading)()
+        self._behind = behind
+
+    def _finish(self, kept: int, problem: str) -> None:
+        piece = bytes(self._buffer[:kept])
+        self.stop()
+        if piece:
+            self._on_line(piece, False)
+        self._on_end(problem)

@@ -1,0 +1,50 @@
+"""Every call that only Unix has. Run as a script, this is the supervisor's watcher.
+
+The watcher reads `+GROUP` and `-GROUP` lines. When its stdin closes, which is when its parent
+has ended in any way at all, it ends the process groups that are still listed. It is started
+with `-I -S`, so this file imports the standard library alone.
+"""
+
+import os
+import signal
+import sys
+import time
+
+GRACE_SECONDS = 1.0
+EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
+
+
+def signal_group(group: int, *, force: bool = False) -> bool:
+    """Ask a process group to end, or force it to. False if it is already gone."""
+    return _send(group, signal.SIGKILL if force else signal.SIGTERM)
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was ended by signal {-status} ({signal.strsignal(-status)})"
+
+
+def _send(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _watch() -> None:
+    groups: set[int] = set()
+    for line in sys.stdin.buffer:
+        (groups.add if line.startswith(b"+") else groups.discard)(int(line[1:]))
+    groups = {group for group in groups if signal_group(group)}
+    deadline = time.monotonic() + GRACE_SECONDS
+    while groups and time.monotonic() < deadline:
+        time.sleep(0.02)
+        groups = {group for group in groups if _send(group, 0)}
+    for group in groups:
+        signal_group(group, force=True)
+
+
+if __name__ == "__main__":
+    _watch()

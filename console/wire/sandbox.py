@@ -1,0 +1,83 @@
+"""Both ends of a sandbox that listens on a port: the console's child, and the child's side."""
+
+import asyncio
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from console.errors import LinkError, Timeout
+from console.wire.address import Address, parse_address
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.wire.process import ProcessLink
+from console.wire.supervisor import own_command
+from console.wire.tcp import explain
+
+BANNER = "listening on "
+START_SECONDS = 30
+
+
+class Sandbox:
+    """A system's sandbox as a child of this process, on a free loopback port."""
+
+    def __init__(self, system: str, *arguments: str) -> None:
+        self._argv = own_command("sandbox", system, "--port", "0", "--supervised", *arguments)
+        # Starting and steering a sandbox is not the protocol's traffic, so it has its own journal.
+        self._link = ProcessLink(Journal(2**14), system, on_frame=self._heard)
+        self._ready = asyncio.Event()
+        self.address = Address("", 0)
+
+    @property
+    def running(self) -> bool:
+        return self._ready.is_set() and not self._link.closed
+
+    async def start(self) -> Address:
+        await self._link.start(self._argv)
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                await self._ready.wait()
+        except TimeoutError:
+            raise Timeout(f"the sandbox did not start in {START_SECONDS} s") from None
+        if self._link.closed:
+            why = self._link.stderr_tail[-1] if self._link.stderr_tail else self._link.reason
+            raise LinkError(f"the sandbox did not start: {why}")
+        return self.address
+
+    def control(self, line: str) -> None:
+        """Send a line to the sandbox's `follow_console` handler."""
+        if self.running:
+            self._link.send(line.encode())
+
+    async def stop(self) -> None:
+        await self._link.stop()
+
+    def _heard(self, frame: Frame) -> None:
+        if frame.dir == "rx" and frame.text.startswith(BANNER):
+            self.address = parse_address(frame.text.removeprefix(BANNER), 0)
+            self._ready.set()
+        elif frame.kind == "closed":
+            self._ready.set()
+
+
+def announce(host: str, port: int) -> None:
+    """Print a listening sandbox's first line."""
+    print(f"{BANNER}{Address(host, port)}", flush=True)
+
+
+@contextmanager
+def listening(host: str, port: int) -> Iterator[None]:
+    """Wrap the call that binds a port, so that its failure is a plain error."""
+    try:
+        yield
+    except OSError as error:
+        raise LinkError(f"cannot listen on {Address(host, port)}: {explain(error)}") from None
+
+
+async def follow_console(on_line: Callable[[str], None]) -> None:
+    """In a sandbox started with `--supervised`: pass on each `Sandbox.control` line."""
+    reader = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(
+        lambda: asyncio.StreamReaderProtocol(reader), sys.stdin
+    )
+    async for line in reader:
+        on_line(line.decode().strip())

@@ -1,0 +1,25 @@
+"""The one way that foreign text becomes safe to show. It imports no Textual."""
+
+import re
+
+# Controls, bidirectional overrides, line separators, and surrogates, which cannot be encoded.
+_UNSAFE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
+)
+
+
+def _visible(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    if code < 0x20:
+        return chr(0x2400 + code)
+    return "␡" if code == 0x7F else "\ufffd"
+
+
+def safe(text: str) -> str:
+    """One line of plain text: each control character becomes a visible one, such as `␛`."""
+    return text if text.isprintable() else _UNSAFE.sub(_visible, text)
+
+
+def safe_lines(text: str) -> str:
+    """Like `safe`, but keeps line breaks."""
+    return "\n".join(map(safe, text.split("\n")))
