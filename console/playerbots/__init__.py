@@ -1,0 +1,1 @@
+"""World of Warcraft playerbots, over the TCP port of mod-playerbots."""

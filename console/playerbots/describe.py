@@ -1,0 +1,58 @@
+"""Frames in words, for the Wire tab."""
+
+import shlex
+
+from console.playerbots import protocol
+from console.playerbots.protocol import Request
+from console.playerbots.replies import Refusal, decode, refusal
+from console.wire.address import parse_address
+from console.wire.frame import Description, Frame
+
+MULTI_LINE = ("budget", "values")
+
+
+def describe(frame: Frame, request: Frame | None) -> Description:
+    if frame.dir == "note":
+        return Description(frame.text, dict(frame.meta))
+    if frame.dir == "tx":
+        return _request(frame)
+    if request is None:
+        return Description(frame.text or "(empty)")
+    if protocol.is_sync(request.data):
+        return Description("end of the reply")
+    asked = Request.parse(request.data)
+    if refused := refusal(frame.text):
+        if asked == Request("cmd"):
+            kind = "a stock" if refused.error == "invalid guid" else "an extended"
+            return Description(f"this is {kind} server", refused)
+        return Description(protocol.explain(refused), refused)
+    value = decode(asked.query, frame.data)
+    if asked.query == "cmd" and not isinstance(value, Refusal):
+        return Description(f"{asked.bot} was handed {asked.order}", value)
+    # One line of several may mean nothing by itself.
+    partial = asked.query in MULTI_LINE and isinstance(value, Refusal)
+    summary = f"{asked.bot} {asked.query}: {frame.text or '(empty)'}"
+    return Description(summary, None if partial else value)
+
+
+def reproduce(frame: Frame, target: str) -> dict[str, str]:
+    if frame.dir != "tx" or "\0" in frame.text:
+        return {}
+    host, port = parse_address(target, 8888)
+    line = shlex.quote(frame.text)
+    return {
+        "quarterdeck": f"quarterdeck playerbots send -- {shlex.quote(target)} {line}",
+        "nc": f"printf '%s\\n' {line} | nc -w 2 -- {shlex.quote(host)} {port}",
+    }
+
+
+def _request(frame: Frame) -> Description:
+    if protocol.is_sync(frame.data):
+        return Description("sync: marks the end of the reply")
+    request = Request.parse(frame.data)
+    if request == Request("cmd"):
+        return Description("probe: stock or extended?")
+    if request.query == "cmd":
+        summary = f"{request.master} orders {request.bot}: {request.order}"
+        return Description(summary, request._asdict())
+    return Description(f"{request.query} of {request.bot}?" if request.bot else frame.text)

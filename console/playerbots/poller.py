@@ -1,0 +1,236 @@
+"""Keeps the model fresh within a budget of queries a second, what is on the screen first."""
+
+import asyncio
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from console.playerbots import effects, problems, protocol
+from console.playerbots.bot import Bot
+from console.playerbots.client import Client
+from console.playerbots.model import Model
+from console.playerbots.replies import Target
+
+DEFAULT_BUDGET = 50
+# With little to ask, everything is asked together once a beat, and the console sleeps between.
+BEAT = 1.6
+HIDDEN_BEAT = 10
+BUSY_BEAT = 0.1
+SLOW_BATCH = 0.5
+MAX_SLOWDOWN = 32
+# The share of the budget that the health and state of visible rows may take.
+VITAL_SHARE = 0.9
+SWEEP_STEP = 150
+WATCH_SECONDS = 0.5
+
+NO_TARGET = Target(None)
+VITALS = ("hp", "state")
+Periods = Mapping[str, float]
+"""How many seconds old each query's answer may get. `values` is in none: it is never polled."""
+VISIBLE: Periods = {"position": 3, "action": 4.5, "who": 300, "target": 15, "strategy": 9}
+SELECTED: Periods = {"position": 1.5, "action": 1.5, "target": 4.5, "strategy": 3, "who": 60}
+SWEEPS: Sequence[Periods] = (
+    {"hp": 9, "state": 9},
+    {"position": 9, "strategy": 18, "action": 18},
+    {"hp": 9, "state": 9},
+    {"who": 300, "stats": 45, "position": 9},
+)
+
+Ask = tuple[str, str]
+"""A query and a bot's name."""
+
+
+@dataclass(frozen=True)
+class Attention:
+    """What the person is looking at. Bots are named by their keys in the model."""
+
+    shown: bool = False
+    visible: tuple[str, ...] = ()
+    selected: str = ""
+    details: tuple[str, ...] = ()
+    """The further queries that are shown for the selected bot."""
+    mapped: tuple[str, ...] = ()
+    """The bots on the map, whose targets and destinations are drawn."""
+
+
+class Poller:
+    def __init__(self, model: Model, budget: float = DEFAULT_BUDGET) -> None:
+        self.budget = budget
+        self.slowdown = 1.0
+        """What the budget is divided by while the server is slow."""
+        self._model = model
+        self._attention = Attention()
+        self._wake = asyncio.Event()
+        self._requested: deque[Ask] = deque()
+        self._sweep: Iterator[tuple[str, Periods]] = iter(())
+        self._spent_until = 0.0
+        self._turn = 0
+        self._credit = 0.0
+
+    @property
+    def rate(self) -> float:
+        return self.budget / self.slowdown
+
+    def attend(self, attention: Attention) -> None:
+        if attention != self._attention:
+            self._attention = attention
+            self.wake()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def request(self, query: str, bot: str) -> None:
+        """Ask once, ahead of the background sweep."""
+        if (query, bot) not in self._requested:
+            self._requested.append((query, bot))
+            self.wake()
+
+    def charge(self, queries: int, now: float) -> None:
+        """Count queries against the budget, whoever sent them."""
+        self._spent_until = max(self._spent_until, now) + queries / self.rate
+
+    async def run(self, client: Client) -> None:
+        clock = client.link.journal.now
+        seconds = BUSY_BEAT
+        while True:
+            if (owed := self._spent_until - clock()) > 0:
+                await asyncio.sleep(owed)
+            self._wake.clear()
+            started = clock()
+            room = max(2, round(self.rate * seconds))
+            asks, busy = self.choose(started, room)
+            if asks:
+                self.charge(len(asks), started)
+                await client.submit([f"{query},{bot}" for query, bot in asks])
+                self._adapt(clock() - started)
+            seconds = min(max(BUSY_BEAT, clock() - started), SLOW_BATCH / 2)
+            if busy or len(asks) >= room:
+                self._spent_until = max(self._spent_until, started + BUSY_BEAT / 2)
+                continue
+            rest = self._rest(clock())
+            with suppress(TimeoutError):
+                async with asyncio.timeout(rest):
+                    await self._wake.wait()
+            seconds = min(max(BUSY_BEAT, clock() - started), 0.8)
+
+    def choose(self, now: float, room: int) -> tuple[list[Ask], bool]:
+        """About `room` queries to ask now, and whether the sweep has more bots to look at."""
+        chosen: dict[Ask, None] = {}
+
+        def take(groups: Iterator[list[Ask]], limit: float) -> None:
+            while len(chosen) < limit and (group := next(groups, None)) is not None:
+                chosen.update(dict.fromkeys(group))
+
+        self._credit = min(self._credit + room * (1 - VITAL_SHARE), room)
+        take(self._vitals(now), room - int(self._credit))
+        vitals = len(chosen)
+        sweep = self._swept(now)
+        turns = [self._nearby(now), self._watches(now), self._asked_for(), sweep]
+        # Each kind leads in turn, so that none starves; orders lead every other turn.
+        self._turn = (self._turn + 1) % 6
+        for groups in (turns[(1, 0, 1, 2, 1, 3)[self._turn]], turns[1], turns[2], turns[0], sweep):
+            take(groups, room)
+        self._credit = max(0, self._credit - (len(chosen) - vitals))
+        return _state_before_strategy(chosen), len(self._model.bots) > SWEEP_STEP and bool(chosen)
+
+    def _adapt(self, elapsed: float) -> None:
+        factor = 2 if elapsed > SLOW_BATCH else 0.9 if elapsed < SLOW_BATCH / 2 else 1
+        self.slowdown = min(max(1, self.slowdown * factor), MAX_SLOWDOWN)
+
+    def _rest(self, now: float) -> float:
+        if self._model.watched:
+            return WATCH_SECONDS
+        if not self._attention.shown:
+            return HIDDEN_BEAT
+        oldest = max((bot.age(now) for bot in self._on_screen()), default=0)
+        return max(BUSY_BEAT, BEAT - oldest)
+
+    def _bots(self, keys: Sequence[str]) -> list[Bot]:
+        return [self._model.bots[key] for key in keys if key in self._model.bots]
+
+    def _on_screen(self) -> list[Bot]:
+        return self._bots([self._attention.selected, *self._attention.visible])
+
+    def _vitals(self, now: float) -> Iterator[list[Ask]]:
+        bots = sorted(self._on_screen(), key=lambda bot: -bot.age(now))
+        # A few rows are refreshed together, so that they need one wake and one redraw.
+        together = len(bots) * len(VITALS) < self.rate * 0.6
+        due = bool(bots) and together and bots[0].age(now) >= BEAT - BUSY_BEAT
+        for bot in bots:
+            if bot.age(now) >= (BUSY_BEAT if due else BEAT - BUSY_BEAT):
+                yield [(query, bot.name) for query in VITALS[: 1 if bot.missing else 2]]
+
+    def _watches(self, now: float) -> Iterator[list[Ask]]:
+        waiting = []
+        for bot in self._bots(list(islice(self._model.watched, SWEEP_STEP))):
+            for order in (order for order in bot.orders if order.fate == "delivered"):
+                queries = effects.queries_after(order.text)
+                read = bot.missing[1] if bot.missing else min(map(bot.read_at, queries))
+                wait = WATCH_SECONDS - BUSY_BEAT if now - order.t < 2 else 1
+                if now - max(read, order.t) >= wait:
+                    waiting.append((max(read, order.t), [(q, bot.name) for q in queries]))
+        yield from (asks for _, asks in sorted(waiting))
+
+    def _asked_for(self) -> Iterator[list[Ask]]:
+        while self._requested:
+            yield [self._requested.popleft()]
+
+    def _nearby(self, now: float) -> Iterator[list[Ask]]:
+        attention = self._attention
+        periods = {**dict.fromkeys(attention.details, 4.5), **SELECTED}
+        for bot in self._bots([attention.selected]):
+            yield from ([ask] for _, ask in self._due(bot, periods, now))
+        due = [
+            item for bot in self._bots(attention.visible) for item in self._due(bot, VISIBLE, now)
+        ]
+        for bot in self._bots(attention.mapped):
+            drawn = {"position": 3, "tpos" if bot.state == "combat" else "movement": 3}
+            due += self._due(bot, drawn, now)
+        yield from ([ask] for _, ask in sorted(due, key=lambda item: -item[0]))
+
+    def _swept(self, now: float) -> Iterator[list[Ask]]:
+        for _ in range(min(len(self._model.bots), SWEEP_STEP) * len(SWEEPS)):
+            step = next(self._sweep, None)
+            if step is None:
+                keys = list(self._model.bots)
+                self._sweep = ((key, periods) for periods in SWEEPS for key in keys)
+                step = next(self._sweep)
+            if bot := self._model.bots.get(step[0]):
+                periods = {"hp": 9} if bot.missing else step[1]
+                yield [ask for _, ask in self._due(bot, periods, now)]
+
+    def _due(self, bot: Bot, periods: Periods, now: float) -> Iterator[tuple[float, Ask]]:
+        """The overdue queries, each with how many periods old its answer is."""
+        if bot.missing:
+            if now - bot.missing[1] >= periods.get("hp", math.inf):
+                yield 1, ("hp", bot.name)
+            return
+        urgent = suspicions(bot) if "position" in periods else {}
+        for query, period in chain(periods.items(), urgent.items()):
+            lateness = (now - bot.read_at(query)) / period
+            if lateness >= 1 and not (self._model.stock and query in protocol.EXTENDED_QUERIES):
+                yield lateness, (query, bot.name)
+
+
+def suspicions(bot: Bot) -> Periods:
+    """What else is worth asking of this bot just now."""
+    state = bot.state
+    if state == "combat" or bot.read("target", object) not in (None, NO_TARGET):
+        return {"target": 1.5, "strategy": 9} if state == "combat" else {"target": 1.5}
+    if state == "non-combat" and bot.still_for > 0 and "stay" not in bot.active("nc"):
+        looks = {"los": 3} if problems.is_following(bot) else {"los": 60}
+        return {"movement": 6, "travel": 30, **looks}
+    return {}
+
+
+def _state_before_strategy(asks: Mapping[Ask, None]) -> list[Ask]:
+    """`strategy` lists the present state's strategies, so it means nothing without `state`."""
+    ordered: dict[Ask, None] = {}
+    for query, bot in asks:
+        if query == "strategy":
+            ordered["state", bot] = None
+        ordered[query, bot] = None
+    return list(ordered)

@@ -1,0 +1,68 @@
+"""Who and what is in the sandbox's world."""
+
+from typing import NamedTuple
+
+MASTER = "Deity"
+
+
+class Zone(NamedTuple):
+    name: str
+    map: int
+    x: float
+    y: float
+    creatures: tuple[str, ...]
+
+
+ZONES = (
+    Zone("Amberleaf Woods", 530, 10350, -6360, ("Bramble Wolf", "Glimmer Moth", "Moss Lurker")),
+    Zone("Saltwind Downs", 0, -8910, -130, ("Gorse Boar", "Hedge Bandit")),
+    Zone("Ash'kar Basin", 1, -7150, -1340, ("Cinder Lizard", "Old Soot, the Burrower")),
+    Zone("Rimewater Fjord", 571, 2230, 5250, ("Floe Bear", "Drowned Oarsman")),
+)
+
+
+class Character(NamedTuple):
+    name: str
+    description: str
+    part: str
+    """`party` follows the master, `roams` grinds alone, and the rest are kinds of trouble."""
+
+
+NAMED = (
+    Character("Xiara", "Elf F Holy priest", "party"),
+    Character("Borin", "Dwarf M Protection warrior", "party"),
+    Character("Zoë", "Human F Frost mage", "party"),
+    Character("Kestrel", "Elf M Survival hunter", "party"),
+    Character("Tamsin", "Human F Combat rogue", "party"),
+    Character("Mirefoot", "Dwarf M Retribution paladin", "snagged"),
+    Character("Oddny", "Orc F Elemental shaman", "dead"),
+    Character("Haldor", "Human M Blood death knight", "laden"),
+    Character("Quillon", "Elf M Destruction warlock", "fumbling"),
+    Character("Wrenna", "Elf F Balance druid", "portals"),
+)
+PARTY = tuple(each.name for each in NAMED if each.part in ("party", "snagged"))
+
+SPELLS = {
+    "tank": ("Shield Slam", "Taunting Shout", "Brace"),
+    "heal": ("Searing Light", "Mend", "Greater Mend"),
+    "damage": ("Quick Strike", "Finishing Blow", "Volley"),
+}
+QUESTS = ("Wolves at the Mill", "Wanted: Old Soot", "A Letter for the Ferryman")
+NPCS = ("Innkeeper Maudry", "Pedlar Fenn")
+JUNK = "Cracked Fang"
+
+_SYLLABLES = (
+    *("ba", "ce", "di", "fo", "ga", "he", "ji", "ka", "lo", "mu"),
+    *("na", "pe", "ri", "so", "ta", "ul", "ve", "wy", "ys", "zu"),
+)
+_RARE_TROUBLES = {17: "dead", 41: "laden", 73: "fumbling"}
+
+
+def character(guid: int) -> Character:
+    """The bot with this GUID, the same for every seed."""
+    if guid <= len(NAMED):
+        return NAMED[guid - 1]
+    scrambled = guid * 7919 % 20**4
+    name = "".join(_SYLLABLES[scrambled // 20**place % 20] for place in range(4)).capitalize()
+    description = NAMED[guid % len(NAMED)].description
+    return Character(name, description, _RARE_TROUBLES.get(guid % 100, "roams"))

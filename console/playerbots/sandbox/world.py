@@ -1,0 +1,259 @@
+"""The simulation. A bot's time advances only when it is asked about, so an idle world is free."""
+
+import math
+import random
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from console.playerbots import strategies
+from console.playerbots.sandbox import cast
+
+TICK = 0.25
+LONGEST_CATCH_UP = 80
+RUN = 7 * TICK
+SIGHT = 45
+BAG_SLOTS = 20
+TRACE_BYTES = 512
+PORTAL_TICKS = 240
+MASTER_ROUTE_RADIUS = 60
+
+
+@dataclass
+class Spot:
+    x: float
+    y: float
+
+    def distance(self, other: "Spot") -> float:
+        return math.hypot(self.x - other.x, self.y - other.y)
+
+    def offset(self, angle: float, yards: float) -> "Spot":
+        return Spot(self.x + yards * math.cos(angle), self.y + yards * math.sin(angle))
+
+    def bearing(self, other: "Spot") -> float:
+        return math.atan2(other.y - self.y, other.x - self.x) % math.tau
+
+
+@dataclass
+class Creature:
+    name: str
+    spot: Spot
+    hp: float = 100
+
+
+@dataclass
+class Bot:
+    guid: int
+    name: str
+    description: str
+    part: str
+    zone: cast.Zone
+    spot: Spot
+    dice: random.Random
+    online: bool = True
+    tick: int = 0
+    facing: float = 0
+    hp: float = 100
+    target: Creature | None = None
+    destination: Spot | None = None
+    errand: bool = False
+    travel_goal: str = ""
+    lists: dict[str, set[str]] = field(default_factory=dict)
+    waiting: dict[str, Callable[[], None]] = field(default_factory=dict)
+    """Orders for the next tick: one for each verb, as on the real server."""
+    trace: str = ""
+    copper: int = 12345
+    durability: float = 87
+    gearscore: int = 1850
+    bags: dict[str, int] = field(default_factory=dict)
+    quests: dict[str, bool] = field(default_factory=dict)
+
+    @property
+    def in_party(self) -> bool:
+        return self.name in cast.PARTY
+
+    @property
+    def engine(self) -> str:
+        return "de" if self.hp <= 0 else "co" if self.target else "nc"
+
+    @property
+    def role(self) -> str:
+        return strategies.role_of(self.description)
+
+    @property
+    def bags_free(self) -> int:
+        return max(0, BAG_SLOTS - len(self.bags) - self.bags.get(cast.JUNK, 0) // 5)
+
+    def reset_strategies(self) -> None:
+        preset = strategies.standard_preset(self.description, self.role)
+        self.lists = {
+            "co": {"chat", "default", *(preset.co if preset else ())},
+            "nc": {*strategies.NON_COMBAT_DEFAULTS, *(() if self.in_party else ("grind",))},
+            "de": {"chat", "dead", "default", "follow"},
+        }
+
+    def log(self, action: str, result: str = "OK") -> None:
+        # The real server traces only bots that are grouped with a person.
+        if self.in_party or self.part == "fumbling":
+            self.trace += (
+                f"|--- AI Tick ---|PUSH:{action} - 1.000000 (default)|A:{action} - {result}"
+            )
+            if len(self.trace) > TRACE_BYTES:
+                self.trace = self.trace[self.trace.index("|", len(self.trace) - TRACE_BYTES) :]
+
+    def walk(self, goal: Spot) -> bool:
+        """Take one step, and say whether the goal is reached."""
+        self.destination = goal
+        yards = self.spot.distance(goal)
+        if yards > 0.01 and self.part != "snagged":
+            self.facing = self.spot.bearing(goal)
+            self.spot = self.spot.offset(self.facing, min(RUN, yards))
+        return yards <= RUN
+
+
+class World:
+    def __init__(
+        self, count: int, seed: int | None = None, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._clock, self._started = clock, clock()
+        self._dice = random.Random(seed)
+        self.home = cast.ZONES[0]
+        self.master = self._route(0)
+        self._master_steps = self._party_tick = 0
+        self._selection = Creature("", self.master, 0)
+        self.bots = [self._spawn(guid) for guid in range(1, count + 1)]
+        self.party = [bot for bot in self.bots if bot.in_party]
+        self.by_name = {bot.name.casefold(): bot for bot in self.bots}
+
+    def selection(self) -> Creature:
+        """The creature that the master has selected."""
+        if self._selection.hp <= 0 or self._selection.spot.distance(self.master) > SIGHT:
+            spot = self.master.offset(self._dice.uniform(0, math.tau), 22)
+            self._selection = Creature(self._dice.choice(self.home.creatures), spot)
+        return self._selection
+
+    def sees_master(self, bot: Bot) -> bool:
+        return bot.zone is self.home and bot.spot.distance(self.master) <= SIGHT
+
+    def place_by_master(self, bot: Bot) -> Spot:
+        return self.master.offset(bot.guid * math.tau / 6, 7)
+
+    def catch_up(self, bot: Bot) -> None:
+        now = int((self._clock() - self._started) / TICK)
+        for tick in range(max(self._party_tick, now - LONGEST_CATCH_UP), now):
+            self._move_master()
+            for member in self.party:
+                self._think(member, tick)
+        self._party_tick = now
+        if not bot.in_party:
+            if bot.part == "portals" and now // PORTAL_TICKS > bot.tick // PORTAL_TICKS:
+                self.change_map(bot)
+            for tick in range(max(bot.tick, now - LONGEST_CATCH_UP), now):
+                self._think(bot, tick)
+            bot.tick = now
+
+    def change_map(self, bot: Bot) -> None:
+        """As a battleground does, which also resets the bot's strategies."""
+        bot.zone = cast.ZONES[(cast.ZONES.index(bot.zone) + 1) % len(cast.ZONES)]
+        bot.spot = Spot(bot.zone.x, bot.zone.y)
+        bot.target = bot.destination = None
+        bot.errand = False
+        bot.reset_strategies()
+
+    def _route(self, steps: int) -> Spot:
+        angle = steps * 3 * TICK / MASTER_ROUTE_RADIUS
+        return Spot(self.home.x, self.home.y).offset(angle, MASTER_ROUTE_RADIUS)
+
+    def _move_master(self) -> None:
+        if not any(bot.target for bot in self.party):
+            self._master_steps += 1
+            self.master = self._route(self._master_steps)
+
+    def _spawn(self, guid: int) -> Bot:
+        name, description, part = cast.character(guid)
+        dice = random.Random(self._dice.random())
+        zone = self.home if guid < len(cast.NAMED) else cast.ZONES[guid % len(cast.ZONES)]
+        reach = 70 if guid <= len(cast.NAMED) else 400
+        spot = Spot(zone.x, zone.y).offset(dice.uniform(0, math.tau), reach * dice.random() ** 0.5)
+        bot = Bot(guid, name, description, part, zone, spot, dice)
+        bot.reset_strategies()
+        bot.copper, bot.gearscore = dice.randrange(500, 400_000), dice.randrange(1500, 2400)
+        bot.bags = {"Homing Stone": 1, "Linen Scrap": 12, "Healing Draught": 5, cast.JUNK: 3}
+        bot.quests = {cast.QUESTS[0]: False, cast.QUESTS[1]: guid % 2 == 1}
+        if part == "party":
+            bot.spot = self.place_by_master(bot)
+        elif part == "snagged":
+            bot.spot = self.master.offset(-math.pi / 2, 50)
+        elif part == "dead":
+            bot.hp = 0
+        elif part == "laden":
+            bot.bags[cast.JUNK], bot.durability = 5 * BAG_SLOTS, 6
+        elif part == "fumbling":
+            bot.hp = 18
+        return bot
+
+    def _think(self, bot: Bot, tick: int) -> None:
+        if not bot.online:
+            return
+        waiting, bot.waiting = bot.waiting, {}
+        for carry_out in waiting.values():
+            carry_out()
+        if bot.hp <= 0:
+            if bot.part == "roams" and tick % 120 == bot.guid % 120:
+                bot.hp = 50
+        elif bot.target:
+            self._fight(bot, bot.target, tick)
+        elif bot.errand and bot.destination:
+            bot.errand = not bot.walk(bot.destination)
+        elif bot.part == "fumbling":
+            if tick % 4 == 0:
+                bot.log("food", "FAILED")
+        else:
+            self._idle(bot, tick)
+
+    def _idle(self, bot: Bot, tick: int) -> None:
+        active = bot.lists["nc"]
+        if "food" in active:
+            bot.hp = min(100, bot.hp + 1)
+        if "stay" in active:
+            return
+        if "grind" in active and "passive" not in active:
+            if bot.hp > 70 and bot.dice.random() < 0.04:
+                home = bot.spot.bearing(Spot(bot.zone.x, bot.zone.y))
+                spot = bot.spot.offset(home + bot.dice.uniform(-2, 2), 20)
+                bot.target = Creature(bot.dice.choice(bot.zone.creatures), spot)
+        elif "follow" in active and bot.in_party and bot.zone is self.home:
+            bot.walk(self.place_by_master(bot))
+            if tick % 8 == 0:
+                bot.log("follow")
+
+    def _fight(self, bot: Bot, enemy: Creature, tick: int) -> None:
+        if enemy.hp <= 0 or "passive" in bot.lists["co"]:
+            bot.target, bot.destination = None, bot.spot
+            if enemy.hp <= 0 and "loot" in bot.lists["nc"] and bot.bags_free > 4:
+                bot.bags[cast.JUNK] = bot.bags.get(cast.JUNK, 0) + 1
+                bot.log("loot")
+            return
+        if bot.part == "snagged" and bot.spot.distance(enemy.spot) > 6:
+            bot.target = None
+            bot.log("reach melee", "FAILED")
+        elif bot.walk(enemy.spot.offset(bot.guid * math.tau / 6, 5)) and tick % 4 == 0:
+            self._trade_blows(bot, enemy)
+
+    def _trade_blows(self, bot: Bot, enemy: Creature) -> None:
+        allies = [ally for ally in self.party if ally.target is enemy] or [bot]
+        hurt = min(allies, key=lambda ally: ally.hp)
+        bot.facing = bot.spot.bearing(enemy.spot)
+        if bot.role == "heal" and hurt is not bot and hurt.hp < 60:
+            hurt.hp += 14
+            bot.log("mend")
+        else:
+            enemy.hp = max(0, enemy.hp - bot.dice.uniform(7, 11) / len(allies) ** 0.8)
+            bot.log(cast.SPELLS[bot.role][0].lower())
+        blow = bot.dice.uniform(2, 9 if bot.role == "tank" else 6)
+        if not bot.in_party and bot.dice.random() < 0.02:
+            blow += 45
+        bot.hp = max(0, bot.hp - blow)
+        bot.durability = max(min(bot.durability, 40), bot.durability - 0.05)
+        if bot.hp == 0:
+            bot.target = bot.destination = None

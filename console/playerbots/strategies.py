@@ -1,0 +1,178 @@
+"""Strategy names, the classes and roles that they belong to, and presets of them."""
+
+import re
+from collections.abc import Collection
+
+import msgspec
+
+Changes = dict[str, bool]
+"""Strategy names, each wanted on or off."""
+
+ENGINES = {"co": "combat", "nc": "non-combat", "de": "dead"}
+"""The verb that edits each list, and the state in which `strategy` shows that list."""
+
+ROLES = ("tank", "heal", "damage")
+SPECS: dict[str, dict[str, tuple[str, ...]]] = {
+    "warrior": {"tank": ("tank",), "damage": ("arms", "fury")},
+    "paladin": {"tank": ("tank",), "heal": ("heal",), "damage": ("dps", "offheal")},
+    "death knight": {"tank": ("blood",), "damage": ("frost", "unholy")},
+    "druid": {"tank": ("bear",), "heal": ("heal",), "damage": ("cat", "caster", "offheal")},
+    "priest": {"heal": ("heal", "holy heal"), "damage": ("shadow", "holy dps")},
+    "shaman": {"heal": ("resto",), "damage": ("ele", "enh")},
+    "rogue": {"damage": ("dps", "melee")},
+    "hunter": {"damage": ("bm", "mm", "surv")},
+    "mage": {"damage": ("arcane", "fire", "frostfire", "frost")},
+    "warlock": {"damage": ("affli", "demo", "destro")},
+}
+ALIASES = {
+    "druid": {"tank": "bear", "dps": "cat"},
+    "death knight": {"tank": "blood"},
+    "priest": {"dps": "shadow", "aoe": "shadow aoe"},
+}
+ROLE_EXTRAS = {
+    "tank": ("tank assist", "tank face"),
+    "heal": ("dps assist", "cure", "save mana", "healer dps"),
+    "damage": ("dps assist", "aoe", "boost", "threat"),
+}
+MOVEMENT = ("follow", "stay", "runaway", "guard", "flee from adds")
+ASSISTS = ("dps assist", "dps aoe", "tank assist")
+NON_COMBAT_DEFAULTS = (
+    *("nc", "food", "chat", "follow", "default", "quest", "loot"),
+    *("gather", "duel", "pvp", "buff", "mount", "emote"),
+)
+
+_MOVING = {
+    "follow": "Keep up with the master",
+    "stay": "Hold the spot",
+    "guard": "Return to the spot after a fight",
+    "runaway": "Keep away from enemies",
+    "passive": "Start no fight and do not fight back",
+    "grind": "Attack any suitable creature around",
+}
+_COMBAT = {
+    "dps assist": "Attack the group's target",
+    "dps aoe": "Attack as many enemies as possible",
+    "tank assist": "Take enemies off the others",
+    "tank face": "Turn the enemy away from the group",
+    "aoe": "Use area spells",
+    "boost": "Use long cooldowns",
+    "behind": "Fight from the target's back",
+    "threat": "Hold back before drawing the enemy",
+    "cure": "Remove poisons, diseases and curses",
+    "save mana": "Choose cheaper spells",
+    "healer dps": "Deal damage when nobody needs healing",
+    "flee from adds": "Back away from newly arrived enemies",
+}
+_NON_COMBAT = {
+    "loot": "Loot corpses",
+    "gather": "Pick herbs, mine and skin",
+    "food": "Eat and drink to recover",
+    "buff": "Keep buffs up",
+    "mount": "Mount when the master does",
+    "quest": "Take and hand in quests",
+    "duel": "Accept duels",
+    "pvp": "Fight enemy players",
+    "emote": "Emote now and then",
+    "chat": "Obey orders; without it only `do` and `reset` work",
+    "nc": "The class's own upkeep",
+    "default": "Answer invitations, trades and the like",
+}
+# The words of `who` that name a talent tree, where they differ from the strategy's name.
+_TREES = {
+    "protection": "tank",
+    "holy": "heal",
+    "discipline": "heal",
+    "restoration": "heal",
+    "retribution": "dps",
+    "balance": "caster",
+    "elemental": "ele",
+    "enhancement": "enh",
+    "marksmanship": "mm",
+    "survival": "surv",
+    "demonology": "demo",
+    "destruction": "destro",
+}
+
+
+class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Strategies to keep on or off, for bots of one class and role."""
+
+    bot_class: str
+    role: str
+    co: Changes = {}
+    nc: Changes = {}
+
+
+def class_of(description: str) -> str:
+    """The class that a `who` description names, or ""."""
+    match = re.search(rf"\b({'|'.join(SPECS)})\b", description.lower())
+    return match[1] if match else ""
+
+
+def role_of(description: str) -> str:
+    """The role that a `who` description's talent tree suggests, or "" if the class is unknown."""
+    specs = SPECS.get(class_of(description), {})
+    trees = _trees(description)
+    fitting = (role for role, names in specs.items() if trees & {role, *names})
+    return next(fitting, "damage" if specs else "")
+
+
+def listed_name(name: str, bot_class: str) -> str:
+    """The name under which `strategy` lists `name`."""
+    return ALIASES.get(bot_class, {}).get(name, name)
+
+
+def class_specs(bot_class: str) -> list[str]:
+    return [name for names in SPECS.get(bot_class, {}).values() for name in names]
+
+
+def rivals(name: str, bot_class: str) -> set[str]:
+    """The strategies that turning `name` on turns off."""
+    specs = [] if bot_class == "hunter" else class_specs(bot_class)
+    return {rival for group in (MOVEMENT, ASSISTS, specs) if name in group for rival in group} - {
+        name
+    }
+
+
+def choices(engine: str, bot_class: str) -> list[str]:
+    """The names worth offering for a list; those of every class if the class is unknown."""
+    if engine != "co":
+        return [*_MOVING, *_NON_COMBAT]
+    specs = class_specs(bot_class) or [name for each in SPECS for name in class_specs(each)]
+    names = (listed_name(name, bot_class) for name in (*specs, *_COMBAT, "passive", "stay"))
+    return list(dict.fromkeys(names))
+
+
+def meaning(name: str) -> str:
+    if known := _MOVING.get(name) or _COMBAT.get(name) or _NON_COMBAT.get(name):
+        return known
+    uses = [
+        f"{each} {role}" for each in SPECS for role in ROLES if name in SPECS[each].get(role, ())
+    ]
+    return f"Fight as {' or '.join(uses)}" if uses else ""
+
+
+def standard_preset(description: str, role: str) -> Preset | None:
+    """The built-in preset for a bot, or None if its class cannot fill the role."""
+    bot_class = class_of(description)
+    specs = SPECS.get(bot_class, {}).get(role)
+    if not specs:
+        return None
+    spec = next((name for name in specs if name in _trees(description)), specs[0])
+    combat = {listed_name(name, bot_class): True for name in (spec, *ROLE_EXTRAS[role])}
+    upkeep = {"food": True, "buff": True, "duel": False, "pvp": False}
+    return Preset(bot_class, role, combat, upkeep)
+
+
+def captured(engine: str, bot_class: str, active: Collection[str]) -> Changes:
+    """A list as a preset holds it. Movement is left to orders such as `follow` and `stay`."""
+    names = dict.fromkeys([*choices(engine, bot_class), *active])
+    return {name: name in active for name in names if name not in (*MOVEMENT, "passive")}
+
+
+def as_order(engine: str, changes: Changes) -> str:
+    return f"{engine} {','.join('-+'[on] + name for name, on in changes.items())}"
+
+
+def _trees(description: str) -> set[str]:
+    return {_TREES.get(word, word) for word in description.lower().split()}
