@@ -1,0 +1,227 @@
+"""The MyMahjong API as an asyncio client: one method for each command, and the game's events."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Self
+from urllib.parse import urlencode
+
+import msgspec
+
+from console.errors import LinkError, QuarterdeckError, UsageError
+from console.mahjong import protocol
+from console.mahjong.model import HTTP_LINK, SOCKET_LINK, Model
+from console.mahjong.protocol import ActionRequest, Event, Move, State, WireTile
+from console.mahjong.tiles import Tile
+from console.wire.address import parse_url
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.wire.limits import decode_json
+from console.wire.web import HttpLink, WebSocketLink
+
+__all__ = ["Event", "MahjongClient", "Refusal", "State"]
+
+SYSTEM = "mahjong"
+NAMES = ("Haru", "Natsu", "Aki", "Fuyu")
+CONFLICT = 409
+NOT_FOUND = 404
+
+
+class Refusal(QuarterdeckError):
+    """The server answered with an error status. After a 500, the action may have been applied."""
+
+    def __init__(self, status: int, detail: str) -> None:
+        super().__init__(f"the server answered {status}: {detail}")
+        self.status, self.detail = status, detail
+
+
+class MahjongClient:
+    """One game on one server. Use it with `async with`, then `start_game` or `join`.
+
+    Tiles are MJAI names, such as `5m`, `5mr` and `E`. No method repeats an action.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        *,
+        timeout: float = 10,
+        journal: Journal | None = None,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> None:
+        self.game_id: int | None = None
+        self.features: tuple[str, ...] = ()
+        """What the server announces beyond the API."""
+        self.on_event = on_event
+        self.model = Model()
+        self._url = parse_url(url, protocol.DEFAULT_PORT)
+        self._timeout = timeout
+        self.link = HttpLink(journal or Journal(2**16), SYSTEM, HTTP_LINK, self.model.apply)
+        self.socket: WebSocketLink | None = None
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.connect()
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def connect(self) -> None:
+        await self.link.open(self._url, self._timeout)
+        reply = await self.link.request("GET", "/health")
+        if reply.meta["status"] == 200:
+            self.features = self.link.json(reply, protocol.Health).features
+
+    async def close(self) -> None:
+        if self.socket:
+            await self.socket.close()
+        await self.link.close()
+
+    async def start_game(self, names: Sequence[str] = NAMES, max_rounds: int = 8) -> State:
+        body = {"players": list(names), "max_rounds": max_rounds}
+        try:
+            state: State = await self._call("POST", "/games", State, body)
+        except Refusal as refusal:
+            raise LinkError(f"{self.link.target} would not start a game: {refusal}") from None
+        if state.id is None:
+            raise LinkError(f"{self.link.target} started a game, but gave it no id")
+        self._enter(state.id)
+        return state
+
+    async def join(self, game_id: int) -> State:
+        self._enter(game_id)
+        return await self.get_state()
+
+    async def listen(self, **query: object) -> None:
+        """Open the game's event socket, in place of any earlier one."""
+        earlier, self.socket = (
+            self.socket,
+            WebSocketLink(self.link.journal, SYSTEM, SOCKET_LINK, self._heard),
+        )
+        tail = f"?{urlencode(query)}" if query else ""
+        try:
+            await self.socket.connect(f"{self._url}/ws/{self.game_id}{tail}", self._timeout)
+        finally:
+            if earlier:
+                await earlier.close()
+
+    async def get_state(self) -> State:
+        state: State = await self._get("", State)
+        return state
+
+    async def get_chi_options(self, seat: int) -> list[tuple[Tile, ...]]:
+        shape = dict[str, list[tuple[WireTile, ...]]]
+        options = (await self._get(f"/chi-options/{seat}", shape)).get("options", [])
+        return list(map(protocol.names_of, options))
+
+    async def allowed_actions(self, seat: int) -> tuple[str, ...]:
+        reply = await self._get(f"/allowed-actions/{seat}", dict[str, protocol.Actions])
+        return tuple(reply.get("actions", ()))
+
+    async def all_allowed_actions(self) -> tuple[tuple[str, ...], ...]:
+        return tuple((await self._get("/allowed-actions", protocol.Allowed)).actions)
+
+    async def next_actions(self) -> tuple[int, tuple[str, ...]]:
+        reply = await self._get("/next-actions", protocol.NextActions)
+        return reply.player_index, reply.actions
+
+    async def history(self) -> list[Event]:
+        """Every event so far. It is large, and not every server has it."""
+        return list((await self._get("/events", protocol.History)).events)
+
+    async def draw_tile(self, seat: int) -> Tile:
+        return _tile(await self.act(seat, Move("draw")))
+
+    async def discard_tile(self, seat: int, tile: Tile) -> None:
+        await self.act(seat, Move("discard", tile))
+
+    async def riichi(self, seat: int, tile: Tile) -> None:
+        await self.act(seat, Move("riichi", tile))
+
+    async def call_chi(self, seat: int, tiles: Sequence[Tile]) -> None:
+        await self.act(seat, Move("chi", tiles=tuple(tiles)))
+
+    async def call_pon(self, seat: int, tiles: Sequence[Tile]) -> None:
+        await self.act(seat, Move("pon", tiles=tuple(tiles)))
+
+    async def call_kan(self, seat: int, tiles: Sequence[Tile]) -> None:
+        await self.act(seat, Move("kan", tiles=tuple(tiles)))
+
+    async def declare_ron(self, seat: int, tile: Tile) -> Any:
+        return await self.act(seat, Move("ron", tile))
+
+    async def declare_tsumo(self, seat: int, tile: Tile) -> Any:
+        return await self.act(seat, Move("tsumo", tile))
+
+    async def skip(self, seat: int) -> None:
+        await self.act(seat, Move("skip"))
+
+    async def auto_play_turn(self, seat: int, ai_type: str = "simple") -> Tile:
+        body = ActionRequest(seat, "auto", ai_type=ai_type)
+        return _tile(await self._call("POST", f"{self._game}/action", Any, body))
+
+    async def end_game(self) -> bool:
+        """End the game, or only leave it if the server has no route for that. True if it ended."""
+        if "end_game" in self.features:
+            await self._call("POST", f"{self._game}/end", State)
+            return True
+        if self.socket:
+            await self.socket.close("left the table")
+        scores = self.model.table.scores if self.model.table else (0, 0, 0, 0)
+        self.link.note("over", "left", scores=list(scores))
+        return False
+
+    async def act(self, seat: int, move: Move) -> Any:
+        """Send any action, and return the reply's JSON."""
+        if unknown := {move.tile, *move.tiles} - {"", *protocol.WIRE_TILES}:
+            raise UsageError(f"{unknown.pop()!r} is not a tile; write 5m, 5mr, 7p, E or C")
+        if "red_fives" not in self.features:
+            move = Move(move.action, move.tile[:2], tuple(tile[:2] for tile in move.tiles))
+        return await self._call("POST", f"{self._game}/action", Any, ActionRequest.of(seat, move))
+
+    @property
+    def _game(self) -> str:
+        if self.game_id is None:
+            raise UsageError("there is no game yet: start or join one")
+        return f"/games/{self.game_id}"
+
+    def _enter(self, game_id: int) -> None:
+        self.game_id = game_id
+        self.link.note(
+            "game",
+            f"game {game_id}",
+            lasting=True,
+            game=game_id,
+            server=self.link.target,
+            strict="strict_rules" in self.features,
+        )
+
+    async def _get(self, path: str, shape: Any) -> Any:
+        return await self._call("GET", self._game + path, shape)
+
+    async def _call(
+        self,
+        method: str,
+        path: str,
+        shape: Any,
+        body: Mapping[str, Any] | ActionRequest | None = None,
+    ) -> Any:
+        reply = await self.link.request(method, path, msgspec.json.encode(body) if body else b"")
+        if not 200 <= reply.meta["status"] < 300:
+            raise Refusal(reply.meta["status"], protocol.error_detail(reply.data))
+        return self.link.json(reply, shape)
+
+    def _heard(self, frame: Frame) -> None:
+        mark = self.model.apply(frame)
+        if self.on_event and frame.dir == "rx" and not (mark and mark.violation):
+            self.on_event(decode_json(frame.data, Event))
+
+
+def _tile(reply: Any) -> Tile:
+    """The tile in a reply, or "" if it holds none."""
+    try:
+        return msgspec.convert(reply, WireTile).name
+    except msgspec.ValidationError:
+        return ""

@@ -1,0 +1,302 @@
+"""Plays a game: prompts the people, asks the bots and the AI, and sends what they choose."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import msgspec
+
+from console.errors import QuarterdeckError, UsageError
+from console.mahjong import ai
+from console.mahjong.bot import MOVE_SECONDS, Bot
+from console.mahjong.client import CONFLICT, NOT_FOUND, MahjongClient, Refusal
+from console.mahjong.follower import Follower, Reading
+from console.mahjong.model import Prompt
+from console.mahjong.moves import CALLS, SKIP, WINS, legal_moves
+from console.mahjong.players import AI, PERSON, REMOTE, Player
+from console.mahjong.protocol import Event, Move, State
+from console.mahjong.table import SEATS, Table
+from console.mahjong.tiles import plain
+
+RETRIES = 3
+QUIET_POLL_SECONDS = 5.0
+POLL_SECONDS = 1.0
+"""While others play on a server whose events may not reach us."""
+RESULT_PAUSES = 10
+_PRIORITY = {"ron": 0, "pon": 1, "kan": 1, "chi": 2}
+_ALWAYS_OPEN = ("discard", "skip", "draw")
+
+
+@dataclass
+class Habits:
+    """What is done for a person, and how fast the others play."""
+
+    auto_win: bool = False
+    no_calls: bool = False
+    pause: float = 0.0
+    """Seconds before each turn that no person chooses."""
+
+
+class Driver:
+    """`await driver.sit(...)`, then `await driver.play()`, which returns when the game is over."""
+
+    def __init__(
+        self,
+        client: MahjongClient,
+        players: Sequence[Player],
+        habits: Habits | None = None,
+        *,
+        bot_seconds: float = MOVE_SECONDS,
+        on_event: Callable[[Event], object] | None = None,
+        on_trouble: Callable[[str], object] | None = None,
+    ) -> None:
+        self.client, self.model = client, client.model
+        self.players, self.habits = list(players), habits or Habits()
+        self._follower = Follower(client, on_event)
+        self._bot_seconds, self._on_trouble = bot_seconds, on_trouble
+        self._bots: dict[int, Bot] = {}
+        self._position: tuple[object, object] | None = None
+        self._answers: dict[int, Move] = {}
+        self._refusals: list[tuple[int, Move, Refusal]] = []
+        self._ron_fails = False
+
+    async def sit(self, game: int | None, rounds: int) -> None:
+        """Start a game, or join the one with that id."""
+        if game is None:
+            await self.client.start_game(max_rounds=rounds)
+        else:
+            try:
+                state = await self.client.join(game)
+            except Refusal as refusal:
+                why = "there is no such game" if refusal.status == NOT_FOUND else refusal
+                raise UsageError(f"cannot join game {game}: {why}") from None
+            for seat in self._held() if state.seating else ():
+                self._check_free(state, seat)
+            if "numbered_events" in self.client.features:
+                await self._follower.resync()
+        await self._listen()
+
+    async def play(self) -> None:
+        """Raises `LinkError` if the server is lost, and `Refusal` once retries are used up."""
+        self._refusals.clear()
+        try:
+            while not self.model.story.final:
+                await self._listen()
+                reading = await self._follower.read()
+                await self._follower.catch_up(reading.state, exactly=bool(self._bots))
+                if not (self.model.story.final or await self._step(reading)):
+                    sure = "numbered_events" in self.client.features or self.model.prompt
+                    await self._follower.rest(QUIET_POLL_SECONDS if sure else POLL_SECONDS)
+            for bot in self._bots.values():
+                with suppress(QuarterdeckError):
+                    await bot.finish(self.model.story)
+        finally:
+            bots, self._bots = self._bots, {}
+            await asyncio.gather(*(bot.stop() for bot in bots.values()))
+
+    def answer(self, move: Move) -> None:
+        """Give the person's choice for the open prompt."""
+        prompt = self.model.prompt
+        if not prompt or move not in prompt.moves:
+            raise UsageError("that move is not open now")
+        self._answers[prompt.seat] = move
+        self.client.link.note("answer", f"seat {prompt.seat} chose {move.action}")
+        self.wake()
+
+    def go_on(self) -> None:
+        """Dismiss a hand's result."""
+        self.client.link.note("continue", "on to the next hand")
+        self.wake()
+
+    async def seat(self, seat: int, player: Player) -> None:
+        if player not in (AI, REMOTE):
+            self._check_free(await self.client.get_state(), seat)
+        self.players[seat] = player
+        self._answers.pop(seat, None)
+        self.wake()
+
+    def wake(self) -> None:
+        self._follower.wake()
+
+    def _held(self) -> list[int]:
+        return [seat for seat in SEATS if self.players[seat] not in (AI, REMOTE)]
+
+    def _check_free(self, state: State, seat: int) -> None:
+        holders = state.seating.holders if state.seating else (None,) * 4
+        if holders[seat] not in (None, self._follower.name):
+            free = ", ".join(str(each) for each in SEATS if not holders[each]) or "none"
+            raise UsageError(f"another console holds seat {seat} (free: {free})")
+
+    async def _listen(self) -> None:
+        await self._follower.listen(self._held(), drive=AI in self.players)
+
+    def _seated(self, state: State) -> list[Player]:
+        """The players, with `REMOTE` wherever the server has given the seat to another client."""
+        players, ours = list(self.players), (None, self._follower.name)
+        if seating := state.seating:
+            for seat, player in enumerate(players):
+                if seating.holders[seat] not in ours or (
+                    player == AI and seating.driver not in ours
+                ):
+                    players[seat] = REMOTE
+        roles = tuple(player.role for player in players)
+        if roles != self.model.roles:
+            self.client.link.note(
+                "seats",
+                f"seats: {', '.join(roles)}",
+                lasting=True,
+                roles=list(roles),
+                people=[seat for seat in SEATS if players[seat] == PERSON],
+                driving=AI in players,
+            )
+        return players
+
+    async def _step(self, reading: Reading) -> bool:
+        """Act on a reading; False if there is nothing to do but wait."""
+        model, (state, allowed) = self.model, reading
+        players = self._seated(state)
+        table = model.table
+        if not table or state.blank or model.sync == "ahead" or (model.result and model.people):
+            return False
+        await self._start_bots(players)
+        if (position := (table.progress, allowed)) != self._position:
+            if not self._position or position[0] != self._position[0]:
+                self._answers.clear()
+            self._position, self._refusals = position, []
+        self._report_refusal(players)
+        open_moves = {seat: moves for seat in SEATS if (moves := self._moves(table, reading, seat))}
+        ours = [seat for seat in open_moves if players[seat] != REMOTE]
+        people = [seat for seat in ours if players[seat] == PERSON]
+        chosen = {}
+        for seat in people:
+            if not (move := self._for_person(table, seat, open_moves[seat])):
+                return False
+            chosen[seat] = move
+        # Where the first call to arrive wins, the AI waits for every person, near or far.
+        if model.strict or len(ours) == len(open_moves):
+            for seat in ours:
+                chosen[seat] = chosen.get(seat) or await self._decide(table, seat, open_moves[seat])
+        await self._pause(chosen)
+        if players != self._seated(state) or model.story.final:
+            return True
+        order = sorted(
+            chosen, key=lambda s: (_PRIORITY.get(chosen[s].action, 3), (s - table.turn) % 4)
+        )
+        for seat in order:
+            sent = await self._send(state, seat, chosen[seat])
+            if not sent or (chosen[seat] != SKIP and not model.strict):
+                break
+        return bool(chosen)
+
+    def _moves(self, table: Table, reading: Reading, seat: int) -> list[Move]:
+        allowed = set(reading.allowed[seat])
+        if not self.model.strict and "discard" in allowed and reading.state.last_discard:
+            # MyMahjong offers a closed kan, but refuses it while any discard lies uncalled.
+            allowed.discard("kan")
+        moves = legal_moves(table, seat, allowed, self.model.strict)
+        return moves or [Move("auto")] * ("discard" in allowed and self.players[seat] != PERSON)
+
+    def _for_person(self, table: Table, seat: int, moves: list[Move]) -> Move | None:
+        """Their answer, or the move that needs none; else they are prompted."""
+        if self._answers.get(seat) in moves:
+            return self._answers[seat]
+        refused = any(seat == each for each, _, _ in self._refusals)
+        if self.habits.no_calls and SKIP in moves:
+            moves = [move for move in moves if move.action not in CALLS]
+        if moves in ([SKIP], [Move("draw")]):
+            return moves[0]
+        if not refused:
+            sure_win = moves[0].action in (WINS if self.model.strict else ("tsumo",))
+            if (sure_win and self.habits.auto_win) or (
+                table.seats[seat].riichi and len(moves) == 1
+            ):
+                return moves[0]
+        prompt = Prompt(seat, tuple(moves), table.progress)
+        if prompt != self.model.prompt:
+            facts = msgspec.json.decode(msgspec.json.encode(prompt))
+            self.client.link.note("prompt", f"seat {seat} to choose", **facts)
+        return None
+
+    async def _decide(self, table: Table, seat: int, moves: list[Move]) -> Move:
+        refused = {move for each, move, _ in self._refusals if each == seat}
+        moves = [
+            move for move in moves if move not in refused or move.action in _ALWAYS_OPEN
+        ] or moves
+        if len(moves) == 1:
+            return moves[0]
+        if (bot := self._bots.get(seat)) and not refused:
+            try:
+                if move := await bot.choose(self.model.story, moves):
+                    return move
+            except QuarterdeckError as fault:
+                await self._replace_bot(seat, fault)
+        if not self.model.strict:
+            moves = [move for move in moves if self._pays(table, seat, move)]
+        return await asyncio.to_thread(ai.choose, table, seat, moves) if moves[1:] else moves[0]
+
+    def _pays(self, table: Table, seat: int, move: Move) -> bool:
+        """MyMahjong scores no open hand. Its ron fails harmlessly only if the kind is not held."""
+        if move.action == "ron":
+            return not self._ron_fails and plain(move.tile) not in table.seats[seat].hand
+        return move.action not in CALLS
+
+    async def _pause(self, chosen: dict[int, Move]) -> None:
+        unasked = [move for seat, move in chosen.items() if seat not in self._answers]
+        if self.habits.pause and any(move != SKIP for move in unasked):
+            await asyncio.sleep(self.habits.pause * (RESULT_PAUSES if self.model.result else 1))
+
+    async def _send(self, state: State, seat: int, move: Move) -> bool:
+        sent = move
+        if (
+            move.action == "discard"
+            and state.players[seat].must_tsumogiri
+            and not self.model.strict
+        ):
+            # MyMahjong refuses the drawn tile by name here; its `auto` discards just that tile.
+            sent = Move("auto")
+        self._answers.pop(seat, None)
+        try:
+            await self.client.act(seat, sent)
+        except Refusal as refusal:
+            # Even a refused action may have been applied: the next reading tells.
+            self._refusals.append((seat, move, refusal))
+            self._ron_fails |= move.action == "ron" and refusal.status != CONFLICT
+            if refusal.status == CONFLICT:
+                with suppress(Refusal):
+                    await self.client.next_actions()
+            return False
+        return True
+
+    def _report_refusal(self, players: list[Player]) -> None:
+        """The last action was refused and changed nothing."""
+        if not self._refusals:
+            return
+        seat, move, refusal = self._refusals[-1]
+        if players[seat] == PERSON and move.action not in ("skip", "draw"):
+            if not self.model.prompt and seat not in self._answers:
+                self._trouble(f"Your {move.action} failed: {refusal}")
+        elif len(self._refusals) > RETRIES:
+            detail = f"{refusal.detail} (seat {seat}'s {move.action}, after {RETRIES} retries)"
+            raise Refusal(refusal.status, detail)
+
+    async def _start_bots(self, players: list[Player]) -> None:
+        for seat, player in enumerate(players):
+            if seat in self._bots and self._bots[seat].player != player:
+                await self._bots.pop(seat).stop()
+            if player.command and seat not in self._bots:
+                self._bots[seat] = Bot(self.client.link.journal, seat, player, self._bot_seconds)
+                try:
+                    await self._bots[seat].start(self.model.names)
+                except QuarterdeckError as fault:
+                    await self._replace_bot(seat, fault)
+
+    async def _replace_bot(self, seat: int, fault: QuarterdeckError) -> None:
+        self.players[seat] = AI
+        self._trouble(f"The built-in AI takes seat {seat} from its bot: {fault}")
+        await self._bots.pop(seat).stop()
+
+    def _trouble(self, text: str) -> None:
+        self.client.link.note("trouble", text)
+        if self._on_trouble:
+            self._on_trouble(text)

@@ -1,0 +1,1 @@
+"""The adapter to the jansou rules engine. Nothing outside this package imports it."""

@@ -1,0 +1,195 @@
+"""A whole game on jansou, paused wherever the API waits for a seat.
+
+The engine asks only the seats that can claim a discard, and runs on by itself when none can. The
+API waits for all three. So a discard freezes what the match shows, and holds back what follows,
+until the three answers are in.
+"""
+
+import random
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from jansou.core.tiles import Tile as EngineTile
+from jansou.core.tiles import Wind, full_tile_set
+from jansou.game import actions, events, flow, progression
+from jansou.game.wall import Wall
+
+from console.mahjong.engine import shapes
+from console.mahjong.engine.scoring import ENGINE_TILES, RULES
+from console.mahjong.moves import SKIP
+from console.mahjong.protocol import Move, State
+from console.mahjong.table import SEATS, STICK
+from console.mahjong.tiles import Tile
+
+Emit = Callable[[str, dict[str, Any]], None]
+
+
+class Match:
+    """`options` holds each seat's legal moves, and `state` is what the API shows.
+
+    `walls` arranges the first hands: four kan tiles, five pairs of dora and ura indicators, the
+    deal (three rounds of four tiles, then one each) and the draws.
+    """
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        rounds: int,
+        rng: random.Random,
+        emit: Emit,
+        walls: Iterable[Sequence[Tile]] = (),
+    ) -> None:
+        self.over = False
+        self._frozen: State | None = None
+        self.options: dict[int, dict[Move, actions.Action]] = {}
+        self._names, self._rounds, self._rng, self._tell = names, rounds, rng, emit
+        self._walls = iter(walls)
+        self._rules = replace(RULES, game_length=Wind((rounds - 1) // 4))
+        self._deal(progression.starting_position(), [RULES.starting_points] * 4, 0, first=True)
+
+    @property
+    def state(self) -> State:
+        return self._frozen or shapes.state(self._game, self._names, self._rounds)
+
+    def play(self, seat: int, move: Move) -> None:
+        """`move` must be one of the seat's `options`."""
+        action = self.options.pop(seat)[move]
+        if not self._frozen:
+            if isinstance(action, actions.AddedKan):
+                self._add_to_pon(seat, action.tile)
+            self._send(action)
+        else:
+            self._answers[seat] = action
+            self._frozen = shapes.waiting_for(self._frozen, self.options)
+            if move == SKIP:
+                self._tell("skip", {"player_index": seat})
+        if self._frozen and not self.options:
+            self._close_claims()
+        self._go_on()
+
+    def redeal(self, dealer: int, round_number: int) -> None:
+        state = self.state
+        wind, number = divmod(round_number - 1, 4)
+        position = flow.Position(dealer, Wind(wind), number + 1, state.honba)
+        self._deal(position, [each.score for each in state.players], state.riichi_sticks * STICK)
+
+    def end(self, reason: str = "") -> None:
+        """Sticks that are still on the table go to the leader."""
+        state = self.state
+        scores = [player.score for player in state.players]
+        scores = progression.settle_deposits(scores, state.riichi_sticks * STICK, self._rules)
+        self.over, self.options, self._frozen = True, {}, shapes.settled(state, scores)
+        self._tell("end_game", {"scores": scores} | ({"reason": reason} if reason else {}))
+
+    def _deal(
+        self, position: flow.Position, scores: list[int], pool: int, first: bool = False
+    ) -> None:
+        tiles = full_tile_set()
+        self._rng.shuffle(tiles)
+        wall = Wall(tuple([ENGINE_TILES[tile] for tile in next(self._walls, ())] or tiles))
+        self._position = position
+        self._game = flow.new_deal(self._rules, wall, position, scores, pool)
+        self._frozen = None
+        self._answers: dict[int, actions.Action] = {}
+        self._held: list[events.Event] = []
+        self._steps = flow.deal_steps(self._game, self._heard)
+        self._point: flow.DecisionPoint | flow.DealOutcome = next(self._steps)
+        self._held.clear()
+        self.options = {}
+        self._go_on()
+        state = self.state
+        if first:
+            self._tell("start_game", {"state": state})
+        self._tell(
+            "start_kyoku", {"dealer": state.dealer, "round": state.round_number, "state": state}
+        )
+
+    def _send(self, action: actions.Action) -> None:
+        try:
+            self._point = self._steps.send(action)
+        except StopIteration as stop:
+            self._point = stop.value
+
+    def _heard(self, event: events.Event) -> None:
+        if not isinstance(event, events.Discard):
+            self._held.append(event)
+            return
+        self._release()
+        game, seat, tile = self._game, event.seat, event.tile
+        final = game.wall.live_draws_remaining == 0
+        claims = {o: actions.discard_reactions(game, o, final=final) for o in SEATS if o != seat}
+        self._open_claims(shapes.after_discard(self.state, event), seat, tile, claims)
+        assert self._frozen
+        self._tell("discard", {"player_index": seat, "tile": shapes.tile(tile)})
+        self._tell_claims()
+        if event.riichi:
+            score, sticks = self._frozen.players[seat].score, self._frozen.riichi_sticks
+            self._tell("riichi", {"player_index": seat, "score": score, "riichi_sticks": sticks})
+
+    def _add_to_pon(self, seat: int, tile: EngineTile) -> None:
+        """An added kan is shown at once, and then waits for any seat that can rob it."""
+        state, meld = shapes.after_added_kan(self.state, seat, tile)
+        self._tell("meld", {"player_index": seat, "meld": meld})
+        robs = {
+            other: actions.robbed_kan_reactions(self._game, other, tile, added_kan=True)
+            for other in SEATS
+            if other != seat
+        }
+        if any(robs.values()):
+            self._open_claims(state, seat, tile, robs)
+            self._tell_claims()
+
+    def _open_claims(
+        self, state: State, seat: int, tile: EngineTile, claims: dict[int, list[actions.Action]]
+    ) -> None:
+        for other, choices in claims.items():
+            player = self._game.players[other]
+            self.options[other] = shapes.moves(player, tile, choices or [actions.Pass()])
+            # jansou forgets that letting a winning tile go is furiten even with no yaku on it.
+            if actions.Ron() not in choices and tile.kind in actions.current_waits(
+                self._game, other
+            ):
+                player.temporary_furiten = True
+        self._frozen = shapes.waiting_for(shapes.offering(state, seat, tile), self.options)
+
+    def _tell_claims(self) -> None:
+        self._tell("claims", {"claims": self.allowed()})
+
+    def allowed(self) -> tuple[tuple[str, ...], ...]:
+        return tuple(
+            tuple(sorted({move.action for move in self.options.get(seat, ())})) for seat in SEATS
+        )
+
+    def _close_claims(self) -> None:
+        answers, self._answers, self._frozen = self._answers, {}, None
+        while (
+            isinstance(self._point, flow.DecisionPoint)
+            and self._point.kind is not flow.DecisionKind.SELF
+        ):
+            self._send(answers[self._point.seat])
+        self._tell("claims_closed", {})
+
+    def _go_on(self) -> None:
+        if self._frozen:
+            return
+        self._release()
+        if isinstance(self._point, flow.DecisionPoint):
+            player = self._game.players[self._point.seat]
+            self.options = {self._point.seat: shapes.moves(player, None, self._point.actions)}
+            return
+        scores = self._game.scores
+        position = progression.advance(
+            self._position, self._point, scores, self._rules, in_extension=False
+        ).position
+        number = position.round_wind * 4 + position.round_number if position else 0
+        if position and number <= self._rounds:
+            self._tell("round_end", {"next_dealer": position.dealer, "next_round": number})
+            self._deal(position, scores, self._game.deposit_pool)
+        else:
+            self.end("bankruptcy" if min(scores) < 0 else "")
+
+    def _release(self) -> None:
+        held, self._held = self._held, []
+        for name, payload in shapes.told(self._game, held):
+            self._tell(name, payload)

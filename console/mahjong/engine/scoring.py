@@ -1,0 +1,111 @@
+"""What a winning hand is worth, by Tenhou's rules."""
+
+from dataclasses import replace
+
+from jansou.core import hand as hands
+from jansou.core import tiles
+from jansou.core.rules import preset
+from jansou.scoring.context import WinContext
+from jansou.scoring.score import LimitTier, ScoreResult, ScoringError, score
+
+from console.mahjong.result import Value
+from console.mahjong.table import Meld, Table
+from console.mahjong.tiles import INDEX, Tile, is_red, without
+
+RULES = replace(preset("tenhou"), sudden_death=False)
+ENGINE_TILES = {tile: tiles.Tile(tiles.TileKind(INDEX[tile]), is_red(tile)) for tile in INDEX}
+MELD_TYPES = {
+    "chi": hands.MeldType.CHII,
+    "pon": hands.MeldType.PON,
+    "kan": hands.MeldType.DAIMINKAN,
+    "added_kan": hands.MeldType.SHOUMINKAN,
+    "closed_kan": hands.MeldType.ANKAN,
+}
+_YAKU_NAMES = {
+    "YAKUHAI_HAKU": "White Dragon",
+    "YAKUHAI_HATSU": "Green Dragon",
+    "YAKUHAI_CHUN": "Red Dragon",
+    "YAKUHAI_ROUND": "Round Wind",
+    "YAKUHAI_SEAT": "Seat Wind",
+}
+_YAKUMAN_HAN = 13
+
+
+def read_score(result: ScoreResult) -> Value:
+    scale = _YAKUMAN_HAN if result.is_yakuman else 1
+    yaku = [
+        (
+            _YAKU_NAMES.get(each.yaku.name, each.yaku.name.replace("_", " ").title()),
+            each.value * scale,
+        )
+        for each in result.yaku
+    ]
+    dora, paid = result.dora, result.payment
+    yaku += [("Dora", dora.dora), ("Red Five", dora.aka), ("Ura Dora", dora.ura)]
+    return Value(
+        tuple(each for each in yaku if each[1]),
+        sum(han for _, han in yaku),
+        result.fu.total,
+        "" if result.limit is LimitTier.NONE else result.limit.name.lower().replace("_", " "),
+        paid.total - paid.honba - paid.sticks,
+        paid.ron or paid.tsumo_dealer or paid.tsumo_non_dealer,
+        paid.tsumo_non_dealer,
+    )
+
+
+def _engine_meld(meld: Meld) -> hands.Meld:
+    held = tuple(ENGINE_TILES[tile] for tile in meld.tiles)
+    if meld.source is None:
+        return hands.Meld(MELD_TYPES[meld.kind], held)
+    added = held[-1] if meld.kind == "added_kan" else None
+    return hands.Meld(MELD_TYPES[meld.kind], held, held[0], hands.CallSource.KAMICHA, added)
+
+
+def _value(
+    table: Table, seat: int, hand: tuple[Tile, ...], tile: Tile, how: WinContext
+) -> Value | None:
+    context = replace(
+        how,
+        round_wind=tiles.Wind(table.round_wind),
+        seat_wind=tiles.Wind(table.wind(seat)),
+        dora_indicators=tuple(ENGINE_TILES[each] for each in table.indicators),
+    )
+    try:
+        whole = hands.Hand(
+            tuple(ENGINE_TILES[each] for each in (*hand, tile)),
+            tuple(map(_engine_meld, table.seats[seat].melds)),
+        )
+        return read_score(score(whole, ENGINE_TILES[tile], context))
+    except (ScoringError, ValueError):
+        return None
+
+
+def ron_value(table: Table, seat: int, hand: tuple[Tile, ...], wait: Tile) -> Value | None:
+    """What a ready hand would be worth on an ordinary discard; None if it has no yaku."""
+    return _value(table, seat, hand, wait, WinContext(RULES, riichi=table.seats[seat].riichi))
+
+
+def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | None:
+    """What a win now is worth, on the offer or else on the seat's draw; None if it is no win."""
+    winner = table.seats[seat]
+    tsumo = not table.offer
+    tile = table.offer or winner.drawn
+    if tile not in INDEX:
+        return None
+    last = table.left == 0 and not table.after_kan
+    first = tsumo and not winner.river and not any(each.melds for each in table.seats)
+    context = WinContext(
+        RULES,
+        is_tsumo=tsumo,
+        riichi=winner.riichi and not winner.double_riichi,
+        double_riichi=winner.double_riichi,
+        ippatsu=winner.ippatsu,
+        haitei=last and tsumo,
+        houtei=last and not tsumo,
+        rinshan=table.after_kan and tsumo,
+        chankan=table.after_kan and not tsumo,
+        tenhou=first and seat == table.dealer,
+        chiihou=first and seat != table.dealer,
+        ura_indicators=tuple(ENGINE_TILES[each] for each in ura),
+    )
+    return _value(table, seat, without(winner.hand, tile) if tsumo else winner.hand, tile, context)

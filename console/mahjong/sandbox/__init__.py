@@ -1,0 +1,1 @@
+"""A mahjong server that speaks the MyMahjong API and keeps to the rules."""

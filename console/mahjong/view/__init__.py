@@ -1,0 +1,1 @@
+"""Drawing the table and its panels."""

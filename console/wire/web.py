@@ -1,0 +1,201 @@
+"""Links over HTTP and WebSocket. A URL's credentials are sent to its server and never framed."""
+
+import asyncio
+import base64
+import ssl
+import time
+from itertools import count
+from typing import Any, NoReturn
+from urllib.parse import unquote, urlsplit
+
+import httpx
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+
+from console.errors import LinkError, Timeout, UsageError
+from console.wire.address import without_credentials
+from console.wire.frame import Frame
+from console.wire.limits import decode_json
+from console.wire.lines import SLICE_SECONDS, describe_size
+from console.wire.link import Link
+from console.wire.tcp import explain
+
+MAX_BODY = 16 * 2**20
+MAX_MESSAGE = 2**20
+# Common servers drop an idle connection after 5 s, and none must be reused just then.
+KEEP_ALIVE_SECONDS = 3
+CLOSE_SECONDS = 0.2
+
+
+def _authorization(url: str) -> dict[str, str]:
+    parts = urlsplit(url)
+    if parts.username is None:
+        return {}
+    login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+    return {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+
+
+def _cause(error: BaseException) -> str:
+    """The plainest reason in a chain of exceptions."""
+    link: BaseException | None = error
+    while link:
+        if isinstance(link, ssl.SSLError):
+            return f"TLS failed: {link.reason or link}".lower().replace("_", " ")
+        if isinstance(link, OSError) and (link.errno or not link.__cause__):
+            return explain(link)
+        link = link.__cause__ or link.__context__
+    return str(error)[:200] or "the connection was closed"
+
+
+class HttpLink(Link):
+    """`await link.open(url, timeout)`, then `await link.request(...)` and `await link.close()`.
+
+    An exchange is a `tx` frame with `id`, `method` and `path`, and an `rx` frame with `id` and
+    `status`. Any status is a reply. A request that gets none closes the link and raises
+    `LinkError`. Proxy variables are ignored, and redirects are not followed.
+    """
+
+    _transport: httpx.AsyncHTTPTransport | None = None
+    target = ""
+
+    async def open(self, url: str, timeout: float, *, max_body: int = MAX_BODY) -> None:
+        """Nothing is sent yet: the first request connects."""
+        self.target = without_credentials(url)
+        self._timeout, self._max_body = timeout, max_body
+        self._headers = {"accept-encoding": "identity", **_authorization(url)}
+        self._ids = count(1)
+        self._connected = False
+        self._transport = await asyncio.to_thread(
+            httpx.AsyncHTTPTransport,
+            # Reading the certificates takes time and memory, which plain HTTP can do without.
+            verify=url.startswith("https:"),
+            limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
+        )
+
+    async def request(self, method: str, path: str, body: bytes = b"") -> Frame:
+        """Send JSON or nothing, and return the reply's frame. Only a GET is ever sent twice."""
+        if self.closed:
+            raise LinkError(self.reason)
+        try:
+            async with asyncio.timeout(self._timeout):
+                reused = self._connected
+                try:
+                    return await self._exchange(method, path, body)
+                except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
+                    # Servers drop a kept connection without notice, as after a 500.
+                    if method != "GET" or not reused:
+                        raise
+                    return await self._exchange(method, path, body)
+        except httpx.InvalidURL as error:
+            raise UsageError(f"cannot request {path!r}: {error}") from None
+        except TimeoutError:
+            await self._fail(f"no answer in {self._timeout:g} s", Timeout)
+        except httpx.RemoteProtocolError as error:
+            await self._fail(f"no whole HTTP reply ({str(error)[:120].rstrip('.')})")
+        except (httpx.TransportError, OSError) as error:
+            await self._fail(_cause(error))
+
+    def json(self, reply: Frame, shape: Any = Any) -> Any:
+        """A reply's body, or `LinkError` if it is not JSON of that shape or nests too deeply."""
+        try:
+            return decode_json(reply.data, shape)
+        except ValueError as error:
+            raise LinkError(f"{self.target} sent a reply that makes no sense: {error}") from None
+
+    async def close(self, reason: str = "closed by us", *, failed: bool = False) -> None:
+        if self._transport:
+            if self._connected:
+                self.mark_closed(reason, failed=failed)
+            await self._transport.aclose()
+
+    async def _exchange(self, method: str, path: str, body: bytes) -> Frame:
+        assert self._transport
+        number = next(self._ids)
+
+        async def trace(step: str, _: object) -> None:
+            if step == "http11.send_request_headers.started":
+                if not self._connected:
+                    self._connected = True
+                    self.mark_connected(self.target)
+                self.record("tx", body, id=number, method=method, path=path)
+
+        headers = self._headers | ({"content-type": "application/json"} if body else {})
+        request = httpx.Request(
+            method, self.target + path, headers=headers, content=body, extensions={"trace": trace}
+        )
+        response = await self._transport.handle_async_request(request)
+        data = bytearray()
+        try:
+            async for piece in response.aiter_raw():
+                data += piece
+                if len(data) > self._max_body:
+                    raise httpx.TransportError(f"a reply over {describe_size(self._max_body)}")
+        finally:
+            await response.aclose()
+        return self.record("rx", bytes(data), id=number, status=response.status_code)
+
+    async def _fail(self, why: str, error: type[LinkError] = LinkError) -> NoReturn:
+        reason = (
+            f"{self.target}: {why}"
+            if self._connected
+            else f"cannot connect to {self.target}: {why}"
+        )
+        if not self._connected:
+            self.note("unreachable", reason, target=self.target)
+        await self.close(reason, failed=True)
+        raise error(reason) from None
+
+
+class WebSocketLink(Link):
+    """`await link.connect(url, timeout)`; each message then arrives as an `rx` frame."""
+
+    _reader: asyncio.Task[None] | None = None
+
+    async def connect(self, url: str, timeout: float, *, max_message: int = MAX_MESSAGE) -> None:
+        """Connect to an `http`, `https`, `ws` or `wss` URL, or raise `LinkError`."""
+        target = without_credentials(url)
+        target = "ws" + target.removeprefix("http") if target.startswith("http") else target
+        try:
+            self._socket = await connect(
+                target,
+                additional_headers=_authorization(url),
+                proxy=None,
+                compression=None,
+                max_size=max_message,
+                open_timeout=timeout,
+                close_timeout=CLOSE_SECONDS,
+            )
+        except (OSError, EOFError, WebSocketException) as error:
+            timed_out = isinstance(error, TimeoutError)
+            why = f"no answer in {timeout:g} s" if timed_out else _cause(error)
+            if isinstance(error, InvalidStatus):
+                why = f"it answered HTTP {error.response.status_code}"
+            self.reason = f"cannot connect to {target}: {why}"
+            self.note("unreachable", self.reason, target=target)
+            raise (Timeout if timed_out else LinkError)(self.reason) from None
+        self.mark_connected(target)
+        self._reader = asyncio.create_task(self._read(self._socket, target))
+
+    async def close(self, reason: str = "closed by us", *, failed: bool = False) -> None:
+        if self._reader:
+            self.mark_closed(reason, failed=failed)
+            self._reader.cancel()
+            await self._socket.close()
+
+    async def _read(self, socket: ClientConnection, target: str) -> None:
+        reason = f"could not handle what {target} sent"
+        pause_at = 0.0
+        try:
+            while True:
+                self.record("rx", await socket.recv(decode=False))
+                if time.perf_counter() > pause_at:
+                    # Messages that are already here come with no turn for anything else.
+                    await asyncio.sleep(0)
+                    pause_at = time.perf_counter() + SLICE_SECONDS
+        except ConnectionClosed as closed:
+            refused = closed.sent and not closed.rcvd_then_sent and closed.sent.reason
+            reason = (
+                f"dropped {target}: {refused}" if refused else f"{target} closed the connection"
+            )
+        finally:
+            self.mark_closed(reason, failed=True)
