@@ -73,6 +73,7 @@ def _add_own_commands(commands: arguments.Subcommands) -> None:
         "sit between a client and its server, and show what they say",
         "quarterdeck tap zappy --listen 4243 --to localhost:4242",
     )
+    tap.set_defaults(serves=True)
     tap.add_argument("system", choices=[name for name in SYSTEMS if SYSTEMS[name].tap_port])
     tap.add_argument(
         "--listen",
@@ -140,9 +141,9 @@ def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         print(shtab.complete(parser, args.shell))
         return 0
     if args.screen and not args.json:
-        from console import launch
+        from console.launch import open_console
 
-        return launch.run(args)
+        return open_console(args)
     from console import headless
 
     return headless.run(args)

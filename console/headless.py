@@ -7,11 +7,14 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from console.wire.journal import Journal
 from console.wire.posix import EXIT_SIGNALS
 from widgets.safe import safe_lines
+
+if TYPE_CHECKING:
+    from console.recording.recorder import Recorder
 
 # Nothing looks back in a headless command, so its ring is small.
 JOURNAL_BYTES = 2**16
@@ -27,6 +30,7 @@ class Session:
     def __init__(self, as_json: bool) -> None:
         self.journal = Journal(JOURNAL_BYTES)
         self.as_json = as_json
+        self.recorder: Recorder | None = None
 
     def emit(self, result: Mapping[str, Any] | None, text: str | None) -> None:
         """Print `result` under `--json`, and otherwise `text`. None prints nothing."""
@@ -45,8 +49,10 @@ def run(args: argparse.Namespace) -> int:
         if args.record:
             from console.recording.recorder import Recorder, create_recording
 
-            recorder = Recorder(session.journal, create_recording(args.record), session.warn)
-            stack.callback(recorder.close)
+            session.recorder = Recorder(
+                session.journal, create_recording(args.record), session.warn
+            )
+            stack.callback(session.recorder.close)
         return asyncio.run(_run_until_signal(args, session))
 
 

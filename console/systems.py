@@ -1,10 +1,13 @@
 """The registry of systems. A system is a package of modules with agreed names, found on use."""
 
+import functools
 import pkgutil
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from console.options import Option
+
+_resolve = functools.cache(pkgutil.resolve_name)
 
 
 class System(NamedTuple):
@@ -16,7 +19,7 @@ class System(NamedTuple):
 
     def load(self, name: str) -> Any:
         """Import `module:attribute` from this system's package."""
-        return pkgutil.resolve_name(f"console.{self.name}.{name}")
+        return _resolve(f"console.{self.name}.{name}")
 
     @property
     def options(self) -> Sequence[Option]:

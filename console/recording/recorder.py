@@ -5,6 +5,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -24,6 +25,8 @@ class Sink(Protocol):
 
     def write(self, frames: list[Frame]) -> None: ...
 
+    def flush(self) -> None: ...
+
     def close(self) -> None: ...
 
 
@@ -32,24 +35,18 @@ class RecordingFile:
 
     def __init__(self, path: Path, **header: Any) -> None:
         self.path = path
-        self.size = 0
-        self._fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
-        try:
-            self._append(encode_header(**header))
-        except OSError:
-            self.close()
-            raise
+        private = partial(os.open, mode=0o600)
+        self._file = open(path, "xb", 2**16, opener=private)  # noqa: SIM115 (closed by `close`)
+        self.size = self._file.write(encode_header(**header))
 
     def write(self, frames: list[Frame]) -> None:
-        self._append(b"".join(map(encode_frame, frames)))
+        self.size += self._file.write(b"".join(map(encode_frame, frames)))
+
+    def flush(self) -> None:
+        self._file.flush()
 
     def close(self) -> None:
-        os.close(self._fd)
-
-    def _append(self, data: bytes) -> None:
-        self.size += len(data)
-        while data:
-            data = data[os.write(self._fd, data) :]
+        self._file.close()
 
 
 def create_recording(path: Path, **header: Any) -> RecordingFile:
@@ -71,7 +68,8 @@ class Recorder:
         self._warn = warn
         self._backlog: deque[Frame] = deque()
         self._closing = threading.Event()
-        self._unsubscribe = journal.subscribe(self._backlog.append)
+        self.add = self._backlog.append
+        self._unsubscribe = journal.subscribe(self.add)
         self._thread = threading.Thread(target=self._run, name="recorder", daemon=True)
         self._thread.start()
 
@@ -99,3 +97,4 @@ class Recorder:
             if waiting > MAX_BACKLOG:
                 raise OSError("the disk does not keep up")
             self.sink.write([self._backlog.popleft() for _ in range(min(waiting, BATCH))])
+        self.sink.flush()

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from typing import Protocol
 
 MAX_LINE = 2**20
 SLICE_SECONDS = 0.0005
@@ -13,24 +14,35 @@ def describe_size(size: int) -> str:
     return f"{size / 2**20:g} MiB" if size >= 2**20 else f"{size / 2**10:g} KiB"
 
 
-class LineReader:
-    """Calls `on_line(data, eol)` for each line, then `on_end(problem)` once.
+class Throttle(Protocol):
+    """The part of a read transport that stops input while a reader catches up."""
 
-    `problem` is empty after an ordinary end of input.
+    def pause_reading(self) -> None: ...
+    def resume_reading(self) -> None: ...
+    def is_closing(self) -> bool: ...
+
+
+class LineReader:
+    """Calls `on_line(data, eol)` for each line, then `on_end()` once.
+
+    Of a line past the limit it gives the start, calls `on_overlong(problem)` and skips the rest.
     """
 
     def __init__(
         self,
         on_line: Callable[[bytes, bool], None],
-        on_end: Callable[[str], None],
+        on_end: Callable[[], None],
+        on_overlong: Callable[[str], None],
         max_line: int = MAX_LINE,
     ) -> None:
-        self.transport: asyncio.ReadTransport | None = None
+        self.transport: Throttle | None = None
         self._on_line = on_line
         self._on_end = on_end
+        self._on_overlong = on_overlong
         self._max_line = max_line
         self._buffer = bytearray()
         self._searched = 0
+        self._skipping = False
         self._behind = False
         self._at_end = False
         self._stopped = False
@@ -55,9 +67,14 @@ class LineReader:
         deadline = time.perf_counter() + SLICE_SECONDS
         while not self._stopped:
             cut = buffer.find(b"\n", self._searched)
-            if (len(buffer) if cut < 0 else cut) > self._max_line:
+            if self._skipping and buffer:
+                del buffer[: cut + 1 or None]
+                self._searched, self._skipping = 0, cut < 0
+            elif (len(buffer) if cut < 0 else cut) > self._max_line:
+                self._skipping = True
                 limit = describe_size(self._max_line)
-                self._finish(KEPT_OF_LONG_LINE, f"sent a line longer than {limit}")
+                self._on_line(bytes(buffer[:KEPT_OF_LONG_LINE]), False)
+                self._on_overlong(f"sent a line longer than {limit}")
             elif cut >= 0:
                 line = bytes(buffer[:cut])
                 del buffer[: cut + 1]
@@ -68,7 +85,7 @@ class LineReader:
                     asyncio.get_running_loop().call_soon(self._drain)
                     return
             elif self._at_end:
-                self._finish(len(buffer), "")
+                self._finish()
             else:
                 self._searched = len(buffer)
                 break
@@ -79,9 +96,9 @@ class LineReader:
             (self.transport.pause_reading if behind else self.transport.resume_reading)()
         self._behind = behind
 
-    def _finish(self, kept: int, problem: str) -> None:
-        piece = bytes(self._buffer[:kept])
+    def _finish(self) -> None:
+        piece = bytes(self._buffer)
         self.stop()
         if piece:
             self._on_line(piece, False)
-        self._on_end(problem)
+        self._on_end()

@@ -42,8 +42,10 @@ class ProcessLink(StreamLink, Child):
         self._closing: tuple[str, bool] | None = None
         self._stderr = Link(self.journal, self.system, f"{self.name.rpartition('-')[0]}-stderr")
         self._readers = {
-            1: LineReader(partial(record_line, self, "rx"), self._output_ended, max_line),
-            2: LineReader(self._stderr_received, self._output_ended),
+            1: LineReader(
+                partial(record_line, self, "rx"), self._output_ended, self._overlong, max_line
+            ),
+            2: LineReader(self._stderr_received, self._output_ended, lambda problem: None),
         }
         self._open_outputs = len(self._readers)
         try:
@@ -92,10 +94,11 @@ class ProcessLink(StreamLink, Child):
         self.stderr_tail.append(data.decode("utf-8", "replace"))
         record_line(self._stderr, "rx", data, eol)
 
-    def _output_ended(self, problem: str) -> None:
+    def _overlong(self, problem: str) -> None:
+        self.close(f"the process {problem}", failed=True)
+
+    def _output_ended(self) -> None:
         self._open_outputs -= 1
-        if problem:
-            self.close(f"the process {problem}", failed=True)
         self._close_when_done()
 
     def _close_when_done(self) -> None:

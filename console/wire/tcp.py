@@ -70,7 +70,7 @@ class LineLink(StreamLink, asyncio.Protocol):
         """Connect, or raise `LinkError`. `facts` go in the `connected` note."""
         self._target = str(target)
         self._facts = facts
-        self._reader = LineReader(self._line_received, self._input_ended, max_line)
+        self._reader = LineReader(self._line_received, self._input_ended, self._overlong, max_line)
         self._lost = ""
         loop = asyncio.get_running_loop()
         try:
@@ -112,6 +112,8 @@ class LineLink(StreamLink, asyncio.Protocol):
     def _line_received(self, data: bytes, eol: bool) -> None:
         record_line(self, "rx", data, eol)
 
-    def _input_ended(self, problem: str) -> None:
-        reason = self._lost or f"{self._target} {problem or 'closed the connection'}"
-        self.close(reason, failed=True)
+    def _input_ended(self) -> None:
+        self.close(self._lost or f"{self._target} closed the connection", failed=True)
+
+    def _overlong(self, problem: str) -> None:
+        self.close(f"{self._target} {problem}", failed=True)

@@ -1,0 +1,231 @@
+"""The shell: it takes input, owns the background tasks, and is what panes talk to."""
+
+import asyncio
+import contextlib
+import pkgutil
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from importlib.resources import files
+from typing import TYPE_CHECKING, Any
+
+from textual import events
+from textual.app import App, ComposeResult
+
+from console.commands import Words
+from console.deck import Deck
+from console.errors import QuarterdeckError
+from console.inspector.controls import TimeControls
+from console.pane import BasePane, Tone, explain
+from console.settings import load_palette
+from console.shell.actions import GlobalActions
+from console.shell.dispatch import Dispatcher, Scope
+from console.shell.painter import Painter
+from console.shell.stage import Stage
+from console.wire.frame import Frame
+from themes.palettes import Palette
+from themes.styles import build_theme
+from widgets.canvas import Canvas
+from widgets.prompt import Prompt
+from widgets.surface import Span
+
+if TYPE_CHECKING:
+    from console.demo.tour import Tour
+
+Opening = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
+KEY_HOLD_SECONDS = 10
+CLOSING_SECONDS = 4
+
+
+class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
+    """Its result, if it has one, is why it could not go on."""
+
+    TITLE = "Quarterdeck"
+    CSS = files("themes").joinpath("console.tcss").read_text("utf-8")
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, deck: Deck, palette: Palette, tab: str, *openings: Opening) -> None:
+        """Each of `openings` runs in the background once the first frame is on screen."""
+        super().__init__()
+        self.animation_level = "none"
+        self.deck = deck
+        self.tour: Tour | None = None
+        self.dispatcher = Dispatcher(self, self._scopes)
+        self.actions = GlobalActions(self)
+        self.stage = Stage(self, tab)
+        self.controls = TimeControls(
+            self, self._step_from, partial(self.stage.rearrange, moment_changed=True)
+        )
+        self.painter = Painter(self)
+        self.prompt = Prompt(self.dispatcher.advise)
+        self._openings = openings
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._keys_wait_for: set[asyncio.Future[Any]] = set()
+        self._dialog_turn = asyncio.Lock()
+        self._apply_palette(palette)
+
+    def compose(self) -> ComposeResult:
+        painter = self.painter
+        yield from (painter.tabs, painter.guide, self.stage, painter.timeline, painter.keys)
+        yield self.prompt
+
+    def on_ready(self) -> None:
+        asyncio.get_running_loop().set_exception_handler(self._loop_fault)
+        self.deck.journal.subscribe(self._frame_arrived)
+        self.stage.rearrange()
+        for opening in self._openings:
+            self.spawn(opening(self))
+
+    async def on_unmount(self) -> None:
+        self.painter.stop()
+        closing = [self.spawn(pane.closing()) for pane in self.stage.panes.values()]
+        for task in self._tasks - set(closing):
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=CLOSING_SECONDS)
+
+    def on_resize(self) -> None:
+        self.painter.paint_later()
+
+    async def on_event(self, event: events.Event) -> None:
+        typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if typed and self._keys_wait_for:
+            await asyncio.wait(self._keys_wait_for, timeout=KEY_HOLD_SECONDS)
+        in_dialog = len(self.screen_stack) > 1
+        if isinstance(event, events.Key) and typed and (not in_dialog or event.key == "ctrl+q"):
+            self._key(event)
+            # A command that opens a dialog does so before the next key is read.
+            await asyncio.sleep(0)
+        elif isinstance(event, events.Paste) and typed and not in_dialog:
+            self._paste(event.text)
+        else:
+            await super().on_event(event)
+
+    def on_canvas_pointed(self, message: Canvas.Pointed) -> None:
+        pane = message.canvas
+        if isinstance(pane, BasePane) and self.stage.overview and pane.system != self.stage.active:
+            if message.kind == "click":
+                self.stage.show(pane.system)
+        elif isinstance(message.action, str):
+            self.run_line(message.action)
+        else:
+            self._act(message.action)
+
+    def tell(self, text: str, tone: Tone = "info") -> None:
+        self.painter.tell(text, tone)
+
+    def touch(self, pane: BasePane | None = None) -> None:
+        if pane is None or pane.shown:
+            self.painter.paint_later()
+        elif self.painter.tabs.is_mounted:
+            self.painter.tabs.redraw()
+
+    def run_line(self, line: str) -> None:
+        self._act(partial(self.dispatcher.run_line, line))
+
+    def open_prompt(self, text: str = "") -> None:
+        self.prompt.open(text)
+
+    def spell(self, words: Words) -> list[Span]:
+        return self.dispatcher.spell(words)
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+        return task
+
+    async def ask(self, dialog: str, *arguments: Any) -> Any:
+        """Show one of `widgets.dialogs`, which loads on first use, and wait for its result."""
+        async with self._dialog_turn:
+            screen = pkgutil.resolve_name(f"widgets.dialogs:{dialog}")(*arguments)
+            result: asyncio.Queue[Any] = asyncio.Queue()
+            self.push_screen(screen, result.put_nowait)
+            self.hold_keys_for(screen.ready.wait())
+            self.stage.rearrange()
+            try:
+                return await result.get()
+            finally:
+                with contextlib.suppress(Exception):
+                    screen.action_finish()
+                self.call_later(self.stage.rearrange)
+
+    async def open_pane(self, name: str) -> BasePane:
+        return await asyncio.shield(self.stage.open(name))
+
+    def hold_keys_for(self, work: Awaitable[Any]) -> None:
+        """Keys typed ahead wait for a pane or dialog that is on its way."""
+        future = asyncio.ensure_future(work)
+        self._keys_wait_for.add(future)
+        future.add_done_callback(self._keys_wait_for.discard)
+
+    async def use_theme(self, name: str) -> None:
+        folder = self.deck.settings.path.parent
+        self._apply_palette(await asyncio.to_thread(load_palette, name, folder))
+
+    def _apply_palette(self, palette: Palette) -> None:
+        # Textual restyles only when the name changes, and a theme file may have been edited.
+        name = f"quarterdeck-{hash(tuple(palette.values()))}"
+        self.register_theme(build_theme(name, palette))
+        self.theme = name
+
+    def _scopes(self) -> list[Scope]:
+        pane = self.stage.focused
+        return [
+            *([Scope(self.tour, "global")] if self.tour else []),
+            Scope(self.controls, "global"),
+            *([Scope(pane, pane.system)] if pane else []),
+            Scope(self.actions, "global"),
+        ]
+
+    def _key(self, event: events.Key) -> None:
+        character = event.character if event.is_printable else None
+        if not self.prompt.display or event.key == "ctrl+q":
+            self.painter.forget_notice()
+            key = character if character and character != " " else event.key
+            self._act(partial(self.dispatcher.press, key))
+        elif character:
+            self.prompt.insert(character)
+        elif event.key == "enter":
+            self.run_line(self.prompt.close(keep=True))
+        elif event.key in ("escape", "ctrl+c") or (
+            event.key == "backspace" and not self.prompt.text
+        ):
+            self.prompt.close(keep=False)
+        else:
+            self.prompt.press(event.key)
+
+    def _paste(self, text: str) -> None:
+        if self.prompt.display:
+            self.prompt.insert(text.strip("\r\n"))
+        elif (pane := self.stage.focused) and not self.deck.orders_off:
+            self._act(partial(pane.pasted, text))
+
+    def _act(self, action: Callable[[], object]) -> None:
+        self.dispatcher.guarded(action)
+        self.painter.paint_soon()
+
+    def _step_from(self, seq: int, step: int) -> int | None:
+        pane = self.stage.focused
+        return pane.next_frame(seq, step) if pane else None
+
+    def _frame_arrived(self, frame: Frame) -> None:
+        stage = self.stage
+        watched = stage.overview or stage.active in (frame.system, "wire")
+        if watched and not self.deck.past:
+            self.painter.paint_later()
+
+    def _task_ended(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        if task.cancelled():
+            return
+        if error := task.exception():
+            self.tell(explain(error), "bad")
+        elif isinstance(result := task.result(), str) and result:
+            self.tell(result)
+        else:
+            self.painter.paint_later()
+
+    def _loop_fault(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        if error := context.get("exception"):
+            self.tell(explain(error), "bad")

@@ -1,0 +1,87 @@
+"""What all tabs share: the settings, the journal, and which moment is being looked at."""
+
+from typing import TYPE_CHECKING, Literal
+
+from console.commands import Key, Words
+from console.inspector.source import FrozenSource, LiveSource, Source
+from console.settings import Settings
+from console.wire.frame import Model
+from console.wire.journal import Journal
+
+if TYPE_CHECKING:
+    from console.inspector.past import Past
+    from console.inspector.recorded import RecordedSource
+    from console.recording.recorder import Recorder
+    from console.wire.tap import Tap
+
+Mode = Literal["live", "replay", "tap"]
+
+
+class Deck:
+    def __init__(self, settings: Settings, mode: Mode = "live") -> None:
+        self.settings = settings
+        self.mode = mode
+        self.origin = ""
+        """The recording's name, or the tap's two ends."""
+        self.journal = Journal()
+        self.live = LiveSource(self.journal)
+        self.past: Past | None = None
+        self.recording: RecordedSource | None = None
+        self.recorder: Recorder | None = None
+        self.tap: Tap | None = None
+
+    @property
+    def source(self) -> Source:
+        return self.past.source if self.past else self.live
+
+    @property
+    def orders_off(self) -> str:
+        """Why nothing can be sent now; empty when it can."""
+        if self.mode == "replay":
+            return "This is a recording, so nothing can be sent."
+        if self.mode == "tap":
+            return "A tap only watches, so nothing can be sent."
+        return "Orders are off while you look back." if self.past else ""
+
+    def tap_hint(self) -> Words:
+        assert self.tap
+        if held := self.tap.held():
+            return [
+                (f"Holding {', '.join(held)}. ", "warn"),
+                "Step it in the Wire: ",
+                Key("drawer"),
+            ]
+        if not self.tap.relays:
+            return [f"Point your client at {self.tap.address}; it is relayed to {self.tap.target}."]
+        return ["The game as each tapped client knows it. ", Key("drawer"), " shows their frames."]
+
+    def now(self) -> float:
+        return self.past.clock if self.past else self.journal.now()
+
+    def shown_model(self, system: str) -> Model:
+        return (self.past.models if self.past else self.live.models)[system]
+
+    def look_back(self) -> "Past":
+        """Freeze what the ring holds and stand at its newest frame."""
+        from console.inspector.checkpoints import Checkpoints
+        from console.inspector.folding import Models
+        from console.inspector.past import Past
+
+        live = self.live
+        past = Past(FrozenSource(live), Checkpoints(live.first, live.base.snapshot()))
+        past.aim(live.end - 1)
+        past.models, past.position = Models(live.models.snapshot()), past.target
+        self.past = past
+        return past
+
+    def return_to_now(self) -> None:
+        if self.past:
+            self.past.checkpoints.close()
+            self.past = None
+
+    def open_recording(self, recording: "RecordedSource") -> None:
+        from console.inspector.past import Past
+
+        self.recording = recording
+        self.origin = recording.reader.path.name
+        self.past = Past(recording, recording.checkpoints, folds=not recording.excerpt)

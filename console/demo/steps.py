@@ -1,0 +1,24 @@
+"""What a system's `tour.py` is made of. It defines `TOUR`, a sequence of steps, and `AUTOPILOT`.
+
+`AUTOPILOT` is the command lines after which the tab plays by itself for as long as it is left.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+
+class Step(NamedTuple):
+    """The caption shows, the commands run as if typed, and then the step waits.
+
+    A chapter starts on a fresh, connected sandbox with the tour's seed, 1 unless one is given.
+    """
+
+    caption: str
+    """At most 150 characters: two lines of a small terminal."""
+    commands: tuple[str, ...] = ()
+    seconds: float = 3.0
+    """The least time that the caption stays."""
+    until: Callable[[Any], object] | None = None
+    """A test of the system's model that must also hold before the next step."""
+    patience: float = 30.0
+    """How long to wait for `until`."""

@@ -1,0 +1,1 @@
+"""The Wire tab, its filter, and looking back in time."""

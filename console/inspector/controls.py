@@ -1,0 +1,202 @@
+"""The replay controls and their timeline, for a recording and for looking back while live."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from console.commands import Key, command
+from console.errors import UsageError
+from console.inspector.source import in_slices
+from console.pane import Shell
+from widgets.surface import Surface, width_of
+
+if TYPE_CHECKING:
+    from console.inspector.past import Past
+    from console.inspector.recorded import RecordedSource
+
+SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64)
+PLAY_STEP_SECONDS = 1 / 20
+JUMP_SECONDS = 5
+PROGRESS_FRAMES = 2000
+
+
+def clock_text(seconds: float) -> str:
+    return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"
+
+
+def _in_the_past(controls: "TimeControls") -> bool:
+    return controls.deck.past is not None
+
+
+class TimeControls:
+    def __init__(
+        self, shell: Shell, step_from: Callable[[int, int], int | None], moved: Callable[[], None]
+    ) -> None:
+        """`step_from` gives the next frame of interest from one, in a direction. `moved` is
+        called on leaving the present and on coming back to it."""
+        self.shell = shell
+        self.deck = shell.deck
+        self._step_from = step_from
+        self._moved = moved
+        self._mover: asyncio.Task[None] | None = None
+
+    @property
+    def past(self) -> "Past":
+        assert self.deck.past
+        return self.deck.past
+
+    @command(
+        "look-back",
+        "Freeze the tabs and rewind, or return to now",
+        keys="ctrl+b",
+        when=lambda controls: controls.deck.mode != "replay",
+        view=True,
+    )
+    def look_back(self) -> None:
+        if self.deck.past:
+            self.now()
+        elif not self.deck.journal.end:
+            raise UsageError("Nothing has happened yet.")
+        else:
+            self.deck.look_back()
+            self._moved()
+
+    @command(
+        "now",
+        "Return to the present",
+        when=lambda controls: controls.deck.mode != "replay" and controls.deck.past,
+        view=True,
+    )
+    def now(self) -> None:
+        if self._mover:
+            self._mover.cancel()
+            self._mover = None
+        self.deck.return_to_now()
+        self._moved()
+
+    @command("playback", "Play or pause", keys="space", footer="play", when=_in_the_past, view=True)
+    def playback(self) -> None:
+        past = self.past
+        past.playing = not past.playing
+        if past.playing and past.at_end:
+            past.aim(past.source.first)
+        self._move()
+
+    @command(
+        "frame-step",
+        "Step one frame of this tab",
+        keys={",": "back", ".": "forward"},
+        footer="step",
+        when=_in_the_past,
+        view=True,
+    )
+    def frame_step(self, direction: Literal["back", "forward"]) -> None:
+        seq = self._step_from(self.past.target, 1 if direction == "forward" else -1)
+        if seq is not None:
+            self.frame(seq)
+
+    @command(
+        "skip",
+        "Move by some seconds; negative is back",
+        keys={"<": f"-{JUMP_SECONDS}", ">": f"{JUMP_SECONDS}"},
+        footer=f"{JUMP_SECONDS} s",
+        when=_in_the_past,
+        view=True,
+    )
+    def skip(self, seconds: float) -> None:
+        self.past.aim_at_time(self.past.clock + seconds)
+        self._move()
+
+    @command(
+        "seek",
+        "Go to a percentage of the timeline",
+        keys={"{": "0", "}": "100"},
+        when=_in_the_past,
+        view=True,
+    )
+    def seek(self, percent: float) -> None:
+        start, end = self.past.span
+        self.past.aim_at_time(end if percent >= 100 else start + (end - start) * percent / 100)
+        self._move()
+
+    @command("frame", "Show every tab as it was at this frame", view=True)
+    def frame(self, number: int) -> None:
+        if not self.deck.past:
+            self.look_back()
+        self.past.playing = False
+        self.past.aim(number)
+        self._move()
+
+    @command(
+        "playback-speed",
+        "Play slower or faster",
+        keys={"[": "slower", "]": "faster"},
+        footer="speed",
+        when=_in_the_past,
+        view=True,
+    )
+    def playback_speed(self, change: Literal["slower", "faster"]) -> None:
+        index = SPEEDS.index(self.past.speed) + (1 if change == "faster" else -1)
+        self.past.speed = SPEEDS[max(min(index, len(SPEEDS) - 1), 0)]
+
+    async def load(self, recording: "RecordedSource") -> None:
+        """Index a recording, then go to its end unless the person has already moved."""
+        self.deck.open_recording(recording)
+        self._moved()
+        async for frame in in_slices(recording.index()):
+            if frame.seq == 0:
+                self.frame(0)
+            if frame.seq % PROGRESS_FRAMES == 0:
+                self.shell.touch()
+        if self.past.target == 0 and not self.past.playing:
+            self.seek(100)
+        if warnings := recording.reader.warnings:
+            more = f" ({len(warnings) - 1} more: see --json)" if len(warnings) > 1 else ""
+            self.shell.tell(
+                warnings[0].replace(str(recording.reader.path), "Warning") + more, "warn"
+            )
+        self.shell.touch()
+
+    def _move(self) -> None:
+        if self._mover is None or self._mover.done():
+            self._mover = self.shell.spawn(self._follow(self.past))
+
+    async def _follow(self, past: "Past") -> None:
+        while True:
+            await past.settle()
+            self.shell.touch()
+            if not past.playing:
+                return
+            before = time.monotonic()
+            await asyncio.sleep(PLAY_STEP_SECONDS)
+            if past.playing:
+                past.aim_at_time(past.clock + (time.monotonic() - before) * past.speed)
+                past.playing = not past.at_end
+
+    def draw(self, surface: Surface) -> None:
+        past, recording = self.deck.past, self.deck.recording
+        if not past:
+            return
+        surface.tint("panel")
+        start, end = past.span
+        badge = " REPLAY " if self.deck.mode == "replay" else " PAST "
+        state = "…" if past.position != past.target else "▶" if past.playing else "■"
+        x = surface.line(0, [(badge, "bold reverse warn"), f" {state} {past.speed:g}x "])
+        surface.view(0, 0, x).on_click("playback")
+        if recording and not recording.indexed:
+            note = [(f" reading {recording.progress:.0%}", "warn")]
+        else:
+            note = [] if recording else self.shell.spell([" ", Key("look-back"), " now"])
+        right = [(f" {clock_text(past.clock)} / {clock_text(end)}", "text"), *note, (" ", "")]
+        track, label = surface.view(x, 0).split_x(-width_of(right))
+        label.line(0, right)
+        last = max(track.width - 1, 1)
+        at = round((past.clock - start) / ((end - start) or 1) * last)
+        track.line(0, [("━" * at + "●", "warn"), ("─" * (track.width - at - 1), "faint")])
+
+        def scrub(column: int, _: int) -> None:
+            self.shell.run_line(f"seek {column * 100 / last}")
+
+        track.on_click(scrub)
+        track.on_drag(scrub)

@@ -1,0 +1,102 @@
+"""A recording as a source: frames stay on disk, and memory holds 22 bytes for each."""
+
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+from console.inspector.checkpoints import Checkpoints
+from console.inspector.folding import Models
+from console.inspector.source import Source
+from console.inspector.traffic import Traffic
+from console.recording.reader import Reader
+from console.wire.frame import Frame, Mark
+
+MAX_VERDICTS = 2**16 - 4
+Verdict = tuple[str, str, bool]
+
+
+def stored_mark(mark: Mark | None, renumbered: dict[int, int]) -> dict[str, object]:
+    """A mark as an export keeps it, since an excerpt cannot be folded to find it again."""
+    if mark is None:
+        return {}
+    answers = renumbered.get(-1 if mark.answers is None else mark.answers)
+    return {"mark": [answers, mark.error, mark.violation, mark.routine]}
+
+
+def _read_stored_mark(frame: Frame) -> Mark | None:
+    match frame.meta.get("mark"):
+        case [int() | None as answers, str(error), str(violation), bool(routine)]:
+            return Mark(answers, error, violation, routine)
+    return None
+
+
+class RecordedSource(Source):
+    """It grows as `index` is run."""
+
+    def __init__(self, path: Path) -> None:
+        self.reader = Reader(path)
+        self.excerpt = bool(self.reader.header.get("excerpt"))
+        """A filtered export: its frames do not add up to a game."""
+        self.indexed = False
+        self.traffic = Traffic()
+        self.checkpoints = Checkpoints(0)
+        self._offsets = array("Q")
+        self._times = array("d")
+        self._requests = array("i")
+        self._verdict_numbers = array("H")
+        self._verdicts: list[Verdict] = [("", "", False)]
+        self._numbers = {self._verdicts[0]: 0}
+
+    @property
+    def first(self) -> int:
+        return 0
+
+    @property
+    def end(self) -> int:
+        return len(self._offsets)
+
+    @property
+    def progress(self) -> float:
+        return min(self.reader.offset / self.reader.size, 1)
+
+    def frame(self, seq: int) -> Frame:
+        return self.reader.frame_at(self._offsets[seq], seq)
+
+    def time(self, seq: int) -> float:
+        return self._times[seq]
+
+    def mark(self, seq: int) -> Mark | None:
+        request, number = self._requests[seq], self._verdict_numbers[seq]
+        if request < 0 and not number:
+            return None
+        return Mark(None if request < 0 else request, *self._verdicts[number])
+
+    def index(self, *, seekable: bool = True) -> Iterator[Frame]:
+        """Read and fold the file, yielding each frame once it is part of this source."""
+        models = Models()
+        for offset, frame in self.reader.frames():
+            mark = _read_stored_mark(frame) if self.excerpt else models.apply(frame)
+            if seekable and not self.excerpt:
+                self.checkpoints.offer(frame, models)
+            answers = -1 if mark is None or mark.answers is None else mark.answers
+            answers = answers if 0 <= answers < frame.seq else -1
+            self._offsets.append(offset)
+            self._times.append(frame.t)
+            self._requests.append(answers)
+            self._verdict_numbers.append(self._number(mark) if mark else 0)
+            self.traffic.count(frame, mark, None if answers < 0 else frame.t - self._times[answers])
+            yield frame
+        self.indexed = True
+
+    def close(self) -> None:
+        self.reader.close()
+        self.checkpoints.close()
+
+    def _number(self, mark: Mark) -> int:
+        verdict = (mark.error, mark.violation, mark.routine)
+        if verdict not in self._numbers and len(self._verdicts) >= MAX_VERDICTS:
+            verdict = (mark.error and "error", mark.violation and "violation", False)
+        if verdict not in self._numbers:
+            self._numbers[verdict] = len(self._verdicts)
+            self._verdicts.append(verdict)
+        return self._numbers[verdict]

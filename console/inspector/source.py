@@ -1,0 +1,138 @@
+"""Numbered frames with their marks, wherever they are kept."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable
+from typing import TypeVar
+
+from console.inspector.folding import Models
+from console.inspector.traffic import Traffic
+from console.systems import SYSTEMS
+from console.wire.frame import Description, Frame, Mark
+from console.wire.journal import Journal
+
+T = TypeVar("T")
+SLICE_SECONDS = 0.001
+SUMMARY_BYTES = 400
+
+
+async def in_slices(items: Iterable[T]) -> AsyncIterator[T]:
+    """Iterate, giving the loop a turn every millisecond."""
+    deadline = time.perf_counter() + SLICE_SECONDS
+    for item in items:
+        yield item
+        if time.perf_counter() > deadline:
+            await asyncio.sleep(0)
+            deadline = time.perf_counter() + SLICE_SECONDS
+
+
+def describe(frame: Frame, request: Frame | None) -> Description:
+    """The system's reading of a frame, or its plain text if it has none."""
+    plain = frame.data[:SUMMARY_BYTES].decode("utf-8", "replace") or frame.kind
+    if frame.system not in SYSTEMS:
+        return Description(plain)
+    try:
+        description: Description = SYSTEMS[frame.system].load("describe:describe")(frame, request)
+    except Exception:
+        # A frame that its system cannot read is the very one that a person wants to see.
+        return Description(plain)
+    return description
+
+
+class Source:
+    """The frames from `first` up to `end`."""
+
+    traffic: Traffic
+
+    @property
+    def first(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def end(self) -> int:
+        raise NotImplementedError
+
+    def frame(self, seq: int) -> Frame:
+        raise NotImplementedError
+
+    def mark(self, seq: int) -> Mark | None:
+        raise NotImplementedError
+
+    def time(self, seq: int) -> float:
+        return self.frame(seq).t
+
+    def request_of(self, seq: int) -> int | None:
+        mark = self.mark(seq)
+        known = mark and mark.answers is not None and self.first <= mark.answers < seq
+        return mark.answers if mark and known else None
+
+    def latency(self, seq: int) -> float | None:
+        request = self.request_of(seq)
+        return None if request is None else self.time(seq) - self.time(request)
+
+    def describe(self, frame: Frame) -> Description:
+        request = self.request_of(frame.seq)
+        return describe(frame, None if request is None else self.frame(request))
+
+
+class LiveSource(Source):
+    """Folds the journal as it grows. What leaves the ring is folded into `base`."""
+
+    def __init__(self, journal: Journal, *, rewinds: bool = True) -> None:
+        self.journal = journal
+        self._rewinds = rewinds
+        self.models = Models()
+        self.base = Models()
+        self.traffic = Traffic()
+        self.marks: dict[int, Mark] = {}
+        journal.subscribe(self._fold)
+        journal.on_eviction(self._evict)
+
+    @property
+    def first(self) -> int:
+        return self.journal.first
+
+    @property
+    def end(self) -> int:
+        return self.journal.end
+
+    def frame(self, seq: int) -> Frame:
+        return self.journal[seq]
+
+    def mark(self, seq: int) -> Mark | None:
+        return self.marks.get(seq)
+
+    def _fold(self, frame: Frame) -> None:
+        mark = self.models.apply(frame)
+        if mark:
+            self.marks[frame.seq] = mark
+        self.traffic.count(frame, mark, self.latency(frame.seq) if mark else None)
+
+    def _evict(self, frame: Frame) -> None:
+        self.marks.pop(frame.seq, None)
+        if self._rewinds:
+            self.base.apply(frame)
+
+
+class FrozenSource(Source):
+    """The ring as it was at one moment, kept for looking back while the games go on."""
+
+    def __init__(self, live: LiveSource) -> None:
+        self.traffic = live.traffic
+        self._first = live.first
+        self._frames = live.journal.frames()
+        self._marks = dict(live.marks)
+
+    @property
+    def first(self) -> int:
+        return self._first
+
+    @property
+    def end(self) -> int:
+        return self._first + len(self._frames)
+
+    def frame(self, seq: int) -> Frame:
+        return self._frames[seq - self._first]
+
+    def mark(self, seq: int) -> Mark | None:
+        return self._marks.get(seq)

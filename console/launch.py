@@ -1,0 +1,114 @@
+"""Opens the console: live, on a recording, on a tap, or as the tour."""
+
+import argparse
+import asyncio
+import gc
+import sys
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from console.errors import QuarterdeckError, UsageError
+from console.settings import Settings, load_palette, load_settings
+from console.systems import SYSTEMS
+from console.wire.posix import EXIT_SIGNALS
+
+if TYPE_CHECKING:
+    from console.app import Opening, Quarterdeck
+    from console.deck import Mode
+
+DEMO_SEED = 1
+NO_TERMINAL = """\
+the console needs a terminal, and this is not one. Without a screen, use the headless commands:
+  quarterdeck zappy send, playerbots send, mythril run, mahjong auto, replay FILE --json
+See quarterdeck --help."""
+
+
+def read_settings(args: argparse.Namespace) -> Settings:
+    flags = {
+        name.removeprefix("option:"): value
+        for name, value in vars(args).items()
+        if name.startswith("option:") and value is not None
+    }
+    settings = load_settings(args.config, args.profile, flags)
+    settings.seed = args.seed
+    if args.theme:
+        is_file = args.theme.lower().endswith(".toml")
+        settings.theme = str(Path(args.theme).absolute()) if is_file else args.theme
+    if args.screen == "demo":
+        # The tour gives orders, so it never runs on the servers of a profile.
+        settings.options = {o.name: o.default for s in SYSTEMS.values() for o in s.options}
+        settings.seed = DEMO_SEED if args.seed is None else args.seed
+    if settings.keys:
+        from console.shell.remaps import check_remaps
+
+        check_remaps(settings)
+    return settings
+
+
+def build(args: argparse.Namespace, settings: Settings, stack: ExitStack) -> "Quarterdeck":
+    """The console for these arguments. What must be closed after it goes on `stack`."""
+    from console.app import Quarterdeck
+    from console.deck import Deck
+
+    palette = load_palette(settings.theme, settings.path.parent)
+    mode: Mode = args.screen if args.screen in ("replay", "tap") else "live"
+    deck = Deck(settings, mode)
+    openings: list[Opening] = []
+    tab = next(iter(SYSTEMS))
+    if args.screen == "demo":
+        from console.demo.tour import lead_tour
+
+        openings.append(partial(lead_tour, stepwise=args.step))
+    elif mode != "live":
+        from console.inspector.openings import prepare_replay, prepare_tap
+
+        prepare = prepare_replay if mode == "replay" else prepare_tap
+        openings += prepare(args, deck, stack)
+        tab = args.system if mode == "tap" else "wire"
+    app = Quarterdeck(deck, palette, args.tab or tab, *openings)
+    if mode != "replay" and (args.record or settings.record):
+        _record(app, args.record, stack)
+    return app
+
+
+def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
+    from console.recording.parts import Parts
+    from console.recording.recorder import Recorder, create_recording
+
+    def warn(text: str) -> None:
+        app.call_later(app.tell, f"{text}. The games go on.", "warn")
+
+    limit = app.deck.settings.record_limit_mb * 2**20
+    recorder = Recorder(app.deck.journal, create_recording(path) if path else Parts(limit), warn)
+    app.deck.recorder = recorder
+    stack.callback(recorder.close)
+
+
+def open_console(args: argparse.Namespace) -> int:
+    # Start-up only makes objects that stay, so collecting during it is wasted time.
+    gc.disable()
+    settings = read_settings(args)
+    with ExitStack() as stack:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            if args.screen == "replay" and args.file:
+                from console.recording.reader import Reader
+
+                Reader(args.file).close()
+            raise UsageError(NO_TERMINAL)
+        app = build(args, settings, stack)
+        gc.freeze()
+        gc.enable()
+        failure = asyncio.run(_run_until_signal(app))
+    if failure:
+        raise failure
+    return app.return_code or 0
+
+
+async def _run_until_signal(app: "Quarterdeck") -> QuarterdeckError | None:
+    """Leave as `quit` does on a signal, so that the terminal is restored."""
+    for number in EXIT_SIGNALS:
+        leave = partial(app.exit, return_code=128 + number)
+        asyncio.get_running_loop().add_signal_handler(number, leave)
+    return await app.run_async()

@@ -1,0 +1,237 @@
+"""Settings: flags over a profile over defaults, from one TOML file."""
+
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from console.commands import nearest
+from console.errors import UsageError
+from console.options import Option, Options
+from console.storage import read_text, settings_folder, update_text, user_path
+from console.systems import SYSTEMS
+from themes.palettes import PALETTES, Palette
+
+VERSION = 1
+MAX_BYTES = 2**20
+KEY_SCOPES = ("global", *SYSTEMS, "wire")
+_TOP_KEYS = {
+    "version": int,
+    "theme": str,
+    "profile": str,
+    "record": bool,
+    "record-limit-mb": int,
+    "profiles": dict,
+    "keys": dict,
+}
+_NOUNS = {int: "a whole number", str: "text in quotes", bool: "true or false", dict: "a table"}
+_SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+
+
+def all_options() -> dict[str, Option]:
+    found = {}
+    for system in SYSTEMS.values():
+        try:
+            found.update({option.name: option for option in system.options})
+        except ImportError:  # UNTIL ALL FOUR EXIST
+            continue
+    return found
+
+
+@dataclass
+class Settings:
+    path: Path
+    options: Options
+    seed: int | None = None
+    theme: str = "dark"
+    record: bool = True
+    record_limit_mb: int = 200
+    keys: Mapping[str, Mapping[str, list[str]]] = field(default_factory=dict)
+    """For each scope, the keys of each remapped command line."""
+
+
+class _Table:
+    """A TOML table whose mistakes are named by file and key. Keys ignore case, and `_` is `-`."""
+
+    def __init__(self, path: Path, values: object, place: str = "") -> None:
+        self.path, self.place = path, place
+        if not isinstance(values, dict):
+            raise UsageError(f"{path}: {place.rstrip('.')}: it must be a table")
+        self.values: dict[str, Any] = values
+
+    def fail(self, key: str, problem: str) -> UsageError:
+        return UsageError(f"{self.path}: {self.place}{key}: {problem}")
+
+    def known(self, names: Collection[str]) -> dict[str, Any]:
+        spelled = {name.replace("_", "-"): name for name in names}
+        found = {}
+        for key, value in self.values.items():
+            name = spelled.get(key.lower().replace("_", "-"))
+            if name is None:
+                raise self.fail(key, "no such key" + (nearest(key, names) or _listed(names)))
+            if name in found:
+                raise self.fail(key, "it is given twice")
+            found[name] = value
+        return found
+
+    def typed(self, kinds: Mapping[str, type]) -> dict[str, Any]:
+        found = self.known(kinds)
+        for key, value in found.items():
+            if type(value) is not kinds[key]:
+                raise self.fail(key, f"it must be {_NOUNS[kinds[key]]}, not {value!r}")
+        return found
+
+
+def _listed(names: Collection[str]) -> str:
+    return f"; choose from {', '.join(names)}" if names else "; there are none"
+
+
+def _read_toml(path: Path) -> _Table:
+    import tomllib
+
+    try:
+        table = _Table(path, tomllib.loads(read_text(path, MAX_BYTES)))
+    except ValueError as error:
+        raise UsageError(f"{path}: not valid TOML: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: it is nested too deeply") from None
+    version = table.values.get("version", VERSION)
+    if type(version) is int and version > VERSION:
+        raise table.fail("version", f"{version} needs a newer Quarterdeck")
+    return table
+
+
+def show_option(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(value) if isinstance(value, list | tuple) else str(value or "")
+
+
+def read_option(option: Option, value: object) -> object:
+    """An option's value from a profile or a dialog, or `UsageError`."""
+    if option.kind == "list" and isinstance(value, list) and all(type(v) is str for v in value):
+        return value
+    if type(value) not in (str, int, float, bool) or (value is True and option.kind != "switch"):
+        raise UsageError(f"{option.name} cannot be {value!r}")
+    text = str(value).strip()
+    if not text:
+        return option.default
+    if option.kind == "list":
+        return [word.strip() for word in text.split(",") if word.strip()]
+    if option.kind == "switch":
+        if text.lower() not in _SWITCH_WORDS:
+            raise UsageError(f"{option.name} is yes or no, not {text!r}")
+        return _SWITCH_WORDS[text.lower()]
+    if option.kind != "text":
+        if not re.fullmatch(r"\d{1,9}" if option.kind == "int" else r"\d{1,9}(\.\d+)?", text):
+            raise UsageError(f"{option.name} is a number, not {text!r}")
+        return int(text) if option.kind == "int" else float(text)
+    if option.choices and text.lower() not in option.choices:
+        raise UsageError(f"{option.name} cannot be {text!r}{_listed(option.choices)}")
+    return text.lower() if option.choices else text
+
+
+def _read_profile(table: _Table) -> dict[str, object]:
+    options = all_options()
+    values = {}
+    for name, value in table.known(options).items():
+        try:
+            values[name] = read_option(options[name], value)
+        except UsageError as error:
+            raise table.fail(name, str(error)) from None
+    return values
+
+
+def _read_keys(table: _Table) -> dict[str, list[str]]:
+    remaps = {}
+    for line, value in table.values.items():
+        keys = [value] if isinstance(value, str) else value
+        if not isinstance(keys, list) or not all(isinstance(key, str) for key in keys):
+            raise table.fail(line, 'it must be a key, such as "f", or a list of keys')
+        name, _, rest = line.strip().partition(" ")
+        remaps[f"{name.lower()} {rest}".strip()] = [k if len(k) == 1 else k.lower() for k in keys]
+    return remaps
+
+
+def load_settings(config: Path | None, profile: str | None, flags: Options) -> Settings:
+    """`config` must exist if it is given; the default file need not."""
+    path = config or settings_folder() / "settings.toml"
+    top = _read_toml(path) if config or path.exists() else _Table(path, {})
+    values = top.typed(_TOP_KEYS)
+    profiles = {
+        name: _read_profile(_Table(path, each, f"profiles.{name}."))
+        for name, each in values.get("profiles", {}).items()
+    }
+    profile = profile or values.get("profile")
+    if profile and profile not in profiles:
+        advice = nearest(profile, profiles) or _listed(profiles)
+        raise UsageError(f"{path}: there is no profile {profile!r}{advice}")
+    defaults = {name: option.default for name, option in all_options().items()}
+    settings = Settings(path, {**defaults, **profiles.get(profile or "", {}), **flags})
+    settings.theme = values.get("theme", settings.theme)
+    settings.record = values.get("record", settings.record)
+    settings.record_limit_mb = values.get("record-limit-mb", settings.record_limit_mb)
+    if settings.record_limit_mb < 1:
+        raise top.fail("record-limit-mb", "it must be at least 1; record = false turns it off")
+    scopes = _Table(path, values.get("keys", {}), "keys.").known(KEY_SCOPES)
+    settings.keys = {
+        scope: _read_keys(_Table(path, each, f"keys.{scope}.")) for scope, each in scopes.items()
+    }
+    return settings
+
+
+def load_palette(theme: str, folder: Path) -> Palette:
+    """A built-in theme by name, or a theme file, found from `folder` unless it is absolute."""
+    if (name := theme.lower().replace("color-", "colour-")) in PALETTES:
+        return PALETTES[name]
+    if not theme.lower().endswith(".toml"):
+        advice = nearest(theme, PALETTES) or f"{_listed(PALETTES)}, or name a .toml file"
+        raise UsageError(f"there is no theme {theme!r}{advice}")
+    top = _read_toml(folder / user_path(theme))
+    values = top.typed({"version": int, "base": str, "colours": dict})
+    base = values.get("base", "dark").lower()
+    if base not in PALETTES:
+        raise top.fail("base", f"there is no theme {base!r}{_listed(PALETTES)}")
+    table = _Table(top.path, values.get("colours", {}), "colours.")
+    colours = table.known(PALETTES[base])
+    for role, colour in colours.items():
+        if not re.fullmatch("#[0-9a-fA-F]{6}", str(colour)):
+            raise table.fail(role, f'it must be like "#1a2b3c", not {colour!r}')
+    return {**PALETTES[base], **colours}
+
+
+def save_profile(path: Path, name: str, values: Options) -> None:
+    saved = {
+        key: list(value) if isinstance(value, tuple) else value for key, value in values.items()
+    }
+    _save(path, ("profiles", name), saved)
+
+
+def save_theme(path: Path, theme: str) -> None:
+    _save(path, (), {"theme": theme})
+
+
+def _save(path: Path, tables: tuple[str, ...], values: Options) -> None:
+    """Set keys in one table, keeping the comments, order and spelling that the person wrote."""
+    import tomlkit
+
+    def spelling(table: Any, key: str) -> str:
+        return next((own for own in table if own.lower().replace("_", "-") == key), key)
+
+    def change(text: str) -> str:
+        try:
+            table: Any = (document := tomlkit.parse(text or f"version = {VERSION}\n"))
+            for depth, name in enumerate(tables):
+                key = name if depth else spelling(table, name)
+                if key not in table:
+                    inline = isinstance(table, tomlkit.items.InlineTable)
+                    table[key] = tomlkit.inline_table() if inline else tomlkit.table(not depth)
+                table = table[key]
+            for key, value in values.items():
+                table[spelling(table, key)] = value
+        except (ValueError, TypeError) as error:
+            raise UsageError(f"not saved, because {path} has a mistake: {error}") from None
+        return tomlkit.dumps(document)
+
+    update_text(path, change)

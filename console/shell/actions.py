@@ -1,0 +1,97 @@
+"""The commands that work in every tab."""
+
+import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
+
+from console.commands import Candidates, command, nearest
+from console.errors import UsageError
+from console.settings import save_theme
+from console.shell.dispatch import Scope
+from console.shell.help import key_section, lay_out
+from console.shell.stage import TITLES
+from themes.palettes import PALETTES
+from widgets.fields import Item
+
+if TYPE_CHECKING:
+    from console.app import Quarterdeck
+
+
+def _themes(actions: "GlobalActions", typed: str) -> Candidates:
+    return PALETTES
+
+
+class GlobalActions:
+    def __init__(self, app: "Quarterdeck") -> None:
+        self.app = app
+
+    @command(
+        "tab",
+        "Go to a tab",
+        keys={str(number): name for number, name in enumerate(TITLES, 1)},
+        view=True,
+        complete=lambda *_: TITLES,
+    )
+    def tab(self, name: str) -> None:
+        if name.lower() not in TITLES:
+            raise UsageError(f"There is no tab {name!r}{nearest(name, TITLES)}")
+        self.app.stage.show(name.lower())
+
+    @command("overview", "Show all four systems at once, or one again", keys="0", view=True)
+    def overview(self) -> None:
+        self.app.stage.toggle_overview()
+
+    @command(
+        "drawer",
+        "Show this tab's frames below it, or hide them",
+        keys="ctrl+w",
+        when=lambda actions: actions.app.stage.active != "wire",
+        view=True,
+    )
+    def drawer(self) -> None:
+        self.app.stage.toggle_drawer()
+
+    @command("command-line", "Type a command", keys=":", footer="command", view=True)
+    def command_line(self) -> None:
+        self.app.open_prompt()
+
+    @command("palette", "Find a command", keys="ctrl+p", view=True)
+    async def palette(self) -> None:
+        dispatcher = self.app.dispatcher
+        usable = [each for owner, each in dispatcher.commands() if dispatcher.usable(owner, each)]
+        items = [Item(each.name, each.help, self._first_key(each.name)) for each in usable]
+        items += [Item(f"tab {name}", f"Go to {title}") for name, title in TITLES.items()]
+        items += [Item(f"theme {name}", "Change the colours") for name in PALETTES]
+        index = await self.app.ask("Choose", "Commands", items)
+        if index is not None:
+            self.app.run_line(items[index].label)
+
+    @command("help", "Show the keys, rules and legend", keys="? f1", footer="help", view=True)
+    async def help(self) -> None:
+        app = self.app
+        pane = app.stage.focused
+        if pane is None:
+            return
+        keys = partial(key_section, app.dispatcher)
+        sections = [
+            *pane.HELP_SECTIONS[:1],
+            keys("Keys", [Scope(pane, pane.system)]),
+            *pane.HELP_SECTIONS[1:],
+            keys("In every tab", [Scope(self, "global")]),
+            keys("Looking back", [Scope(app.controls, "global")]),
+        ]
+        await app.ask("Reader", f"{pane.title} help", partial(lay_out, app.dispatcher, sections))
+
+    @command("theme", "Change the colours and keep the choice", view=True, complete=_themes)
+    async def theme(self, name: str) -> str:
+        await self.app.use_theme(name)
+        await asyncio.to_thread(save_theme, self.app.deck.settings.path, name)
+        return f"Theme {name}, saved in your settings."
+
+    @command("quit", "Quit, ending the sandboxes", keys="ctrl+q ctrl+c", view=True)
+    def quit(self) -> None:
+        self.app.exit()
+
+    def _first_key(self, name: str) -> str:
+        label = self.app.dispatcher.short_label(name)
+        return "" if label == f":{name}" else label

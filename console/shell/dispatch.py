@@ -1,0 +1,193 @@
+"""Finds the command for a key or a line, among the scopes that are listening, and runs it."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+from console.commands import (
+    Binding,
+    Candidates,
+    Command,
+    Key,
+    MissingArgument,
+    Words,
+    bindings_of,
+    commands_of,
+    nearest,
+)
+from console.errors import UsageError
+from console.pane import BasePane, Shell, explain
+from widgets.prompt import Advice, Choice
+from widgets.surface import Span
+
+MAX_CHOICES = 60
+_KEY_LABELS = {
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "escape": "esc",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
+
+
+def key_label(key: str) -> str:
+    return _KEY_LABELS.get(key, key)
+
+
+def keys_label(keys: Sequence[str]) -> str:
+    """Several keys as one label, with the arrows run together."""
+    arrows = [arrow for arrow in "←↑↓→" if arrow in map(key_label, keys)]
+    others = [label for label in map(key_label, dict.fromkeys(keys)) if label not in arrows]
+    return " ".join(["".join(arrows), *others]).strip()
+
+
+class Scope(NamedTuple):
+    """An object with commands, and its name under `[keys]` in the settings."""
+
+    owner: object
+    name: str
+
+
+class Dispatcher:
+    def __init__(self, shell: Shell, scopes: Callable[[], Sequence[Scope]]) -> None:
+        self._shell = shell
+        self._scopes = scopes
+        self._bindings: dict[type, list[Binding]] = {}
+
+    def bindings(self, scope: Scope) -> list[Binding]:
+        kind = type(scope.owner)
+        if kind not in self._bindings:
+            self._bindings[kind] = bindings_of(
+                kind, self._shell.deck.settings.keys.get(scope.name, {})
+            )
+        return self._bindings[kind]
+
+    def usable(self, owner: object, command: Command) -> bool:
+        return (command.view or not self._shell.deck.orders_off) and command.applies(owner)
+
+    def commands(self) -> Iterator[tuple[object, Command]]:
+        for owner, _ in self._scopes():
+            for command in commands_of(type(owner)).values():
+                yield owner, command
+
+    def working_keys(self) -> dict[str, tuple[object, Binding]]:
+        """What each key would do now."""
+        working: dict[str, tuple[object, Binding]] = {}
+        for scope in self._scopes():
+            for binding in self.bindings(scope):
+                if binding.key not in working and self.usable(scope.owner, binding.command):
+                    working[binding.key] = (scope.owner, binding)
+        return working
+
+    def keys_for(self, line: str) -> list[str]:
+        """The keys of a command line, or of all lines of a bare command."""
+        for scope in self._scopes():
+            bindings = self.bindings(scope)
+            keys = [binding.key for binding in bindings if binding.line == line]
+            if keys := keys or [b.key for b in bindings if b.command.name == line]:
+                return keys
+        return []
+
+    def short_label(self, line: str) -> str:
+        keys = self.keys_for(line)
+        arrows = [key for key in keys if key in ("up", "down", "left", "right")]
+        same_line = any(b.line == line for scope in self._scopes() for b in self.bindings(scope))
+        return keys_label(keys[:1] if same_line else arrows or keys[:4]) or f":{line}"
+
+    def spell(self, words: Words) -> list[Span]:
+        return [
+            (self.short_label(word.line), "bold accent")
+            if isinstance(word, Key)
+            else ((word, "muted") if isinstance(word, str) else word)
+            for word in words
+        ]
+
+    def press(self, key: str) -> None:
+        bound = [(s.owner, b) for s in self._scopes() for b in self.bindings(s) if b.key == key]
+        bound = [(owner, binding) for owner, binding in bound if binding.command.applies(owner)]
+        # A refused command still runs, last of all, so that the refusal is shown.
+        bound.sort(key=lambda pair: not self.usable(pair[0], pair[1].command))
+        for owner, binding in bound[:1]:
+            self._run(owner, binding.command, binding.arguments)
+
+    def run_line(self, line: str) -> None:
+        name, _, arguments = line.strip().partition(" ")
+        named = [pair for pair in self.commands() if pair[1].name == name.lower()]
+        for owner, command in named:
+            if command.applies(owner):
+                self._run(owner, command, arguments)
+                return
+        if named:
+            raise UsageError(f"{name} does not apply just now: {named[0][1].help}.")
+        if name:
+            known = [command.name for _, command in self.commands()]
+            pane = self._pane()
+            if pane is None or self._shell.deck.orders_off:
+                raise UsageError(f"There is no command {name!r} here{nearest(name, known)}")
+            self._finish(pane.fallback(line.strip(), known))
+
+    def guarded(self, action: Callable[[], object]) -> None:
+        """Run an action: its string is a notice, its coroutine a task, its error a message."""
+        try:
+            self._finish(action())
+        except Exception as error:
+            self._shell.tell(explain(error), "bad")
+
+    def advise(self, line: str) -> Advice:
+        try:
+            return self._advise(line.lstrip())
+        except Exception as error:
+            return Advice([], explain(error))
+
+    def _advise(self, line: str) -> Advice:
+        name, space, typed = line.partition(" ")
+        name = name.lower()
+        fitting = [
+            (owner, command)
+            for owner, command in self.commands()
+            if (command.name == name if space else command.name.startswith(name))
+            and self.usable(owner, command)
+        ]
+        if space and fitting:
+            owner, command = fitting[0]
+            choices = _choices(command.candidates(owner, typed), typed, f"{command.name} ")
+            return Advice(choices, f"{command.usage}: {command.help}")
+        choices = [
+            Choice(each.name + " " * bool(each.parameters), each.name, f"{each.usage}: {each.help}")
+            for each in {command.name: command for _, command in reversed(fitting)}.values()
+        ]
+        choices.sort(key=lambda choice: choice.label)
+        if (pane := self._pane()) and not self._shell.deck.orders_off:
+            taken = {choice.label for choice in choices}
+            choices += [c for c in _choices(pane.suggest(line), line, "") if c.label not in taken]
+        return Advice(choices, "tab completes · ↑ recalls · enter runs · esc closes")
+
+    def _pane(self) -> BasePane | None:
+        return next((owner for owner, _ in self._scopes() if isinstance(owner, BasePane)), None)
+
+    def _run(self, owner: object, command: Command, arguments: str) -> None:
+        if not command.view and (reason := self._shell.deck.orders_off):
+            raise UsageError(reason)
+        try:
+            values = command.read_arguments(arguments)
+        except MissingArgument:
+            self._shell.open_prompt(f"{command.name} {arguments}".strip() + " ")
+        else:
+            self.guarded(partial(command.method, owner, *values))
+
+    def _finish(self, result: object) -> None:
+        if inspect.iscoroutine(result):
+            self._shell.spawn(result)
+        elif isinstance(result, str) and result:
+            self._shell.tell(result)
+
+
+def _choices(candidates: Candidates, typed: str, lead: str) -> list[Choice]:
+    pairs = ((each, "") if isinstance(each, str) else each for each in candidates)
+    fitting = (pair for pair in pairs if pair[0].casefold().startswith(typed.casefold()))
+    word = max(typed.rfind(" "), typed.rfind(",")) + 1
+    return [Choice(lead + text, text[word:], about) for text, about in islice(fitting, MAX_CHOICES)]

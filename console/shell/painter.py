@@ -1,0 +1,134 @@
+"""Decides when the screen is drawn, and draws the bars around the panes."""
+
+import asyncio
+import contextlib
+import time
+from typing import TYPE_CHECKING
+
+from console.pane import BasePane, Tone, explain
+from console.shell import bars
+from console.shell.stage import TITLES
+from widgets.canvas import Canvas
+from widgets.surface import Span, Surface, wrap
+
+if TYPE_CHECKING:
+    from console.app import Quarterdeck
+
+FASTEST_SECONDS = 1 / 30
+# However fast frames come, drawing for them takes no more than about this share of the time.
+DRAWING_SHARE = 1 / 12
+NOTICE_SECONDS = {"info": 4, "good": 4, "warn": 8, "bad": 8}
+_NOTICE_MARKS = {"info": "›", "good": "✓", "warn": "!", "bad": "✗"}
+MAX_GUIDE_LINES = 3
+MAX_NOTICE = 600
+
+
+class Painter:
+    def __init__(self, app: "Quarterdeck") -> None:
+        self._app = app
+        self.tabs = Canvas(self._draw_tabs, "tabs")
+        self.guide = Canvas(self._draw_guide, "guide")
+        self.timeline = Canvas(app.controls.draw, "timeline")
+        self.timeline.display = False
+        self.keys = Canvas(self._draw_keys, "keys")
+        self._notice: list[Span] = []
+        self._notice_ends = 0.0
+        self._guide_lines: list[list[Span]] = [[]]
+        self._timer: asyncio.TimerHandle | None = None
+        self._earliest = 0.0
+        self._stopped = False
+
+    def tell(self, text: str, tone: Tone) -> None:
+        self._notice = [(f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone)]
+        self._notice_ends = time.monotonic() + NOTICE_SECONDS[tone]
+        self.paint_later()
+
+    def forget_notice(self) -> None:
+        self._notice_ends = 0
+
+    def paint_soon(self) -> None:
+        """For a person's own action: on the loop's next turn."""
+        self._schedule(0)
+
+    def paint_later(self) -> None:
+        """For what happens by itself: no faster than the screen can afford."""
+        self._schedule(self._earliest)
+
+    def stop(self) -> None:
+        self._stopped = True
+        if self._timer:
+            self._timer.cancel()
+
+    def _schedule(self, when: float) -> None:
+        if self._stopped or (self._timer and self._timer.when() <= when):
+            return
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_at(when, self._paint)
+
+    def _paint(self) -> None:
+        self._timer = None
+        started, busy = time.monotonic(), time.thread_time()
+        app = self._app
+        waits = [self._notice_ends - started]
+        for pane in app.stage.panes.values():
+            if pane.shown:
+                # A fault here also meets the bars' or the pane's own drawing, which shows it.
+                with contextlib.suppress(Exception):
+                    app.stage.caption(pane)
+                    waits.append(0 if app.deck.past else pane.tick or 0)
+                pane.redraw()
+        self._fit_guide()
+        self.timeline.display = app.deck.past is not None
+        for bar in (self.tabs, self.guide, self.timeline, self.keys):
+            if bar.display:
+                bar.redraw()
+        cost = time.thread_time() - busy
+        self._earliest = started + max(FASTEST_SECONDS, cost / DRAWING_SHARE)
+        if waits := [wait for wait in waits if wait > 0]:
+            self._schedule(max(started + min(waits), self._earliest))
+
+    def _fit_guide(self) -> None:
+        try:
+            spans = self._guide_spans(self._app.stage.focused)
+        except Exception as error:
+            spans = [(explain(error), "bad")]
+        lines = wrap(spans, self._app.size.width - 2)[:MAX_GUIDE_LINES]
+        if self._app.tour and self._app.tour.leading:
+            lines += [[]] * (2 - len(lines))
+        if len(lines) != len(self._guide_lines):
+            self.guide.styles.height = len(lines)
+        self._guide_lines = lines
+
+    def _guide_spans(self, pane: BasePane | None) -> list[Span]:
+        app = self._app
+        if app.tour and app.tour.leading:
+            return app.tour.caption()
+        if time.monotonic() < self._notice_ends:
+            return self._notice
+        if pane is None:
+            return [(f"Opening {TITLES[app.stage.active]}…", "muted")]
+        if pane.system != "wire" and app.deck.tap and not app.deck.past:
+            return app.spell(app.deck.tap_hint())
+        if pane.system != "wire" and (reason := app.deck.orders_off):
+            excerpt = app.deck.recording and app.deck.recording.excerpt
+            return [
+                ("This file is a filtered export: see the Wire tab." if excerpt else reason, "warn")
+            ]
+        return app.spell(list(pane.trouble()) or pane.hint())
+
+    def _draw_guide(self, surface: Surface) -> None:
+        if self._app.tour and self._app.tour.leading:
+            surface.tint("panel")
+        for y, line in enumerate(self._guide_lines):
+            surface.line(y, line, x=1)
+
+    def _draw_tabs(self, surface: Surface) -> None:
+        stage = self._app.stage
+        failing = {name for name, pane in stage.panes.items() if pane.trouble()}
+        pane = stage.panes.get(stage.active)
+        bars.draw_tabs(surface, TITLES, stage.active, failing, pane.status() if pane else None)
+
+    def _draw_keys(self, surface: Surface) -> None:
+        working = self._app.dispatcher.working_keys().values()
+        bars.draw_keys(surface, [binding for _, binding in working])

@@ -1,0 +1,34 @@
+"""Checks the `[keys]` tables of the settings against the commands and keys that exist."""
+
+import contextlib
+
+from textual.keys import Keys
+
+from console.commands import MissingArgument, commands_of, nearest
+from console.demo.tour import Tour
+from console.errors import UsageError
+from console.inspector.controls import TimeControls
+from console.settings import Settings
+from console.shell.actions import GlobalActions
+from console.shell.stage import pane_class
+
+_KEY_NAMES = {key.value for key in Keys} | {f"alt+{chr(code)}" for code in range(33, 127)}
+
+
+def check_remaps(settings: Settings) -> None:
+    for scope, remaps in settings.keys.items():
+        owners: list[type] = [GlobalActions, TimeControls, Tour]
+        owners = owners if scope == "global" else [pane_class(scope)]
+        commands = {name: each for owner in owners for name, each in commands_of(owner).items()}
+        for line, keys in remaps.items():
+            name, _, arguments = line.partition(" ")
+            try:
+                if name not in commands:
+                    raise UsageError(f"no such command{nearest(name, commands)}")
+                with contextlib.suppress(MissingArgument):
+                    commands[name].read_arguments(arguments)
+                for key in keys:
+                    if len(key) != 1 and key not in _KEY_NAMES:
+                        raise UsageError(f"{key!r} is not a key{nearest(key, _KEY_NAMES)}")
+            except UsageError as error:
+                raise UsageError(f"{settings.path}: keys.{scope}.{line}: {error}") from None

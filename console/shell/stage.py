@@ -1,0 +1,107 @@
+"""Which panes are on screen: one tab, a tab with its drawer, or the overview."""
+
+import asyncio
+import pkgutil
+from typing import TYPE_CHECKING
+
+from textual.widget import Widget
+
+from console.errors import UsageError
+from console.pane import BasePane
+from console.shell.bars import status_spans
+from console.systems import SYSTEMS
+
+if TYPE_CHECKING:
+    from console.app import Quarterdeck
+
+TITLES = {name: system.title for name, system in SYSTEMS.items()} | {"wire": "Wire"}
+OVERVIEW_SIZE = (120, 36)
+
+
+def pane_class(name: str) -> type[BasePane]:
+    package = "inspector" if name == "wire" else name
+    found: type[BasePane] = pkgutil.resolve_name(f"console.{package}.pane:Pane")
+    return found
+
+
+class Stage(Widget):
+    """A pane is imported and built when it is first shown, and then kept."""
+
+    def __init__(self, shell: "Quarterdeck", first: str) -> None:
+        super().__init__(id="body")
+        self.shell = shell
+        self.panes: dict[str, BasePane] = {}
+        self.active = first
+        self.drawer = False
+        self.overview = False
+        self._opening: dict[str, asyncio.Task[BasePane]] = {}
+
+    @property
+    def wanted(self) -> list[str]:
+        if self.overview:
+            return list(SYSTEMS)
+        return [self.active, "wire"] if self.drawer else [self.active]
+
+    @property
+    def focused(self) -> BasePane | None:
+        """The pane that keys go to."""
+        return self.panes.get("wire" if self.drawer else self.active)
+
+    def show(self, name: str) -> None:
+        self.active = name
+        self.drawer = self.drawer and name != "wire"
+        self.overview = self.overview and name != "wire"
+        self.rearrange()
+
+    def toggle_drawer(self) -> None:
+        self.drawer, self.overview = not self.drawer, False
+        self.rearrange()
+
+    def toggle_overview(self) -> None:
+        width, height = OVERVIEW_SIZE
+        if not self.overview and (self.app.size.width < width or self.app.size.height < height):
+            raise UsageError(f"The overview needs a terminal of at least {width}x{height}.")
+        self.overview, self.drawer = not self.overview, False
+        self.show(next(iter(SYSTEMS)) if self.active == "wire" else self.active)
+
+    def open(self, name: str) -> asyncio.Task[BasePane]:
+        if name not in self._opening:
+            self._opening[name] = self.shell.spawn(self._build(name))
+            self.shell.hold_keys_for(self._opening[name])
+        return self._opening[name]
+
+    def rearrange(self, *, moment_changed: bool = False) -> None:
+        wanted = self.wanted
+        for name in wanted:
+            self.open(name)
+        if self.has_class("overview") != self.overview:
+            self.set_class(self.overview, "overview")
+        for name, pane in self.panes.items():
+            pane.display = name in wanted
+            pane.limit_to(self.active if self.drawer else "")
+            shown = name in wanted and len(self.app.screen_stack) == 1
+            if shown != pane.shown or moment_changed:
+                pane.shown = shown
+                self.shell.dispatcher.guarded(pane.shown_changed)
+        self.shell.painter.paint_soon()
+
+    def caption(self, pane: BasePane) -> None:
+        """Title a pane that shares the screen."""
+        if self.overview:
+            style = "bold reverse accent" if pane.system == self.active else "bold text"
+            pane.caption = [(f" {pane.title} ", style), " ", *status_spans(pane.status(), 40)]
+        else:
+            in_drawer = self.drawer and pane.system == "wire"
+            pane.caption = f"Wire: {TITLES[self.active]}" if in_drawer else ""
+
+    async def _build(self, name: str) -> BasePane:
+        # An import takes long enough to be felt in the other tabs.
+        pane = (await asyncio.to_thread(pane_class, name))(self.shell, name, TITLES[name])
+        pane.display = False
+        order = list(TITLES)
+        place = sum(order.index(other) < order.index(name) for other in self.panes)
+        self.panes[name] = pane
+        await self.mount(pane, before=place if place < len(self.children) else None)
+        self.shell.dispatcher.guarded(pane.opened)
+        self.rearrange()
+        return pane

@@ -1,0 +1,21 @@
+import pytest
+
+from console import faults
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's own settings and state."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("HOME", str(home))
+    for name in ("CONFIG", "STATE", "DATA", "CACHE"):
+        monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def no_contained_fault():
+    """The console survives its own bugs, but a test must not. One that means to, clears them."""
+    faults.recent.clear()
+    yield
+    assert not faults.recent, "\n".join(faults.recent)

@@ -1,0 +1,144 @@
+"""A Line API widget that is drawn cell by cell and repaints only the rows that changed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from themes.styles import Inks
+from widgets.surface import COVERED, Row, Surface
+
+
+def _text_of(cells: list[str]) -> str:
+    text = "".join(cells)
+    if text.isascii() and len(text) == len(cells):
+        return text
+    if cell_len(text) != len(cells):
+        # Half of a wide character was overwritten or clipped; the other half becomes a space.
+        text, cells = "", [*cells, " "]
+        for index, cell in enumerate(cells[:-1]):
+            wide, followed = cell_len(cell) == 2, cells[index + 1] == COVERED
+            orphan = cell == COVERED and (not index or cell_len(cells[index - 1]) != 2)
+            text += " " if orphan or (wide and not followed) else cell
+    return text
+
+
+def _strip_of(row: Row, inks: Inks) -> Strip:
+    segments, start = [], 0
+    for (ink, back), run in groupby(zip(row.inks, row.backs, strict=True)):
+        end = start + len(list(run))
+        segments.append(Segment(_text_of(row.chars[start:end]), inks.style(ink, back)))
+        start = end
+    strip = Strip(segments, start)
+    for x, pasted in row.pasted:
+        strip = Strip.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, start)])
+    return strip
+
+
+class Canvas(Widget):
+    """Subclass it and write `draw`, or pass a function. `redraw` calls it again."""
+
+    ALLOW_SELECT = False
+
+    @dataclass
+    class Pointed(Message):
+        """The mouse used a zone: `action` is a command line, or a function to call."""
+
+        canvas: "Canvas"
+        kind: str
+        action: str | Callable[[], object]
+
+    def __init__(
+        self, painter: Callable[[Surface], None] | None = None, id: str | None = None
+    ) -> None:
+        super().__init__(id=id)
+        self._painter = painter
+        self._surface = Surface.blank(0, 0)
+        self._strips: list[Strip] = []
+        self._inks: Inks | None = None
+
+    def draw(self, surface: Surface) -> None:
+        if self._painter:
+            self._painter(surface)
+
+    def content_area(self, surface: Surface) -> Surface:
+        """Draw any frame around the content, and return what is left for `draw`."""
+        return surface
+
+    def draw_fault(self, surface: Surface, error: Exception) -> None:
+        """Shown in place of a drawing that raised."""
+        surface.message(f"This view could not be drawn: {error!r}", "bad")
+
+    def redraw(self) -> None:
+        """Draw now, and repaint what differs. Before its first layout there is nothing to do."""
+        width, height = self._surface.width, self._surface.height
+        if width and height and (changed := self._draw(Size(width, height))):
+            self.refresh(*(Region(0, y, width, 1) for y in changed))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        size = self.size
+        if size != (self._surface.width, self._surface.height) or self._theme_changed():
+            self._draw(size)
+        strips = self._strips[crop.y : crop.bottom]
+        if crop.width < size.width:
+            strips = [strip.crop(crop.x, crop.right) for strip in strips]
+        for line_filter in self.get_line_filters():
+            background = self.background_colors[1]
+            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        return strips
+
+    def render_line(self, y: int) -> Strip:
+        return self._strips[y] if y < len(self._strips) else Strip.blank(self.size.width)
+
+    def _theme_changed(self) -> bool:
+        return self._inks is None or self._inks.theme is not self.app.current_theme
+
+    def _draw(self, size: Size) -> list[int]:
+        if self._inks is None or self._theme_changed():
+            self._inks = Inks(self.app.current_theme)
+            self._surface = Surface.blank(0, 0)
+        surface = Surface.blank(*size)
+        try:
+            self.draw(self.content_area(surface))
+            return self._adopt(surface, self._inks)
+        except Exception as error:
+            surface = Surface.blank(*size)
+            self.draw_fault(surface, error)
+            return self._adopt(surface, self._inks)
+
+    def _adopt(self, surface: Surface, inks: Inks) -> list[int]:
+        old = self._surface.rows
+        changed = [y for y, row in enumerate(surface.rows) if y >= len(old) or row != old[y]]
+        fresh = {y: _strip_of(surface.rows[y], inks) for y in changed}
+        self._strips = [fresh[y] if y in fresh else self._strips[y] for y in range(surface.height)]
+        self._surface = surface
+        return changed
+
+    def _point(self, kind: str, event: events.MouseEvent, step: int = 0) -> None:
+        for zone in reversed(self._surface.zones):
+            if zone.event == kind and zone.region.contains(event.x, event.y):
+                x, y = event.x - zone.region.x, step or event.y - zone.region.y
+                action = zone.action if isinstance(zone.action, str) else partial(zone.action, x, y)
+                self.post_message(self.Pointed(self, kind, action))
+                event.stop()
+                return
+
+    def on_click(self, event: events.Click) -> None:
+        self._point("click", event)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._point("drag" if event.button else "hover", event)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._point("scroll", event, -1)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._point("scroll", event, 1)
