@@ -1,0 +1,1 @@
+"""Zappy: play, watch, autopilot and a check for servers."""

@@ -1,0 +1,122 @@
+"""Runs a team of autopilots: seats them, makes up for the dead, and knows when it is over.
+
+The pilots share nothing; this only opens connections for them.
+"""
+
+import asyncio
+import random
+from collections.abc import Callable
+
+from console.errors import LinkError, Timeout
+from console.zappy.autopilot.driving import AUTOPILOT, drive
+from console.zappy.autopilot.pilot import Pilot
+from console.zappy.client import Refused, ZappyClient
+from console.zappy.rules import TOP_LEVEL, WINNERS
+
+_STUCK_UNITS = 1500
+_SETTLED_UNITS = 400
+_SEAT_TRIES = 3
+
+
+class Crew:
+    def __init__(
+        self,
+        new_client: Callable[[], ZappyClient],
+        size: int,
+        rng: random.Random,
+        on_change: Callable[[ZappyClient], object] = lambda client: None,
+    ) -> None:
+        self._new_client, self._size, self._rng = new_client, size, rng
+        self._on_change = on_change
+        self.pilots: dict[ZappyClient, Pilot] = {}
+        self._tasks: list[asyncio.Task[None]] = []
+        self._news = asyncio.Event()
+        self._loss: LinkError | None = None
+
+    @property
+    def level(self) -> int:
+        return max((client.player.level for client in self.pilots), default=1)
+
+    @property
+    def won(self) -> bool:
+        at_top = [client for client in self.pilots if client.player.level == TOP_LEVEL]
+        if len(at_top) >= WINNERS or any(self.pilots[client].team_has_won for client in at_top):
+            return True
+        # A server may hang up on the winners before it tells them their level.
+        cut_off = [c.player for c in self.pilots if c.player.phase == "gone"]
+        last_ritual = [p for p in cut_off if p.level == TOP_LEVEL - 1 and p.talk.in_ritual]
+        return bool(at_top) and len(at_top) + len(last_ritual) >= WINNERS
+
+    async def play(self) -> None:
+        """Returns on a win, or when no ritual has been possible for long. Raises on a loss."""
+        try:
+            await self._seat()
+            while len(self.pilots) < self._size and not self.won:
+                await self._seat_another()
+            await self._supervise()
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            for client in self.pilots:
+                client.close()
+
+    def _living(self) -> list[ZappyClient]:
+        return [client for client in self.pilots if client.player.alive]
+
+    async def _supervise(self) -> None:
+        stuck_since: tuple[ZappyClient, int] | None = None
+        while not self.won:
+            if not (living := self._living()):
+                raise self._loss or next(iter(self.pilots)).loss()
+            eldest = living[0]
+            if not self.pilots[eldest].stuck:
+                stuck_since = None
+            elif stuck_since is None or stuck_since[0] is not eldest:
+                stuck_since = eldest, eldest.player.spent
+            elif (stuck_for := eldest.player.spent - stuck_since[1]) > _SETTLED_UNITS:
+                if self._may_reinforce():
+                    await self._seat_another()
+                    stuck_since = None
+                elif stuck_for > _STUCK_UNITS:
+                    return
+            self._news.clear()
+            await self._news.wait()
+
+    def _may_reinforce(self) -> bool:
+        """A newcomer starts at level 1 and needs company to catch up, up to as many again."""
+        return self._size >= WINNERS and len(self.pilots) < 2 * self._size
+
+    async def _seat_another(self) -> None:
+        for tries_left in reversed(range(_SEAT_TRIES)):
+            if not (living := self._living()):
+                raise self._loss or next(iter(self.pilots)).loss()
+            parent = living[-1]
+            if not (await parent.request("Connect_nbr")).value or tries_left < _SEAT_TRIES - 1:
+                await parent.request("Fork")
+            try:
+                await self._seat()
+                return
+            except (Refused, Timeout):
+                if not tries_left:
+                    raise
+
+    async def _seat(self) -> None:
+        client = self._new_client()
+        await client.connect()
+        self.pilots[client] = Pilot(client.player, random.Random(self._rng.random()))
+        client.on_change = lambda: self._changed(client)
+        self._tasks.append(asyncio.create_task(self._fly(client)))
+        self._on_change(client)
+
+    def _changed(self, client: ZappyClient) -> None:
+        self._on_change(client)
+        if client.player.talk.idle or client.player.over:
+            self._news.set()
+
+    async def _fly(self, client: ZappyClient) -> None:
+        try:
+            await drive(client, self.pilots[client].play(), AUTOPILOT)
+        except LinkError as error:
+            self._loss = error
+        finally:
+            client.close()

@@ -1,0 +1,149 @@
+"""Short plans. A plan yields a step, and is resumed once the step's commands are answered."""
+
+import random
+from collections.abc import Generator, Iterator, Sequence
+from typing import NamedTuple
+
+from console.zappy import rules
+from console.zappy.geometry import SIDES, Point
+from console.zappy.player import Heard, Player
+from console.zappy.rules import FOOD, FOOD_UNITS, NOTHING, RESOURCES, Stock
+
+_FRESH_UNITS = 160
+_SEARCH_STEPS = 40
+
+
+class Step(NamedTuple):
+    goal: str
+    why: str
+    commands: Sequence[str]
+
+
+Plan = Generator[Step, None, str | None]
+"""Its result, if any, is a sentence on why it stopped short."""
+
+
+def taking(stock: Stock) -> list[str]:
+    return [f"Take {name}" for name in rules.spelled(stock)]
+
+
+def setting(stock: Stock) -> list[str]:
+    return [f"Set {name}" for name in rules.spelled(stock)]
+
+
+def only(resource: int, count: int) -> Stock:
+    return rules.changed(NOTHING, resource, count)
+
+
+def walk(player: Player, target: Point, goal: str = "Walk", why: str = "") -> Plan:
+    """One command at a time, so that a push on the way is made up for."""
+    for _ in range(2 * len(player.chart.route(target)) + 8):
+        route = player.chart.route(target)
+        if not route:
+            return None
+        yield Step(goal, why or f"to {target[0]},{target[1]}", route[:1])
+    return "The server did not let the player get there."
+
+
+def collect(player: Player) -> Plan:
+    yield from _look_if_stale(player, "Collect")
+    commands = taking(player.chart.here.stock)
+    for command in commands:
+        yield Step("Collect", "everything on this tile", [command])
+    return None if commands else "There is nothing on this tile."
+
+
+def fetch(player: Player, resource: int, rng: random.Random) -> Plan:
+    name, chart = RESOURCES[resource], player.chart
+    goal = f"Fetch {name}"
+    for _ in range(_SEARCH_STEPS):
+        places = [place for place, tile in chart.tiles.items() if tile.stock[resource]]
+        if not places:
+            yield Step(goal, "none is on the map yet", roam(player, rng))
+            continue
+        places.sort(key=lambda place: chart.torus.distance(chart.place, place))
+        nearest = min(places[:12], key=lambda place: len(chart.route(place)))
+        yield from walk(player, nearest, goal, "the nearest on the map")
+        before = player.stock[resource]
+        yield Step(goal, "it is on this tile", [f"Take {name}"])
+        if player.stock[resource] > before:
+            return None
+    return f"Found no {name}."
+
+
+def feed(player: Player, food: int, rng: random.Random) -> Plan:
+    while (short := food - int(player.starves_at - player.pace.units) // FOOD_UNITS) > 0:
+        commands = forage(player, only(FOOD, short), rng)
+        yield Step("Find food", "the assist keeps an idle player fed", commands)
+    return None
+
+
+def perform_ritual(player: Player) -> Plan:
+    if player.level not in rules.RITUAL_STONES:
+        return "This is the top level."
+    goal = f"Ritual for level {player.level + 1}"
+    yield from _look_if_stale(player, goal)
+    missing = rules.lacking(rules.RITUAL_STONES[player.level], player.chart.here.stock)
+    absent = rules.RITUAL_PLAYERS[player.level] - 1 - player.chart.here.others
+    if absent > 0:
+        return f"The ritual needs {absent} more of level {player.level} here: call the team."
+    if any(short := rules.lacking(missing, player.stock)):
+        return f"The ritual still needs {rules.in_words(short)}."
+    for command in setting(missing):
+        yield Step(goal, "laying the stones", [command])
+    level = player.level
+    yield Step(goal, "the stones are laid", ["Incantation"])
+    return None if player.level > level else "The ritual failed."
+
+
+def approach(player: Player, heard: Heard) -> Plan:
+    """A sound gives a direction and no distance, so this goes one tile along it."""
+    target = player.chart.torus.shift(heard.place, heard.toward)
+    if player.chart.place == target and heard.direction:
+        target = player.chart.torus.shift(target, heard.toward)
+    elif player.chart.place != heard.place and heard.direction:
+        target = player.chart.torus.shift(player.chart.place, heard.toward)
+    if target == player.chart.place:
+        return "That broadcast came from this tile."
+    return (yield from walk(player, target, "Follow the sound", f"from {SIDES[heard.direction]}"))
+
+
+def forage(player: Player, wanted: Stock, rng: random.Random) -> list[str]:
+    """The commands of one trip: to the tile that pays best for its cost, or to see more."""
+    chart = player.chart
+    trips = sorted(
+        _trips(player, wanted), key=lambda trip: chart.torus.distance(chart.place, trip[0])
+    )
+    best: list[str] = []
+    best_rate = 0.0
+    for place, haul in trips[:10]:
+        commands = chart.route(place) + taking(haul)
+        rate = (haul[FOOD] + 1.5 * sum(haul[1:])) / (len(commands) + 0.5)
+        if rate > best_rate:
+            best, best_rate = commands, rate
+    if best_rate >= 0.35 or (best_rate >= 0.1 and chart.looked is not None):
+        return best[: rules.QUEUE_LIMIT - 2]
+    return roam(player, rng)
+
+
+def roam(player: Player, rng: random.Random) -> list[str]:
+    if player.chart.looked is None:
+        return ["Look"]
+    if rng.random() < 0.3:
+        return [rng.choice(("Left", "Right")), "Forward", "Look"]
+    return [*["Forward"] * min(player.level + 1, 4), "Look"]
+
+
+def _trips(player: Player, wanted: Stock) -> Iterator[tuple[Point, Stock]]:
+    for place, tile in player.chart.recent(player.pace.units - _FRESH_UNITS):
+        haul = rules.common(tile.stock, wanted)
+        if tile.others:  # Stones under other players may be laid for a ritual.
+            haul = only(FOOD, haul[FOOD])
+        if any(haul):
+            yield place, haul
+
+
+def _look_if_stale(player: Player, goal: str) -> Iterator[Step]:
+    looked = player.chart.looked
+    if looked is None or player.pace.units - looked > rules.RESPAWN_UNITS:
+        yield Step(goal, "checking this tile", ["Look"])

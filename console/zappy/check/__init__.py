@@ -1,0 +1,1 @@
+"""Tests a server against the rules."""

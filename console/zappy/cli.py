@@ -1,0 +1,87 @@
+"""The flags of `quarterdeck zappy` and `quarterdeck sandbox zappy`."""
+
+import argparse
+
+from console import arguments
+from console.arguments import number
+from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
+
+MAX_FREQUENCY = 10_000
+
+
+def add_commands(parser: argparse.ArgumentParser) -> None:
+    commands = arguments.subcommands(parser)
+    send = arguments.add_command(
+        commands,
+        "send",
+        "console.zappy.headless:send",
+        "join as one player, send commands and print the replies",
+        "quarterdeck zappy send localhost:4242 --team red Look Forward 'Take food'",
+    )
+    auto = arguments.add_command(
+        commands,
+        "auto",
+        "console.zappy.headless:auto",
+        "let the autopilot play a team until the game ends",
+        "quarterdeck zappy auto localhost:4242 --team red --players 6",
+    )
+    check = arguments.add_command(
+        commands,
+        "check",
+        "console.zappy.check.headless:check",
+        "test a server against the rules",
+        "quarterdeck zappy check localhost:4242 --team red --team blue\n"
+        "quarterdeck zappy check localhost:4242 --team red --only vision",
+        timeout=3,
+    )
+    for each in (send, auto, check):
+        each.add_argument("address", metavar="ADDRESS", help="the server, as host:port")
+    for each in (send, auto):
+        each.add_argument(
+            "--team", default=DEFAULT_TEAM, metavar="NAME", help="(default: %(default)s)"
+        )
+    send.add_argument("commands", nargs="+", metavar="COMMAND", help="one argument a command")
+    auto.add_argument(
+        "--players",
+        type=number(int, 1, 100),
+        default=6,
+        metavar="N",
+        help="how many to hold; it takes six to win (default: %(default)s)",
+    )
+    auto.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    check.add_argument(
+        "--team",
+        action="append",
+        dest="teams",
+        metavar="NAME",
+        help=f"a team of the server; give two if it has two (default: {DEFAULT_TEAM})",
+    )
+    check.add_argument("--only", action="append", metavar="RULE", help="run this rule alone")
+    check.add_argument(
+        "--crash-inputs", action="store_true", help="end with inputs known to crash servers"
+    )
+
+
+def add_sandbox(parser: argparse.ArgumentParser) -> None:
+    arguments.add_sandbox_flags(parser, "console.zappy.sandbox.server:serve", DEFAULT_PORT)
+    for flag, name, most, default, meaning in (
+        ("-x", "width", 200, 10, "the map's width"),
+        ("-y", "height", 200, 10, "the map's height"),
+        ("-c", "slots", 1000, 6, "eggs of each team at the start"),
+        ("-f", "frequency", MAX_FREQUENCY, 100, "time units a second"),
+    ):
+        parser.add_argument(
+            flag,
+            dest=name,
+            type=number(int, 1, most),
+            default=default,
+            help=f"{meaning} (default: %(default)s)",
+        )
+    parser.add_argument(
+        "-n", dest="teams", nargs="+", action="extend", metavar="TEAM", help="(default: red blue)"
+    )
+    parser.add_argument(
+        "--residents",
+        action="store_true",
+        help="add autopilots: team-mates in the first team who come when called, and rivals",
+    )

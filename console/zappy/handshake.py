@@ -1,0 +1,71 @@
+"""What players and spectators share: opening a connection, and waiting for its next stage."""
+
+import asyncio
+from collections.abc import Callable
+
+from console.errors import LinkError, Timeout, UsageError
+from console.wire.address import Address, parse_address
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.wire.tcp import LineLink
+from console.zappy import protocol
+from console.zappy.options import DEFAULT_PORT
+from console.zappy.rules import SPECTATOR_TEAM
+
+LINE_LIMIT = 2**18
+
+
+def check_team(team: str) -> None:
+    if not team.strip():
+        raise UsageError("The team needs a name.")
+    if team == SPECTATOR_TEAM:
+        raise UsageError(f"{SPECTATOR_TEAM} is the spectators' name, not a team.")
+    protocol.encode(team)
+
+
+class Connection:
+    """A link whose frames go to `on_frame`, and can be waited for."""
+
+    def __init__(
+        self, address: str | Address, label: str, timeout: float, journal: Journal | None
+    ) -> None:
+        self.address = parse_address(str(address), DEFAULT_PORT)
+        self.timeout = timeout
+        self.link = LineLink(journal or Journal(2**16), "zappy", label, self._arrived)
+        self._first_line: str | None = None
+        self._news = asyncio.Event()
+
+    def on_frame(self, frame: Frame) -> None:
+        raise NotImplementedError
+
+    async def until(self, reached: Callable[[], object], seconds: float | None = None) -> bool:
+        """False if the time ran out or the link closed first."""
+        try:
+            async with asyncio.timeout(seconds):
+                while not (reached() or self.link.closed):
+                    self._news.clear()
+                    await self._news.wait()
+        except TimeoutError:
+            pass
+        return bool(reached())
+
+    async def greet(self, name: str, **facts: object) -> None:
+        """Connects, waits for WELCOME and answers it."""
+        await self.link.connect(self.address, self.timeout, max_line=LINE_LIMIT, **facts)
+        if not await self.until(lambda: self._first_line is not None, self.timeout):
+            if self.link.closed:
+                raise LinkError(f"{self.link.reason} without a WELCOME")
+            raise Timeout(f"{self.address} sent no WELCOME in {self.timeout:g} s; is it Zappy?")
+        if protocol.parse(self._first_line or "") != protocol.Welcome():
+            said = (self._first_line or "")[:40]
+            raise LinkError(f"{self.address} is not a Zappy server: it greeted with {said!r}")
+        self.link.send(protocol.encode(name))
+
+    def close(self) -> None:
+        self.link.close()
+
+    def _arrived(self, frame: Frame) -> None:
+        if self._first_line is None and frame.dir == "rx" and frame.meta.get("eol", True):
+            self._first_line = frame.text
+        self.on_frame(frame)
+        self._news.set()

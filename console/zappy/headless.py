@@ -1,0 +1,96 @@
+"""`quarterdeck zappy send` and `quarterdeck zappy auto`."""
+
+import argparse
+import asyncio
+import random
+from functools import partial
+
+from console.errors import LinkError
+from console.headless import Session
+from console.zappy import protocol
+from console.zappy.client import Dead, Ejected, Level, Message, Reply, ZappyClient
+from console.zappy.geometry import SIDES
+
+
+async def send(args: argparse.Namespace, session: Session) -> int:
+    for command in args.commands:
+        protocol.encode(command)
+    client = ZappyClient(
+        args.address,
+        args.team,
+        timeout=args.timeout,
+        journal=session.journal,
+        on_event=partial(_print_event, session),
+    )
+    try:
+        async with client:
+            replies = [client.request(command) for command in args.commands]
+            for reply in replies:
+                reply.add_done_callback(partial(_print_reply, session))
+            await asyncio.gather(*replies)
+    finally:
+        await asyncio.sleep(0)  # Lets the last lines be printed.
+        for entry in client.player.log:
+            if entry.tone == "fault":
+                session.warn(f"the server's fault: {entry.text}")
+    if client.player.phase == "dead":
+        raise client.loss()
+    return 0
+
+
+def _print_reply(session: Session, done: asyncio.Future[Reply]) -> None:
+    if not (done.cancelled() or done.exception()):
+        reply = done.result()
+        session.emit(reply._asdict(), f"{reply.command}: {reply.reply}")
+
+
+def _print_event(session: Session, event: Message | Ejected | Level | Dead) -> None:
+    match event:
+        case Message(direction, text):
+            result = {"event": "message", "direction": direction, "text": text}
+            session.emit(result, f"(message from {_side(direction)}: {text})")
+        case Ejected(direction):
+            result = {"event": "eject", "direction": direction}
+            session.emit(result, f"(pushed from {_side(direction)})")
+        case Level(level):
+            session.emit({"event": "level", "level": level}, f"(raised to level {level})")
+        case Dead():
+            session.emit({"event": "dead"}, "(dead)")
+
+
+def _side(direction: int) -> str:
+    return SIDES[direction] if 0 <= direction < len(SIDES) else f"direction {direction}"
+
+
+async def auto(args: argparse.Namespace, session: Session) -> int:
+    from console.zappy.autopilot.crew import Crew
+
+    told: dict[ZappyClient, tuple[int, str, bool]] = {}
+
+    def report(client: ZappyClient) -> None:
+        player, name = client.player, client.link.name
+        before = told.get(client, (1, "", False))
+        told[client] = player.level, player.goal, player.phase == "dead"
+        if player.level != before[0]:
+            result = {"event": "level", "player": name, "level": player.level}
+            session.emit(result, f"{name} reaches level {player.level}")
+        if player.goal and player.goal != before[1]:
+            result = {"event": "goal", "player": name, "goal": player.goal, "why": player.why}
+            session.emit(result, f"{name}: {player.goal} ({player.why})")
+        if player.phase == "dead" and not before[2]:
+            session.emit({"event": "dead", "player": name}, f"{name} starved")
+
+    def new_client() -> ZappyClient:
+        return ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
+
+    crew = Crew(new_client, args.players, random.Random(args.seed), report)
+    try:
+        await crew.play()
+    except LinkError:
+        if not crew.won:
+            raise
+    finally:
+        if crew.pilots:
+            ending = f"Team {args.team} wins." if crew.won else f"Ended at level {crew.level}."
+            session.emit({"event": "end", "level": crew.level, "won": crew.won}, ending)
+    return 0

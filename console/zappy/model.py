@@ -1,0 +1,104 @@
+"""Every Zappy link's state, from frames alone."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from console.wire.frame import Frame, Mark
+from console.zappy.graphic import parse_report
+from console.zappy.player import Player
+from console.zappy.rules import SPECTATOR_TEAM
+from console.zappy.world import World
+
+_LINK_LIMIT = 256
+_ENDED_KEPT = 12
+_RULE_LIMIT = 100
+
+
+class Finding(NamedTuple):
+    rule: str
+    result: str
+    detail: str
+    exchange: tuple[str, ...] = ()
+
+
+@dataclass(slots=True)
+class Checkup:
+    total: int
+    findings: list[Finding] = field(default_factory=list)
+    running: bool = True
+
+
+@dataclass(slots=True)
+class Model:
+    players: dict[str, Player] = field(default_factory=dict)
+    """By link. A link counts as a player until it proves to be a spectator."""
+    worlds: dict[str, World] = field(default_factory=dict)
+    checkup: Checkup | None = None
+
+    @property
+    def shown_players(self) -> dict[str, Player]:
+        return {
+            link: player
+            for link, player in self.players.items()
+            if not player.probe and (player.alive or player.pace.t is not None)
+        }
+
+    @property
+    def world(self) -> World | None:
+        return next((world for world in reversed(self.worlds.values()) if not world.probe), None)
+
+    def apply(self, frame: Frame) -> Mark | None:
+        if world := self.worlds.get(frame.link):
+            return world.apply(frame)
+        if frame.kind.startswith("check"):
+            return self._checked(frame)
+        if frame.kind == "new-game":
+            self.players.clear()
+            self.worlds.clear()
+            return None
+        player = self.players.get(frame.link)
+        if player is None:
+            if frame.dir == "note" and frame.kind not in ("connected", "joined"):
+                return None
+            player = self.players[frame.link] = Player()
+            self._forget_oldest()
+        if self._is_spectator(player, frame):
+            del self.players[frame.link]
+            world = self.worlds[frame.link] = World(probe=player.probe)
+            return world.apply(frame) if frame.dir == "rx" else None
+        return player.apply(frame)[0]
+
+    @staticmethod
+    def _is_spectator(player: Player, frame: Frame) -> bool:
+        if player.phase not in ("greeting", "naming") or frame.dir == "note":
+            return False
+        if frame.dir == "tx":
+            return frame.text.strip() in (SPECTATOR_TEAM, "mct", "msz") or frame.text[3:5] == " #"
+        return parse_report(frame.text) is not None
+
+    def _forget_oldest(self) -> None:
+        ended = [link for link, player in self.players.items() if player.over]
+        ended.sort(key=lambda link: not self.players[link].probe)
+        for link in ended[:-_ENDED_KEPT]:
+            del self.players[link]
+        closed = [link for link, world in self.worlds.items() if not world.open]
+        closed.sort(key=lambda link: not self.worlds[link].probe)
+        for link in closed[:-1]:
+            del self.worlds[link]
+        for links in (self.players, self.worlds):
+            if len(links) > _LINK_LIMIT:
+                del links[next(iter(links))]
+
+    def _checked(self, frame: Frame) -> Mark | None:
+        facts = frame.meta
+        if frame.kind == "check-began":
+            self.checkup = Checkup(int(facts["total"]))
+        elif self.checkup and frame.kind == "check-ended":
+            self.checkup.running = False
+        elif self.checkup and frame.kind == "check" and len(self.checkup.findings) < _RULE_LIMIT:
+            exchange = tuple(map(str, facts["exchange"]))
+            finding = Finding(str(facts["rule"]), str(facts["result"]), frame.text, exchange)
+            self.checkup.findings.append(finding)
+            if finding.result == "fail":
+                return Mark(violation=f"server: {finding.rule}")
+        return None

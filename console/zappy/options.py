@@ -1,0 +1,11 @@
+"""The Zappy tab's flags, profile keys and connect dialog."""
+
+from console.options import Option
+
+DEFAULT_PORT = 4242
+DEFAULT_TEAM = "red"
+
+OPTIONS = (
+    Option("zappy", "ADDRESS", "a Zappy server, as host:port", label="Address"),
+    Option("team", "NAME", "the team to join; GRAPHIC only watches", DEFAULT_TEAM, label="Team"),
+)

@@ -1,0 +1,326 @@
+"""One player as it knows itself, from the lines that it sent and received."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from math import isqrt
+from typing import Literal, NamedTuple
+
+from console.wire.frame import Frame, Mark
+from console.zappy import protocol, rules
+from console.zappy.chart import ASSUMED_SIZE, SIDE_LIMIT, Chart, read_tiles
+from console.zappy.conversation import Conversation, Outcome, Request
+from console.zappy.geometry import SIDES, Point, Torus, offset_of
+from console.zappy.pace import Pace
+from console.zappy.protocol import Event, Verdict
+from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_STONES, TOP_LEVEL, Stock
+from console.zappy.signals import Signal, read_signal
+
+Phase = Literal["greeting", "naming", "slots", "size", "playing", "refused", "dead", "gone"]
+Tone = Literal["info", "good", "message", "mistake", "fault"]
+_TEXT_KEPT = 200
+
+
+class Heard(NamedTuple):
+    """A broadcast, with where the player stood and which neighbouring tile it came through."""
+
+    direction: int
+    text: str
+    place: Point
+    toward: Point
+    units: float
+    signal: Signal | None
+
+
+class Entry(NamedTuple):
+    tone: Tone
+    text: str
+    times: int = 1
+
+
+@dataclass(slots=True)
+class Player:
+    phase: Phase = "greeting"
+    team: str = ""
+    tapped: bool = False
+    probe: bool = False
+    """It belongs to a check of the server, so the tab does not show it."""
+    from_start: bool = False
+    """Whether its handshake was seen; without that, little can be called a fault."""
+    slots: int | None = None
+    level: int = 1
+    stock: Stock = (rules.STARTING_FOOD, *rules.NOTHING[1:])
+    starves_at: float = rules.STARTING_FOOD * FOOD_UNITS
+    counted: float | None = None
+    """When Inventory was last answered."""
+    spent: int = 0
+    """The nominal cost of all that it did: a clock that needs no measuring."""
+    ritual_began: float = 0.0
+    eggs_laid: int = 0
+    talk: Conversation = field(default_factory=Conversation)
+    chart: Chart = field(default_factory=Chart)
+    pace: Pace = field(default_factory=Pace)
+    heard: deque[Heard] = field(default_factory=lambda: deque(maxlen=128))
+    heard_count: int = 0
+    log: deque[Entry] = field(default_factory=lambda: deque(maxlen=50))
+    mistakes: int = 0
+    faults: int = 0
+    queue_use: list[int] = field(default_factory=lambda: [0] * (rules.QUEUE_LIMIT + 1))
+    """How many commands were sent with 0, 1, ... 10 already waiting."""
+    held: int = 0
+    window: int = rules.QUEUE_LIMIT
+    driver: str = ""
+    goal: str = ""
+    why: str = ""
+
+    @property
+    def alive(self) -> bool:
+        return self.phase == "playing"
+
+    @property
+    def over(self) -> bool:
+        return self.phase in ("dead", "gone", "refused")
+
+    def life(self, now: float) -> float:
+        """Time units until it starves."""
+        return max(0.0, self.starves_at - self.pace.at(now))
+
+    def apply(self, frame: Frame) -> tuple[Mark | None, Outcome | None]:
+        if frame.meta.get("eol") is False:
+            return Mark(violation="a line that was cut short"), None
+        if frame.dir == "tx":
+            return self.sent(frame.text, frame.t, frame.seq), None
+        if frame.dir == "rx":
+            return self.received(frame.text, frame.t)
+        return self._noted(frame), None
+
+    def sent(self, line: str, t: float, seq: int = 0) -> Mark | None:
+        if self.phase in ("naming", "refused") or (self.phase == "greeting" and self._names(line)):
+            self.team, self.phase = line.strip()[:_TEXT_KEPT], "slots"
+            return None
+        if self.phase == "greeting":
+            self.phase = "playing"
+        self.pace.advance(t)
+        self.queue_use[min(self.talk.depth, rules.QUEUE_LIMIT)] += 1
+        self.held = max(0, self.held - 1)
+        request = self.talk.send(line[: protocol.COMMAND_LIMIT], seq, t)
+        request.disturbed |= not self.pace.running
+        request.routine = not self.tapped and request.verb in ("Look", "Inventory")
+        if request.surplus:
+            return self._mistake("an 11th pending command, which the server may drop")
+        if request.mistake:
+            return self._mistake(request.mistake)
+        return Mark(routine=True) if request.routine else None
+
+    def received(self, line: str, t: float) -> tuple[Mark | None, Outcome | None]:
+        event = protocol.parse(line)
+        if self.phase == "greeting" and not isinstance(event, protocol.Welcome | protocol.Unknown):
+            self.phase = "playing"
+        if self.phase not in ("playing", "dead", "gone"):
+            return self._handshake(event, t), None
+        self.pace.advance(t)
+        outcome = self.talk.receive(event)
+        fault = self._learn(outcome) or (outcome.fault if self.from_start else "")
+        if isinstance(event, protocol.Unknown):
+            fault = f"{outcome.fault}: {line[:60]!r}"
+        request = outcome.request
+        error = violation = ""
+        if request and not isinstance(event, protocol.Underway):
+            refused = event == Verdict(False)
+            self.pace.answered(request, t, in_full=not refused)
+            if not outcome.ends_ritual:
+                self.spent += 1 if request.verb == "Incantation" else max(1, request.cost)
+            if refused:
+                error = f"{request.text[:40]} failed"
+                violation = self._refused(request, outcome)
+        if fault:
+            violation = self._fault(fault).violation
+        if isinstance(event, protocol.Dead):
+            error = "the player starved"
+        if not (request or error or violation):
+            return None, outcome
+        routine = bool(request and request.routine) and not violation
+        return Mark(request.seq if request else None, error, violation, routine), outcome
+
+    def _names(self, line: str) -> bool:
+        """Whether a line sent ahead of the greeting is a team's name rather than a command."""
+        return line.partition(" ")[0] not in rules.COSTS
+
+    def _handshake(self, event: Event, t: float) -> Mark | None:
+        match self.phase, event:
+            case "greeting", protocol.Welcome():
+                self.phase = "naming"
+            case "slots", protocol.Welcome():
+                pass
+            case "slots", protocol.Number(slots) if slots >= 0:
+                self.slots, self.phase = slots, "size"
+            case "slots" | "size", Verdict(ok=False) | protocol.Number():
+                self.phase = "refused"
+                return Mark(error=f"team {self.team} is unknown or full")
+            case "size", _:
+                self.phase, self.from_start = "playing", True
+                self.pace.advance(t)
+                return self._size(event)
+            case _:
+                return self._fault("a line that does not belong in the handshake")
+        return None
+
+    def _size(self, event: Event) -> Mark | None:
+        match event:
+            case protocol.Size(x, y) if 0 < x <= SIDE_LIMIT and 0 < y <= SIDE_LIMIT:
+                self.chart.torus = Torus(x, y)
+                return None
+        side = ASSUMED_SIZE.width
+        return self._fault(f"a nonsense map size; assuming {side}x{side}")
+
+    def _learn(self, outcome: Outcome) -> str:
+        """Takes in a line, and names the server's fault if its content has one."""
+        now, request = self.pace.units, outcome.request
+        if outcome.ends_ritual:
+            self.spent += rules.RITUAL_UNITS
+        match outcome.event:
+            case Verdict(ok=True) if request and not request.mistake:
+                self._done(request)
+            case Verdict(ok=False) if outcome.ends_ritual:
+                self.chart.looked = None
+                self._log("info", "The ritual failed.")
+            case protocol.Sight(tiles):
+                return self._see(tiles)
+            case protocol.Inventory() as inventory:
+                self.stock, self.counted = inventory.stock, now
+                # Servers differ on whether the count includes the food being eaten.
+                least, most = ((self.stock[FOOD] + more) * FOOD_UNITS for more in (-1, 1))
+                self.starves_at = now + min(max(self.starves_at - now, least, 0), most)
+            case protocol.Number(slots) if request:
+                self.slots = slots
+            case protocol.Message(direction, text):
+                return self._hear(direction, text)
+            case protocol.Ejected(direction):
+                known = 0 < direction < len(SIDES)
+                self.chart.push(direction if known else 0)
+                self._log("info", f"Pushed from {SIDES[direction]}." if known else "Pushed.")
+                return "" if known else f"an eject from direction {direction}"
+            case protocol.Underway():
+                self.ritual_began = now
+            case protocol.Level(level):
+                return self._rise(level)
+            case protocol.Dead():
+                self._end("dead")
+                self._log("info", "Starved.")
+        return ""
+
+    def _done(self, request: Request) -> None:
+        if request.verb in ("Forward", "Left", "Right"):
+            self.chart.move(request.verb)
+        elif request.verb in ("Take", "Set"):
+            resource, gain = RESOURCES.index(request.argument), 1 if request.verb == "Take" else -1
+            self.stock = rules.changed(self.stock, resource, gain)
+            self.chart.change_here(resource, -gain)
+            self.starves_at += gain * FOOD_UNITS * (resource == FOOD)
+        elif request.verb == "Fork":
+            self.eggs_laid += 1
+            self._log("good", "Laid an egg.")
+        elif request.verb == "Eject":
+            self.chart.looked = None
+
+    def _refused(self, request: Request, outcome: Outcome) -> str:
+        """Takes in a `ko`, and names the player's mistake if it could have known."""
+        here = self.chart.tiles.get(self.chart.place)
+        if request.verb == "Take" and not request.mistake and here:
+            resource = RESOURCES.index(request.argument)
+            self.chart.change_here(resource, -here.stock[resource])
+        elif request.verb == "Set":
+            self.counted = None
+        elif request.verb == "Incantation" and not outcome.ends_ritual:
+            self.chart.looked = None
+            needed = RITUAL_STONES.get(self.level, rules.NOTHING)
+            if here and any(missing := rules.lacking(needed, here.stock)):
+                lack = rules.in_words(missing)
+                return self._mistake(f"a ritual without its stones: it lacked {lack}").violation
+            if here and here.others + 1 < rules.RITUAL_PLAYERS.get(self.level, 0):
+                return self._mistake("a ritual without enough players").violation
+        if not (outcome.ends_ritual or request.mistake or self.driver):
+            self._log("info", f"{request.text}: ko")
+        return ""
+
+    def _see(self, fields: list[list[str]]) -> str:
+        if not self.from_start:
+            self.level = min(max(1, isqrt(len(fields)) - 1), TOP_LEVEL)
+        if correction := self.chart.see(read_tiles(fields, self.pace.units)):
+            self._log("info", correction)
+        expected = (self.level + 1) ** 2
+        if len(fields) != expected:
+            return f"Look has {len(fields)} tiles; level {self.level} sees {expected}"
+        return ""
+
+    def _hear(self, direction: int, text: str) -> str:
+        if not 0 <= direction < len(SIDES):
+            self._log("message", text)
+            return f"a message from direction {direction}"
+        toward, signal = offset_of(direction, self.chart.facing), read_signal(text)
+        text = text[:_TEXT_KEPT]
+        self.heard.append(Heard(direction, text, self.chart.place, toward, self.pace.units, signal))
+        self.heard_count += 1
+        if signal is None:
+            self._log("message", f"From {SIDES[direction]}: {text}")
+        return ""
+
+    def _rise(self, level: int) -> str:
+        before = self.level
+        self.chart.use_up(RITUAL_STONES.get(before, rules.NOTHING))
+        if 1 <= level <= TOP_LEVEL:
+            self.level = level
+            self._log("good", f"Reached level {level}.")
+        jumped = self.from_start and level != before + 1
+        return f"level {before} was followed by level {level}" if jumped else ""
+
+    def _noted(self, frame: Frame) -> Mark | None:
+        facts = frame.meta
+        match frame.kind:
+            case "connected":
+                self.tapped, self.probe = bool(facts.get("tap")), bool(facts.get("probe"))
+            case "joined" if not self.from_start:
+                self.phase, self.team = "playing", str(facts["team"])
+                self._size(protocol.Size(int(facts["width"]), int(facts["height"])))
+            case "closed" if not self.over:
+                self.pace.advance(frame.t)
+                self._end("gone")
+            case "clock" if not self.over:
+                self.pace.advance(frame.t)
+                self.pace.tell(bool(facts["running"]), max(1.0, float(facts["frequency"])))
+                for request in self.talk.pending:
+                    request.disturbed = True
+                return Mark(routine=True)
+            case "held":
+                self.held = int(facts["count"])
+                return Mark(routine=True)
+            case "goal":
+                self.driver, self.goal = str(facts["driver"]), str(facts["goal"])
+                self.why = str(facts["why"])
+                return Mark(routine=True)
+            case "timeout":
+                self.window = int(facts.get("window", self.window))
+                if facts.get("ritual_lost"):
+                    self.talk.in_ritual, self.talk.incantation = False, None
+                self._fault(frame.text)
+                return Mark(error=frame.text)
+        return None
+
+    def _end(self, phase: Phase) -> None:
+        self.phase, self.pace.running, self.held = phase, False, 0
+        self.driver = self.goal = self.why = ""
+
+    def _mistake(self, text: str) -> Mark:
+        self.mistakes += 1
+        self._log("mistake", text)
+        return Mark(violation=f"client: {text}")
+
+    def _fault(self, text: str) -> Mark:
+        self.faults += 1
+        self._log("fault", text)
+        return Mark(violation=f"server: {text}")
+
+    def _log(self, tone: Tone, text: str) -> None:
+        entry = Entry(tone, text[:_TEXT_KEPT])
+        if self.log and self.log[-1][:2] == entry[:2]:
+            entry = entry._replace(times=self.log.pop().times + 1)
+        self.log.append(entry)

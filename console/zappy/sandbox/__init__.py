@@ -1,0 +1,1 @@
+"""A complete Zappy server."""

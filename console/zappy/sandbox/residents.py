@@ -1,0 +1,71 @@
+"""Autopilot players who live inside the server. They are told only what any player is."""
+
+import random
+from collections import deque
+
+from console.zappy import rules
+from console.zappy.autopilot.pilot import Pilot
+from console.zappy.player import Player
+from console.zappy.sandbox.game import Game
+
+_NOMINAL_UNIT = 0.01
+_CENSUS_UNITS = 300
+_TEAM_LIMIT = 14
+RIVALS = 4
+"""Too few to win, so that the game waits for a person."""
+
+
+class Resident:
+    def __init__(self, game: Game, team: str, escort: bool = False) -> None:
+        self._game = game
+        self.player = Player()
+        self.pilot = Pilot(self.player, random.Random(game.rng.random()), escort)
+        self._plan = self.pilot.play()
+        self._held: deque[str] = deque()
+        self._hear("WELCOME")
+        self.player.sent(team, self._seconds)
+        self.body = game.join(team, self._hear, lambda: None)
+
+    @property
+    def _seconds(self) -> float:
+        return self._game.now * _NOMINAL_UNIT
+
+    def _hear(self, line: str) -> None:
+        self.player.received(line, self._seconds)
+        if self.player.alive and self.player.talk.idle:
+            self._game.after(0, self._act)
+
+    def _act(self) -> None:
+        if not (self.body and self.body.alive and self.player.talk.idle):
+            return
+        if not self._held:
+            self._held.extend(next(self._plan).commands)
+        for _ in range(min(len(self._held), rules.QUEUE_LIMIT)):
+            command = self._held.popleft()
+            self.player.sent(command, self._seconds)
+            self._game.submit(self.body, command)
+
+
+def populate(game: Game) -> None:
+    """Keeps the first team in escorts, every other team in rivals, and an egg for a person."""
+    for place, team in enumerate(game.eggs):
+        missing = RIVALS - len(_levels(game, team)) if place else _escorts_missing(game, team)
+        for _ in range(missing):
+            game.lay_egg(team, game.board.anywhere())
+            Resident(game, team, escort=not place)
+        if not game.eggs[team]:
+            game.lay_egg(team, game.board.anywhere())
+    game.after(_CENSUS_UNITS, lambda: populate(game))
+
+
+def _levels(game: Game, team: str) -> list[int]:
+    return sorted(player.level for player in game.players.values() if player.team == team)
+
+
+def _escorts_missing(game: Game, team: str) -> int:
+    """Five, and more for whoever was left behind and could never rise otherwise."""
+    levels = _levels(game, team)
+    missing = rules.WINNERS - 1 - len(levels)
+    for level in set(levels) - {rules.TOP_LEVEL, max(levels, default=0)}:
+        missing = max(missing, rules.RITUAL_PLAYERS[level] - sum(n <= level for n in levels))
+    return min(missing, _TEAM_LIMIT - len(levels))

@@ -1,0 +1,169 @@
+"""The whole game as a spectator is told it."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from console.wire.frame import Frame, Mark
+from console.zappy.chart import SIDE_LIMIT
+from console.zappy.geometry import Point, Torus
+from console.zappy.graphic import Report, parse_report
+from console.zappy.rules import NOTHING, SPECTATOR_TEAM, Stock
+from console.zappy.signals import read_signal
+
+_LIMIT = 2000
+"""Of players, of eggs, of rituals and of open queries."""
+_TILE_LIMIT = 40_000
+_TEAM_LIMIT = 64
+_ABOUT_A_PLAYER = ("ppo", "plv", "pin")
+
+
+@dataclass(slots=True)
+class Figure:
+    team: str
+    place: Point
+    facing: int
+    level: int
+    stock: Stock = NOTHING
+    spoke: float | None = None
+
+
+class Ritual(NamedTuple):
+    level: int
+    players: tuple[int, ...]
+    began: float
+
+
+class Happening(NamedTuple):
+    team: str
+    text: str
+
+
+@dataclass(slots=True)
+class World:
+    torus: Torus | None = None
+    frequency: int | None = None
+    teams: list[str] = field(default_factory=list)
+    tiles: dict[Point, Stock] = field(default_factory=dict)
+    figures: dict[int, Figure] = field(default_factory=dict)
+    eggs: dict[int, Point] = field(default_factory=dict)
+    rituals: dict[Point, Ritual] = field(default_factory=dict)
+    log: deque[Happening] = field(default_factory=lambda: deque(maxlen=50))
+    winner: str | None = None
+    open: bool = True
+    probe: bool = False
+    id_prefix: str | None = None
+    """`#` or nothing: what the server is thought to want before an id in a query."""
+    first_facing: int = 1
+    pushes_moves: bool = False
+    asked: dict[tuple[str, int | None], int] = field(default_factory=dict)
+
+    def apply(self, frame: Frame) -> Mark | None:
+        if frame.kind == "closed":
+            self.open = False
+        if frame.dir == "tx":
+            return self._asked(frame)
+        if frame.dir == "note":
+            return None
+        report = parse_report(frame.text)
+        if report is None:
+            return Mark(violation="server: a line that the spectator protocol does not have")
+        if report.word in ("suc", "sbp"):
+            return self._refused()
+        if report.word == "pnw" and self.id_prefix is None:
+            self.id_prefix = "#" if "#" in frame.text[:6] else ""
+        about = report.numbers[0] if report.word in _ABOUT_A_PLAYER else None
+        answers = self.asked.pop((report.word, about), None)
+        self.pushes_moves |= report.word == "ppo" and answers is None
+        fault = self._learn(report, frame.t)
+        routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
+        return Mark(answers, violation=fault and f"server: {fault}", routine=routine)
+
+    def _asked(self, frame: Frame) -> Mark | None:
+        word, _, argument = frame.text.partition(" ")
+        digits = argument.removeprefix("#")[:18]
+        about = int(digits) if word in _ABOUT_A_PLAYER and digits.isdecimal() else None
+        if len(self.asked) >= _LIMIT:
+            self.asked.clear()
+        self.asked[{"mct": "bct", "sst": "sgt"}.get(word, word), about] = frame.seq
+        return Mark(routine=word in ("mct", *_ABOUT_A_PLAYER))
+
+    def _refused(self) -> Mark:
+        about_players = [key for key in self.asked if key[1] in self.figures]
+        if about_players:
+            # The player exists, so it was the id's syntax that the server did not take.
+            self.id_prefix = "" if self.id_prefix else "#"
+        answers = min(self.asked.values(), default=None)
+        self.asked.clear()
+        return Mark(answers, error="the query was refused")
+
+    def _learn(self, report: Report, t: float) -> str:
+        numbers, text = report.numbers, report.text[:200]
+        match report.word:
+            case "msz":
+                if not all(0 < side <= SIDE_LIMIT for side in numbers[:2]):
+                    return "a nonsense map size"
+                self.torus = Torus(*numbers[:2])
+            case "bct" if len(self.tiles) < _TILE_LIMIT or numbers[:2] in self.tiles:
+                self.tiles[numbers[0], numbers[1]] = numbers[2:9]
+            case "tna":
+                self._enrol(text)
+            case "sgt" | "sst":
+                self.frequency = max(1, numbers[0])
+                self.asked.pop(("sgt", None), None)
+            case "pnw" if len(self.figures) < _LIMIT and text != SPECTATOR_TEAM:
+                self._enrol(text)
+                facing = self._facing(numbers[3])
+                self.figures[numbers[0]] = Figure(
+                    text, (numbers[1], numbers[2]), facing, numbers[4]
+                )
+            case "pic" if len(self.rituals) < _LIMIT:
+                self.rituals[numbers[0], numbers[1]] = Ritual(numbers[2], numbers[3:_LIMIT], t)
+            case "pie":
+                ritual = self.rituals.pop((numbers[0], numbers[1]), None)
+                if ritual and text in ("0", "ko"):
+                    self.log.append(Happening("", f"A ritual at {numbers[0]},{numbers[1]} failed."))
+            case "enw" if len(self.eggs) < _LIMIT:
+                self.eggs[numbers[0]] = numbers[2], numbers[3]
+            case "ebo" | "edi":
+                self.eggs.pop(numbers[0], None)
+            case "seg":
+                self.winner = text
+                self.log.append(Happening(text, f"Team {text} wins."))
+            case "smg":
+                self.log.append(Happening("", f"Server: {text}"))
+            case word if word.startswith("p") and word != "pic" and numbers[0] in self.figures:
+                self._about_figure(report, t)
+        return ""
+
+    def _about_figure(self, report: Report, t: float) -> None:
+        number, *rest = report.numbers
+        figure, news = self.figures[number], ""
+        match report.word:
+            case "ppo":
+                figure.place, figure.facing = (rest[0], rest[1]), self._facing(rest[2])
+            case "pin":
+                figure.place, figure.stock = (rest[0], rest[1]), tuple(rest[2:9])
+            case "plv" if figure.level != rest[0]:
+                figure.level, news = rest[0], f"reaches level {rest[0]}."
+            case "pbc":
+                figure.spoke = t
+                news = "" if read_signal(report.text) else f"says: {report.text[:200]}"
+            case "pex":
+                news = "ejects."
+            case "pfk":
+                news = "lays an egg."
+            case "pdi" if self.winner is None:
+                del self.figures[number]
+                news = "is gone."
+        if news:
+            self.log.append(Happening(figure.team, f"#{number} {news}"))
+
+    def _facing(self, number: int) -> int:
+        if number == 0:
+            self.first_facing = 0
+        return (number - self.first_facing) % 4
+
+    def _enrol(self, team: str) -> None:
+        if team not in (*self.teams, SPECTATOR_TEAM) and len(self.teams) < _TEAM_LIMIT:
+            self.teams.append(team)
