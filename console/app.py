@@ -166,7 +166,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
     def _apply_palette(self, palette: Palette) -> None:
         # Textual restyles only when the name changes, and a theme file may have been edited.
         name = f"quarterdeck-{hash(tuple(palette.values()))}"
-        self.register_theme(build_theme(name, palette))
+        self.register_theme(build_theme(name, palette, only_256=self.console.color_system == "256"))
         self.theme = name
 
     def _scopes(self) -> list[Scope]:

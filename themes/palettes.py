@@ -11,7 +11,7 @@ _DARK = {
     "background": "#12161d",
     "surface": "#1b2028",
     "panel": "#2a303a",
-    "cursor": "#34496b",
+    "cursor": "#2f425f",
     "line": "#414a59",
     "text": "#dde3ec",
     "muted": "#9ba7b8",

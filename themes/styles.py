@@ -1,6 +1,7 @@
 """Turns a palette into a Textual theme, and role names into Rich styles."""
 
-from functools import lru_cache
+import math
+from functools import lru_cache, partial
 
 from rich.style import Style
 from textual.color import Color
@@ -9,11 +10,27 @@ from textual.theme import Theme
 from themes.palettes import Palette
 
 _ROLE = "role-"
+_CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
+_GREY_LEVELS = range(8, 239, 10)
 _ATTRIBUTES = {"bold", "dim", "italic", "underline", "reverse", "strike"}
 
 
-def build_theme(name: str, palette: Palette) -> Theme:
+def nearest_of_256(colour: Color) -> Color:
+    """The closest xterm colour. Rich's own choice turns a dark tint into a loud teal or blue."""
+    red, green, blue = (min(_CUBE_LEVELS, key=partial(_gap, part)) for part in colour.rgb)
+    cube = Color(red, green, blue)
+    level = min(_GREY_LEVELS, key=partial(_gap, sum(colour.rgb) // 3))
+    return min(cube, Color(level, level, level), key=lambda each: math.dist(each.rgb, colour.rgb))
+
+
+def _gap(one: int, other: int) -> int:
+    return abs(one - other)
+
+
+def build_theme(name: str, palette: Palette, *, only_256: bool = False) -> Theme:
     """Stylesheets reach a role as `$role-muted`."""
+    if only_256:
+        palette = {role: nearest_of_256(Color.parse(each)).hex for role, each in palette.items()}
     variables = {_ROLE + role: colour for role, colour in palette.items()}
     variables["block-cursor-background"] = palette["cursor"]
     variables["block-cursor-foreground"] = palette["text"]
@@ -45,14 +62,17 @@ def css_word(word: str) -> str:
 class Inks:
     """Resolves one theme's colours: a role, `role/40` (40% over the background) or `#rrggbb`."""
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, *, only_256: bool = False) -> None:
+        self._only_256 = only_256
         self.theme = theme
         self.style = lru_cache(maxsize=2048)(self._style)
 
     def colour(self, name: str) -> Color:
         name, _, percent = name.partition("/")
         colour = Color.parse(name if name.startswith("#") else self.theme.variables[_ROLE + name])
-        return self.colour("background").blend(colour, int(percent) / 100) if percent else colour
+        if percent:
+            colour = self.colour("background").blend(colour, int(percent) / 100)
+        return nearest_of_256(colour) if self._only_256 else colour
 
     def _style(self, ink: str, back: str) -> Style:
         words = ink.split()

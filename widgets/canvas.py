@@ -31,7 +31,7 @@ def _text_of(cells: list[str]) -> str:
     return text
 
 
-def _strip_of(row: Row, inks: Inks) -> Strip:
+def strip_of(row: Row, inks: Inks) -> Strip:
     segments, start = [], 0
     for (ink, back), run in groupby(zip(row.inks, row.backs, strict=True)):
         end = start + len(list(run))
@@ -103,7 +103,9 @@ class Canvas(Widget):
 
     def _draw(self, size: Size) -> list[int]:
         if self._inks is None or self._theme_changed():
-            self._inks = Inks(self.app.current_theme)
+            self._inks = Inks(
+                self.app.current_theme, only_256=self.app.console.color_system == "256"
+            )
             self._surface = Surface.blank(0, 0)
         surface = Surface.blank(*size)
         try:
@@ -117,7 +119,7 @@ class Canvas(Widget):
     def _adopt(self, surface: Surface, inks: Inks) -> list[int]:
         old = self._surface.rows
         changed = [y for y, row in enumerate(surface.rows) if y >= len(old) or row != old[y]]
-        fresh = {y: _strip_of(surface.rows[y], inks) for y in changed}
+        fresh = {y: strip_of(surface.rows[y], inks) for y in changed}
         self._strips = [fresh[y] if y in fresh else self._strips[y] for y in range(surface.height)]
         self._surface = surface
         return changed

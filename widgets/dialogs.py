@@ -167,7 +167,7 @@ class Choose(Dialog[int]):
     Choose { align-vertical: top; }
     Choose > Vertical { width: 90; margin-top: 2; }
     Choose OptionList {
-        margin-top: 1; max-height: 60vh; text-wrap: nowrap; text-overflow: ellipsis;
+        margin-top: 1; max-height: 60vh; padding: 0; text-wrap: nowrap; text-overflow: ellipsis;
     }
     """
 

@@ -71,8 +71,7 @@ def _data_lines(data: bytes, width: int, limit: int) -> Iterator[Spans]:
         yield from _json_lines(pretty)
     elif (
         "\ufffd" in text[:-1]
-        or (text.endswith("\ufffd")
-        and len(data) <= limit)
+        or (text.endswith("\ufffd") and len(data) <= limit)
         or _CONTROL.search(shown)
     ):
         yield from _hex_lines(shown, width)

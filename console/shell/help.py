@@ -7,7 +7,7 @@ from console.pane import Section
 from console.shell.dispatch import Dispatcher, Scope, keys_label
 from widgets.surface import Span, Spans, styled, width_of, wrap
 
-MAX_TERM_WIDTH = 24
+MAX_TERM_WIDTH = 17
 
 
 def key_section(dispatcher: Dispatcher, title: str, scopes: Sequence[Scope]) -> Section:
