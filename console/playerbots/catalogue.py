@@ -50,7 +50,10 @@ def lookup(order: str) -> Entry | None:
     if not verb:
         return None
     forms = entries()[verb]
-    if fitting := [entry for entry in forms if _pattern(entry.arguments).fullmatch(arguments)]:
+    exact = [entry for entry in forms if entry.arguments == arguments]
+    if fitting := exact or [
+        entry for entry in forms if _pattern(entry.arguments).fullmatch(arguments)
+    ]:
         return max(fitting, key=lambda entry: (_specificity(entry), entry.destructive))
     return max(forms, key=lambda entry: entry.destructive)
 

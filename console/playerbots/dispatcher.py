@@ -37,14 +37,18 @@ class Dispatcher:
                 raise UsageError(f"orders need a bot's name, and {name} is a GUID")
             if len(self._queues.get(name, ())) + len(texts) > MAX_QUEUED_FOR_BOT:
                 raise UsageError(f"{name} may have at most {MAX_QUEUED_FOR_BOT} orders queued")
+        self.refuse_blind_wipe(bots, order)
+        return texts
+
+    def refuse_blind_wipe(self, bots: Sequence[str], order: str) -> None:
         if "wipe" in (part.partition(" ")[0] for part in orders.parts(order)):
             for name in bots:
-                if not self._model.bots[name.casefold()].trace:
+                bot = self._model.bots.get(name.casefold())
+                if not bot or not bot.trace:
                     raise UsageError(
-                        f"wipe crashes the server if the bot has no master, "
+                        "wipe crashes the server if the bot has no master, "
                         f"and {name} has no trace to show that it is grouped with one"
                     )
-        return texts
 
     def queue(self, bots: Sequence[str], order: str) -> list[str]:
         """Queue an order, and return what is sent. One that is already next is not added again."""

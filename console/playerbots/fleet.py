@@ -1,14 +1,17 @@
 """One server's bots at work: the roster, the polling and the orders, over any one connection."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 import msgspec
 
-from console.playerbots.client import Client
+from console.errors import LinkError
+from console.playerbots.client import Client, Reply
 from console.playerbots.dispatcher import Dispatcher
 from console.playerbots.model import Model
 from console.playerbots.poller import DEFAULT_BUDGET, Poller
+from console.playerbots.protocol import query_line
+from console.playerbots.replies import Health
 from console.playerbots.roster import Roster
 from console.wire.link import Link
 
@@ -48,12 +51,60 @@ class Fleet:
         client.link.note("server", kind, lasting=True, stock=stock)
 
     async def run(self, client: Client) -> None:
-        """Poll and send orders until cancelled. Raises `LinkError` if the server is lost."""
-        work = [self.dispatcher.run(client), *([self.poller.run(client)] if self._confirm else [])]
+        """Poll and send orders until cancelled. Raises `LinkError` when the server is lost."""
+
+        async def watch_link() -> None:
+            raise LinkError(await client.link.wait_closed())
+
+        work = [watch_link(), self.dispatcher.run(client)]
+        if self._confirm:
+            work.append(self.poller.run(client))
         tasks = [asyncio.create_task(each) for each in work]
         try:
             await asyncio.gather(*tasks)
         finally:
             for task in tasks:
                 task.cancel()
-            await asyncio.wait(tasks)
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def ask_each(self, client: Client, query: str, bots: Sequence[str]) -> list[Reply]:
+        """Ask a query of many bots, on half of the budget."""
+        replies: list[Reply] = []
+        size = self._batch_size()
+        for start in range(0, len(bots), size):
+            lines = [query_line(query, bot) for bot in bots[start : start + size]]
+            self.poller.charge(len(lines), self.notes.journal.now())
+            replies += await asyncio.gather(*map(client.request, lines))
+            await asyncio.sleep(2 * len(lines) / self.poller.rate)
+        return replies
+
+    async def bots_among(self, client: Client, names: Sequence[str]) -> list[str]:
+        """The names or GUIDs that belong to bots that are online."""
+        replies = await self.ask_each(client, "hp", names)
+        return [reply.request.bot for reply in replies if isinstance(reply.value, Health)]
+
+    async def scan(
+        self, client: Client, guids: range, enrol: Callable[[list[str]], Awaitable[object]]
+    ) -> int:
+        """Pass the GUIDs that answer to `enrol`, some at a time, and return how many did."""
+        tried = count = 0
+        found: list[str] = []
+        try:
+            while tried < len(guids):
+                progress = [tried, len(guids), count]
+                self.notes.note("scan", f"scanned {tried} of {len(guids)}", progress=progress)
+                batch = guids[tried : tried + 3 * self._batch_size()]
+                answered = await self.bots_among(client, [str(guid) for guid in batch])
+                tried, count, found = tried + len(batch), count + len(answered), found + answered
+                # Each change records the whole roster, so a long one changes seldom.
+                if len(found) > len(self.roster.bots) // 10:
+                    enrolling, found = found, []
+                    await enrol(enrolling)
+        finally:
+            self.notes.note("scan", f"the scan ended with {count} found", progress=None)
+            if found:
+                await enrol(found)
+        return count
+
+    def _batch_size(self) -> int:
+        return max(1, round(self.poller.rate / 10))

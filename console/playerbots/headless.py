@@ -195,8 +195,6 @@ async def _wait_for_fate(
         waited = client.link.journal.now() - given.t
         if given.fate == "delivered" and (not confirm or waited > CONFIRM_SECONDS):
             return
-        if client.link.closed:
-            working.cancel()
         await asyncio.wait([working], timeout=0.02)
         if working.done():
             return

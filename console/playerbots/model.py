@@ -108,6 +108,9 @@ class Model:
                 bot.wanted = {engine: dict(names) for engine, names in member.strategies.items()}
                 bot.wanted_since, bot.changed_map = t, False
                 self._review(key, bot)
+        for order in (o for key in known.keys() - self.bots.keys() for o in known[key].orders):
+            if order.fate == "delivered":
+                self._settle(order, "unconfirmable", "the bot left the roster")
         self.troubled = {key for key, bot in self.bots.items() if bot.problems}
         self.watched = {key: None for key in self.watched if key in known and key in self.bots}
         self.roster_changes += 1
@@ -122,7 +125,9 @@ class Model:
             self.orders.popleft()
         if bot := self._bot(order.bot):
             bot.last_order = order
-            bot.orders = [*bot.orders[1 - MAX_OPEN_ORDERS :], order]
+            bot.orders = [*bot.orders, order]
+            if len(bot.orders) > MAX_OPEN_ORDERS:
+                self._settle(bot.orders[0], "unconfirmable", "later orders hide its effect")
         return order
 
     def _drop_queued(self, reason: str) -> None:

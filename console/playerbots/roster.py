@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -12,21 +12,25 @@ import msgspec
 from console import storage
 from console.errors import UsageError
 from console.playerbots.protocol import checked_name
-from console.playerbots.strategies import Changes, Preset
+from console.playerbots.strategies import ENGINES, ROLES, Changes, Preset
 from console.wire.limits import decode_json
 
 VERSION = 1
 MAX_BOTS = 20_000
 
-Role = Literal["", "tank", "heal", "damage"]
-
 
 class Member(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     name: str
-    role: Role = ""
+    role: str = ""
     groups: tuple[str, ...] = ()
-    strategies: dict[Literal["co", "nc", "de"], Changes] = {}
+    strategies: dict[str, Changes] = {}
     """What its lists should hold; anything else is drift."""
+
+    def __post_init__(self) -> None:
+        if self.role and self.role not in ROLES:
+            raise ValueError(f"the role {self.role!r} is not one of {', '.join(ROLES)}")
+        if not self.strategies.keys() <= ENGINES.keys():
+            raise ValueError(f"strategies are listed under {', '.join(ENGINES)}")
 
 
 class Roster(msgspec.Struct, forbid_unknown_fields=True):

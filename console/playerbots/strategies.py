@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 import msgspec
 
@@ -103,12 +104,14 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     nc: Changes = {}
 
 
+@lru_cache(maxsize=1024)
 def class_of(description: str) -> str:
     """The class that a `who` description names, or ""."""
     match = re.search(rf"\b({'|'.join(SPECS)})\b", description.lower())
     return match[1] if match else ""
 
 
+@lru_cache(maxsize=1024)
 def role_of(description: str) -> str:
     """The role that a `who` description's talent tree suggests, or "" if the class is unknown."""
     specs = SPECS.get(class_of(description), {})
@@ -175,4 +178,4 @@ def as_order(engine: str, changes: Changes) -> str:
 
 
 def _trees(description: str) -> set[str]:
-    return {_TREES.get(word, word) for word in description.lower().split()}
+    return {_TREES.get(word, word) for word in description.lower().replace("blood elf", "").split()}

@@ -14,10 +14,10 @@ class Zone(NamedTuple):
 
 
 ZONES = (
-    Zone("Amberleaf Woods", 530, 10350, -6360, ("Bramble Wolf", "Glimmer Moth", "Moss Lurker")),
-    Zone("Saltwind Downs", 0, -8910, -130, ("Gorse Boar", "Hedge Bandit")),
-    Zone("Ash'kar Basin", 1, -7150, -1340, ("Cinder Lizard", "Old Soot, the Burrower")),
-    Zone("Rimewater Fjord", 571, 2230, 5250, ("Floe Bear", "Drowned Oarsman")),
+    Zone("Amberleaf", 530, 10350, -6360, ("Bramble Wolf", "Glimmer Moth", "Moss Lurker")),
+    Zone("Salt Downs", 0, -8910, -130, ("Gorse Boar", "Hedge Bandit")),
+    Zone("Ash'kar", 1, -7150, -1340, ("Cinder Lizard", "Old Soot, the Burrower")),
+    Zone("Rime Fjord", 571, 2230, 5250, ("Floe Bear", "Drowned Oarsman")),
 )
 
 

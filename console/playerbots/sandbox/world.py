@@ -16,7 +16,8 @@ SIGHT = 45
 BAG_SLOTS = 20
 TRACE_BYTES = 512
 PORTAL_TICKS = 240
-MASTER_ROUTE_RADIUS = 60
+# Places lie wider than they are high, as a terminal does.
+ROUTE_WEST, ROUTE_NORTH = 55, 24
 
 
 @dataclass
@@ -161,8 +162,9 @@ class World:
         bot.reset_strategies()
 
     def _route(self, steps: int) -> Spot:
-        angle = steps * 3 * TICK / MASTER_ROUTE_RADIUS
-        return Spot(self.home.x, self.home.y).offset(angle, MASTER_ROUTE_RADIUS)
+        angle = steps * 3.5 * TICK / ROUTE_WEST
+        north, west = ROUTE_NORTH * math.cos(angle), ROUTE_WEST * math.sin(angle)
+        return Spot(self.home.x + north, self.home.y + west)
 
     def _move_master(self) -> None:
         if not any(bot.target for bot in self.party):
@@ -173,8 +175,8 @@ class World:
         name, description, part = cast.character(guid)
         dice = random.Random(self._dice.random())
         zone = self.home if guid < len(cast.NAMED) else cast.ZONES[guid % len(cast.ZONES)]
-        reach = 70 if guid <= len(cast.NAMED) else 400
-        spot = Spot(zone.x, zone.y).offset(dice.uniform(0, math.tau), reach * dice.random() ** 0.5)
+        reach = 80 if guid <= len(cast.NAMED) else 500
+        spot = Spot(zone.x + dice.uniform(-reach, reach) / 3, zone.y + dice.uniform(-reach, reach))
         bot = Bot(guid, name, description, part, zone, spot, dice)
         bot.reset_strategies()
         bot.copper, bot.gearscore = dice.randrange(500, 400_000), dice.randrange(1500, 2400)
@@ -183,7 +185,7 @@ class World:
         if part == "party":
             bot.spot = self.place_by_master(bot)
         elif part == "snagged":
-            bot.spot = self.master.offset(-math.pi / 2, 50)
+            bot.spot = Spot(zone.x, zone.y - ROUTE_WEST - SIGHT - 5)
         elif part == "dead":
             bot.hp = 0
         elif part == "laden":

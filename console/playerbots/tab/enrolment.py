@@ -1,0 +1,121 @@
+"""Commands that change the roster and how it is polled."""
+
+import asyncio
+from pathlib import Path
+
+from console import storage
+from console.commands import command
+from console.errors import UsageError
+from console.playerbots import protocol
+from console.playerbots.replies import Sight
+from console.playerbots.roster import Roster, names_in
+from console.playerbots.tab import phrases
+from console.playerbots.tab.base import FleetPane
+
+MAX_SCAN = 1_000_000
+MAX_BUDGET = 5000
+
+
+class Enrolment(FleetPane):
+    @command("add", "Add bots by name or GUID; pasting a list does the same", keys="A")
+    async def add_bots(self, names: str) -> str:
+        return await self._enrol(names_in(names))
+
+    @command("import", "Add the bots named in a file")
+    async def import_bots(self, file: Path) -> str:
+        return await self._enrol(names_in(await asyncio.to_thread(storage.read_text, file)))
+
+    async def pasted(self, text: str) -> str | None:
+        names = names_in(text)
+        question = f"Add {phrases.count(len(names))} to the roster?\n\n{', '.join(names[:200])}"
+        return await self._enrol(names) if await self.confirm("Pasted list", question) else None
+
+    @command(
+        "discover",
+        "Add the bots that the selected bot can see",
+        keys="D",
+        when=lambda pane: not pane.model.stock,
+    )
+    async def discover(self) -> str:
+        client, bot = self.connected_client(), self.selected_bot()
+        sight = await client.query("los", bot.name)
+        players = sight.players if isinstance(sight, Sight) else []
+        found = []
+        for name in players:
+            if name.isalpha() and name.casefold() not in self.live.bots:
+                found += await self.fleet.bots_among(client, [name])
+        return await self._enrol(found) if found else f"{bot.name} sees no bot that is not listed."
+
+    @command("scan", "Add the bots in a range of GUIDs, at half the polling budget")
+    def scan_guids(self, first: int, last: int) -> str:
+        client = self.connected_client()
+        if not 0 < first <= last < min(first + MAX_SCAN, 2**32):
+            raise UsageError(f"A scan goes upwards from 1 or more, over at most {MAX_SCAN:,} GUIDs")
+        if self.scanning and not self.scanning.done():
+            raise UsageError("A scan is running; escape stops it")
+
+        async def scan() -> None:
+            found = await self.fleet.scan(client, range(first, last + 1), self._enrol)
+            self.tell(f"The scan found {phrases.count(found)}.", "good")
+
+        self.scanning = self.spawn_in_session(scan())
+        return f"Scanning GUIDs {first} to {last}. Escape stops it."
+
+    @command("forget", "Take the chosen bots off the roster", keys="delete")
+    async def forget_bots(self) -> str | None:
+        bots = self.chosen_bots()
+        question = f"Take {phrases.names(bots, 40)} off the roster, with their roles and groups?"
+        if not await self.confirm("Forget", question):
+            return None
+        await self.edit_roster(lambda roster: roster.remove(bot.name for bot in bots))
+        return f"Forgot {phrases.names(bots)}."
+
+    @command("group", "Put the chosen bots in a named group", complete=FleetPane.group_names)
+    async def join_group(self, name: str) -> str:
+        name = name.removeprefix("@")
+        if len(name.split()) != 1 or name.casefold() == "all" or not name.isprintable():
+            raise UsageError("A group's name is one word, and not 'all'")
+        return f"{await self._regroup(name, (name,))} now in {name}; :to {name} ORDER orders it."
+
+    @command("ungroup", "Take the chosen bots out of a group", complete=FleetPane.group_names)
+    async def leave_group(self, name: str) -> str:
+        self.chosen_bots(name)
+        return f"{await self._regroup(name.removeprefix('@'), ())} left {name}."
+
+    @command("master", "Name the player in whose name orders are given")
+    async def set_master(self, name: str) -> str:
+        protocol.checked_name(name)
+        await self.edit_roster(lambda roster: setattr(roster, "master", name))
+        return f"Orders are now given as {name}."
+
+    @command("prefix", "Set the command prefix that the server is configured with, or none")
+    async def set_prefix(self, prefix: str = "") -> str:
+        protocol.encode(prefix)
+        await self.edit_roster(lambda roster: setattr(roster, "prefix", prefix))
+        return f"Orders now start with {prefix!r}." if prefix else "Orders now have no prefix."
+
+    @command("poll-budget", "Set how many queries are sent a second")
+    def set_budget(self, queries: int) -> str:
+        if not 1 <= queries <= MAX_BUDGET:
+            raise UsageError(f"The budget is from 1 to {MAX_BUDGET} queries a second")
+        self.fleet.poller.budget = queries
+        return f"Polling at up to {queries} queries a second."
+
+    async def _enrol(self, names: list[str]) -> str:
+        before = len(self.fleet.roster.bots)
+        await self.edit_roster(lambda roster: roster.add(names))
+        added = len(self.fleet.roster.bots) - before
+        if self.live.stock and not all(map(protocol.is_guid, names)):
+            return f"Added {phrases.count(added)}, but a stock server knows only GUIDs: try :scan."
+        return f"Added {phrases.count(added)}." if added else "Those are in the roster already."
+
+    async def _regroup(self, name: str, joined: tuple[str, ...]) -> str:
+        bots = self.chosen_bots()
+
+        def change(roster: Roster) -> None:
+            for member in roster.members(bot.name for bot in bots):
+                others = (group for group in member.groups if group.casefold() != name.casefold())
+                member.groups = (*others, *joined)
+
+        await self.edit_roster(change)
+        return phrases.names(bots)

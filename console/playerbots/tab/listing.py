@@ -1,0 +1,93 @@
+"""Which bots the table lists and in what order, with a cursor that stays on its bot."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+from console.playerbots.bot import Bot
+from console.playerbots.model import Model
+from console.playerbots.problems import REMEDIES
+from console.playerbots.replies import Target
+from widgets.rows import RowList
+
+Sort = Literal["roster", "name", "health", "state", "zone", "role", "problems"]
+# Sorting thousands of rows for every reply would starve the keyboard.
+ROWS_SORTED_A_SECOND = 2500
+_SEVERITY = {kind: rank for rank, kind in enumerate(REMEDIES)}
+_SORT_KEYS: dict[Sort, Callable[[Bot], Any]] = {
+    "name": lambda bot: (bot.name.isdigit() and len(bot.name), bot.name.casefold()),
+    "health": lambda bot: math.inf if bot.hp is None or bot.missing else bot.hp,
+    "state": lambda bot: bot.state or "~",
+    "zone": lambda bot: bot.zone or "~",
+    "role": lambda bot: bot.role or "~",
+    "problems": lambda bot: _SEVERITY[bot.problems[0].kind] if bot.problems else math.inf,
+}
+
+
+def matches(text: str, query: str) -> bool:
+    """Every word must be in the text, and none that starts with `!`."""
+    text = text.casefold()
+    words = (word for word in query.casefold().split() if word != "!")
+    return all((word.removeprefix("!") in text) != word.startswith("!") for word in words)
+
+
+def _searchable(bot: Bot) -> str:
+    target = bot.read("target", Target)
+    # "combat" must not find the bots that are out of it.
+    state = "idle" if bot.state == "non-combat" else bot.state
+    words = [bot.name, state, bot.zone, bot.bot_class, bot.role, target and target.target]
+    words += [f"@{group}" for group in bot.groups] + [problem.kind for problem in bot.problems]
+    return " ".join(word for word in words if isinstance(word, str))
+
+
+class Listing:
+    def __init__(self) -> None:
+        self.keys: list[str] = []
+        self.rows = RowList()
+        self.marked: set[str] = set()
+        self.sort: Sort = "roster"
+        self.filter = ""
+        self.troubled_only = False
+        self._made_for: tuple[object, ...] = ()
+        self._asked_for: tuple[object, ...] = ()
+        self._made_at = 0.0
+
+    @property
+    def selected(self) -> str:
+        return self.keys[self.rows.cursor] if self.rows.cursor < len(self.keys) else ""
+
+    def visible(self) -> tuple[str, ...]:
+        return tuple(self.keys[self.rows.top : self.rows.top + self.rows.page])
+
+    def select(self, key: str) -> None:
+        self.rows.cursor = self.keys.index(key)
+
+    def update(self, model: Model, now: float) -> None:
+        asked_for = (self.sort, self.filter, self.troubled_only)
+        made_for = (id(model), model.roster_changes)
+        changing = self.sort not in ("roster", "name") or self.filter or self.troubled_only
+        due = changing and abs(now - self._made_at) >= len(model.bots) / ROWS_SORTED_A_SECOND
+        if due or (asked_for, made_for) != (self._asked_for, self._made_for):
+            # A bot that stops matching stays while it is selected, or a key would order another.
+            self._list(model, keep_selected=asked_for == self._asked_for)
+            self._asked_for, self._made_for, self._made_at = asked_for, made_for, now
+
+    def _list(self, model: Model, keep_selected: bool) -> None:
+        selected, bots = self.selected, model.bots
+        kept = selected if keep_selected else ""
+        self.keys = [key for key, bot in bots.items() if key == kept or self._wants(bot)]
+        sort = "problems" if self.troubled_only and self.sort == "roster" else self.sort
+        if sort_key := _SORT_KEYS.get(sort):
+            self.keys.sort(key=lambda key: sort_key(bots[key]))
+        self.marked &= bots.keys()
+        was = self.rows.cursor
+        if selected in self.keys:
+            self.select(selected)
+        else:
+            self.rows.cursor = max(min(was, len(self.keys) - 1), 0) if keep_selected else 0
+        self.rows.top = max(self.rows.top + self.rows.cursor - was, 0)
+
+    def _wants(self, bot: Bot) -> bool:
+        if self.troubled_only and not bot.problems:
+            return False
+        return not self.filter or matches(_searchable(bot), self.filter)

@@ -1,0 +1,119 @@
+"""The tables of bots, of problems and of orders."""
+
+import math
+from collections.abc import Sequence
+
+from console.playerbots.bot import Bot, Order
+from console.playerbots.model import Model
+from console.playerbots.problems import REMEDIES
+from console.playerbots.tab import phrases
+from console.playerbots.tab.listing import Listing
+from widgets.rows import Column, Columns, RowList
+from widgets.surface import Span, Spans, Surface
+
+STALE_SECONDS = 3
+BAR = 7
+
+_BOTS = (
+    Column("  Bot", 12, 1),
+    Column("Role", 6, needs=100),
+    Column("Health", BAR + 5),
+    Column("State", 9),
+    Column("Target", 10, 3),
+    Column("Zone", 9, 3),
+    Column("Last action", 11, 2),
+    Column("Order", 10, 2, needs=100),
+    Column("Problem", 11, 2, needs=120),
+)
+_PROBLEMS = (
+    Column("  Bot", 12),
+    Column("Health", BAR + 5, needs=90),
+    Column("What is wrong", 20, 3),
+    Column("What helps", 34, needs=120),
+)
+_ORDERS = (
+    Column("Ago", 3, align="right"),
+    Column("Bot", 12),
+    Column("Sent as", 14, 1),
+    Column("Fate", 24, 2),
+)
+
+
+def draw_bots(surface: Surface, model: Model, listing: Listing, now: float) -> None:
+    columns = Columns(_PROBLEMS if listing.troubled_only else _BOTS, surface.width - 2)
+    columns.draw_header(surface)
+
+    def draw_row(row: Surface, index: int) -> None:
+        key = listing.keys[index]
+        bot = model.bots[key]
+        name = _name(bot, key in listing.marked)
+        health = phrases.health(None if bot.missing else bot.hp, BAR)
+        if listing.troubled_only:
+            remedy = REMEDIES[bot.problems[0].kind] if bot.problems else ""
+            columns.draw(row, (name, health, troubles(bot), [(remedy, "muted")]))
+        else:
+            columns.draw(row, (name, *_cells(bot, health)))
+        if STALE_SECONDS < (seconds := bot.age(now)) < math.inf:
+            row.line(0, f" {phrases.age(seconds)} old", "warn", "right")
+
+    listing.rows.draw(surface.view(0, 1), len(listing.keys), draw_row)
+
+
+def troubles(bot: Bot) -> list[Span]:
+    spans: list[Span] = []
+    for problem in bot.problems:
+        spans += [(problem.kind, "bold bad"), (f" {problem.detail}  ", "")]
+    return spans or [("✓ nothing now", "good")]
+
+
+def draw_orders(surface: Surface, orders: Sequence[Order], rows: RowList, now: float) -> None:
+    """Newest first, with the selected order in full below."""
+    if not orders:
+        surface.message("No orders yet. Each is listed here as it was sent, with its fate.")
+        return
+    table, chosen = surface.split_y(-3)
+    columns = Columns(_ORDERS, table.width - 2)
+    columns.draw_header(table)
+
+    def draw_row(row: Surface, index: int) -> None:
+        order = orders[-1 - index]
+        ago = [(phrases.age(now - order.t), "faint")]
+        columns.draw(row, (ago, order.bot, order.text, phrases.fate(order)))
+
+    rows.draw(table.view(0, 1), len(orders), draw_row)
+    order = orders[-1 - rows.cursor]
+    chosen.rule(0, order.bot)
+    chosen.view(1, 1).paragraph(0, [(f"{order.text}  ", "bold"), *phrases.fate(order)])
+
+
+def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
+    surface.rule(0, "Orders", "newest first" if orders else "")
+    if not orders:
+        surface.line(1, "None yet. Their fates show here.", "faint", x=1)
+    for y in range(1, min(surface.height, len(orders) + 1)):
+        order = orders[-y]
+        surface.line(y, [f"{order.bot} ", (f"{order.text} ", "bold"), *phrases.fate(order)], x=1)
+    surface.on_click("view orders")
+
+
+def _name(bot: Bot, marked: bool) -> list[Span]:
+    style = "bold accent" if marked else "faint" if bot.missing else ""
+    return [
+        ("●" if marked else " ", "accent"),
+        ("!" if bot.problems else " ", "bold bad"),
+        (bot.name, style),
+    ]
+
+
+def _cells(bot: Bot, health: Spans) -> Sequence[Spans]:
+    role = bot.role
+    return (
+        [(role, phrases.ROLE_COLOURS[role])],
+        health,
+        [phrases.STATES[bot.state]],
+        phrases.target(bot),
+        [(bot.zone, "muted")],
+        phrases.last_action(bot),
+        phrases.brief_order(bot.last_order) if bot.last_order else (),
+        [(", ".join(problem.kind for problem in bot.problems), "bad")],
+    )

@@ -1,0 +1,44 @@
+"""The playerbots chapter of the demo."""
+
+from console.demo.steps import Step
+from console.playerbots.model import Model
+
+PARTY = ("Xiara", "Borin", "Zoë", "Kestrel", "Tamsin")
+
+
+def _party_is_seen(model: Model) -> bool:
+    return all((bot := model.bots.get(name.casefold())) and bot.position for name in PARTY)
+
+
+def _last_order_worked(model: Model) -> bool:
+    return bool(model.orders) and model.orders[-1].fate == "confirmed"
+
+
+TOUR = (
+    Step(
+        "Playerbots are computer players in World of Warcraft. Here are ten, live. Mark the party.",
+        ("view bots", *(line for name in PARTY for line in (f"select {name}", "mark"))),
+        until=_party_is_seen,
+    ),
+    Step(
+        "Attack! The server says ok to any order, so each is confirmed only when its effect shows.",
+        ("select Borin", "attack"),
+        4,
+        _last_order_worked,
+    ),
+    Step("The map shows headings, targets and destinations as the party fights.", ("view map",)),
+    Step(
+        "The problems view finds what bots never tell you. Mirefoot says it follows, but is stuck.",
+        ("view bots", "back", "view problems", "select Mirefoot"),
+        4,
+        lambda model: "mirefoot" in model.troubled,
+    ),
+    Step(
+        "One key summons it to its master, and the jump confirms that.",
+        ("summon",),
+        3,
+        _last_order_worked,
+    ),
+)
+
+AUTOPILOT = ("to all nc +grind",)

@@ -1,0 +1,69 @@
+import asyncio
+
+from console.playerbots.roster import Member, roster_store
+from tests.playerbots.servers import StandIn, scripted, world_server
+from tests.support import run_cli, sandbox
+
+
+async def order(address, *arguments):
+    return await run_cli("playerbots", "order", address, "--json", "--master", "Deity", *arguments)
+
+
+async def test_send_is_raw_and_an_error_reply_exits_1():
+    async with sandbox("playerbots", "--stock", "--bots", 3) as child:
+        done = await run_cli(
+            "playerbots", "send", child.address, "--json", "hp,3", "budget,1", "hp,4"
+        )
+    health, budget, missing = done.objects
+    assert health == {"request": "hp,3", "reply": "100%", "value": {"hp": 100, "target_hp": None}}
+    assert budget["reply"].count("\n") == 10
+    assert (done.status, missing["value"]) == (1, {"error": "invalid guid"})
+    assert (await run_cli("playerbots", "send", child.address, "hp,1")).status == 3
+
+
+async def test_what_must_not_be_sent_is_not():
+    stand_in = StandIn()
+    async with scripted(stand_in) as address:
+        refusals = await asyncio.gather(
+            order(address, "--bot", "Xiara", "stay\nlogout"),
+            order(address, "--bot", "Xiara", "--read-only", "stay"),
+            order(address, "--bot", "Xiara", "logout"),
+            run_cli("--read-only", "playerbots", "send", address, "cmd,Xiara,Deity,stay"),
+        )
+        assert [done.status for done in refusals] == [2] * 4
+        assert "Xiara" in refusals[2].err and "--yes" in refusals[2].err
+        done = await order(address, "--bot", "Xiara", r"co +dps -tank\\folow")
+    assert stand_in.texts == [r"co +dps,-tank\\\\folow"]
+    assert (done.status, done.objects[0]["fate"]) == (0, "delivered")
+    assert "did you mean" in done.err
+
+
+async def test_a_lost_reply_is_unknown_and_never_sent_again():
+    stand_in = StandIn()
+    stand_in.hang_up_on_order = True
+    async with scripted(stand_in) as address:
+        done = await order(address, "--bot", "Xiara", "--bot", "Borin", "summon")
+    assert (done.status, [each["fate"] for each in done.objects]) == (3, ["unknown", "failed"])
+    assert stand_in.texts == ["summon"]
+
+
+async def test_a_saved_roster_is_ordered_by_group_and_checked_for_problems():
+    party = [Member(name, groups=("party",)) for name in ("Xiara", "Mirefoot")]
+    async with world_server() as world:
+        roster_store(world.address).update(lambda r: r.bots.extend([*party, Member("Oddny")]))
+        ordered = await order(world.address, "--group", "party", "--confirm", "attack")
+        status = ("playerbots", "status", world.address, "--json")
+        listed, troubled, healthy = await asyncio.gather(
+            run_cli(*status),
+            run_cli(*status, "--problems"),
+            run_cli(*status, "--problems", "--bot", "Borin"),
+        )
+    assert ordered.status == 1
+    assert [(each["bot"], each["fate"]) for each in ordered.objects] == [
+        ("Xiara", "confirmed"),
+        ("Mirefoot", "failed"),
+    ]
+    assert (listed.status, len(listed.objects)) == (0, 3)
+    kinds = {each["bot"]: each["problems"][0]["kind"] for each in troubled.objects}
+    assert (troubled.status, kinds) == (1, {"Mirefoot": "stuck", "Oddny": "dead"})
+    assert (healthy.status, healthy.out) == (0, "")
