@@ -23,6 +23,8 @@ class Player(NamedTuple):
 
 
 PERSON, AI, REMOTE = map(Player, ROLES)
+STAND_IN = Player("autopilot")
+"""The built-in AI in a person's own seat, which stays theirs."""
 
 
 def parse_seat(text: str) -> int:

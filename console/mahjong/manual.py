@@ -1,0 +1,58 @@
+"""The mahjong tab's help."""
+
+from console.commands import Key
+from console.pane import Section
+
+HELP = (
+    Section(
+        "Riichi mahjong",
+        [
+            "Build four sets and a pair. A set is three alike, or a run of three in one suit. Each "
+            "turn you draw a tile and discard one. One tile short, you are ready (tenpai), and "
+            "win on your own draw (tsumo) or on a discard (ron).",
+            [
+                "A win needs a yaku, a scoring pattern. The easiest: call nothing, and declare "
+                "riichi (",
+                Key("riichi"),
+                ") when ready. Others are three dragons alike, or no 1s, 9s or honours. You may "
+                "call a discard to finish a set: pon (three alike), kan (four) or chi (a run, "
+                "from the left only). That opens your hand and rules out riichi. Unsure? ",
+                Key("advice"),
+                " suggests a move and ",
+                Key("follow"),
+                " plays it.",
+            ],
+            "Furiten: if you have discarded or just let go any tile that you wait on, you can win "
+            "only on your own draw.",
+        ],
+    ),
+    Section(
+        "The table",
+        legend=[
+            (("5m", "bold tile_man on tile"), "m, p and s are the suits: characters, dots, bamboo"),
+            (("E ", "bold tile_ink on tile"), "E S W N are winds; Wh Gr Rd are dragons"),
+            ("*", "dora, worth one more han. The centre names the dora themselves"),
+            (("5p", "bold tile on tile_red"), "a red five (r), also one more han; type it as 0p"),
+            (("7s", "italic tile_sou on tile_dim"), "discarded as soon as it was drawn"),
+            (("7s", "strike muted on tile/22"), "called by another seat"),
+            (
+                (" 7s ", "bold tile_sou on tile"),
+                "turned: in a river, the riichi tile; in a meld, the called tile, which lies "
+                "left, middle or right as its giver sits",
+            ),
+            (("7s", "bold tile_sou on tile_lit"), "the same kind as the tile under the cursor"),
+            ("◂ ▸ ●", "the tile on offer, whose turn it is, and the advised discard"),
+        ],
+    ),
+    Section(
+        "Ruleset",
+        [
+            "The sandbox plays Tenhou's rules: 25000 points, three red fives, open tanyao, ura and "
+            "kan dora, ippatsu, double ron, no swap calls, abortive draws, nagashi mangan, and no "
+            "double yakuman. The dealer repeats on a win or tenpai. The game ends below zero or "
+            "after the last round, with no extension.",
+            "A real MyMahjong server has no red fives, counts no dora, cannot score a ron or an "
+            "open hand, and keeps the dealer after every draw. The table warns you of each.",
+        ],
+    ),
+)
