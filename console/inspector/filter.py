@@ -14,7 +14,7 @@ MAX_LENGTH = 1000
 FLAGS = {
     "error": "a refusal, failure or violation",
     "violation": "a breach of the protocol",
-    "routine": "a heartbeat or poll",
+    "routine": "a heartbeat or poll that went well",
 }
 FIELDS = {
     "system": "one system, or several with commas",
@@ -115,8 +115,10 @@ def _word(word: str) -> Test:
     match word.lower():
         case "error":
             return lambda subject: subject.mark.error or subject.mark.violation
-        case "violation" | "routine":
-            return lambda subject: getattr(subject.mark, name)
+        case "violation":
+            return lambda subject: subject.mark.violation
+        case "routine":
+            return lambda s: s.mark.routine and not (s.mark.error or s.mark.violation)
     return _search(re.escape(word))
 
 

@@ -94,5 +94,9 @@ def test_every_ink_is_legible_on_its_backgrounds(theme, colours):
     pairs += [(ink, back, 3) for ink in inks for back in ("panel", "cursor", "felt")]
     pairs += [("faint", "background", 3), ("faint", "surface", 3)]
     tile_inks = ("tile_ink", "tile_man", "tile_pin", "tile_sou", "tile_red")
-    pairs += [(ink, face, 2.6) for ink in tile_inks for face in ("tile", "tile_dim", "tile_lit")]
+    pairs += [
+        (ink, face, 2.6)
+        for ink in tile_inks
+        for face in ("tile", "tile_dim", "tile_lit", "tile_dora")
+    ]
     assert [pair for pair in pairs if contrast(shown(pair[0]), shown(pair[1])) < pair[2]] == []

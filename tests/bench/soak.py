@@ -1,0 +1,38 @@
+"""Memory over a long run with every system on autopilot. The argument is minutes."""
+
+import sys
+
+from console.systems import SYSTEMS
+from tests.bench.pty import Terminal, memory_mb
+from tests.bench.report import heading
+from tests.bench.screen import QUARTERDECK
+
+
+def main(minutes=20):
+    heading(f"{minutes} minutes on autopilot, in the overview")
+    with Terminal([*QUARTERDECK, "--seed", "1"], (160, 48)) as terminal:
+        terminal.wait("● sandbox")
+        for system in SYSTEMS.values():
+            terminal.run(f"tab {system.name}")
+            terminal.idle(3)
+            terminal.wait("● sandbox")
+            for line in system.load("tour:AUTOPILOT"):
+                terminal.run(line)
+                terminal.idle(0.5)
+        terminal.run("overview")
+        for minute in range(1, minutes + 1):
+            for _ in range(60):
+                terminal.listen(1)
+            children = sum(map(memory_mb, terminal.children()))
+            recorded = sum(path.stat().st_size for path in terminal.home.rglob("*.jsonl")) / 2**20
+            print(
+                f"  minute {minute:2}: console {terminal.memory_mb():5.1f} MB, "
+                f"children {children:5.1f} MB, recorded {recorded:5.1f} MB",
+                flush=True,
+            )
+        for log in terminal.home.rglob("faults.log"):
+            print(log.read_text())
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

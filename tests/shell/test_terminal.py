@@ -1,0 +1,76 @@
+"""The console as a process on a real terminal: how it starts and every way that it ends."""
+
+import os
+import signal
+import subprocess
+import sys
+import termios
+import time
+from pathlib import Path
+
+import pytest
+
+from console.wire.supervisor import own_command
+from tests.bench.pty import Terminal
+from tests.support import run_cli
+
+needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads /proc")
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def wait_until(terminal, condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline, terminal.text()
+        terminal.idle(0.02)
+
+
+@needs_proc
+@pytest.mark.parametrize("ending", ["ctrl+q", signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_no_child_is_left_and_the_terminal_is_restored(ending):
+    with Terminal(own_command(), (80, 24)) as terminal:
+        terminal.wait("● sandbox")
+        terminal.send("3")
+        wait_until(terminal, lambda: len(terminal.children()) >= 3)
+        terminal.wait("Settings")
+        children = terminal.children()
+        if ending == "ctrl+q":
+            terminal.send(ending)
+        else:
+            os.kill(terminal.process.pid, ending)
+        wait_until(terminal, lambda: terminal.process.poll() is not None)
+        wait_until(terminal, lambda: not any(map(alive, children)))
+        terminal.idle(0.05)
+        if ending != signal.SIGKILL:
+            assert terminal.process.returncode == (0 if ending == "ctrl+q" else 128 + ending)
+            assert terminal.raw.rfind(b"\x1b[?1049l") > terminal.raw.rfind(b"\x1b[?1049h")
+            assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
+            assert b"Traceback" not in terminal.raw
+            (part,) = terminal.home.glob("state/quarterdeck/recordings/*")
+            assert b"WELCOME" in part.read_bytes()
+
+
+async def test_without_a_terminal_it_points_to_the_headless_commands():
+    result = await run_cli()
+    assert (result.status, result.out) == (2, "")
+    assert "needs a terminal" in result.err
+    assert "zappy send" in result.err
+
+
+async def test_version_and_completion():
+    assert (await run_cli("--version")).out.startswith("quarterdeck 1.")
+    script = (await run_cli("completion", "bash")).out
+    assert "--playerbots" in script
+    assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
+
+
+def test_the_command_line_loads_nothing_heavy():
+    program = "import sys, console.cli; console.cli.build_parser(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-P", "-c", program], text=True).split()
+    assert not {"textual", "rich", "httpx", "PIL", "jansou", "asyncio"} & set(loaded)
