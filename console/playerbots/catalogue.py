@@ -88,6 +88,7 @@ def complete(typed: str, bot_class: str = "") -> Iterator[tuple[str, str]]:
         yield from offered.items()
 
 
+@cache
 def _fixed_starts(entry: Entry) -> list[str]:
     """The usage up to its first free argument, once for each choice that it lists."""
     start = re.split(r"[<\[]", entry.usage)[0]

@@ -1,7 +1,7 @@
 """An asyncio client for the playerbots port, stock or extended."""
 
 import asyncio
-import secrets
+import random
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -55,7 +55,7 @@ class Client:
         self._timeout = timeout
         self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
         self._conversation = Conversation()
-        self._sync = protocol.SYNC + secrets.token_hex(3).encode()
+        self._token = random.getrandbits(24)
         self._held: deque[bytes] = deque()
         # One entry for each request, sent or held; None where nobody waits for the reply.
         self._waiters: deque[asyncio.Future[Reply] | None] = deque()
@@ -128,8 +128,13 @@ class Client:
     def _send_held(self) -> None:
         room = protocol.MAX_IN_FLIGHT - self._conversation.in_flight
         lines: list[bytes] = []
-        while self._held and (room := room - len(self._held[0]) - len(self._sync) - 2) >= 0:
-            lines += (self._held.popleft(), self._sync)
+        while self._held:
+            self._token = (self._token + 1) % 2**24
+            sync = b"%s%06x" % (protocol.SYNC, self._token)
+            room -= len(self._held[0]) + len(sync) + 2
+            if room < 0:
+                break
+            lines += (self._held.popleft(), sync)
         if lines:
             self.link.send(*lines)
 

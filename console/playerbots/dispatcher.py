@@ -94,6 +94,8 @@ class Dispatcher:
 
     async def _send(self, client: Client, name: str) -> None:
         queue = self._queues.pop(name)
+        if name.casefold() not in self._model.bots:
+            return
         text = queue.popleft()
         if queue:
             self._queues[name] = queue

@@ -44,10 +44,12 @@ def effects_of(order: str) -> tuple[Effect | None, ...]:
     return tuple(_effect(part) for part in orders.parts(order))
 
 
-def queries_after(order: str) -> list[str]:
+@lru_cache(maxsize=256)
+def queries_after(order: str) -> tuple[str, ...]:
     effects = [effect for effect in effects_of(order) if effect]
     traced = ["action"] * any(effect.action for effect in effects)
-    return list(dict.fromkeys([query for effect in effects for query in effect.queries] + traced))
+    queries = [query for effect in effects for query in effect.queries]
+    return tuple(dict.fromkeys(queries + traced))
 
 
 def queries_before(order: str) -> list[str]:
@@ -69,7 +71,7 @@ def judge(order: str, bot: Bot, before: Bot, delivered: float) -> tuple[Fate, st
     read = min(bot.read_at(query) for query in queries_after(order))
     overdue = read >= delivered + PATIENCE
     # A failure that came long after the order is not its doing.
-    prompt = bot.read_at("action") < delivered + 2 * PATIENCE
+    prompt = bot.trace != before.trace and bot.read_at("action") < delivered + 2 * PATIENCE
     if prompt and (failure := _failure(effects, fresh_attempts(before.trace, bot.trace))):
         return "failed", failure
     if bot.missing and _FIXED["logout"] in effects:

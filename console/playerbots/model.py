@@ -94,10 +94,11 @@ class Model:
                 self.scan = msgspec.convert(facts["progress"], tuple[int, int, int] | None)
 
     def _enrol(self, server: str, roster: Roster, t: float) -> None:
+        listed = list(self.bots)
         known = self.bots if self.server in (server, None) else {}
         if known is not self.bots:
             self.orders.clear()
-            self._party = None
+            self._party, self.stock = None, False
         self.server, self.master, self.prefix = server, roster.master, roster.prefix
         self.bots = {}
         for member in roster.bots:
@@ -109,11 +110,12 @@ class Model:
                 bot.wanted_since, bot.changed_map = t, False
                 self._review(key, bot)
         for order in (o for key in known.keys() - self.bots.keys() for o in known[key].orders):
-            if order.fate == "delivered":
-                self._settle(order, "unconfirmable", "the bot left the roster")
+            if order.under_way:
+                fate: Fate = "failed" if order.fate == "queued" else "unconfirmable"
+                self._settle(order, fate, "the bot left the roster")
         self.troubled = {key for key, bot in self.bots.items() if bot.problems}
         self.watched = {key: None for key in self.watched if key in known and key in self.bots}
-        self.roster_changes += 1
+        self.roster_changes += listed != list(self.bots)
 
     def _queued(self, facts: Mapping[str, Any], t: float) -> None:
         for name in msgspec.convert(facts["bots"], list[str]):

@@ -65,7 +65,7 @@ class Pane(Tactics, Scene):
             self.playbook = await asyncio.to_thread(playbook_store().load)
             roster = await asyncio.to_thread(roster_store(server).load)
             roster.add(starting)
-            self.starting_bots = starting
+            self.starting_bots, self._master_given = starting, ""
             if not self.target:
                 roster.master = cast.MASTER
             self.fleet.enrol(server, roster)

@@ -17,7 +17,7 @@ from console.playerbots.replies import Target
 DEFAULT_BUDGET = 50
 # With little to ask, everything is asked together once a beat, and the console sleeps between.
 BEAT = 1.6
-HIDDEN_BEAT = 10
+HIDDEN_BEAT = 8
 BUSY_BEAT = 0.1
 SLOW_BATCH = 0.5
 MAX_SLOWDOWN = 32
@@ -107,7 +107,8 @@ class Poller:
                 await client.submit([f"{query},{bot}" for query, bot in asks])
                 self._adapt(clock() - started)
             seconds = min(max(BUSY_BEAT, clock() - started), SLOW_BATCH / 2)
-            if busy or len(asks) >= room:
+            looked_at = self._attention.shown or self._model.watched
+            if looked_at and (busy or len(asks) >= room):
                 self._spent_until = max(self._spent_until, started + BUSY_BEAT / 2)
                 continue
             rest = self._rest(clock())
@@ -160,7 +161,7 @@ class Poller:
         together = len(bots) * len(VITALS) < self.rate * 0.6
         due = bool(bots) and together and bots[0].age(now) >= BEAT - BUSY_BEAT
         for bot in bots:
-            if bot.age(now) >= (BUSY_BEAT if due else BEAT - BUSY_BEAT):
+            if bot.age(now) >= (BUSY_BEAT if due else BEAT):
                 yield [(query, bot.name) for query in VITALS[: 1 if bot.missing else 2]]
 
     def _watches(self, now: float) -> Iterator[list[Ask]]:
@@ -210,7 +211,8 @@ class Poller:
             return
         urgent = suspicions(bot) if "position" in periods else {}
         for query, period in chain(periods.items(), urgent.items()):
-            lateness = (now - bot.read_at(query)) / period
+            # Of answers that were never read, the one that is wanted most often comes first.
+            lateness = min((now - bot.read_at(query)) / period, 1000 + 1 / period)
             if lateness >= 1 and not (self._model.stock and query in protocol.EXTENDED_QUERIES):
                 yield lateness, (query, bot.name)
 
@@ -219,7 +221,7 @@ def suspicions(bot: Bot) -> Periods:
     """What else is worth asking of this bot just now."""
     state = bot.state
     if state == "combat" or bot.read("target", object) not in (None, NO_TARGET):
-        return {"target": 1.5, "strategy": 9} if state == "combat" else {"target": 1.5}
+        return {"target": 3, "strategy": 9} if state == "combat" else {"target": 1.5}
     if state == "non-combat" and bot.still_for > 0 and "stay" not in bot.active("nc"):
         looks = {"los": 3} if problems.is_following(bot) else {"los": 60}
         return {"movement": 6, "travel": 30, **looks}

@@ -21,6 +21,7 @@ QUERIES = STOCK_QUERIES + EXTENDED_QUERIES
 
 PROBE = "cmd,"
 SYNC = b"sync-"
+_SYNC_REFUSED = b"invalid request: " + SYNC
 # A longer read overruns the real server's buffer.
 MAX_IN_FLIGHT = 1024
 MAX_REQUEST = 1000
@@ -144,6 +145,9 @@ class Conversation:
         exchange = self.pending[0]
         if exchange.sync and self._answers_sync(exchange, line):
             exchange.done = True
+        elif exchange.sync and exchange.request.bot and line.startswith(_SYNC_REFUSED):
+            # The stream was joined in the middle: all of that answered an earlier request.
+            exchange.reply = None
         else:
             if exchange.reply is None:
                 exchange.reply = bytearray(line)
@@ -161,7 +165,8 @@ class Conversation:
             self.echoes_sync = True
             return True
         # Not every server repeats the token. The first line is always the request's own reply.
-        return not self.echoes_sync and exchange.reply is not None
+        unechoed = not self.echoes_sync and not line.startswith(_SYNC_REFUSED)
+        return unechoed and exchange.reply is not None
 
 
 def _looks_whole(exchange: Exchange, line: bytes) -> bool:

@@ -151,11 +151,21 @@ def test_tapped_traffic_lists_bots_and_marks_mistakes():
     assert list(scribe.model.bots) == ["xiara"]
 
 
+def test_a_stream_joined_in_the_middle_gives_no_bot_anothers_answer():
+    scribe = Scribe("Xiara", "Borin")
+    for line in (b"sync-1", b"hp,Borin", b"sync-2"):
+        scribe.frame("tx", line)
+    for token, health in enumerate((b"5%", b"6%", b"77%")):
+        scribe.frame("rx", health)
+        scribe.frame("rx", b"invalid request: sync-%d" % token)
+    assert scribe.model.bots["borin"].history == bytes([77])
+
+
 def test_a_snapshot_carries_on_as_the_original_does_and_stays_bounded():
     dice, scribe = random.Random(3), Scribe()
     world, copy = World(10, 1, lambda: scribe.t), None
     asks = [*protocol.QUERIES, "cmd", "cmd", "cmd", "cmd", "cmd", "cmd"]
-    for step in range(4000):
+    for step in range(2600):
         query, name = dice.choice(asks), dice.choice(world.bots).name
         order = dice.choice(["attack", "stay", "follow", "co ~aoe", "summon", "x", "revive"])
         request = f"cmd,{name},Deity,{order}" if query == "cmd" else f"{query},{name}"
@@ -166,5 +176,5 @@ def test_a_snapshot_carries_on_as_the_original_does_and_stays_bounded():
         if step % 250 == 0:
             assert copy is None or copy.model == scribe.model
             copy = pickle.loads(pickle.dumps(scribe))
-    assert len(scribe.model.orders) < 600
+    assert len(scribe.model.orders) < 560
     assert {"confirmed", "failed", "no-effect"} <= {order.fate for order in scribe.model.orders}

@@ -72,6 +72,7 @@ async def test_the_questions_before_an_order():
         await user.run("logout")
         await user.sees("Send this to Xiara?")
         await user.press("n")
+        await user.until(lambda: user.pane.shown)
         await user.run("folow")
         await user.sees("Send this instead")
         await user.press("down", "down", "enter")

@@ -20,6 +20,7 @@ from widgets.surface import Span, Surface, width_of
 ROOM_FOR_EXTRAS = 7
 ROOM_FOR_CARD = 16
 NEARBY_YARDS = 45
+_OVERVIEW = details.PAGES["overview"]
 _VIEW_KEY = {view: key for key, view in VIEW_KEYS.items()}
 
 
@@ -106,32 +107,37 @@ class Scene(FleetPane):
     def _draw_table(self, surface: Surface, bot: Bot) -> Attention:
         # The roster sets the height, so that nothing jumps as a filter's matches come and go.
         spare = surface.height - len(self.model.bots) - 1
-        roomy = spare >= ROOM_FOR_EXTRAS and surface.width >= 60
-        strip = 0 if surface.height < 8 else 3 if surface.height < 30 else 5
-        table, below = surface.split_y(surface.height - (spare if roomy else strip))
+        least = 0 if surface.height < 8 else 3 if surface.height < 30 else surface.height // 3
+        table, below = surface.split_y(surface.height - max(spare, least))
         tables.draw_bots(table, self.model, self.listing, self.now)
         attention = Attention(visible=self.listing.visible())
-        if not roomy:
+        if below.height < ROOM_FOR_EXTRAS or below.width < 60:
             tables.draw_latest_orders(below, self.model.orders)
             return attention
         left, right = below.split_x(below.width * 45 // 100, 1)
-        mapped = self._draw_chart(left, bot, whole_zone=False)
-        if right.height >= ROOM_FOR_CARD:
-            card, right = right.split_y(right.height * 2 // 3)
-            lines = details.page_lines(
-                details.PAGES["overview"], bot, self.now, card.width - 2, False
-            )
-            attention = replace(attention, details=details.PAGES["overview"].queries)
+        if len(self.model.bots) > MOST_LABELLED:
+            self._draw_card(left, bot)
         else:
-            card, right = right.split_y(3)
-            remedy = [(REMEDIES[bot.problems[0].kind], "muted")] if bot.problems else []
-            about = [(bot.description, "muted"), (f"  {bot.role}", phrases.ROLE_COLOURS[bot.role])]
-            lines = [tables.troubles(bot), remedy] if bot.problems else [about]
-        card.rule(0, [(bot.name, "bold accent")])
-        for y, line in enumerate(lines[: card.height - 1], 1):
-            card.line(y, line, x=1)
+            attention = replace(attention, mapped=self._draw_chart(left, bot, whole_zone=False))
+            tall = right.height >= ROOM_FOR_CARD
+            card, right = right.split_y(right.height * 2 // 3 if tall else 3)
+            self._draw_card(card, bot)
+            attention = replace(attention, details=_OVERVIEW.queries * tall)
         tables.draw_latest_orders(right, self.model.orders)
-        return replace(attention, mapped=mapped)
+        return attention
+
+    def _draw_card(self, surface: Surface, bot: Bot) -> None:
+        if surface.height >= ROOM_FOR_EXTRAS:
+            lines = details.page_lines(_OVERVIEW, bot, self.now, surface.width - 2, False)
+        elif bot.problems:
+            lines = [tables.troubles(bot), [(REMEDIES[bot.problems[0].kind], "muted")]]
+        else:
+            role = (f"  {bot.role}", phrases.ROLE_COLOURS[bot.role])
+            lines = [[(bot.description, "muted"), role]]
+        surface.rule(0, [(bot.name, "bold accent")])
+        for y, line in enumerate(lines[: surface.height - 1], 1):
+            surface.line(y, line, x=1)
+        surface.on_click("view detail")
 
     def _draw_map(self, surface: Surface, bot: Bot) -> Attention:
         chart, below = surface.split_y(-3)

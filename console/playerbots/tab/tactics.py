@@ -48,11 +48,13 @@ class Tactics(Ordering):
         ]:
             raise UsageError(f"The class of {phrases.names(unfit)} has no {chosen} role")
 
+        changing = [bot.name for bot in bots if bot.role != chosen]
+
         def change(roster: Roster) -> None:
             for member in roster.members(bot.name for bot in bots):
-                if chosen != self.live.bots[member.name.casefold()].role:
-                    member.strategies = {}
                 member.role = chosen
+            for member in roster.members(changing):
+                member.strategies = {}
 
         await self.edit_roster(change)
         return f"{phrases.names(bots)}: {chosen}. :preset applies the role's strategies."
