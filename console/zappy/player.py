@@ -56,11 +56,15 @@ class Player:
     """The nominal cost of all that it did: a clock that needs no measuring."""
     ritual_began: float = 0.0
     eggs_laid: int = 0
+    last_refused: str = ""
+    """The latest command, if its answer was `ko`."""
     talk: Conversation = field(default_factory=Conversation)
     chart: Chart = field(default_factory=Chart)
     pace: Pace = field(default_factory=Pace)
     heard: deque[Heard] = field(default_factory=lambda: deque(maxlen=128))
     heard_count: int = 0
+    last_call: Heard | None = None
+    """The latest broadcast that was more than an autopilot's report."""
     log: deque[Entry] = field(default_factory=lambda: deque(maxlen=50))
     mistakes: int = 0
     faults: int = 0
@@ -79,6 +83,11 @@ class Player:
     @property
     def over(self) -> bool:
         return self.phase in ("dead", "gone", "refused")
+
+    @property
+    def has_won(self) -> bool:
+        """Winners are told nothing: the server hangs up on them."""
+        return self.phase == "gone" and self.level == TOP_LEVEL
 
     def life(self, now: float) -> float:
         """Time units until it starves."""
@@ -129,6 +138,7 @@ class Player:
             self.pace.answered(request, t, in_full=not refused)
             if not outcome.ends_ritual:
                 self.spent += 1 if request.verb == "Incantation" else max(1, request.cost)
+            self.last_refused = request.text if refused else ""
             if refused:
                 error = f"{request.text[:40]} failed"
                 violation = self._refused(request, outcome)
@@ -260,6 +270,8 @@ class Player:
         text = text[:_TEXT_KEPT]
         self.heard.append(Heard(direction, text, self.chart.place, toward, self.pace.units, signal))
         self.heard_count += 1
+        if signal is None or signal.calls:
+            self.last_call = self.heard[-1]
         if signal is None:
             self._log("message", f"From {SIDES[direction]}: {text}")
         return ""

@@ -24,6 +24,7 @@ COSTS = {
     "Set": 7,
     "Incantation": 300,
 }
+QUERIES = ("Look", "Inventory", "Connect_nbr")
 STEP_UNITS = COSTS["Forward"]
 RITUAL_UNITS = COSTS["Incantation"]
 FOOD_UNITS = 126

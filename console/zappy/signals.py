@@ -39,6 +39,10 @@ class Signal(NamedTuple):
     shares: tuple[tuple[str, Stock], ...] = ()
 
     @property
+    def calls(self) -> bool:
+        return self.state in (CALL, SUMMON, LAY)
+
+    @property
     def word(self) -> str:
         stock = ".".join(str(min(count, 9999)) for count in self.stock)
         shares = "".join(name + "".join(map(str, stones)) for name, stones in self.shares)

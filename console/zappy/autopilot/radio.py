@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from console.zappy.player import Heard, Player
 from console.zappy.rules import Stock
-from console.zappy.signals import CALL, HERE, LAY, SUMMON, Signal, team_tag
+from console.zappy.signals import CALL, HERE, Signal, team_tag
 
 _SILENCE_UNITS = 900
 _CALL_UNITS = 150
@@ -69,9 +69,7 @@ class Radio:
 
     def caller(self) -> Mate | None:
         calling = [
-            mate
-            for mate in self.peers()
-            if mate.signal.state in (CALL, SUMMON, LAY) and self.age(mate) < _CALL_UNITS
+            mate for mate in self.peers() if mate.signal.calls and self.age(mate) < _CALL_UNITS
         ]
         return min(
             calling, key=lambda mate: (mate.signal.state == CALL, mate.signal.sender), default=None
@@ -89,7 +87,7 @@ class Radio:
     def _rise_together(self) -> None:
         """Those who shared the tile shared the ritual, which spares a round of broadcasts."""
         for mate in self.mates.values():
-            gathered = mate.signal.state in (CALL, SUMMON, LAY, HERE) and not mate.heard.direction
+            gathered = mate.present or (mate.signal.calls and not mate.heard.direction)
             if gathered and mate.signal.level == self._level:
                 mate.signal = mate.signal._replace(level=self.player.level, shares=())
                 mate.at = self.player.spent

@@ -8,11 +8,10 @@ from functools import partial
 
 from console.zappy import protocol, rules
 from console.zappy.geometry import HEADINGS, Point, Torus, cone, direction_of
-from console.zappy.rules import FOOD, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
+from console.zappy.rules import FOOD, QUERIES, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.sandbox import reports
 from console.zappy.sandbox.board import Board, Egg, Trantorian
 
-QUERIES = ("Look", "Inventory", "Connect_nbr")
 _EGG_LIMIT = 10_000
 
 

@@ -32,7 +32,9 @@ class Visitor(asyncio.Protocol):
         self.server = server
         self.player: Trantorian | None = None
         self.watching = False
-        self._reader = LineReader(self._line_received, self._input_ended, LINE_LIMIT)
+        self._reader = LineReader(
+            self._line_received, self._input_ended, lambda problem: self.hang_up(), LINE_LIMIT
+        )
         self._outbox: list[str] = []
         self._leaving = False
         self._said_all = False
@@ -111,10 +113,8 @@ class Visitor(asyncio.Protocol):
             self.obey(data.removesuffix(b"\r").decode("utf-8", "surrogateescape"))
             self.server.wake()
 
-    def _input_ended(self, problem: str) -> None:
+    def _input_ended(self) -> None:
         self._said_all = True
-        if problem:
-            self.hang_up()
         self.server.post(self)
 
 

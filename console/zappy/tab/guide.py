@@ -1,0 +1,194 @@
+"""The hint line and the help."""
+
+from console.commands import Key, Words
+from console.pane import Section
+from console.zappy import rules
+from console.zappy.player import Player
+from console.zappy.rules import FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
+from console.zappy.tab import marks
+from console.zappy.tab.base import ZappyTab
+from console.zappy.tab.party import Party
+from console.zappy.tab.player_panel import starving
+
+_FAST_FREQUENCY = 45
+
+HELP = (
+    Section(
+        "The game",
+        [
+            "A team wins when six of its players reach level 8. The map wraps at its edges, and "
+            "you see only a cone ahead, which grows with your level. You eat one food every 126 "
+            "time units and die without any. A step takes 7 units.",
+            "To rise a level, lay the stones that the panel lists on a tile, with enough players "
+            "of your level on it, and hold a ritual of 300 units. All of them rise.",
+            [
+                "In the sandbox, time passes only while you act. Five team-mates gather stones for "
+                "you: from level 2, stock up on food and press ",
+                Key("call"),
+                " for each ritual.",
+            ],
+        ],
+    ),
+    Section(
+        "The map",
+        legend=[
+            ((marks.FACINGS, "bold"), "you and your facing; when watching, a player and its level"),
+            (("˙", "accent on accent/19"), "in your cone of vision; other tiles fade with age"),
+            (("·", "faint"), "not seen yet"),
+            (marks.OTHER, "another player"),
+            (marks.EGG, "an egg"),
+            (("↗", "info"), "the way that the latest broadcast came from"),
+            (("* »", "series5"), "when watching: a ritual, a broadcast"),
+            *(((marks.GLYPHS[n], marks.INKS[n]), name) for n, name in enumerate(RESOURCES)),
+        ],
+    ),
+)
+
+
+def hint(tab: ZappyTab) -> Words:
+    back: list[str | Key] = [Key("cancel"), " goes back."]
+    player, party = tab.player, tab.party
+    if tab.page == "check":
+        return [
+            Key("finding next"),
+            " shows a rule's exchange. ",
+            Key("cancel"),
+            " stops, then goes back.",
+        ]
+    if tab.page == "timing":
+        return ["How long the server takes, beside what the rules say. ", *back]
+    if tab.page == "watch":
+        if tab.model.world and tab.model.world.winner is not None:
+            return [(f"Team {tab.model.world.winner} wins. ", "bold good"), *back]
+        return [
+            Key("player next"),
+            " follows a player, ",
+            Key("speed faster"),
+            " ",
+            Key("speed slower"),
+            " change the speed, ",
+            Key("zoom"),
+            " zooms, ",
+            *back,
+        ]
+    if not player:
+        return ()
+    if not party:
+        return [
+            "The game as this player knows it. ",
+            Key("player next"),
+            " shows the next, ",
+            Key("timing"),
+            " its timing.",
+        ]
+    return _pressing(tab, player, party) or _next_step(player, party)
+
+
+def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
+    if player.has_won:
+        return [
+            ("Level 8, and the game is over: your team wins! ", "bold good"),
+            Key("new"),
+            " plays again.",
+        ]
+    if not player.alive:
+        ending = "You starved. " if player.phase == "dead" else "The server hung up. "
+        return [
+            (ending, "bad"),
+            Key("new"),
+            " hatches a new player at level 1, which takes a slot.",
+        ]
+    if tab.cursor:
+        return [
+            "Arrows move the cursor, ",
+            Key("goto"),
+            " walks there, ",
+            Key("cancel"),
+            " puts it away.",
+        ]
+    if player.driver == "autopilot":
+        speed: Words = [", ", Key("speed faster"), " speeds up"] if party.sandbox else []
+        return [
+            "The autopilot plays. ",
+            Key("autopilot"),
+            " takes over, ",
+            Key("watch"),
+            " shows the whole map",
+            *speed,
+            ".",
+        ]
+    if starving(player, tab.now) and not party.assisted:
+        return [
+            ("You are starving! ", "bold bad"),
+            Key("fetch food"),
+            " fetches food, ",
+            Key("assist"),
+            " keeps you fed while idle.",
+        ]
+    frequency = player.pace.frequency or 0
+    if not (party.sandbox or party.assisted) and frequency > _FAST_FREQUENCY:
+        seconds = rules.STARTING_FOOD * FOOD_UNITS / frequency
+        warning = f"Fast server: 10 food last {seconds:.0f} s. Start it with -f 10, or press "
+        return [(warning, "warn"), Key("assist"), " to stay fed."]
+    if party.eggs_waiting > 0:
+        return [
+            "Your egg is laid. ",
+            Key("hatch"),
+            " hatches it; ",
+            Key("player next"),
+            " then switches between your players.",
+        ]
+    if player.talk.in_ritual:
+        return ["The ritual takes 300 time units, and everybody in it is frozen."]
+    return ()
+
+
+def _next_step(player: Player, party: Party) -> Words:
+    level, here = player.level, player.chart.here
+    if level not in RITUAL_STONES:
+        return ["Level 8! The team wins once six of you are there."]
+    short = rules.lacking(RITUAL_STONES[level], rules.total([player.stock, here.stock]))
+    if level == 1 and (any(short) or len(player.chart.tiles) <= 4):
+        return [
+            "Reach level 8. First find a linemate, L: arrows walk, ",
+            Key("collect"),
+            " takes, ",
+            Key("fetch linemate"),
+            " fetches.",
+        ]
+    if not any(short) and here.others + 1 >= RITUAL_PLAYERS[level]:
+        return [
+            f"Goal: level 8. You have what level {level + 1} needs: ",
+            Key("ritual"),
+            " starts the ritual.",
+        ]
+    if player.stock[rules.FOOD] < 7:
+        return [
+            "A ritual eats three food, so stock up: ",
+            Key("fetch food"),
+            " fetches one, ",
+            Key("collect"),
+            " takes all here.",
+        ]
+    if party.sandbox or len(party.seats) > 1:
+        return [
+            f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
+            Key("call"),
+            " calls your team-mates, who bring stones.",
+        ]
+    if any(short):
+        stone = rules.spelled(short)[0]
+        return [
+            f"Level {level + 1} needs a {stone}: ",
+            Key(f"fetch {stone}"),
+            " fetches the nearest.",
+        ]
+    return [
+        f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
+        Key("new"),
+        " adds one, ",
+        Key("autopilot"),
+        " lets it play, ",
+        Key("call"),
+        " calls it.",
+    ]

@@ -1,0 +1,194 @@
+"""The panel beside a player's map."""
+
+from collections.abc import Mapping
+
+from console.zappy import rules
+from console.zappy.geometry import SIDES, Point
+from console.zappy.player import Player, Tone
+from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES
+from console.zappy.tab import marks
+from widgets.charts import bar, duration
+from widgets.surface import Span, Surface, wrap
+
+_FULL_UNITS = 20 * FOOD_UNITS
+_TONES: dict[Tone, Span] = {
+    "info": ("", "muted"),
+    "good": ("", "good"),
+    "message": ("", "info"),
+    "mistake": ("Client: ", "warn"),
+    "fault": ("Server: ", "bad"),
+}
+
+
+def starving(player: Player, now: float) -> bool:
+    """True while there is still time to act: three food, or five seconds on a fast server."""
+    warning = min(max(3 * FOOD_UNITS, 5 * (player.pace.frequency or 0)), 8 * FOOD_UNITS)
+    return player.alive and player.life(now) < (3 * FOOD_UNITS if player.pace.told else warning)
+
+
+def draw_player_panel(
+    surface: Surface, players: Mapping[str, Player], link: str, now: float, pointed: Point | None
+) -> None:
+    player, roomy = players[link], surface.height >= 32
+    title = [(f"Level {player.level}", "bold accent"), (f" · {player.team or link}", "muted")]
+    frequency = player.pace.frequency
+    surface.rule(
+        0, title, f"f{'=' if player.pace.told else '≈'}{frequency:.0f}" if frequency else ""
+    )
+    _draw_food(surface, 1, player, now)
+    y = _draw_roster(surface, 2, players, link, now, roomy) if len(players) > 1 else 2
+    y = _draw_needs(surface, y + roomy, player)
+    y = _draw_tile(surface, y + roomy, player, pointed, now)
+    y = _draw_queue(surface, y + roomy, player, now, roomy)
+    _draw_log(surface.view(0, y + roomy), player, now)
+
+
+def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
+    if not player.alive:
+        ending = (
+            "Starved" if player.phase == "dead" else "Won" if player.has_won else "Disconnected"
+        )
+        surface.line(y, ending, "bold good" if player.has_won else "bold bad")
+        return
+    life, unit = player.life(now), player.pace.unit
+    ink = "bad" if starving(player, now) else marks.INKS[FOOD]
+    left = duration(life * unit) if unit else f"{life:.0f} u"
+    label: list[str | Span] = [
+        (marks.GLYPHS[FOOD], marks.INKS[FOOD]),
+        f" food {player.stock[FOOD]:<3}",
+    ]
+    surface.line(y, [*label, *bar(life / _FULL_UNITS, max(surface.width - 18, 0), ink)])
+    surface.line(y, left, f"bold {ink}", "right")
+
+
+def _draw_roster(
+    surface: Surface, y: int, players: Mapping[str, Player], link: str, now: float, roomy: bool
+) -> int:
+    width = surface.width if roomy else 7
+    across = max(surface.width // max(width, 1), 1)
+    room = across * (8 if roomy else 2)
+    first = list(players).index(link) // room * room
+    page = list(players.items())[first : first + room]
+    for index, (name, player) in enumerate(page):
+        number = name.rpartition("-")[2]
+        flagged = player.mistakes or starving(player, now)
+        flag = (
+            "†" if player.over else "!" if flagged else "a" if player.driver == "autopilot" else " "
+        )
+        chip = surface.view(index % across * width, y + index // across, width - (not roomy), 1)
+        spans: list[str | Span] = [
+            (f"{number}:", "muted"),
+            f"L{player.level}",
+            (flag, "warn" if flag == "!" else "accent"),
+        ]
+        if roomy:
+            doing = player.goal or (player.talk.pending[0].text if player.talk.pending else "")
+            spans += [(f" {player.stock[FOOD]:>3}●", marks.INKS[FOOD]), (f" {doing}", "muted")]
+        chip.line(0, spans)
+        if name == link:
+            chip.view(0, 0).tint("cursor")
+        chip.on_click(f"player {number}")
+    return y - (-len(page) // across)
+
+
+def _draw_needs(surface: Surface, y: int, player: Player) -> int:
+    needs = RITUAL_STONES.get(player.level, rules.NOTHING)
+    rising = player.level in RITUAL_STONES
+    surface.rule(y, f"For level {player.level + 1}" if rising else "Stones", "held/need" * rising)
+    here = player.chart.here
+    for stone in range(1, len(rules.RESOURCES)):
+        held, need = player.stock[stone], needs[stone]
+        name = (f" {rules.RESOURCES[stone]}", "text" if need or held else "faint")
+        surface.line(y + stone, [(marks.GLYPHS[stone], f"bold {marks.INKS[stone]}"), name])
+        lying = f"{here.stock[stone]} here  " if need and here.stock[stone] else ""
+        tally = _tally(held, need, held + here.stock[stone])
+        surface.line(y + stone, [(lying, "faint"), *tally], align="right")
+        surface.view(0, y + stone, None, 1).on_click(f"fetch {rules.RESOURCES[stone]}")
+    y += len(rules.RESOURCES)
+    if not rising:
+        return y
+    surface.line(y, [(marks.OTHER, "bold"), " players here"])
+    present = here.others + 1
+    surface.line(y, _tally(present, RITUAL_PLAYERS[player.level], present), align="right")
+    return y + 1
+
+
+def _tally(held: int, need: int, available: int) -> list[Span]:
+    if not need:
+        return [(f"{held}    ", "text" if held else "faint")]
+    return [(f"{held}/{need} ✓", "good") if available >= need else (f"{held}/{need} ✗", "warn")]
+
+
+def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, now: float) -> int:
+    chart = player.chart
+    place = pointed or chart.place
+    tile = chart.tiles.get(place)
+    if place == chart.place:
+        surface.rule(y, "Here", f"{place[0]},{place[1]}")
+    else:
+        age = (
+            f", seen {player.pace.at(now) - tile.seen:.0f} u ago"
+            if tile and surface.width > 36
+            else ""
+        )
+        surface.rule(y, f"Tile {place[0]},{place[1]}", f"{len(chart.route(place))} moves{age}")
+    spans = (
+        marks.contents(tile.stock, tile.others, tile.eggs) if tile else [("not seen yet", "faint")]
+    )
+    rows = 1 if surface.height < 21 else 2
+    surface.view(0, y + 1, None, rows).paragraph(0, spans)
+    return y + 1 + rows
+
+
+def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: bool) -> int:
+    talk, pace = player.talk, player.pace
+    held = f" +{player.held} held" if player.held else ""
+    title = player.driver.capitalize() if player.driver in ("autopilot", "assist") else "Queue"
+    surface.rule(y, title, f"{talk.depth}/{player.window}{held}")
+    width = max(surface.width - 21, 0)
+    if not player.alive or talk.idle:
+        surface.line(y + 1, "idle", "faint")
+    elif talk.in_ritual:
+        done = min(pace.at(now) - player.ritual_began, rules.RITUAL_UNITS)
+        progress = bar(done / rules.RITUAL_UNITS, width + 6, "series5")
+        surface.line(y + 1, [("Ritual ", "bold series5"), *progress, f" {done:3.0f}/300"])
+    else:
+        head = talk.pending[0]
+        done = (now - pace.started(head)) / pace.unit if pace.unit and pace.running else 0
+        name = head.verb if head.verb == "Broadcast" else head.text
+        after = f" +{len(talk.pending) - 1}" if len(talk.pending) > 1 else ""
+        progress = bar(done / max(head.cost, 1), width + 2, "accent")
+        surface.line(y + 1, [f"{name[:14]:<15}", *progress, (after, "faint")])
+    y += 2
+    if roomy:
+        surface.line(y, " ".join(request.verb for request in talk.pending[1:]), "faint")
+        y += 1
+    if player.goal:
+        goal = [(player.goal, "accent"), (f": {player.why}", "muted")]
+        surface.view(0, y, None, 2).paragraph(0, goal)
+        y += 2
+    return y
+
+
+def _draw_log(surface: Surface, player: Player, now: float) -> None:
+    flags = [
+        f"{count} {noun}{'s' * (count > 1)}"
+        for count, noun in ((player.mistakes, "mistake"), (player.faults, "fault"))
+        if count
+    ]
+    heard = player.last_call
+    calling = heard and heard.signal and player.pace.at(now) - heard.units < FOOD_UNITS
+    surface.rule(0, "Messages", [(", ".join(flags), "warn")] if flags else "")
+    room = surface.height - 1
+    lines: list[list[Span]] = []
+    if heard and heard.signal and calling:
+        words = f"Level {heard.signal.level} call: {SIDES[heard.direction]}"
+        lines.append([(f"{marks.arrow(heard.toward)} {words}", "info")])
+    for entry in reversed(player.log):
+        prefix, ink = _TONES[entry.tone]
+        times = f" ×{entry.times}" if entry.times > 1 else ""
+        lines += wrap([(prefix, f"bold {ink}"), (entry.text, ink), (times, "faint")], surface.width)
+        if len(lines) >= room:
+            break
+    for y, line in enumerate(lines[:room], 1):
+        surface.line(y, line)

@@ -1,0 +1,82 @@
+"""The pages of figures: a player's timing, and the check's findings."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from console.zappy.model import Checkup
+from console.zappy.player import Player
+from console.zappy.rules import COSTS
+from widgets.charts import bar, duration
+from widgets.surface import Surface
+
+_RESULTS = {
+    "pass": ("✓", "good"),
+    "warn": ("!", "warn"),
+    "fail": ("✗", "bad"),
+    "skip": ("–", "faint"),
+}
+
+
+def draw_timing(surface: Surface, player: Player) -> None:
+    table, queue = surface.view(1, 0, min(surface.width - 2, 100)).split_x(50, gap=2)
+    pace = player.pace
+    table.rule(0, "Time units a command", f"1 unit = {duration(pace.unit)}" if pace.unit else "")
+    table.line(1, f"{'Command':<12}{'Nominal':>8}{'Mean':>8}{'Worst':>8}{'Count':>7}", "bold muted")
+    for y, (verb, cost) in enumerate(COSTS.items(), 2):
+        x = table.line(y, f"{verb:<12}{cost:>8}")
+        if timing := pace.timings.get(verb):
+            mean = timing.units / timing.count
+            odd = abs(mean - cost) > max(2, cost / 4)
+            row = f"{mean:>8.1f}{timing.worst:>8.1f}{timing.count:>7}{'  ! off' * odd}"
+            table.line(y, row, "warn" if odd else "good", x=x)
+        else:
+            table.line(y, f"{'–':>8}", "faint", x=x)
+    unit = "set by the console" if pace.told else "the median of the latest steps, over 7"
+    note = f"The unit is {unit}. Commands that met a pause or a ritual, or failed, are left out."
+    table.paragraph(len(COSTS) + 3, note, "faint")
+    queue.rule(0, "Queue use")
+    queue.line(1, "Ahead  Commands sent", "bold muted")
+    most = max(*player.queue_use, 1)
+    for ahead, count in enumerate(player.queue_use):
+        share = bar(count / most, max(queue.width - 14, 0), "bad" if ahead == 10 else "info")
+        queue.line(ahead + 2, [f"{ahead:>5}  ", *share, (f" {count}", "muted")])
+
+
+def draw_checkup(
+    surface: Surface, checkup: Checkup, selected: int, select: Callable[[int], object]
+) -> None:
+    surface = surface.view(1, 0, surface.width - 2)
+    findings = checkup.findings
+    counts = Counter(finding.result for finding in findings)
+    tally = [
+        (f"  {sign} {counts[result]} {result}", ink) for result, (sign, ink) in _RESULTS.items()
+    ]
+    state = (
+        "Checking"
+        if checkup.running
+        else "Checked"
+        if len(findings) == checkup.total
+        else "Stopped"
+    )
+    progress = bar(len(findings) / max(checkup.total, 1), 14, "accent")
+    surface.line(0, [(f"{state} ", "bold"), *progress, f" {len(findings)}/{checkup.total}", *tally])
+    if not findings:
+        return
+    rules, detail = surface.view(0, 1).split_x(24, gap=2)
+    rules.rule(0, "Rules")
+    rules = rules.view(0, 1)
+    selected = min(selected, len(findings) - 1)
+    first = max(0, min(selected - rules.height // 2, len(findings) - rules.height))
+    for y, finding in enumerate(findings[first : first + rules.height]):
+        sign, ink = _RESULTS.get(finding.result, _RESULTS["skip"])
+        rules.line(y, [(f"{sign} ", f"bold {ink}"), finding.rule])
+    rules.view(0, selected - first, None, 1).tint("cursor")
+    rules.on_click(lambda _, y: select(first + y))
+    rules.on_scroll(lambda step: select(max(selected + step, 0)))
+    finding = findings[selected]
+    ink = _RESULTS.get(finding.result, _RESULTS["skip"])[1]
+    detail.rule(0, [(f"{finding.rule}: {finding.result}", f"bold {ink}")])
+    y = detail.paragraph(1, finding.detail) + 1
+    room = max(detail.height - y, 1)
+    for row, line in enumerate(finding.exchange[-room:], y):
+        detail.line(row, line, "text" if " → " in line[:16] else "muted")

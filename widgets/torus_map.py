@@ -1,0 +1,117 @@
+"""A map of tiles that wraps at its edges, at the largest scale that fits."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from widgets.surface import Span, Surface
+
+Point = tuple[int, int]
+
+
+class Cell(NamedTuple):
+    """One tile. In a small cell, figures go before items."""
+
+    back: str
+    figures: Sequence[Span] = ()
+    items: Sequence[Span] = ()
+    corner: Span | None = None
+
+
+class Scale(NamedTuple):
+    width: int
+    height: int
+    stride: int = 1
+    """Tiles a side that one character stands for, when the map is shrunk to fit."""
+
+
+CLOSE_UP = Scale(5, 2)
+
+
+def fitting(surface: Surface, size: Point, shrink: bool) -> Scale:
+    """The scale that shows the whole map. Without `shrink`, a big map scrolls instead."""
+    height = min(surface.height // size[1], 4)
+    width = min(surface.width // size[0], 3 * height + (height == 1))
+    if width >= 2:
+        return Scale(width, min(height, (width + 1) // 2))
+    if not shrink:
+        return Scale(3, 1)
+    rows, columns = max(surface.height, 1), max(surface.width // 2, 1)
+    return Scale(2, 1, max(-(-size[1] // rows), -(-size[0] // columns)))
+
+
+class TorusMap:
+    """`focus` is in the middle when the map scrolls, and `origin` at the top left otherwise."""
+
+    def __init__(
+        self, surface: Surface, size: Point, scale: Scale, focus: Point, origin: Point = (0, 0)
+    ) -> None:
+        self._size, self._scale = size, scale
+        room = surface.width // scale.width, surface.height // scale.height
+        whole = [-(-side // scale.stride) for side in size]
+        self._counts = min(room[0], whole[0]), min(room[1], whole[1])
+        self._origin = [
+            origin[axis] if room[axis] >= whole[axis] else focus[axis] - room[axis] // 2
+            for axis in (0, 1)
+        ]
+        width, height = self._counts[0] * scale.width, self._counts[1] * scale.height
+        self.view = surface.view(
+            (surface.width - width) // 2, (surface.height - height) // 2, width, height
+        )
+
+    def place_at(self, x: int, y: int) -> Point:
+        """The tile under a character of `view`."""
+        width, height, stride = self._scale
+        return (
+            (self._origin[0] + x // width * stride) % self._size[0],
+            (self._origin[1] + y // height * stride) % self._size[1],
+        )
+
+    def draw(
+        self,
+        cell_at: Callable[[Point, bool], Cell],
+        cursor: Point | None,
+        landmarks: Iterable[Point] = (),
+    ) -> None:
+        """`cell_at` also learns the tile's chequer. A shrunk map still shows its `landmarks`."""
+        width, height, stride = self._scale
+        stand_ins = {self._slot(place): place for place in landmarks} if stride > 1 else {}
+        for row in range(self._counts[1]):
+            for column in range(self._counts[0]):
+                place = self.place_at(column * width, row * height)
+                dark = (place[0] // stride + place[1] // stride) % 2 == 0
+                cell = cell_at(stand_ins.get((column, row), place), dark)
+                self._draw_cell(column * width, row * height, cell)
+        if cursor:
+            column, row = self._slot(cursor)
+            frame = self.view.view(column * width, row * height, width, height)
+            frame.tint("cursor")
+            frame.put(width - 1, 0, "]", "bold accent")
+            if width > 2:
+                frame.put(0, 0, "[", "bold accent")
+
+    def _slot(self, place: Point) -> Point:
+        stride = self._scale.stride
+        return (
+            (place[0] - self._origin[0]) % self._size[0] // stride,
+            (place[1] - self._origin[1]) % self._size[1] // stride,
+        )
+
+    def _draw_cell(self, x: int, y: int, cell: Cell) -> None:
+        width, height, _ = self._scale
+        put, blank, back = self.view.put, " " * width, f"on {cell.back}"
+        for line in range(height):
+            put(x, y + line, blank, back)
+        if height == 1:
+            marks = [*cell.figures, *cell.items][: width - (width > 3)]
+            self._put_marks(x, y, marks or ([cell.corner] if cell.corner else []))
+            return
+        if cell.corner:
+            put(x, y, *cell.corner)
+        middle = y + (height - 1) // 2
+        self._put_marks(x, middle, cell.figures[:width])
+        self._put_marks(x, middle + 1, cell.items[:width])
+
+    def _put_marks(self, x: int, y: int, marks: Sequence[Span]) -> None:
+        x += (self._scale.width - len(marks)) // 2
+        for offset, (char, style) in enumerate(marks):
+            self.view.put(x + offset, y, char, style)
