@@ -5,6 +5,7 @@ import random
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
@@ -56,7 +57,7 @@ class Client:
         self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
         self._conversation = Conversation()
         self._token = random.getrandbits(24)
-        self._held: deque[bytes] = deque()
+        self._held: deque[tuple[bytes, bool]] = deque()
         # One entry for each request, sent or held; None where nobody waits for the reply.
         self._waiters: deque[asyncio.Future[Reply] | None] = deque()
         self._watchdog: asyncio.TimerHandle | None = None
@@ -78,7 +79,7 @@ class Client:
 
     async def request(self, line: str) -> Reply:
         """Send one line as it stands. An error reply is a `Refusal` in `Reply.value`."""
-        return await self.submit([line])
+        return await self.submit([line], routine=False)
 
     async def query(self, query: str, bot: str | int) -> Decoded:
         """Ask about a bot, by name or GUID. Raises `Refused` on an error reply."""
@@ -100,15 +101,18 @@ class Client:
             raise LinkError(self.link.reason)
         return value != Refusal("invalid guid")
 
-    def submit(self, lines: Sequence[str]) -> "asyncio.Future[Reply]":
-        """Send lines in order, in as few writes as may be. The future is the last one's reply."""
+    def submit(self, lines: Sequence[str], routine: bool = True) -> "asyncio.Future[Reply]":
+        """Send lines in order, in as few writes as may be. The future is the last one's reply.
+
+        The Wire tab can hide `routine` queries, such as polls.
+        """
         encoded = [protocol.encode(line) for line in lines]
         if self.link.closed:
             raise LinkError(self.link.reason)
         waiter: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
         if not self._waiters:
             self._waiting_since = self.link.journal.now()
-        self._held.extend(encoded)
+        self._held.extend((line, routine) for line in encoded)
         self._waiters.extend([None] * (len(encoded) - 1) + [waiter])
         try:
             self._send_held()
@@ -127,16 +131,17 @@ class Client:
 
     def _send_held(self) -> None:
         room = protocol.MAX_IN_FLIGHT - self._conversation.in_flight
-        lines: list[bytes] = []
+        lines: list[tuple[bytes, bool]] = []
         while self._held:
             self._token = (self._token + 1) % 2**24
             sync = b"%s%06x" % (protocol.SYNC, self._token)
-            room -= len(self._held[0]) + len(sync) + 2
+            room -= len(self._held[0][0]) + len(sync) + 2
             if room < 0:
                 break
-            lines += (self._held.popleft(), sync)
-        if lines:
-            self.link.send(*lines)
+            line, routine = self._held.popleft()
+            lines += ((line, routine), (sync, routine))
+        for routine, run in groupby(lines, key=lambda entry: entry[1]):
+            self.link.send(*(line for line, _ in run), **({} if routine else {"by_hand": True}))
 
     def _heard(self, frame: Frame) -> None:
         if frame.dir == "tx":

@@ -13,7 +13,7 @@ MULTI_LINE = ("budget", "values")
 
 def describe(frame: Frame, request: Frame | None) -> Description:
     if frame.dir == "note":
-        return Description(frame.text, dict(frame.meta))
+        return Description(frame.text)
     if frame.dir == "tx":
         return _request(frame)
     if request is None:

@@ -89,6 +89,7 @@ def judge(order: str, bot: Bot, before: Bot, delivered: float) -> tuple[Fate, st
         return "no-effect", f"not seen: {effects[results.index(False)].seen}"
     if None in results:
         hidden = HIDDEN + effects[results.index(None)].shows
+        hidden += "; the rest took effect" * (True in results)
         return "unconfirmable" if overdue else "delivered", hidden
     if len(effects) < len(effects_of(order)):
         return "unconfirmable", f"{effects[0].seen}, but no query shows the rest"

@@ -74,7 +74,7 @@ class Fleet:
         for start in range(0, len(bots), size):
             lines = [query_line(query, bot) for bot in bots[start : start + size]]
             self.poller.charge(len(lines), self.notes.journal.now())
-            replies += await asyncio.gather(*map(client.request, lines))
+            replies += await asyncio.gather(*(client.submit([line]) for line in lines))
             await asyncio.sleep(2 * len(lines) / self.poller.rate)
         return replies
 

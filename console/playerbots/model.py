@@ -160,14 +160,17 @@ class Model:
     def _sent(self, channel: Channel, frame: Frame) -> Mark | None:
         exchange = channel.conversation.sent(frame.data, frame.seq)
         request = exchange.request
-        if exchange.seq == frame.seq and request.order:
-            self._order_sent(channel, request, frame)
+        if exchange.seq == frame.seq:
+            deliberate = request.query in ("cmd", "values") or "by_hand" in frame.meta
+            exchange.routine = not (deliberate or channel.tapped)
+            if request.order:
+                self._order_sent(channel, request, frame)
         if channel.tapped:
             if b"\r" in frame.data or b"\0" in frame.data:
                 return Mark(violation="the server takes CR as part of a name, and stops at NUL")
             if channel.conversation.in_flight > protocol.MAX_IN_FLIGHT:
                 return Mark(violation="over 1,024 unanswered bytes can overrun the server's buffer")
-        return _ROUTINE if exchange.seq != frame.seq or _is_poll(channel, request) else None
+        return _ROUTINE if exchange.seq != frame.seq or exchange.routine else None
 
     def _order_sent(self, channel: Channel, request: Request, frame: Frame) -> None:
         if self.server is None:
@@ -185,12 +188,11 @@ class Model:
         if exchange is None:
             return Mark(violation="the server spoke unasked") if channel.whole else None
         value = self._answered(channel, exchange, frame.t) if exchange.done else None
-        routine = _is_poll(channel, exchange.request)
         if exchange.done and exchange.sync:
             unreadable = isinstance(value, Refusal) and value.error == "unreadable"
             fault = f"the reply to {exchange.request.query} is in no known form" * unreadable
             return Mark(exchange.sync_seq, violation=fault, routine=not unreadable)
-        return _reply_mark(exchange, frame, value, routine)
+        return _reply_mark(exchange, frame, value)
 
     def _answered(self, channel: Channel, exchange: Exchange, t: float) -> Decoded:
         request, reply = exchange.request, bytes(exchange.reply or b"")
@@ -265,18 +267,11 @@ class Model:
         (self.troubled.add if bot.problems else self.troubled.discard)(key)
 
 
-def _is_poll(channel: Channel, request: Request) -> bool:
-    return not channel.tapped and request.query not in ("cmd", "values") and bool(request.bot)
-
-
-def _reply_mark(exchange: Exchange, frame: Frame, value: Decoded, routine: bool) -> Mark:
-    refused = refusal(frame.text)
-    if (
-        refused
-        and exchange.request != Request("cmd")
-        and not exchange.request.query.startswith("sync-")
-    ):
-        return Mark(exchange.seq, error=protocol.explain(refused), routine=routine)
+def _reply_mark(exchange: Exchange, frame: Frame, value: Decoded) -> Mark:
+    # The probe and a sync line are meant to be refused.
+    meant = exchange.request == Request("cmd") or exchange.request.query.startswith("sync-")
+    if not meant and (refused := refusal(frame.text)):
+        return Mark(exchange.seq, error=protocol.explain(refused), routine=exchange.routine)
     if isinstance(value, Refusal) and value.error == "unreadable":
         return Mark(exchange.seq, violation="the reply is in no known form")
-    return Mark(exchange.seq, routine=routine)
+    return Mark(exchange.seq, routine=exchange.routine)

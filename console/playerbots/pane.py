@@ -32,7 +32,7 @@ class Pane(Tactics, Scene):
             protocol.checked_name(name)
 
     def state_word(self) -> str:
-        return "stock, read-only" if self.live.stock else "read-only" * self.options["read-only"]
+        return "stock" if self.live.stock else "read-only" * self.options["read-only"]
 
     def shown_changed(self) -> None:
         if not self.shown:

@@ -108,6 +108,7 @@ class Exchange:
     sync_seq: int = 0
     reply: bytearray | None = None
     done: bool = False
+    routine: bool = False
 
     @property
     def overlong(self) -> bool:

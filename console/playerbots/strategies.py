@@ -149,10 +149,8 @@ def choices(engine: str, bot_class: str) -> list[str]:
 def meaning(name: str) -> str:
     if known := _MOVING.get(name) or _COMBAT.get(name) or _NON_COMBAT.get(name):
         return known
-    uses = [
-        f"{each} {role}" for each in SPECS for role in ROLES if name in SPECS[each].get(role, ())
-    ]
-    return f"Fight as {' or '.join(uses)}" if uses else ""
+    roles = [role for role in ROLES if any(name in each.get(role, ()) for each in SPECS.values())]
+    return f"A class's way to fight, in the {' or '.join(roles)} role" if roles else ""
 
 
 def standard_preset(description: str, role: str) -> Preset | None:

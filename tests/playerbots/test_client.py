@@ -5,8 +5,10 @@ import pytest
 from console.errors import LinkError, Timeout, UsageError
 from console.playerbots import protocol
 from console.playerbots.client import Client, Refused
+from console.playerbots.model import Model
 from console.playerbots.sandbox.answering import answer
 from console.playerbots.sandbox.world import World
+from console.wire.journal import Journal
 from tests.playerbots.servers import StandIn, scripted, world_server
 
 
@@ -70,6 +72,16 @@ async def test_no_more_than_the_servers_buffer_is_in_flight():
         answers = await asyncio.gather(*(client.query("who", guid) for guid in guids))
     assert [who.gearscore for who in answers] == [world.bots[n - 1].gearscore for n in guids]
     assert 512 < max(reads) <= 1024
+
+
+async def test_polls_are_routine_and_a_request_by_hand_is_not():
+    journal, model = Journal(), Model()
+    async with world_server() as world, Client(world.address, journal=journal) as client:
+        await client.submit(["hp,Xiara"])
+        await client.request("hp,Borin")
+    marks = [(frame, model.apply(frame)) for frame in journal.frames() if frame.dir != "note"]
+    shown = [frame.data for frame, mark in marks if not (mark and mark.routine)]
+    assert shown == [b"hp,Borin", b"100%"]
 
 
 async def test_a_reply_that_comes_a_byte_at_a_time():

@@ -66,7 +66,10 @@ def _condition(bot: Bot, width: int) -> Iterator[tuple[str, Line]]:
     if who := bot.read("who", replies.Who):
         role = (f" · {bot.role}" if bot.role else "", phrases.ROLE_COLOURS[bot.role])
         yield "Who", [(f"{who.description}, level {who.level}", ""), role]
-    yield "Health", [*phrases.health(bot.hp, 16), ("  ", ""), phrases.STATES[bot.state]]
+    yield (
+        "Health",
+        [*phrases.health(bot.hp, 16 if width > 50 else 8), ("  ", ""), phrases.STATES[bot.state]],
+    )
     if bot.history:
         yield "History", [(sparkline(bot.history, max(width - LABEL, 1), 100).lstrip(), "info")]
     for problem in bot.problems:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, Literal
 
 from console.playerbots.bot import Bot
@@ -24,20 +25,30 @@ _SORT_KEYS: dict[Sort, Callable[[Bot], Any]] = {
 }
 
 
+@lru_cache(maxsize=8)
+def _terms(query: str) -> list[tuple[str, bool]]:
+    words = query.casefold().split()
+    return [(word.removeprefix("!"), word.startswith("!")) for word in words if word != "!"]
+
+
 def matches(text: str, query: str) -> bool:
     """Every word must be in the text, and none that starts with `!`."""
     text = text.casefold()
-    words = (word for word in query.casefold().split() if word != "!")
-    return all((word.removeprefix("!") in text) != word.startswith("!") for word in words)
+    return all((word in text) != unwanted for word, unwanted in _terms(query))
 
 
 def _searchable(bot: Bot) -> str:
-    target = bot.read("target", Target)
     # "combat" must not find the bots that are out of it.
-    state = "idle" if bot.state == "non-combat" else bot.state
-    words = [bot.name, state, bot.zone, bot.bot_class, bot.role, target and target.target]
-    words += [f"@{group}" for group in bot.groups] + [problem.kind for problem in bot.problems]
-    return " ".join(word for word in words if isinstance(word, str))
+    text = f"{bot.name} {bot.state.replace('non-combat', 'idle')} {bot.zone}"
+    if "who" in bot.readings or bot.given_role:
+        text += f" {bot.bot_class} {bot.role}"
+    if (target := bot.read("target", Target)) and target.target:
+        text += f" {target.target}"
+    for group in bot.groups:
+        text += f" @{group}"
+    for problem in bot.problems:
+        text += f" {problem.kind}"
+    return text
 
 
 class Listing:

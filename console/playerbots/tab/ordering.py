@@ -73,7 +73,8 @@ class Ordering(Navigation, Enrolment):
         # A slip in a console command is not an order.
         if orders.unknown_parts(verb) and (self.why_no_orders() or not self.bot):
             raise UsageError(f"There is no command {verb!r}{nearest(verb, known)}")
-        return await self._give(self.chosen_bots(), line, nearest(verb, known))
+        commands = [name for name in known if name not in catalogue.entries()]
+        return await self._give(self.chosen_bots(), line, nearest(verb, commands))
 
     def _group_orders(self, typed: str) -> Candidates:
         group, space, order = typed.partition(" ")
@@ -208,7 +209,10 @@ class Ordering(Navigation, Enrolment):
         if unknown := orders.unknown_parts(order):
             fixed = orders.corrected(order)
             items = [Item(fixed, "Send this instead")] if fixed else []
-            items += [Item("Cancel", other_meaning.lstrip("; ")), Item(order, "Send it as typed")]
+            items += [
+                Item("Cancel", f"Send nothing{other_meaning}"),
+                Item(order, "Send it as typed"),
+            ]
             index = await self.choose(f"No order is called {unknown[0].split()[0]!r}", items)
             if index is None or index == len(items) - 2:
                 return None

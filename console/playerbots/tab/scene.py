@@ -108,6 +108,8 @@ class Scene(FleetPane):
         # The roster sets the height, so that nothing jumps as a filter's matches come and go.
         spare = surface.height - len(self.model.bots) - 1
         least = 0 if surface.height < 8 else 3 if surface.height < 30 else surface.height // 3
+        if self.model.stock and least < ROOM_FOR_EXTRAS:
+            least = 0
         table, below = surface.split_y(surface.height - max(spare, least))
         tables.draw_bots(table, self.model, self.listing, self.now)
         attention = Attention(visible=self.listing.visible())

@@ -9,7 +9,7 @@ from console.playerbots.problems import REMEDIES
 from console.playerbots.tab import phrases
 from console.playerbots.tab.listing import Listing
 from widgets.rows import Column, Columns, RowList
-from widgets.surface import Span, Spans, Surface
+from widgets.surface import Span, Spans, Surface, width_of
 
 STALE_SECONDS = 3
 BAR = 7
@@ -92,7 +92,11 @@ def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
         surface.line(1, "None yet. Their fates show here.", "faint", x=1)
     for y in range(1, min(surface.height, len(orders) + 1)):
         order = orders[-y]
-        surface.line(y, [f"{order.bot} ", (f"{order.text} ", "bold"), *phrases.fate(order)], x=1)
+        # A long order gives way to its fate.
+        fate = phrases.fate(order)
+        room = surface.width - min(width_of(fate), surface.width // 2) - 1
+        end = surface.view(0, y, room, 1).line(0, [f" {order.bot} ", (order.text, "bold")])
+        surface.line(y, fate, x=end + 1)
     surface.on_click("view orders")
 
 
