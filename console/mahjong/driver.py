@@ -23,8 +23,6 @@ RETRIES = 3
 QUIET_POLL_SECONDS = 5.0
 POLL_SECONDS = 1.0
 """While others play on a server whose events may not reach us."""
-RESULT_SECONDS = 5.0
-"""How long a result stays when no person is there to dismiss it."""
 _PRIORITY = {"ron": 0, "pon": 1, "kan": 1, "chi": 2}
 _ALWAYS_OPEN = ("discard", "skip", "draw")
 
@@ -37,6 +35,8 @@ class Habits:
     no_calls: bool = False
     pause: float = 0.0
     """Seconds before each turn that no person chooses."""
+    result_pause: float = 0.0
+    """Seconds that a result stays when no person is there to dismiss it."""
 
 
 class Driver:
@@ -244,8 +244,9 @@ class Driver:
 
     async def _pause(self, chosen: dict[int, Move]) -> None:
         unasked = [move for seat, move in chosen.items() if seat not in self._answers]
-        if self.habits.pause and any(move != SKIP for move in unasked):
-            await asyncio.sleep(RESULT_SECONDS if self.model.result else self.habits.pause)
+        if any(move != SKIP for move in unasked):
+            habits = self.habits
+            await asyncio.sleep(habits.result_pause if self.model.result else habits.pause)
 
     async def _send(self, state: State, seat: int, move: Move) -> bool:
         sent = move

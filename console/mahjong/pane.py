@@ -190,8 +190,7 @@ class Pane(WatchPane):
             table, self.viewer, self._names(), table.offer if claiming else at_cursor
         )
         parts = lay_out(surface, advice=self.advising, side_hands=self.peeking)
-        draw_felt(parts.felt, scene, parts.size)
-        self._draw_corners(parts.felt)
+        self._draw_corners(*draw_felt(parts.felt, scene, parts.size))
         if parts.advice:
             draw_advice(parts.advice, scene, advice)
         playable = self.moves("riichi" if self.choosing == "riichi" else "discard")
@@ -211,21 +210,16 @@ class Pane(WatchPane):
         self._draw_prompt(top, scene, advice)
         self._draw_notice(bottom, scene, advice, at_cursor)
 
-    def _draw_corners(self, felt: Surface) -> None:
+    def _draw_corners(self, left: Surface, right: Surface) -> None:
         model, habits = self.model, self.habits
-        if felt.height < 14 or felt.width < 60:
-            return
-        y = 1 if felt.height < 24 else 0
-        felt.put(4 * y + 1 - y, y, f"game {model.game or '?'} · {model.rounds} rounds", "faint")
+        left.line(0, f" game {model.game or '?'} · {model.rounds} rounds", "faint")
         switches = {
             "autopilot": self.stood_in is not None,
             "auto-win": habits.auto_win,
             "no calls": habits.no_calls,
             "peek": self.peeking,
         }
-        corner = felt.view(0, y, felt.width - 3 * y - 1)
-        for row, name in enumerate(name for name, on in switches.items() if on):
-            corner.line(row, name, "info", "right")
+        right.paragraph(0, " · ".join(name for name, on in switches.items() if on), "info", "right")
 
     def _draw_prompt(self, surface: Surface, scene: Scene, advice: Advice | None) -> None:
         table, prompt, call = scene.table, self.prompt, self.picked_call()

@@ -8,7 +8,7 @@ from console.commands import Candidates, command
 from console.errors import UsageError
 from console.mahjong import export
 from console.mahjong.client import MahjongClient, Refusal
-from console.mahjong.driver import RESULT_SECONDS, Driver, Habits
+from console.mahjong.driver import Driver, Habits
 from console.mahjong.model import Model
 from console.mahjong.players import (
     AI,
@@ -27,6 +27,7 @@ from console.system_pane import SystemPane
 from console.wire.address import parse_url
 from console.wire.frame import Frame
 
+RESULT_SECONDS = 5.0
 PAUSES = {"slow": 1.2, "normal": 0.55, "fast": 0.15, "instant": 0.0}
 
 
@@ -61,7 +62,7 @@ class SessionPane(SystemPane[Model]):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         self.driver: Driver | None = None
-        self.habits = Habits(pause=PAUSES["normal"])
+        self.habits = Habits(pause=PAUSES["normal"], result_pause=RESULT_SECONDS)
         self.pace = "normal"
         self.stood_in: list[int] | None = None
         """On autopilot: the people's seats that the AI has taken."""

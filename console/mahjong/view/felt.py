@@ -24,7 +24,8 @@ def felt_size(size: Size) -> tuple[int, int]:
     return 3 * river_width(size), (1 + 2 * RIVER_ROWS) * size.height + centre_height(size)
 
 
-def draw_felt(surface: Surface, scene: Scene, size: Size) -> None:
+def draw_felt(surface: Surface, scene: Scene, size: Size) -> tuple[Surface, Surface]:
+    """Returns the two far corners, which are free."""
     me, right, across, left = ((scene.viewer + step) % 4 for step in range(4))
     width, height = felt_size(size)
     wide, spare_x, spare_y = river_width(size), surface.width - width, surface.height - height
@@ -38,7 +39,8 @@ def draw_felt(surface: Surface, scene: Scene, size: Size) -> None:
         # Too short: the outer rows, which fill last, are the ones to lose.
         y, below, top = y + spare_y // 2, below + spare_y // 2, -size.height
     _far_hand(surface, top, scene, across, size)
-    _centre(surface.view(x, y, wide, centre_height(size)), scene, size)
+    inset = size == MEDIUM
+    _centre(surface.view(x, y + inset, wide, centre_height(size) - 2 * inset), scene, size)
     _river(surface, x + 1, y - size.height, -1, scene, across, size)
     _river(surface, x + 1, below, 1, scene, me, size)
     for seat, at in ((left, x - wide - gap), (right, x + wide + gap + 1)):
@@ -52,6 +54,11 @@ def draw_felt(surface: Surface, scene: Scene, size: Size) -> None:
     corner_y = below + (room > RIVER_ROWS * size.height)
     _side_melds(surface.view(x - wide - gap, corner_y, wide + gap), scene, left, size)
     _side_melds(surface.view(x + wide + gap + 1, corner_y, wide + gap), scene, right, size)
+    far = top + size.height + 1
+    return (
+        surface.view(x - wide - gap, far, wide, y - far),
+        surface.view(x + wide + gap, far, wide, y - far),
+    )
 
 
 def _plate(scene: Scene, seat: int, room: int) -> list[Span]:
@@ -85,7 +92,7 @@ def _centre(surface: Surface, scene: Scene, size: Size) -> None:
     if size == MEDIUM:
         x = (inside.width - 5 * size.pitch + 1) // 2
         for tile in (*table.indicators, *[HIDDEN] * 5)[:5]:
-            x = draw_tile(inside, x, 3, tile, size, scene.look(tile))
+            x = draw_tile(inside, x, 2, tile, size, scene.look(tile))
     title = "dora " if len(table.dora) < 5 or size == MEDIUM else ""
     x = (inside.width - len(title) - 3 * len(table.dora) + 1) // 2
     x = inside.put(x, inside.height - 1, title, "muted")

@@ -73,5 +73,5 @@ def draw_melds(
 
 def draw_row(surface: Surface, x: int, y: int, scene: Scene, tiles: Iterable[Tile]) -> int:
     for tile in tiles:
-        x = draw_tile(surface, x, y, tile, SMALL, scene.look(tile))
+        x = draw_tile(surface, x, y, tile, SMALL, scene.look(tile)._replace(ruled=True))
     return x
