@@ -35,6 +35,13 @@ class Refused(LinkError):
     """The server would not seat a player in the team."""
 
 
+def _new_future() -> asyncio.Future[Reply]:
+    future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+    # A caller who no longer waits must not leave an unread error behind.
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return future
+
+
 class ZappyClient(Connection):
     """`async with ZappyClient(address, team) as client: await client.request("Look")`.
 
@@ -52,7 +59,7 @@ class ZappyClient(Connection):
         on_event: Callable[[Message | Ejected | Level | Dead], object] | None = None,
     ) -> None:
         check_team(team)
-        super().__init__(address, "player", timeout, journal)
+        super().__init__(address, "zappy", timeout, journal)
         self.team = team
         self.player = Player()
         self.window = QUEUE_LIMIT
@@ -91,12 +98,16 @@ class ZappyClient(Connection):
             raise self.loss()
         if len(self._held) >= HELD_LIMIT:
             raise UsageError(f"{HELD_LIMIT} commands are waiting already.")
-        future: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
-        # A caller who no longer waits must not leave an unread error behind.
-        future.add_done_callback(lambda done: done.cancelled() or done.exception())
+        future = _new_future()
         self._held.append((command, future))
         self._pump_soon()
         return future
+
+    def poll(self, query: str) -> None:
+        """Sends a query for the player's own knowledge, marked as routine, if there is room."""
+        if self.player.alive and self._room() > 0:
+            self._send([query], [_new_future()], routine=True)
+            self._pump_soon()
 
     @property
     def unanswered(self) -> list[str]:
@@ -189,7 +200,7 @@ class ZappyClient(Connection):
         if batch:
             self._send([command for command, _ in batch], [future for _, future in batch])
         elif self._needs_filler():
-            self._send([_FILLER], [])
+            self._send([_FILLER], [], routine=True)
         if len(self._held) != self.player.held:
             self.link.note("held", f"{len(self._held)} held back", count=len(self._held))
         if not self._watchdog:
@@ -228,9 +239,11 @@ class ZappyClient(Connection):
         unconfirmed = talk.pending[-1].echoed and talk.echo_confirms is None
         return unconfirmed or (self._backlog > 0 and not talk.in_ritual)
 
-    def _send(self, commands: list[str], futures: list[asyncio.Future[Reply]]) -> None:
+    def _send(
+        self, commands: list[str], futures: list[asyncio.Future[Reply]], **meta: bool
+    ) -> None:
         try:
-            self.link.send(*map(protocol.encode, commands))
+            self.link.send(*map(protocol.encode, commands), **meta)
         except LinkError as error:
             for future in futures:
                 future.set_exception(error)
@@ -275,6 +288,6 @@ class ZappyClient(Connection):
     def _nudge(self) -> None:
         """An Inventory's reply is like no other, so it shows which commands were dropped."""
         if not self._nudged and self.player.talk.depth < QUEUE_LIMIT:
-            self._send([_FILLER], [])
+            self._send([_FILLER], [], routine=True)
         self._nudged = True
         self._restart_watchdog()

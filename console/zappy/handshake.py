@@ -23,6 +23,14 @@ def check_team(team: str) -> None:
     protocol.encode(team)
 
 
+class ZappyLink(LineLink):
+    def send_piece(self, piece: bytes) -> None:
+        """The start of a line, which only a check of the server has reason to send."""
+        if self._writer and not self.closed:
+            self._writer.write(piece)
+            self.record("tx", piece, eol=False)
+
+
 class Connection:
     """A link whose frames go to `on_frame`, and can be waited for."""
 
@@ -31,7 +39,7 @@ class Connection:
     ) -> None:
         self.address = parse_address(str(address), DEFAULT_PORT)
         self.timeout = timeout
-        self.link = LineLink(journal or Journal(2**16), "zappy", label, self._arrived)
+        self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._arrived)
         self._first_line: str | None = None
         self._news = asyncio.Event()
 

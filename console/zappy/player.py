@@ -41,7 +41,6 @@ class Entry(NamedTuple):
 class Player:
     phase: Phase = "greeting"
     team: str = ""
-    tapped: bool = False
     probe: bool = False
     """It belongs to a check of the server, so the tab does not show it."""
     from_start: bool = False
@@ -97,12 +96,12 @@ class Player:
         if frame.meta.get("eol") is False:
             return Mark(violation="a line that was cut short"), None
         if frame.dir == "tx":
-            return self.sent(frame.text, frame.t, frame.seq), None
+            return self.sent(frame.text, frame.t, frame.seq, "routine" in frame.meta), None
         if frame.dir == "rx":
             return self.received(frame.text, frame.t)
         return self._noted(frame), None
 
-    def sent(self, line: str, t: float, seq: int = 0) -> Mark | None:
+    def sent(self, line: str, t: float, seq: int = 0, routine: bool = False) -> Mark | None:
         if self.phase in ("naming", "refused") or (self.phase == "greeting" and self._names(line)):
             self.team, self.phase = line.strip()[:_TEXT_KEPT], "slots"
             return None
@@ -113,7 +112,7 @@ class Player:
         self.held = max(0, self.held - 1)
         request = self.talk.send(line[: protocol.COMMAND_LIMIT], seq, t)
         request.disturbed |= not self.pace.running
-        request.routine = not self.tapped and request.verb in ("Look", "Inventory")
+        request.routine = routine
         if request.surplus:
             return self._mistake("an 11th pending command, which the server may drop")
         if request.mistake:
@@ -289,7 +288,7 @@ class Player:
         facts = frame.meta
         match frame.kind:
             case "connected":
-                self.tapped, self.probe = bool(facts.get("tap")), bool(facts.get("probe"))
+                self.probe = bool(facts.get("probe"))
             case "joined" if not self.from_start:
                 self.phase, self.team = "playing", str(facts["team"])
                 self._size(protocol.Size(int(facts["width"]), int(facts["height"])))

@@ -20,7 +20,7 @@ class Spectator(Connection):
     def __init__(
         self, address: str | Address, timeout: float = 10, journal: Journal | None = None
     ) -> None:
-        super().__init__(address, "spectator", timeout, journal)
+        super().__init__(address, "zappy-watch", timeout, journal)
         self.world = World()
         self._named = False
 

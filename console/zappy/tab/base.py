@@ -129,7 +129,7 @@ class ZappyTab(SystemPane[Model]):
             home = "red" if team == SPECTATOR_TEAM else team
             teams = f"-n={home}", f"-n={'green' if home == 'blue' else 'blue'}"
             address = await self.sandbox_address(f"-f={SANDBOX_FREQUENCY}", "--residents", *teams)
-        Link(self.journal, "zappy", "tab").note("new-game", f"a new game on {address}")
+        Link(self.journal, "zappy", "zappy-tab").note("new-game", f"a new game on {address}")
         sandbox = None if self.target else self.sandbox
         return Party(
             address,

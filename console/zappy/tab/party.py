@@ -182,7 +182,7 @@ class Party:
         # A server that refuses these must not be asked in a tight loop.
         if rested or player.last_refused != query:
             seat.refreshed = now
-            seat.client.request(query)
+            seat.client.poll(query)
 
     def _assists(self, seat: Seat, now: float) -> bool:
         if self.sandbox and not self.running:

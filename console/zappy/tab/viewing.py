@@ -113,7 +113,7 @@ class Viewing(ZappyTab):
 
     @command("check", "Test the server against the rules", keys="C", footer="check")
     async def check_server(self) -> None:
-        from console.zappy.check.suite import SLOTS_NEEDED
+        from console.zappy.check.joining import SLOTS_NEEDED
 
         party = self.joined()
         teams = ["red", "blue"]

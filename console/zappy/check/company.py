@@ -1,0 +1,178 @@
+"""Rules that take two players: broadcasts, sight and Eject."""
+
+from console.zappy import protocol
+from console.zappy.check import meeting
+from console.zappy.check.bench import Bench, both
+from console.zappy.check.probe import Probe
+from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
+from console.zappy.protocol import Ejected, Message
+
+# A lap round the listener, and one call from further off.
+_LAP = ((0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (-2, -2))
+_TURN_AFTER = (2, 5, 7)
+_SMALLEST_SIDE = 5
+
+
+async def _team_mates(bench: Bench) -> tuple[Probe, Probe]:
+    speaker, listener = await bench.player(), await bench.player("B", 0)
+    listener.notices.clear()
+    bench.trial.transcript.clear()
+    return speaker, listener
+
+
+async def _heard(listener: Probe, start: str) -> str | None:
+    event = await listener.notice(lambda e: isinstance(e, Message) and e.text.startswith(start))
+    return event.text.strip() if isinstance(event, Message) else None
+
+
+async def broadcast(bench: Bench) -> str:
+    speaker, listener = await _team_mates(bench)
+    reply = await speaker.say("hello")
+    if reply is None or reply.event != protocol.Verdict(True):
+        raise Fail("'ok' for 'Broadcast hello'", repr(reply.text) if reply else "no reply")
+    if await _heard(listener, "hello") != "hello":
+        # One server loses only what is said on the listener's own tile, which `sound` reports.
+        await speaker.move("Forward")
+        await speaker.say("again")
+        if await _heard(listener, "again") != "again":
+            raise Fail("a team-mate to get 'message K, hello'", "no such line")
+    return "a team-mate hears it"
+
+
+async def broadcast_echo(bench: Bench) -> str:
+    speaker = await bench.player()
+    bench.trial.transcript.clear()
+    await speaker.say("echo")
+    await speaker.ask("Inventory")
+    if any(isinstance(n.event, Message) and n.event.text == "echo" for n in speaker.notices):
+        raise Warn("the speaker not to hear itself", "its own message")
+    return "the speaker does not hear itself"
+
+
+async def broadcast_spaces(bench: Bench) -> str:
+    speaker, listener = await _team_mates(bench)
+    text = "one, two three"
+    reply = await speaker.say(text)
+    if reply and reply.event == protocol.Verdict(False):
+        raise Warn("text with spaces to be sent", "'ko', as from the reference server")
+    if (heard := await _heard(listener, "one")) is None:
+        raise Skip("the listener heard nothing")
+    if heard != text:
+        raise Warn(repr(text), repr(heard))
+    return "text with spaces and commas arrives whole"
+
+
+async def broadcast_reach(bench: Bench) -> str:
+    if len(set(bench.teams)) < 2:
+        raise Skip("it takes a second --team")
+    speaker, listener = await bench.player(), await bench.player("D", 0)
+    await speaker.step_aside()
+    bench.trial.transcript.clear()
+    await speaker.say("everybody")
+    if await _heard(listener, "everybody") is None:
+        raise Warn("other teams to hear it too, as on the reference server", "only its own")
+    return "other teams hear it too"
+
+
+async def _roomy_pair(bench: Bench) -> tuple[Probe, Probe]:
+    host, guest = await bench.pair()
+    if min(host.torus.width, host.torus.height) < _SMALLEST_SIDE:
+        raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
+    return host, guest
+
+
+class _Tally:
+    """Counts the cases that go wrong, and keeps the exchange of the first."""
+
+    def __init__(self, bench: Bench) -> None:
+        self._transcript = bench.trial.transcript
+        self._wrong: list[tuple[str, str]] = []
+        self._exchange: list[str] = []
+        self._cases = 0
+
+    def case(self, right: bool, expected: str, seen: object) -> None:
+        self._cases += 1
+        if not right:
+            self._exchange = self._exchange or list(self._transcript)[-6:]
+            self._wrong.append((expected, str(seen)))
+
+    def close(self) -> None:
+        if self._wrong:
+            self._transcript.clear()
+            self._transcript.extend(self._exchange)
+            expected, seen = self._wrong[0]
+            raise Fail(expected, f"{seen} ({len(self._wrong)} of {self._cases} cases wrong)")
+
+
+async def sound(bench: Bench) -> str:
+    listener, speaker = await _roomy_pair(bench)
+    tally, heard_any = _Tally(bench), False
+    for index, offset in enumerate(_LAP):
+        turn = ("Right",) if index in _TURN_AFTER else ()
+        await both(speaker.go(speaker.torus.shift(listener.place, offset)), listener.move(*turn))
+        heard, wanted = (
+            await meeting.direction_heard(listener, speaker),
+            direction_of(offset, listener.facing),
+        )
+        heard_any |= heard is not None
+        tally.case(
+            heard == wanted,
+            f"direction {wanted} from {SIDES[wanted]}",
+            "no message" if heard is None else heard,
+        )
+    if not heard_any:
+        raise Skip("the listener heard nothing")
+    tally.close()
+    return "every direction is right, whichever way the listener faces"
+
+
+async def vision(bench: Bench) -> str:
+    viewer, model = await _roomy_pair(bench)
+    tally = _Tally(bench)
+    first = viewer.facing
+    for facing in ((first + turn) % 4 for turn in range(4)):
+        for index in (1, 2):
+            place = viewer.torus.shift(viewer.place, cone(1, facing)[index])
+            await both(model.go(place), viewer.face(facing))
+            tiles = await viewer.look()
+            found = [at for at, tile in enumerate(tiles) if at and "player" in tile]
+            seen = f"it on tile {found[0]}" if found else "it nowhere"
+            tally.case(index in found, f"the player {SIDES[3 - index]} on tile {index}", seen)
+    tally.close()
+    return "a player is seen on the right tile in all four facings"
+
+
+async def _push_round(bench: Bench) -> list[tuple[int, int | None, bool]]:
+    """For a push each way: the direction due, the one told, and whether the victim moved."""
+    pusher, victim = await _roomy_pair(bench)
+    pushes = []
+    for _ in range(4):
+        await pusher.move("Right")
+        victim.notices.clear()
+        await pusher.expect("Eject", "ok")
+        told = await victim.notice(lambda event: isinstance(event, Ejected))
+        x, y = HEADINGS[pusher.facing]
+        await pusher.move("Forward")
+        moved = await meeting.together(pusher)
+        direction = told.direction if isinstance(told, Ejected) else None
+        pushes.append((direction_of((-x, -y), victim.facing), direction, moved))
+        victim.place, bench.aligned = pusher.place, moved
+        if not moved:
+            break
+    return pushes
+
+
+async def eject_push(bench: Bench) -> str:
+    if not all(moved for _, _, moved in await bench.once(_push_round)):
+        raise Fail("the victim one tile the way that the pusher faces", "that tile empty")
+    return "the victim moves one tile the way that the pusher faces"
+
+
+async def eject_direction(bench: Bench) -> str:
+    pushes = await bench.once(_push_round)
+    due, told = ([push[part] for push in pushes] for part in (0, 1))
+    if due != told:
+        seen = ", ".join("no notice" if k is None else str(k) for k in told)
+        raise Fail(f"the sides that the pushes came from: {', '.join(map(str, due))}", seen)
+    return "the victim is told which side the push came from"

@@ -1,0 +1,100 @@
+"""Brings two players onto one tile and into one frame of reference.
+
+A spectator, sound and sight may each be at fault, so they only suggest where to go. Two players
+have met when the tile under them lists two.
+"""
+
+import itertools
+
+from console.zappy.check.probe import Probe, Watcher
+from console.zappy.check.verdicts import Skip
+from console.zappy.geometry import HEADINGS, Point, cone, offset_of
+from console.zappy.protocol import Message
+
+_SWEEP_TILES = 400
+_words = (f"here{number}" for number in itertools.count())
+
+
+async def together(probe: Probe) -> bool:
+    return await probe.count_here("player") > 1
+
+
+async def direction_heard(listener: Probe, speaker: Probe) -> int | None:
+    word = next(_words)
+    await speaker.say(word)
+    heard = await listener.notice(
+        lambda event: isinstance(event, Message) and word == event.text.strip()
+    )
+    return heard.direction if isinstance(heard, Message) else None
+
+
+async def walk_to_true(probe: Probe, watcher: Watcher, target: Point) -> bool:
+    """Walks to a tile of the spectator's map, having learnt from two steps how that map lies."""
+    places = []
+    for commands in ((), ("Forward",), ("Right", "Forward")):
+        await probe.move(*commands)
+        if not (pose := await watcher.locate(probe)):
+            return False
+        places.append(pose[0])
+    torus = probe.torus
+    before, now = torus.offset(places[0], places[1]), torus.offset(places[1], places[2])
+    if before not in HEADINGS or now not in HEADINGS:
+        return False
+    way = torus.offset(places[2], target)
+    for own, true in ((HEADINGS[probe.facing], now), (HEADINGS[probe.facing - 1], before)):
+        steps = way[0] * true[0] + way[1] * true[1]
+        await probe.go(torus.shift(probe.place, (own[0] * steps, own[1] * steps)))
+    return True
+
+
+async def meet(walker: Probe, host: Probe, watcher: Watcher | None) -> None:
+    if watcher and (pose := await watcher.locate(host)):
+        if await walk_to_true(walker, watcher, pose[0]) and await together(walker):
+            return
+    if not (await _follow_sound(walker, host) or await _sweep(walker)):
+        raise Skip("two players could not find each other")
+
+
+async def align(walker: Probe, host: Probe) -> None:
+    """The walker, on the host's tile, finds out which way the host faces."""
+    start = walker.place
+    await host.move("Forward")
+    for turn in range(4):
+        await walker.go(walker.torus.shift(start, HEADINGS[turn]))
+        if await together(walker):
+            walker.facing = (walker.facing - turn + host.facing) % 4
+            walker.place = host.place
+            return
+    raise Skip("a player who stepped forward was on no neighbouring tile")
+
+
+async def _follow_sound(walker: Probe, host: Probe) -> bool:
+    torus = walker.torus
+    for _ in range(max(torus.width, torus.height) // 2 + 4):
+        direction = await direction_heard(walker, host)
+        if direction is None or not 0 <= direction <= 8:
+            return False
+        await walker.go(torus.shift(walker.place, offset_of(direction, walker.facing)))
+        if await together(walker):
+            return True
+    return False
+
+
+async def _sweep(walker: Probe) -> bool:
+    """Walks lanes three tiles wide, and visits the row ahead whenever a player is in it."""
+    torus = walker.torus
+    if torus.width * torus.height > _SWEEP_TILES:
+        return False
+    await walker.face(0)
+    for _, step in itertools.product(range(-(-torus.width // 3)), range(torus.height)):
+        tiles, start = await walker.look(), walker.place
+        if any("player" in tile for tile in tiles[1:4]):
+            for offset in cone(1, 0)[1:]:
+                await walker.go(torus.shift(start, offset))
+                if await together(walker):
+                    return True
+        elif "food" in tiles[0]:
+            await walker.ask("Take food")
+        await walker.go(torus.shift(start, (3 if step == torus.height - 1 else 0, -1)))
+        await walker.face(0)
+    return False

@@ -1,0 +1,284 @@
+"""The check's connections. Unlike the client they send anything and forgive nothing."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from console.errors import LinkError
+from console.wire.address import Address
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.zappy import protocol
+from console.zappy.check.verdicts import Fail, Silence, Skip
+from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
+from console.zappy.graphic import Report, parse_report
+from console.zappy.handshake import Connection
+from console.zappy.protocol import Dead, Ejected, Event, Message
+from console.zappy.rules import COSTS
+from console.zappy.spectator import Spectator
+
+_KEPT = 200
+_GRAZING_STEPS = 60
+
+
+class Line(NamedTuple):
+    t: float
+    text: str
+    event: Event
+
+
+class Trial:
+    """What the connections of one check share."""
+
+    def __init__(self, address: Address, journal: Journal, timeout: float) -> None:
+        self.address, self.journal, self.timeout = address, journal, timeout
+        self.unit = 0.02
+        """Seconds in a time unit; a guess until it is measured."""
+        self.transcript: deque[str] = deque(maxlen=16)
+        self.last_input = ""
+        self.strays: deque[str] = deque(maxlen=20)
+
+    def write_down(self, name: str, frame: Frame) -> None:
+        if frame.dir == "tx":
+            self.last_input = f"{frame.text!r} from {name}"
+        if frame.dir != "note":
+            self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
+        elif frame.kind == "closed" and frame.meta["failed"]:
+            self.transcript.append(f"{name} ← (closed)")
+
+    def seconds(self, units: float) -> float:
+        """Long enough for this many units to have passed, on a busy host too."""
+        return 1.3 * units * self.unit + 0.15
+
+
+class Probe(Connection):
+    """A player. It reckons its place in a frame that `meeting` may share with another."""
+
+    def __init__(self, trial: Trial, name: str, team: str) -> None:
+        super().__init__(trial.address, "zappy-check", trial.timeout, trial.journal)
+        self.trial, self.name, self.team = trial, name, team
+        self.replies: deque[Line] = deque(maxlen=_KEPT)
+        self.notices: deque[Line] = deque(maxlen=_KEPT)
+        self.died: float | None = None
+        self.ended: float | None = None
+        self.hatched = 0.0
+        self.slots = 0
+        self.number: int | None = None
+        """Its id for spectators."""
+        self.torus = Torus(10, 10)
+        self.place: Point = (0, 0)
+        self.facing = NORTH
+        self.seated = False
+
+    @property
+    def alive(self) -> bool:
+        return self.died is None and not self.link.closed
+
+    def on_frame(self, frame: Frame) -> None:
+        self.trial.write_down(self.name, frame)
+        if frame.kind == "closed":
+            self.ended = frame.t
+        if frame.dir != "rx":
+            return
+        line = Line(frame.t, frame.text, protocol.parse(frame.text))
+        if isinstance(line.event, Dead):
+            self.died = frame.t
+        elif isinstance(line.event, Message | Ejected):
+            self.notices.append(line)
+        elif self.seated and parse_report(line.text):
+            self.trial.strays.append(line.text)
+        else:
+            self.replies.append(line)
+
+    async def knock(self) -> list[Line]:
+        """Names its team, and returns the answer: two lines, or fewer for a refusal."""
+        await self.greet(self.team, probe=True)
+        self.replies.popleft()
+        self.hatched = self.trial.journal.now()
+        if await self.until(lambda: self.replies, self.timeout):
+            refused = not isinstance(self.replies[0].event, protocol.Number)
+            patience = self.trial.seconds(2) if refused else self.timeout
+            await self.until(lambda: len(self.replies) > 1, patience)
+        answer, self.seated = list(self.replies), True
+        self.replies.clear()
+        return answer
+
+    def send(self, *commands: str) -> float:
+        """One write. Whatever came unasked since the last reply is set aside as stray."""
+        self.trial.strays.extend(line.text for line in self.replies)
+        self.replies.clear()
+        try:
+            return self.link.send(*(command.encode() for command in commands)).t
+        except LinkError:
+            raise self._lost(commands[0]) from None
+
+    async def reply(self, command: str, units: float) -> Line:
+        patience = self.trial.seconds(units) + self.timeout
+        if (
+            await self.until(lambda: self.replies or self.died is not None, patience)
+            and self.replies
+        ):
+            return self.replies.popleft()
+        if not self.alive:
+            raise self._lost(command)
+        raise Silence(f"a reply to {command!r}", f"none in {patience:.1f} s")
+
+    async def ask(self, command: str) -> Line:
+        self.send(command)
+        # A server that replies first may still be charging for the command before.
+        return await self.reply(command, COSTS["Fork"])
+
+    async def expect(self, command: str, wanted: str) -> Line:
+        line = await self.ask(command)
+        if line.text.strip() != wanted:
+            raise Fail(f"{wanted!r} for {command!r}", repr(line.text))
+        return line
+
+    async def gather(self, count: int, units: float) -> list[Line]:
+        """Up to `count` replies, for as long as each comes within `units` of the last."""
+        lines: list[Line] = []
+        while len(lines) < count and await self.until(
+            lambda: self.replies, self.trial.seconds(units)
+        ):
+            lines.append(self.replies.popleft())
+        return lines
+
+    async def notice(self, wanted: Callable[[Event], object], units: float = 14) -> Event | None:
+        def found() -> Event | None:
+            return next((line.event for line in self.notices if wanted(line.event)), None)
+
+        await self.until(found, self.trial.seconds(units) + self.timeout / 10)
+        return found()
+
+    async def say(self, text: str) -> Line | None:
+        """Broadcasts, and returns the reply, of which one server sends none."""
+        self.send(f"Broadcast {text}")
+        patience = self.trial.seconds(COSTS["Fork"]) + self.timeout
+        self.notices.clear()
+        await self.until(lambda: self.replies or self.notices, patience)
+        return next(iter(await self.gather(1, 7)), None)
+
+    async def look(self) -> list[list[str]]:
+        line = await self.ask("Look")
+        if not isinstance(line.event, protocol.Sight):
+            raise Skip(f"Look was answered with {line.text[:60]!r}")
+        return line.event.tiles
+
+    async def count_here(self, word: str) -> int:
+        return (await self.look())[0].count(word)
+
+    async def inventory(self) -> dict[str, int]:
+        line = await self.ask("Inventory")
+        if not isinstance(line.event, protocol.Inventory):
+            raise Skip(f"Inventory was answered with {line.text[:60]!r}")
+        return line.event.counts
+
+    async def free_slots(self) -> int:
+        line = await self.ask("Connect_nbr")
+        if not isinstance(line.event, protocol.Number):
+            raise Fail("a number for Connect_nbr", repr(line.text))
+        return line.event.value
+
+    async def move(self, *commands: str) -> None:
+        for command in commands:
+            await self.ask(command)
+            if command == "Forward":
+                self.place = self.torus.shift(self.place, HEADINGS[self.facing])
+            else:
+                self.facing = (self.facing + (1 if command == "Right" else -1)) % 4
+
+    async def face(self, facing: int) -> None:
+        await self.move(*turns(self.facing, facing))
+
+    async def go(self, place: Point) -> None:
+        await self.move(*self.torus.route(self.place, self.facing, place))
+
+    async def step_aside(self, *unwanted: str) -> None:
+        """Walks to a tile with no other player, and none of these things."""
+        for _ in range(_GRAZING_STEPS):
+            here = (await self.look())[0]
+            if here.count("player") <= 1 and not set(unwanted) & set(here):
+                return
+            await self.move("Forward")
+        raise Skip("no suitable tile was found")
+
+    async def graze(self, food: int, linemates: int = 0) -> None:
+        """Walks until it holds this much. It trusts only the tile that it stands on."""
+        held = await self.inventory()
+        for step in range(_GRAZING_STEPS):
+            short = {
+                "food": food - held.get("food", 0),
+                "linemate": linemates - held.get("linemate", 0),
+            }
+            if max(short.values()) <= 0:
+                return
+            await self.move(*(("Right", "Forward", "Left") if step % 9 == 8 else ("Forward",)))
+            here = (await self.look())[0]
+            for name, count in short.items():
+                for _ in range(min(count + (name == "food"), here.count(name))):
+                    await self.ask(f"Take {name}")
+            held = await self.inventory()
+
+    def _lost(self, command: str) -> Exception:
+        if self.died is not None:
+            return Skip(f"player {self.name} starved")
+        return Silence(f"a reply to {command!r}", "the connection close")
+
+
+class Watcher(Spectator):
+    """A spectator that keeps its lines, but for the tiles."""
+
+    def __init__(self, trial: Trial) -> None:
+        super().__init__(trial.address, min(trial.timeout, 1.5), trial.journal)
+        self.trial = trial
+        self.lines: deque[str] = deque(maxlen=5000)
+        self.count = 0
+        self.quoted = False
+        """Whether its lines go into the transcript."""
+
+    def on_frame(self, frame: Frame) -> None:
+        super().on_frame(frame)
+        tile = frame.data.startswith(b"bct ")
+        if frame.dir == "tx" or (self.quoted and not tile):
+            self.trial.write_down("spectator", frame)
+        if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
+            self.lines.append(frame.text)
+            self.count += 1
+
+    def since(self, count: int) -> list[str]:
+        return list(self.lines)[len(self.lines) - min(self.count - count, len(self.lines)) :]
+
+    async def awaits(self, since: int, *words: str, about: int | None = None) -> Report | None:
+        def found() -> Report | None:
+            for report in map(parse_report, self.since(since)):
+                if (
+                    report
+                    and report.word in words
+                    and (about is None or report.numbers[:1] in ((about,), ()))
+                ):
+                    return report
+            return None
+
+        await self.until(found, self.trial.seconds(10) + self.timeout / 3)
+        return found()
+
+    async def query(self, word: str, number: int) -> Report | None:
+        """Asks about a player, in the other id syntax too if the first gets nowhere."""
+        for _ in range(2):
+            prefix, since = self.world.id_prefix, self.count
+            if self.link.closed:
+                break
+            self.ask_about(word, number)
+            report = await self.awaits(since, word, "sbp", "suc", about=number)
+            if report and report.word == word:
+                self.world.id_prefix = prefix
+                return report
+            self.world.id_prefix = "" if prefix else "#"
+        return None
+
+    async def locate(self, probe: Probe) -> tuple[Point, int] | None:
+        """Its true tile and its facing as the server numbers it."""
+        await asyncio.sleep(0.005)  # Lets the reports of its last move arrive first.
+        report = None if probe.number is None else await self.query("ppo", probe.number)
+        return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None

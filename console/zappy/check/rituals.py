@@ -1,0 +1,238 @@
+"""Rules about rituals. Two are held: one with a bystander, and one that loses its stone."""
+
+import asyncio
+from typing import NamedTuple
+
+from console.zappy.check import meeting
+from console.zappy.check.bench import Bench, both
+from console.zappy.check.probe import Line, Probe
+from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.zappy.graphic import parse_report
+from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
+from console.zappy.rules import RITUAL_UNITS
+
+_KO = Verdict(False)
+
+
+class Shared(NamedTuple):
+    began: float
+    caster: list[Line]
+    bystander: list[Line]
+    stones: tuple[int, int]
+    """Linemates on the tile before and after."""
+    wanted_food: bool
+    reports: list[str]
+
+
+class Spoilt(NamedTuple):
+    caster: list[Line]
+    took: float
+    stone_gone: bool
+    reports: list[str]
+
+
+def _events(lines: list[Line]) -> list[Event]:
+    return [line.event for line in lines]
+
+
+def _ended(probe: Probe) -> bool:
+    return any(isinstance(line.event, Level) or line.event == _KO for line in probe.replies)
+
+
+def _drain(probe: Probe) -> list[Line]:
+    lines = list(probe.replies)
+    probe.replies.clear()
+    return lines
+
+
+def _outcome(probe: Probe) -> list[Line]:
+    """Its lines up to the ritual's end; any after that are left to count as stray."""
+    lines = []
+    while probe.replies:
+        lines.append(probe.replies.popleft())
+        if isinstance(lines[-1].event, Level) or lines[-1].event == _KO:
+            break
+    return lines
+
+
+async def _lay_linemate(probe: Probe) -> None:
+    """Sets its own on a bare tile. The map then has one to spare, so none grows back there."""
+    await probe.graze(5, linemates=1)
+    await probe.step_aside("linemate")
+    if (await probe.ask("Set linemate")).event != Verdict(True):
+        raise Skip("no linemate was found")
+
+
+async def _await_end(bench: Bench, caster: Probe) -> None:
+    await caster.until(lambda: _ended(caster), bench.trial.seconds(RITUAL_UNITS) + caster.timeout)
+
+
+async def _share_ritual(bench: Bench) -> Shared:
+    trial = bench.trial
+    caster, bystander = await bench.pair()
+    await _lay_linemate(caster)
+    await bystander.go(caster.place)
+    before = await caster.count_here("linemate")
+    since = bench.watcher.count if bench.watcher else 0
+    trial.transcript.clear()
+    began = caster.send("Incantation")
+    await asyncio.sleep(trial.seconds(10) if trial.unit > 0.002 else 30 * trial.unit)
+    if wanted_food := _events(list(caster.replies)) == [_KO]:
+        _drain(caster)
+        await caster.ask("Set food")
+        began = caster.send("Incantation")
+        await asyncio.sleep(30 * trial.unit)
+    bystander.link.send(b"Inventory")
+    await _await_end(bench, caster)
+    await bystander.until(lambda: len(bystander.replies) > 2, trial.seconds(10))
+    # A server that ends the ritual at once may still charge for it.
+    await asyncio.sleep(began + RITUAL_UNITS * trial.unit - trial.journal.now())
+    lines, overheard = _outcome(caster), _drain(bystander)
+    await caster.until(lambda: False, trial.seconds(2))
+    stones = before, await caster.count_here("linemate")
+    reports = bench.watcher.since(since) if bench.watcher else []
+    return Shared(began, lines, overheard, stones, wanted_food, reports)
+
+
+async def _successful(bench: Bench) -> Shared:
+    shared = await bench.once(_share_ritual)
+    if Level(2) not in _events(shared.caster):
+        raise Skip("the ritual did not succeed")
+    return shared
+
+
+async def without_stones(bench: Bench) -> str:
+    probe = await bench.player()
+    await probe.step_aside("linemate")
+    bench.trial.transcript.clear()
+    began = probe.send("Incantation")
+    first = await probe.reply("Incantation", RITUAL_UNITS)
+    if first.event == Underway():
+        await probe.reply("Incantation", RITUAL_UNITS)
+    if first.event != _KO:
+        raise Fail("'ko' on a tile with no linemate", repr(first.text))
+    if (took := (first.t - began) / bench.trial.unit) > RITUAL_UNITS / 2:
+        raise Warn("the 'ko' at once", f"it after {took:.0f} units")
+    return "a ritual without its stone is refused at once"
+
+
+async def success(bench: Bench) -> str:
+    shared = await bench.once(_share_ritual)
+    if shared.wanted_food:
+        raise Fail("a linemate to be enough for level 2", "'ko'")
+    if _events(shared.caster) != [Underway(), Level(2)]:
+        seen = ", ".join(repr(line.text) for line in shared.caster) or "nothing"
+        raise Fail("'Elevation underway', then 'Current level: 2'", seen)
+    start, end = ((line.t - shared.began) / bench.trial.unit for line in shared.caster)
+    if end < RITUAL_UNITS / 2:
+        raise Fail(f"the new level after {RITUAL_UNITS} units", f"it after {end:.0f}")
+    if start > RITUAL_UNITS / 2:
+        raise Warn("'Elevation underway' at the start", f"it after {start:.0f} units")
+    return f"level 2 after {end:.0f} units"
+
+
+async def bystander(bench: Bench) -> str:
+    events = _events((await _successful(bench)).bystander)
+    if Level(2) not in events:
+        raise Fail("the other player on the tile to rise too", "no 'Current level: 2' for it")
+    if Underway() not in events:
+        raise Warn("the other player to get 'Elevation underway'", "only its new level")
+    return "the other player on the tile rises too"
+
+
+async def freeze(bench: Bench) -> str:
+    shared = await _successful(bench)
+    if Underway() not in _events(shared.bystander):
+        raise Skip("the other player took no part")
+    for line in shared.bystander:
+        at = (line.t - shared.began) / bench.trial.unit
+        if isinstance(line.event, Inventory) and at < RITUAL_UNITS / 2:
+            raise Fail(
+                "a participant's command to wait for the end", f"its reply at {at:.0f} units"
+            )
+    return "a participant's commands wait for the end"
+
+
+async def stones(bench: Bench) -> str:
+    before, after = (await _successful(bench)).stones
+    if after >= before:
+        raise Fail(f"{before - 1} linemate left on the tile", after)
+    return "the stone is used up"
+
+
+async def wider_view(bench: Bench) -> str:
+    await _successful(bench)
+    probe = await bench.player()
+    bench.trial.transcript.clear()
+    if (count := len(await probe.look())) != 9:
+        raise Fail("nine tiles at level 2", count)
+    return "level 2 sees nine tiles"
+
+
+async def _spoil_ritual(bench: Bench) -> Spoilt:
+    await _successful(bench)
+    trial = bench.trial
+    thief, caster = await bench.player(food=7), await bench.player("D", 0)
+    await _lay_linemate(thief)
+    if mate := bench.players.get("B"):
+        await both(mate.step_aside(), meeting.meet(caster, thief, bench.watching))
+    if not await caster.count_here("linemate"):
+        raise Skip("the second player did not find the stone")
+    since = bench.watcher.count if bench.watcher else 0
+    trial.transcript.clear()
+    began = caster.send("Incantation")
+    await asyncio.sleep(20 * trial.unit)
+    for _ in range(3):
+        await thief.ask("Take linemate")
+    in_time = trial.journal.now() - began < RITUAL_UNITS * trial.unit * 0.8
+    gone = in_time and not await thief.count_here("linemate")
+    await _await_end(bench, caster)
+    lines = _outcome(caster)
+    await caster.until(lambda: False, trial.seconds(2))
+    took = (lines[-1].t - began) / trial.unit if lines else 0
+    await asyncio.sleep(began + RITUAL_UNITS * trial.unit - trial.journal.now())
+    return Spoilt(lines, took, gone, bench.watcher.since(since) if bench.watcher else [])
+
+
+async def alone(bench: Bench) -> str:
+    spoilt = await bench.once(_spoil_ritual)
+    if _events(spoilt.caster) == [_KO] and spoilt.took < RITUAL_UNITS / 2:
+        raise Fail("one player of level 1 and a linemate to be enough", "'ko' at once")
+    return "one player is enough for level 2"
+
+
+async def end_check(bench: Bench) -> str:
+    spoilt = await bench.once(_spoil_ritual)
+    events = _events(spoilt.caster)
+    if events == [_KO] and spoilt.took < RITUAL_UNITS / 2:
+        raise Skip("the ritual did not start")
+    if not (spoilt.stone_gone or spoilt.took < RITUAL_UNITS / 2):
+        raise Skip("the stone could not be taken away")
+    if events[-1:] != [_KO]:
+        seen = repr(spoilt.caster[-1].text) if events else "nothing"
+        raise Fail("'ko' when the stone is taken during the ritual", seen)
+    return "a ritual that loses its stone fails"
+
+
+async def reported(bench: Bench) -> str:
+    if not bench.watching:
+        raise Skip("there is no spectator")
+    good, spoilt = await _successful(bench), await bench.once(_spoil_ritual)
+    results = [_result(good.reports)]
+    if _events(spoilt.caster) == [Underway(), _KO]:
+        results.append(_result(spoilt.reports))
+    lines = [line for line in good.reports + spoilt.reports if line.startswith(("pic", "pie"))]
+    bench.trial.transcript.clear()
+    bench.trial.transcript.extend(f"spectator ← {line}" for line in lines)
+    if None in results:
+        raise Fail("'pie X Y R' at each ritual's end", "none")
+    if len(set(results)) < len(results):
+        raise Fail("'pie' to tell a failure from a success", f"{results[0]!r} for both")
+    if results != ["1", "0"][: len(results)]:
+        raise Warn("'pie' to say 1 for success and 0 for failure", " and ".join(map(repr, results)))
+    return "'pie' tells how each ritual ended"
+
+
+def _result(lines: list[str]) -> str | None:
+    reports = filter(None, map(parse_report, lines))
+    return next((report.text for report in reports if report.word == "pie"), None)
