@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from console.deck import Mode
 
 DEMO_SEED = 1
+# Textual reads keys and writes the screen in threads. A thread gets its turn only if the loop
+# holds the interpreter for this long at a stretch, so it must be less than any slice of work.
+THREAD_SWITCH_SECONDS = 0.0002
 NO_TERMINAL = """\
 the console needs a terminal, and this is not one. Without a screen, use the headless commands:
   quarterdeck zappy send, playerbots send, mythril run, mahjong auto, replay FILE --json
@@ -100,6 +103,7 @@ def open_console(args: argparse.Namespace) -> int:
         app = build(args, settings, stack)
         gc.freeze()
         gc.enable()
+        sys.setswitchinterval(THREAD_SWITCH_SECONDS)
         failure = asyncio.run(_run_until_signal(app))
     if failure:
         raise failure

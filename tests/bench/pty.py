@@ -22,6 +22,7 @@ KEYS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D", "
 KEYS |= {"escape": "\x1b", "backspace": "\x7f", "space": " ", "tab": "\t"}
 KEYS |= {"pageup": "\x1b[5~", "pagedown": "\x1b[6~", "home": "\x1b[H", "end": "\x1b[F"}
 KEYS |= {f"ctrl+{chr(96 + code)}": chr(code) for code in range(1, 27)}
+_NOT_INHERITED = ("COLUMNS", "LINES", "NO_COLOR", "PYTHONDONTWRITEBYTECODE")
 # Keyboard-mode requests, whose tails pyte would print.
 _UNKNOWN_TO_PYTE = re.compile(rb"\x1b\[[<>=?][\d;]*u")
 
@@ -37,7 +38,7 @@ class Terminal:
         self.home = Path(self._home.name)
         self.fd, child = os.openpty()
         self.resize(*size)
-        own = {k: v for k, v in os.environ.items() if k not in ("COLUMNS", "LINES", "NO_COLOR")}
+        own = {k: v for k, v in os.environ.items() if k not in _NOT_INHERITED}
         own |= {f"XDG_{n}_HOME": str(self.home / n.lower()) for n in ("CONFIG", "STATE", "DATA")}
         own |= {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8"}
         self.since = time.perf_counter()

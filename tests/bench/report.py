@@ -18,7 +18,7 @@ def row(name, values, unit, baseline=None, target=None):
     line = f"  {name:44} {value * (1000 if unit == 'ms' else 1):9.1f} {unit:3}"
     if baseline:
         ratio = value / statistics.median(baseline)
-        line += f" {ratio:6.2f}x"
+        line += f" {ratio:6.{2 if ratio >= 0.01 else 4}f}x"
         if target:
             line += f"  (target {target}x{', MISSED' if ratio > target else ''})"
     print(line, flush=True)

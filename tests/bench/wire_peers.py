@@ -1,6 +1,7 @@
 """The other processes of the wire benchmark. Each prints its port, then serves until ended."""
 
 import asyncio
+import contextlib
 import sys
 import time
 
@@ -30,7 +31,7 @@ async def flood(reader, writer, rate, total):
     await greet(reader, writer)
     replying = asyncio.create_task(reply(reader, writer))
     began, sent = time.perf_counter(), 0
-    while sent < total:
+    while sent < total and not writer.is_closing():
         await asyncio.sleep(0.005)
         due = min(int((time.perf_counter() - began) * rate), total)
         writer.write(b"".join(b"message 1, n%d\n" % number for number in range(sent, due)))
@@ -53,9 +54,12 @@ async def relay(reader, writer, port):
 
 async def main(name, *numbers):
     handler = {"answer": answer, "flood": flood, "relay": relay}[name]
-    server = await asyncio.start_server(
-        lambda *ends: handler(*ends, *map(int, numbers)), "127.0.0.1", 0
-    )
+
+    async def handle(*ends):
+        with contextlib.suppress(ConnectionError):
+            await handler(*ends, *map(int, numbers))
+
+    server = await asyncio.start_server(handle, "127.0.0.1", 0)
     print(server.sockets[0].getsockname()[1], flush=True)
     await server.serve_forever()
 
