@@ -19,6 +19,8 @@ from widgets.surface import Spans, styled
 
 Result = TypeVar("Result")
 MAX_SHOWN_ITEMS = 200
+MAX_LIST_ROWS = 24
+ROWS_AROUND_LIST = 7
 
 
 def _content(spans: Spans) -> Content:
@@ -167,7 +169,7 @@ class Choose(Dialog[int]):
     Choose { align-vertical: top; }
     Choose > Vertical { width: 90; margin-top: 2; }
     Choose OptionList {
-        margin-top: 1; max-height: 60vh; padding: 0; text-wrap: nowrap; text-overflow: ellipsis;
+        margin-top: 1; max-height: 100vh; padding: 0; text-wrap: nowrap; text-overflow: ellipsis;
     }
     """
 
@@ -211,6 +213,11 @@ class Choose(Dialog[int]):
             for label, help_text, key in map(items.__getitem__, self._matching)
         )
         self._list.highlighted = 0 if found else None
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        room = min(self.app.size.height - ROWS_AROUND_LIST, MAX_LIST_ROWS)
+        self._list.styles.height = max(min(len(self._matching), room), 1)
 
     async def action_move(self, move: str) -> None:
         await self._list.run_action(move)

@@ -16,6 +16,8 @@ from widgets.fields import Item
 if TYPE_CHECKING:
     from console.app import Quarterdeck
 
+MAX_KEYS_WIDTH = 7
+
 
 def _themes(actions: "GlobalActions", typed: str) -> Candidates:
     return PALETTES
@@ -94,4 +96,6 @@ class GlobalActions:
 
     def _first_key(self, name: str) -> str:
         label = self.app.dispatcher.short_label(name)
-        return "" if label == f":{name}" else label
+        if label == f":{name}":
+            return ""
+        return label if len(label) <= MAX_KEYS_WIDTH else label.split()[0]

@@ -13,7 +13,8 @@ MAX_TERM_WIDTH = 17
 def key_section(dispatcher: Dispatcher, title: str, scopes: Sequence[Scope]) -> Section:
     legend: list[tuple[str | Span, str]] = []
     for scope in scopes:
-        for command in commands_of(type(scope.owner)).values():
+        commands = commands_of(type(scope.owner)).values()
+        for command in sorted(commands, key=lambda each: not each.applies(scope.owner)):
             keys = keys_label([b.key for b in dispatcher.bindings(scope) if b.command is command])
             if keys:
                 legend.append((keys, f"{command.help}  (:{command.name})"))
