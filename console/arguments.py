@@ -8,6 +8,7 @@ from typing import TypeAlias, TypeVar
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Number = TypeVar("Number", int, float)
+TIMEOUT_SECONDS = 10.0
 
 
 def number(kind: type[Number], low: float, high: float = math.inf) -> Callable[[str], Number]:
@@ -36,7 +37,12 @@ def subcommands(parser: argparse.ArgumentParser) -> Subcommands:
 
 
 def add_command(
-    commands: Subcommands, name: str, run: str, summary: str, example: str, timeout: float = 10
+    commands: Subcommands,
+    name: str,
+    run: str,
+    summary: str,
+    example: str,
+    timeout: float = TIMEOUT_SECONDS,
 ) -> argparse.ArgumentParser:
     """Add a headless command, with `--json`, `--timeout` and `--record`.
 
@@ -45,16 +51,28 @@ def add_command(
     """
     parser = add_parser(commands, name, summary, example)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
+    add_link_flags(parser, timeout)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def add_link_flags(parser: argparse.ArgumentParser, timeout: float = TIMEOUT_SECONDS) -> None:
+    """`--timeout` and `--record`. With no defaults here, they may also precede a subcommand."""
     parser.add_argument(
         "--timeout",
         type=number(float, 0.001),
-        default=timeout,
+        default=argparse.SUPPRESS,
         metavar="SECONDS",
-        help="how long to wait for one reply (default: %(default)g)",
+        help=f"how long to wait for one reply (default: {timeout:g})",
     )
-    parser.add_argument("--record", type=Path, metavar="FILE", help="record to this new file")
-    parser.set_defaults(run=run)
-    return parser
+    parser.add_argument(
+        "--record",
+        type=Path,
+        default=argparse.SUPPRESS,
+        metavar="FILE",
+        help="record to this new file",
+    )
+    parser.set_defaults(usual_timeout=timeout)
 
 
 def add_parser(
@@ -83,6 +101,8 @@ def add_sandbox_flags(parser: argparse.ArgumentParser, run: str, default_port: i
         default=default_port,
         help="0 picks a free port (default: %(default)s)",
     )
-    parser.add_argument("--seed", type=int, metavar="N", help="make the game repeatable")
+    parser.add_argument(
+        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="make the game repeatable"
+    )
     parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
     parser.set_defaults(run=run, json=False, record=None, serves=True)

@@ -106,11 +106,11 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="")
+    parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="", record=None)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     _add_screen_flags(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
-    parser.add_argument("--record", type=Path, metavar="FILE", help="record to this new file")
+    arguments.add_link_flags(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="quarterdeck")
     sandbox = arguments.add_parser(
         commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
@@ -134,11 +134,17 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    args = build_parser().parse_args(argv)
+    vars(args).setdefault("timeout", args.usual_timeout)
+    return args
+
+
+def _dispatch(args: argparse.Namespace) -> int:
     if args.shell:
         import shtab
 
-        print(shtab.complete(parser, args.shell))
+        print(shtab.complete(build_parser(), args.shell))
         return 0
     if args.screen and not args.json:
         from console.launch import open_console
@@ -150,9 +156,8 @@ def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = build_parser()
     try:
-        return _dispatch(parser, parser.parse_args(argv))
+        return _dispatch(parse(argv))
     except QuarterdeckError as error:
         print(f"quarterdeck: {safe_lines(str(error))}", file=sys.stderr)
         return error.exit_status

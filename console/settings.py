@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from console.arguments import TIMEOUT_SECONDS
 from console.commands import nearest
 from console.errors import UsageError
 from console.options import Option, Options
@@ -44,6 +45,7 @@ class Settings:
     path: Path
     options: Options
     seed: int | None = None
+    timeout: float = TIMEOUT_SECONDS
     theme: str = "dark"
     record: bool = True
     record_limit_mb: int = 200

@@ -42,6 +42,8 @@ class SystemPane(BasePane, Generic[M]):
         super().__init__(shell, name, title)
         self.journal = self.deck.journal
         self.seed = self.deck.settings.seed
+        self.timeout = self.deck.settings.timeout
+        """Seconds to wait for one reply."""
         self._table = SYSTEMS[name].options
         self.options: Options = {o.name: self.deck.settings.options[o.name] for o in self._table}
         self.sandbox: Sandbox | None = None

@@ -125,7 +125,7 @@ async def console(*arguments, size=(80, 24)):
     """The console in this process, as `quarterdeck ARGUMENTS` would open it."""
     from console import cli, launch
 
-    args = cli.build_parser().parse_args([str(argument) for argument in arguments])
+    args = cli.parse([str(argument) for argument in arguments])
     with ExitStack() as stack:
         app = launch.build(args, launch.read_settings(args), stack)
         async with app.run_test(size=size) as pilot:

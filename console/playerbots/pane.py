@@ -44,7 +44,7 @@ class Pane(Tactics, Scene):
         address = self.target or await self.sandbox_address(
             f"--bots={self.options['sandbox-bots']}"
         )
-        async with Client(str(address), journal=self.journal) as client:
+        async with Client(str(address), timeout=self.timeout, journal=self.journal) as client:
             await self.fleet.greet(client)
             self.client = client
             self.connected()
