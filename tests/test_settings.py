@@ -25,7 +25,7 @@ def path(tmp_path):
 
 
 def settings_for(path, *flags):
-    return launch.read_settings(cli.build_parser().parse_args(["--config", str(path), *flags]))
+    return launch.read_settings(cli.parse(["--config", str(path), *flags]))
 
 
 def test_flags_over_profile_over_defaults(path):
