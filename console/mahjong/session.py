@@ -79,7 +79,7 @@ class SessionPane(SystemPane[Model]):
     async def session(self) -> None:
         self.check_options(self.options)
         url = self.target or str(await self.sandbox_address())
-        async with MahjongClient(url, journal=self.journal) as client:
+        async with MahjongClient(url, timeout=self.timeout, journal=self.journal) as client:
             try:
                 self.driver = await self._sit(client, url)
                 self.connected()
