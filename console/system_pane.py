@@ -96,7 +96,7 @@ class SystemPane(BasePane, Generic[M]):
 
     def connected(self) -> None:
         if self.problem:
-            self.tell("Connected again.", "good")
+            self.tell(f"Connected again. Before that, {self.problem.rstrip('.')}.", "good")
         self.phase, self.problem, self._connected_at = "connected", "", self.journal.now()
         self.touch()
 

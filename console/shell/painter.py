@@ -33,6 +33,7 @@ class Painter:
         self.keys = Canvas(self._draw_keys, "keys")
         self._notice: list[Span] = []
         self._notice_ends = 0.0
+        self._notice_is_bad = False
         self._guide_lines: list[list[Span]] = [[]]
         self._timer: asyncio.TimerHandle | None = None
         self._earliest = 0.0
@@ -41,6 +42,7 @@ class Painter:
     def tell(self, text: str, tone: Tone) -> None:
         self._notice = [(f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone)]
         self._notice_ends = time.monotonic() + NOTICE_SECONDS[tone]
+        self._notice_is_bad = tone == "bad"
         self.paint_later()
 
     def forget_notice(self) -> None:
@@ -104,7 +106,8 @@ class Painter:
         app = self._app
         if app.tour and app.tour.leading:
             return app.tour.caption()
-        if time.monotonic() < self._notice_ends:
+        trouble = pane.trouble() if pane else ()
+        if time.monotonic() < self._notice_ends and (self._notice_is_bad or not trouble):
             return self._notice
         if pane is None:
             return [(f"Opening {TITLES[app.stage.active]}…", "muted")]
@@ -115,7 +118,7 @@ class Painter:
             return [
                 ("This file is a filtered export: see the Wire tab." if excerpt else reason, "warn")
             ]
-        return app.spell(list(pane.trouble()) or pane.hint())
+        return app.spell(trouble or pane.hint())
 
     def _draw_guide(self, surface: Surface) -> None:
         if self._app.tour and self._app.tour.leading:

@@ -107,9 +107,9 @@ async def test_the_console_when_an_order_meets_a_fault(system, fault, server):
         await person.sees(client.ready)
         pane = person.pane
         await person.press(*client.keys)
-        await person.until(lambda: pane.problem)
+        problem = await person.until(lambda: pane.problem)
         assert complaints(person, system)
-        await person.sees(pane.problem[1:20])
+        await person.sees(problem[1:20])
         await others_carry_on(person, system)
         await recovers(person)
         await person.sees(client.ready if system != "mahjong" else "East 1")
