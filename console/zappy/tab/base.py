@@ -90,7 +90,9 @@ class ZappyTab(SystemPane[Model]):
 
     async def open_gallery(self) -> Spectator:
         if not self.spectator or self.spectator.link.closed:
-            spectator = self.spectator = Spectator(self.joined().address, journal=self.journal)
+            spectator = self.spectator = Spectator(
+                self.joined().address, self.timeout, self.journal
+            )
             await spectator.connect()
             self.spawn_in_session(spectator.keep_fresh())
             return spectator
@@ -134,6 +136,7 @@ class ZappyTab(SystemPane[Model]):
         return Party(
             address,
             team,
+            self.timeout,
             self.journal,
             sandbox,
             self.seed,

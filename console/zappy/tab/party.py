@@ -46,6 +46,7 @@ class Party:
         self,
         address: Address,
         team: str,
+        timeout: float,
         journal: Journal,
         sandbox: Sandbox | None,
         seed: int | None,
@@ -64,7 +65,7 @@ class Party:
         self.assisted = False
         self.in_hand = ""
         self.lost: asyncio.Future[LinkError] = asyncio.get_running_loop().create_future()
-        self._journal, self._spawn, self._tell = journal, spawn, tell
+        self._timeout, self._journal, self._spawn, self._tell = timeout, journal, spawn, tell
         self._hatched = 0
         self._waits_until = 0.0
         self._clock_told: tuple[bool, int] | None = None
@@ -75,7 +76,7 @@ class Party:
         return sum(seat.client.player.eggs_laid for seat in self.seats.values()) - self._hatched
 
     async def join(self) -> Seat:
-        client = ZappyClient(self.address, self.team, journal=self._journal)
+        client = ZappyClient(self.address, self.team, timeout=self._timeout, journal=self._journal)
         client.window = min((s.client.window for s in self.seats.values()), default=QUEUE_LIMIT)
         await client.connect()
         seat = Seat(client, Pilot(client.player, random.Random(self.rng.random())))

@@ -140,7 +140,7 @@ class Viewing(ZappyTab):
         sandbox = None if self.target else Sandbox("zappy", "-f=200")
         try:
             address = await sandbox.start() if sandbox else self.joined().address
-            await run_check(address, teams, self.journal)
+            await run_check(address, teams, self.journal, timeout=self.timeout)
         finally:
             self.checking = None
             if sandbox:
