@@ -7,13 +7,15 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from console.wire.journal import Journal
-from console.wire.posix import EXIT_SIGNALS
+from console.wire.posix import on_exit_signal
 from widgets.safe import safe_lines
 
 if TYPE_CHECKING:
+    from io import TextIOWrapper
+
     from console.recording.recorder import Recorder
 
 # Nothing looks back in a headless command, so its ring is small.
@@ -44,6 +46,8 @@ class Session:
 
 
 def run(args: argparse.Namespace) -> int:
+    # A server's text may hold characters that the locale has not.
+    cast("TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
     session = Session(args.json)
     with ExitStack() as stack:
         if args.record:
@@ -65,8 +69,7 @@ async def _run_until_signal(args: argparse.Namespace, session: Session) -> int:
         caught.append(number)
         task.cancel()
 
-    for number in EXIT_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
+    on_exit_signal(asyncio.get_running_loop(), interrupt)
     try:
         return await task
     except asyncio.CancelledError:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from console.errors import QuarterdeckError, UsageError
 from console.settings import Settings, load_palette, load_settings
 from console.systems import SYSTEMS
-from console.wire.posix import EXIT_SIGNALS
+from console.wire.posix import on_exit_signal
 
 if TYPE_CHECKING:
     from console.app import Opening, Quarterdeck
@@ -112,7 +112,5 @@ def open_console(args: argparse.Namespace) -> int:
 
 async def _run_until_signal(app: "Quarterdeck") -> QuarterdeckError | None:
     """Leave as `quit` does on a signal, so that the terminal is restored."""
-    for number in EXIT_SIGNALS:
-        leave = partial(app.exit, return_code=128 + number)
-        asyncio.get_running_loop().add_signal_handler(number, leave)
+    on_exit_signal(asyncio.get_running_loop(), lambda number: app.exit(return_code=128 + number))
     return await app.run_async()

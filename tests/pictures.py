@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import re
 import tempfile
+import unicodedata
 
 from PIL import Image, ImageDraw, ImageFont
 from rich.cells import cell_len
@@ -15,10 +17,20 @@ TAB_SIZE, OVERVIEW_SIZE = (120, 36), (160, 48)
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 9, 18, 15
 # How many steps of its tour each system has taken in its picture.
 STEPS = {"zappy": 4, "playerbots": 2, "mythril": 2, "mahjong": 2}
-# A font leaves gaps between blocks, so they are drawn: left, top, right, bottom, in eighths.
-BLOCKS = {"▀": (0, 0, 8, 4), "▐": (4, 0, 8, 8), "▔": (0, 0, 8, 1), "▕": (7, 0, 8, 8)}
-BLOCKS |= {chr(0x2580 + n): (0, 8 - n, 8, 8) for n in range(1, 9)}
-BLOCKS |= {chr(0x2590 - n): (0, 0, n, 8) for n in range(1, 8)}
+BLOCK_NAME = re.compile(r"(UPPER|LOWER|LEFT|RIGHT|FULL) (?:(\w+) )??(\w+ )?BLOCK")
+COUNTS = {"ONE": 1, "THREE": 3, "FIVE": 5, "SEVEN": 7, None: 1}
+PARTS = {"EIGHTH": 1 / 8, "QUARTER": 1 / 4, "HALF": 1 / 2, "": 1}
+WHOLE = (0, 0, 1, 1)
+
+
+def block_shape(character):
+    """Left, top, right and bottom of a block element, which a font would draw with gaps."""
+    if match := BLOCK_NAME.fullmatch(unicodedata.name(character, "")):
+        side, share = match[1], COUNTS[match[2]] * PARTS[(match[3] or "").rstrip("S ")]
+        sides = {"UPPER": (0, 0, 1, share), "LOWER": (0, 1 - share, 1, 1)}
+        sides |= {"LEFT": (0, 0, share, 1), "RIGHT": (1 - share, 0, 1, 1)}
+        return sides.get(side, WHOLE)
+    return None
 
 
 def cells(strip):
@@ -34,23 +46,19 @@ def draw(app):
     pen = ImageDraw.Draw(picture)
     plain, bold = (ImageFont.truetype(f"DejaVuSansMono{n}.ttf", FONT_SIZE) for n in ("", "-Bold"))
 
-    def fill(x, y, eighths, colour):
-        left, top, right, bottom = (round(each / 8, 3) for each in eighths)
-        corners = (x + left, y + top, x + right, y + bottom)
-        x0, y0, x1, y1 = (
-            round(value * scale)
-            for value, scale in zip(corners, (CELL_WIDTH, CELL_HEIGHT) * 2, strict=True)
-        )
-        pen.rectangle((x0, y0, x1 - 1, y1 - 1), colour)
+    def fill(x, y, shape, colour):
+        left, right = (round((x + share) * CELL_WIDTH) for share in shape[::2])
+        top, bottom = (round((y + share) * CELL_HEIGHT) for share in shape[1::2])
+        pen.rectangle((left, top, right - 1, bottom - 1), colour)
 
     for y, strip in enumerate(app.screen._compositor.render_strips()):
         for x, character, style in cells(strip):
             back = style.bgcolor.get_truecolor()
             ink = style.color.get_truecolor() if style.color else back
             ink, back = (back, ink) if style.reverse else (ink, back)
-            fill(x, y, (0, 0, 8 * max(cell_len(character), 1), 8), back)
-            if character in BLOCKS:
-                fill(x, y, BLOCKS[character], ink)
+            fill(x, y, (0, 0, max(cell_len(character), 1), 1), back)
+            if shape := block_shape(character):
+                fill(x, y, shape, ink)
             else:
                 font = bold if style.bold else plain
                 pen.text((x * CELL_WIDTH, y * CELL_HEIGHT), character, ink, font)

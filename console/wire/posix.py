@@ -2,16 +2,31 @@
 
 The watcher reads `+GROUP` and `-GROUP` lines. When its stdin closes, which is when its parent
 has ended in any way at all, it ends the process groups that are still listed. It is started
-with `-I -S`, so this file imports the standard library alone.
+with `-I -S`, so this file imports only light parts of the standard library.
 """
 
 import os
 import signal
 import sys
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop, Protocol
 
 GRACE_SECONDS = 1.0
-EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
+_EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
+
+
+def on_exit_signal(loop: "AbstractEventLoop", handle: Callable[[int], object]) -> None:
+    """Call `handle` with the number of any signal that asks this process to end."""
+    for number in _EXIT_SIGNALS:
+        loop.add_signal_handler(number, handle, number)
+
+
+async def connect_pipe(loop: "AbstractEventLoop", protocol: "Protocol", path: str) -> None:
+    await loop.create_unix_connection(lambda: protocol, path)
 
 
 def signal_group(group: int, *, force: bool = False) -> bool:

@@ -11,6 +11,7 @@ from console.wire.address import Address
 from console.wire.frame import Direction, Frame
 from console.wire.lines import MAX_LINE, LineReader
 from console.wire.link import Link
+from console.wire.posix import connect_pipe
 
 MAX_UNREAD = 2**20
 
@@ -76,7 +77,7 @@ class LineLink(StreamLink, asyncio.Protocol):
         try:
             async with asyncio.timeout(timeout):
                 if isinstance(target, Path):
-                    await loop.create_unix_connection(lambda: self, str(target))
+                    await connect_pipe(loop, self, str(target))
                 else:
                     await loop.create_connection(lambda: self, *target)
         except OSError as error:

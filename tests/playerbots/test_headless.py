@@ -67,3 +67,11 @@ async def test_a_saved_roster_is_ordered_by_group_and_checked_for_problems():
     kinds = {each["bot"]: each["problems"][0]["kind"] for each in troubled.objects}
     assert (troubled.status, kinds) == (1, {"Mirefoot": "stuck", "Oddny": "dead"})
     assert (healthy.status, healthy.out) == (0, "")
+
+
+async def test_a_name_that_the_locale_cannot_spell_is_escaped(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    async with sandbox("playerbots") as server:
+        result = await run_cli("playerbots", "status", server.address, "--bot", "Zoë")
+    assert result.status == 0
+    assert "Zo\\xeb" in result.out
