@@ -15,6 +15,7 @@ from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.players import Player
 from console.mahjong.protocol import Move
 from console.mahjong.story import Story
+from console.mahjong.table import Table
 from console.mahjong.tiles import in_order
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -49,6 +50,8 @@ class Bot:
         self._replies: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._hand, self._told = 0, 0
         self._in_hand = self._said_reach = False
+        self._turns_owed = 0
+        """Its own turns that a Mortal bot has been told of and has not answered."""
 
     async def start(self, names: tuple[str, ...]) -> None:
         await self._link.start([*self.player.command, str(self.seat)], max_line=MAX_REPLY)
@@ -66,14 +69,17 @@ class Bot:
         if not news or not story.steps:
             await self._tell(news)
             return None
+        if isinstance(news[-1], mjai.Dora):
+            # MyMahjong shows a kan's dora last, and a bot answers only the last event.
+            news.insert(-1, news.pop())
         ends = [index for index, step in enumerate(news) if isinstance(step, mjai.EndKyoku)]
         split = ends[-1] + 1 if ends else 0
         await self._tell(news[:split])
-        reply = await self._ask(news[split:], claiming=SKIP in moves)
+        reply = await self._ask(news[split:], story.table if SKIP in moves else None)
         action = "discard"
         if reply.type == "reach" and any(move.action == "riichi" for move in moves):
             action, self._said_reach = "riichi", True
-            reply = await self._ask([mjai.Reach(self.seat)], claiming=False)
+            reply = await self._ask([mjai.Reach(self.seat)])
         if reply.actor in (None, self.seat):
             for move in moves:
                 if _means(reply, move, action):
@@ -102,6 +108,7 @@ class Bot:
         if self.player.role == "mjai":
             self._link.send(msgspec.json.encode(seen))
         else:
+            self._turns_owed += sum(_starts_turn(step, self.seat) for step in steps)
             self._link.send(*map(msgspec.json.encode, seen))
 
     async def _tell(self, steps: list[mjai.Step]) -> None:
@@ -110,16 +117,24 @@ class Bot:
             if self.player.role == "mjai":
                 await self._reply()
 
-    async def _ask(self, steps: list[mjai.Step], *, claiming: bool) -> Reply:
+    async def _ask(self, steps: list[mjai.Step], offering: Table | None = None) -> Reply:
+        """The reply to the last step: an offer on that table, or else the bot's own turn."""
         self._send(steps)
+        if self.player.role == "mjai":
+            return await self._reply()
+        # A Mortal bot also answers the turns and the offers that passed without asking it.
         for _ in range(MAX_UNASKED):
             reply = await self._reply()
             on_offer = reply.type in _CLAIM_TYPES or (
                 reply.type == "hora" and reply.target not in (None, self.seat)
             )
-            # A Mortal bot also answers chances that this server did not give it.
-            if self.player.role == "mjai" or claiming or not on_offer:
-                return reply
+            if not self._turns_owed:
+                if not (on_offer and offering) or _is_about(reply, offering):
+                    return reply
+            elif not on_offer:
+                self._turns_owed -= 1
+                if not (self._turns_owed or offering):
+                    return reply
         raise BotFault("never answered its own turn")
 
     async def _reply(self) -> Reply:
@@ -146,6 +161,16 @@ class Bot:
                 self._replies.put_nowait(frame.data)
             else:
                 self._link.close("it wrote far more than it was asked", failed=True)
+
+
+def _starts_turn(step: mjai.Step, seat: int) -> bool:
+    """An open kan does not: the draw after it does."""
+    kinds = (mjai.Draw, mjai.Reach, mjai.Chi, mjai.Pon)
+    return type(step) in kinds and getattr(step, "actor", None) == seat
+
+
+def _is_about(reply: Reply, table: Table) -> bool:
+    return reply.target in (None, table.turn) and reply.pai in ("", table.offer)
 
 
 def _means(reply: Reply, move: Move, discard_action: str) -> bool:

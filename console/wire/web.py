@@ -3,12 +3,12 @@
 import asyncio
 import base64
 import ssl
+import sys
 import time
 from itertools import count
 from typing import Any, NoReturn
 from urllib.parse import unquote, urlsplit
 
-import httpx
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
@@ -19,6 +19,10 @@ from console.wire.limits import decode_json
 from console.wire.lines import SLICE_SECONDS, describe_size
 from console.wire.link import Link
 from console.wire.tcp import explain
+
+# httpx loads its own command line, with click and pygments, unless that import fails.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+import httpx  # noqa: E402
 
 MAX_BODY = 16 * 2**20
 MAX_MESSAGE = 2**20

@@ -10,13 +10,12 @@ from collections import Counter
 
 from console.mahjong.logs import walk
 from console.mahjong.tiles import labels
-from tests.mahjong.games import play_out
+from tests.mahjong.games import play_out, total_points
 from tests.mahjong.referee import referee
 
 
 def check_total(game):
-    state = game.state
-    assert sum(player.score for player in state.players) + 1000 * state.riichi_sticks == 100_000
+    assert total_points(game.state) == 100_000
 
 
 def main(games=200, first=0):

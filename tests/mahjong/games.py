@@ -10,7 +10,7 @@ from console.mahjong.client import MahjongClient
 from console.mahjong.driver import Driver
 from console.mahjong.moves import WINS, legal_moves
 from console.mahjong.players import seat_players
-from console.mahjong.protocol import Move
+from console.mahjong.protocol import Move, names_of
 from console.mahjong.sandbox.game import Game
 from console.mahjong.sandbox.routes import Lobby
 from console.mahjong.sandbox.server import serving
@@ -19,6 +19,9 @@ from console.mahjong.tiles import KINDS, in_order, parse_tiles
 from tests.support import until
 
 ALL_TILES = Counter(KINDS * 4) - Counter(["5m", "5p", "5s"]) + Counter(["5mr", "5pr", "5sr"])
+JUNK = "147m 128p 369s 1234z"
+READY = "234m 567m 234s 88s 56p"
+"""Waits on 4p and 7p, with tanyao."""
 
 
 def wall(hands, draws="", dora="1z", kan_tiles=""):
@@ -61,6 +64,17 @@ def table_with(hand, seat=0, **changes):
     return Table(seats, **{"turn": seat, "indicators": ("N",), "left": 50} | changes)
 
 
+def total_points(state):
+    return sum(player.score for player in state.players) + 1000 * state.riichi_sticks
+
+
+def tiles_in(state):
+    parts = [state.wall.tiles, state.dead_wall]
+    for player in state.players:
+        parts += [player.hand.tiles, player.river, *(meld.tiles for meld in player.hand.melds)]
+    return Counter(tile for part in parts for tile in names_of(part))
+
+
 def play_out(seed, rounds=8, wild=(), check=None):
     """A whole game by the AI. The `wild` seats call and declare whatever they can."""
     game, rng = Game("ABCD", rounds, random.Random(seed)), random.Random(seed)
@@ -95,9 +109,9 @@ async def lobby(*walls, seed=1):
 
 
 @asynccontextmanager
-async def seated(url, person=0, players=(), game=None, rounds=1, **options):
+async def seated(url, person=0, players=(), game=None, rounds=1, journal=None, **options):
     """A driver that is playing. `driver.task` ends with the game."""
-    async with MahjongClient(url) as client:
+    async with MahjongClient(url, journal=journal) as client:
         driver = Driver(client, seat_players(person, players), **options)
         await driver.sit(game, rounds)
         driver.task = asyncio.create_task(driver.play())
