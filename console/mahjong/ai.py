@@ -28,10 +28,12 @@ _LATE = 16
 def choose(table: Table, seat: int, moves: Sequence[Move]) -> Move:
     """One of `moves`, in which any discards or the skip come last."""
     for move in moves:
-        if move.action in (*WINS, "nine_terminals"):
+        if move.action in WINS:
             return move
     if len(moves) == 1 or not is_known(table.seats[seat]):
         return moves[-1]
+    if Move("nine_terminals") in moves and shanten(table.seats[seat].hand) > 2:
+        return Move("nine_terminals")
     if SKIP in moves:
         return _answer_offer(table, seat, moves)
     best = best_discard(table, seat, [move.tile for move in moves if move.action == "discard"])

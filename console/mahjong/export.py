@@ -6,14 +6,13 @@ from console.errors import UsageError
 from console.mahjong import mjai, tenhou
 from console.storage import write_new
 
-FORMATS = ("mjai", "tenhou")
 
-
-def save(steps: list[mjai.Step], path: Path, form: str = "") -> str:
-    """Write a new file, and return its format: by default Tenhou's for `.json`, else MJAI."""
+def save(steps: list[mjai.Step], path: Path) -> str:
+    """Write a new file, and return its format: Tenhou's for `.json`, else MJAI."""
     if not any(isinstance(step, mjai.StartKyoku) for step in steps):
         raise UsageError("there is nothing to save: no hand was heard from its start")
-    tenhou_name = path.suffix.lower() == ".json" and "mjai" not in path.name.lower()
-    form = form or ("tenhou" if tenhou_name else "mjai")
-    write_new(path, tenhou.dump(steps) + "\n" if form == "tenhou" else mjai.to_lines(steps))
-    return form
+    if path.suffix.lower() == ".json" and "mjai" not in path.name.lower():
+        write_new(path, tenhou.dump(steps) + "\n")
+        return "Tenhou's JSON"
+    write_new(path, mjai.to_lines(steps))
+    return "an MJAI log"

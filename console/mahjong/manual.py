@@ -31,7 +31,7 @@ HELP = (
         legend=[
             (("5m", "bold tile_man on tile"), "m, p and s are the suits: characters, dots, bamboo"),
             (("E ", "bold tile_ink on tile"), "E S W N are winds; Wh Gr Rd are dragons"),
-            ("*", "dora, worth one more han. The centre names the dora themselves"),
+            (("4s*", "bold tile_sou on tile_dora"), "dora, one more han; the centre lists them"),
             (("5p", "bold tile on tile_red"), "a red five (r), also one more han; type it as 0p"),
             (("7s", "italic tile_sou on tile_dim"), "discarded as soon as it was drawn"),
             (("7s", "strike muted on tile/22"), "called by another seat"),
@@ -42,6 +42,22 @@ HELP = (
             ),
             (("7s", "bold tile_sou on tile_lit"), "the same kind as the tile under the cursor"),
             ("◂ ▸ ●", "the tile on offer, whose turn it is, and the advised discard"),
+        ],
+    ),
+    Section(
+        "Common yaku",
+        ["Each adds han, and each han about doubles the score. Dora add han but are no yaku."],
+        legend=[
+            ("Riichi", "declared when ready with no calls, for a 1000-point stick"),
+            ("Ippatsu", "a win within one turn of riichi"),
+            ("Menzen tsumo", "your own draw, with no calls"),
+            ("Pinfu", "no calls, four runs, a plain pair and a two-sided wait"),
+            ("Chiitoitsu", "seven different pairs"),
+            ("Tanyao", "only tiles from 2 to 8; calls are allowed, as in all below"),
+            ("Yakuhai", "three of a dragon, of your seat's wind or of the round's"),
+            ("Toitoi", "four sets of three alike"),
+            ("Honitsu", "one suit and honours"),
+            ("Sanshoku", "the same run in all three suits"),
         ],
     ),
     Section(

@@ -62,7 +62,7 @@ class Pane(WatchPane):
             surface.message(waiting)
 
     def hint(self) -> Words:
-        model, advice = self.model, self._advice() if self.advising else None
+        model, advice = self.model, self._advice()
         if self.review:
             return [
                 (f"{self.review.name[:24]}: ", "text"),
@@ -84,7 +84,7 @@ class Pane(WatchPane):
                 else ()
             )
         if model.result:
-            return ["The hand is over. ", Key("confirm"), " goes on."]
+            return ["The hand is over. ", Key("next"), " goes on."]
         if model.story.final:
             return [
                 "The game is over. ",
@@ -103,6 +103,8 @@ class Pane(WatchPane):
                     " sets its speed.",
                 ]
             return ["Watching. ", Key("view"), " changes seat, ", Key("peek"), " shows every hand."]
+        if advice and advice.waits and (caution := self._caution(advice)):
+            return [caution]
         if self.choosing:
             what = (
                 "a discard that leaves you ready"
@@ -117,7 +119,7 @@ class Pane(WatchPane):
                 Key("cancel"),
                 " goes back.",
             ]
-        if advice and advice.sentence:
+        if self.advising and advice and advice.sentence:
             return [(advice.sentence, "good")]
         return self._next_step(model.table)
 
@@ -212,7 +214,7 @@ class Pane(WatchPane):
 
     def _draw_corners(self, left: Surface, right: Surface) -> None:
         model, habits = self.model, self.habits
-        left.line(0, f" game {model.game or '?'} · {model.rounds} rounds", "faint")
+        left.line(0, f"game {model.game or '?'} · {model.rounds} rounds", "faint")
         switches = {
             "autopilot": self.stood_in is not None,
             "auto-win": habits.auto_win,
@@ -264,28 +266,30 @@ class Pane(WatchPane):
     def _clicked(self, move: Move, *_: int) -> None:
         self.play(move)
 
+    def _caution(self, advice: Advice | None) -> Span | None:
+        """What went wrong, or else a warning about a call on offer."""
+        if self.model.trouble:
+            return self.model.trouble, "bold bad"
+        for move in (self.picked_call(), *(self.prompt.moves if self.prompt else ())):
+            if move and advice and (warning := advice.warnings.get(move)):
+                return f"{move.action.title()}? {warning.capitalize()}", "bold warn"
+        return None
+
     def _draw_notice(
         self, surface: Surface, scene: Scene, advice: Advice | None, at_cursor: str
     ) -> None:
-        """What went wrong, else a warning about a call on offer, else the waits."""
-        offered = self.prompt.moves if self.prompt else ()
-        warned = [move for move in offered if advice and move in advice.warnings]
-        if self.model.trouble and (self.prompt or not (advice and advice.waits)):
-            surface.line(0, self.model.trouble, "bold bad", "center")
-        elif advice and warned:
-            move = call if (call := self.picked_call()) in warned and call else warned[0]
-            surface.line(
-                0,
-                f"{move.action.title()}? {advice.warnings[move].capitalize()}",
-                "bold warn",
-                "center",
-            )
-        elif advice and advice.waits:
+        """The waits always have this row: a caution then takes the hint's."""
+        if advice and advice.waits:
             discard = at_cursor if at_cursor in advice.waits else next(iter(advice.waits))
             lead: list[Span] = [
                 (f"discard {spoken(discard)} to wait on " if discard else "waiting on ", "muted")
             ]
-            draw_waits(surface, scene, advice.waits[discard], lead)
+            waits = advice.waits[discard]
+            if self.choosing == "riichi":
+                waits = waits._replace(no_yaku=())
+            draw_waits(surface, scene, waits, lead)
+        elif caution := self._caution(advice):
+            surface.line(0, [caution], align="center")
 
     def _draw_result(
         self, surface: Surface, result: Result, names: tuple[str, ...], viewer: int, strict: bool
@@ -302,7 +306,7 @@ class Pane(WatchPane):
             draw_hand(own, scene, viewer, hand, bool(result.table.seats[viewer].drawn), Pointing())
         draw_result(card, scene, result, self.choice, strict)
         if not self.review:
-            card.on_click("confirm")
+            card.on_click("next")
 
     def _draw_review(self, surface: Surface, review: Stepper) -> None:
         stop, names = review.stop, review.log.names

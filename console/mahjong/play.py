@@ -8,6 +8,7 @@ from console.errors import UsageError
 from console.mahjong.model import Prompt
 from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.protocol import Move
+from console.mahjong.result import Result
 from console.mahjong.session import SessionPane
 from console.mahjong.tiles import Tile, in_order, label, labels, parse_tiles, plain, spoken
 from console.mahjong.view.scene import laid_out
@@ -35,6 +36,11 @@ class PlayPane(SessionPane):
     @property
     def prompt(self) -> Prompt | None:
         return None if self.model.result else self.model.prompt
+
+    @property
+    def result(self) -> Result | None:
+        """The finished hand that is on screen."""
+        return self.model.result
 
     @property
     def viewer(self) -> int:
@@ -107,23 +113,25 @@ class PlayPane(SessionPane):
         "Discard the tile at the cursor, or take the choice",
         keys="enter",
         footer="play",
-        when=lambda pane: pane.prompt or pane.model.result,
+        when=lambda pane: pane.moves("discard", "ron") or pane.choosing,
     )
     def confirm_choice(self) -> None:
         wins = self.moves(*WINS)
-        if self.model.result:
-            self.choice = 0
-            self.need_driver().go_on()
-        elif call := self.picked_call():
+        if call := self.picked_call():
             self.play(call)
         elif (
             wins and not self.choosing and (self.moves("skip") or self.cursor == len(self.hand) - 1)
         ):
             self.play(wins[0])
-        elif self.moves("skip"):
-            self.play(SKIP)
         else:
             self.click_tile(self.cursor)
+
+    @command(
+        "next", "Go on from a result", keys="enter", footer="go on", when=lambda pane: pane.result
+    )
+    def go_on(self) -> None:
+        self.choice = 0
+        self.need_driver().go_on()
 
     @command("discard", "Discard a tile by name; the name alone does too", complete=_discards)
     def discard(self, tile: str) -> None:
@@ -154,7 +162,9 @@ class PlayPane(SessionPane):
     def win(self) -> None:
         self.play(self.moves(*WINS)[0])
 
-    @command("pass", "Let the discard go", keys="space s", when=_offers("skip"))
+    @command(
+        "pass", "Let the discard go", keys="space s enter", footer="skip", when=_offers("skip")
+    )
     def let_go(self) -> None:
         self.play(SKIP)
 

@@ -1,5 +1,7 @@
 """A place in a game log, for stepping through it on the table."""
 
+from msgspec.structs import replace
+
 from console.mahjong.logs import Log
 from console.mahjong.result import Result
 from console.mahjong.review import Decision, decisions
@@ -10,7 +12,7 @@ class Stepper:
 
     def __init__(self, log: Log, name: str) -> None:
         self.log, self.name = log, name
-        self.seat: int | None = None
+        self.seat: int | None = 0
         self.hand = 0
         self._index = 0
         self._stops = self._stops_of(0)
@@ -37,7 +39,7 @@ class Stepper:
         self._stops, self._index = self._stops_of(self.hand), 0
 
     def next_seat(self) -> None:
-        """Every seat, then each alone; it stays at about the same moment."""
+        """Each seat alone, then all four; it stays at about the same moment."""
         moment = self.stop.table.progress
         self.seat = 0 if self.seat is None else self.seat + 1 if self.seat < 3 else None
         self._stops = self._stops_of(self.hand)
@@ -48,4 +50,6 @@ class Stepper:
         hand = self.log.hands[number]
         unfinished = Result(hand.last, hand.last.scores, reason="The log stops here")
         own = [each for each in decisions(hand) if self.seat in (None, each.seat)]
-        return [*own, hand.result() or unfinished]
+        result = hand.result() or unfinished
+        # A double ron has a stop for each winner.
+        return [*own, *([replace(result, wins=(win,)) for win in result.wins] or [result])]

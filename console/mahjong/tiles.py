@@ -87,6 +87,11 @@ def labels(tiles: Iterable[Tile]) -> str:
     return " ".join(map(label, tiles))
 
 
+def compact(tiles: Iterable[Tile]) -> str:
+    """As players write a hand: `345m 19p E Rd`."""
+    return re.sub(r"([mps]) (?=\d\1)", "", labels(in_order(tiles)))
+
+
 def spoken(tile: Tile) -> str:
     """For a sentence: `5m`, `red 5m`, `East`."""
     return f"red {plain(tile)}" if is_red(tile) else _HONOUR_NAMES.get(tile, tile)

@@ -11,6 +11,7 @@ from console.mahjong.logs import read_log
 from console.mahjong.model import Prompt
 from console.mahjong.play import PlayPane
 from console.mahjong.protocol import Move
+from console.mahjong.result import Result
 from console.mahjong.stepper import Stepper
 from console.mahjong.table import Table
 from console.pane import Shell
@@ -20,6 +21,15 @@ Question = tuple[Table, int, tuple[Move, ...], bool]
 
 def _reviewing(pane: "WatchPane") -> bool:
     return pane.review is not None
+
+
+def _can_move(pane: "WatchPane") -> object:
+    if pane.ranking or pane.review:
+        return not pane.ranking
+    if pane.result:
+        return len(pane.result.wins) > 1
+    claiming = pane.moves("skip") and not pane.choosing
+    return pane.model.people and not (pane.model.story.final or claiming)
 
 
 class WatchPane(PlayPane):
@@ -33,6 +43,10 @@ class WatchPane(PlayPane):
     @property
     def prompt(self) -> Prompt | None:
         return None if self.review or self.ranking else super().prompt
+
+    @property
+    def result(self) -> Result | None:
+        return None if self.review or self.ranking else super().result
 
     def advice_for(self, question: Question) -> Advice | None:
         """What is known now; the rest is worked out on a thread, so that no key waits for it."""
@@ -62,6 +76,7 @@ class WatchPane(PlayPane):
         keys={"left": "left", "right": "right", "h": "left", "l": "right"},
         footer="move",
         view=True,
+        when=_can_move,
     )
     def move_cursor(self, way: Literal["left", "right"]) -> None:
         (self.review or self).step(1 if way == "right" else -1)
@@ -74,7 +89,7 @@ class WatchPane(PlayPane):
         "follow",
         "Play the move that the advice suggests",
         keys="f",
-        footer="follow it",
+        footer="play advice",
         when=lambda pane: pane.prompt,
     )
     async def follow(self) -> str | None:

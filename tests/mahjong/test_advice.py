@@ -81,3 +81,12 @@ def test_advice_is_the_same_whatever_the_hidden_tiles_and_names_a_legal_move():
                 assert advice.move in options and 0 < len(advice.sentence) <= 78
 
     play_out(4, rounds=1, wild=[1], check=check)
+
+
+def test_nine_terminals_are_aborted_unless_thirteen_orphans_is_near():
+    for hand, action in (
+        ("159m 159p 159s 123z 2m 8s", "nine_terminals"),
+        ("19m 19p 19s 1234566z 5m", "discard"),
+    ):
+        table = table_with(hand)
+        assert ai.choose(table, 0, own_turn(table, "nine_terminals")).action == action

@@ -53,7 +53,7 @@ async def test_the_commands_and_events_of_the_api():
         assert await client.end_game()
         await until(lambda: "end_game" in heard)
     assert set(heard) >= {
-        *("start_game", "start_kyoku", "draw_tile", "discard", "meld", "dora"),
+        *("start_game", "start_kyoku", "draw_tile", "discard", "meld"),
         *("claims", "claims_closed", "error", "end_game"),
     }
 

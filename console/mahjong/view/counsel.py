@@ -1,17 +1,19 @@
 """The advice panel."""
 
 from console.mahjong.advice import Advice, distance
-from console.mahjong.tiles import Tile, label
+from console.mahjong.tiles import Tile, compact
 from console.mahjong.view.scene import Scene, draw_row
 from widgets.surface import Surface, wrap
 
+NARROWEST = 14
 ROOMY = 30
 
 
 def draw_advice(surface: Surface, scene: Scene, advice: Advice | None, played: Tile = "") -> None:
     """`played` is the discard that a log's player chose."""
     surface.fill("on surface")
-    surface = surface.view(1, 0, surface.width - 1)
+    margin = surface.width >= NARROWEST + 2
+    surface = surface.view(margin, 0, surface.width - 2 * margin)
     if not advice:
         surface.line(0, "ADVICE", "bold info")
         return
@@ -49,7 +51,7 @@ def draw_advice(surface: Surface, scene: Scene, advice: Advice | None, played: T
 def _discards(surface: Surface, y: int, scene: Scene, advice: Advice, played: Tile) -> int:
     roomy = surface.width >= ROOMY
     advised = advice.move.tile if advice.move else ""
-    surface.line(y, "cut   away tiles" + "  that help" * roomy, "muted")
+    surface.line(y, "cut away tiles" + "  that help" * roomy, "muted")
     step = 2 if surface.height - y > 2 * min(len(advice.discards), 9) else 1
     rows = max((surface.height - y - 1) // step, 0)
     # The advised and the played discard are listed however low they rank.
@@ -60,11 +62,11 @@ def _discards(surface: Surface, y: int, scene: Scene, advice: Advice, played: Ti
         if each.discard in (advised, played):
             mark = ("●", "bold good") if each.discard == advised else ("▸", "bold accent")
             surface.put(0, y, *mark)
-        draw_row(surface, 2, y, scene, [each.discard])
+        draw_row(surface, 1, y, scene, [each.discard])
         tone = "text" if each.shanten == advice.shanten else "faint"
-        surface.put(6, y, f"{each.shanten or 'rdy':>3} {each.total:>5}", tone)
+        surface.put(5, y, f"{each.shanten or 'rdy':>3} {each.total:>5}", tone)
         if roomy:
-            surface.line(y, " ".join(map(label, each.draws)), "muted", x=18)
+            surface.line(y, compact(each.draws), "muted", x=16)
         y += step
     return y - step + 1
 

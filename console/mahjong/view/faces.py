@@ -81,7 +81,9 @@ def face_colour(tile: Tile, look: Look) -> str:
         return "tile_lit/45" if look.lit else "tile/22"
     if tile == HIDDEN:
         return BACK
-    return "tile_lit" if look.lit else "tile_dim" if look.dim else "tile"
+    if look.lit:
+        return "tile_lit"
+    return "tile_dim" if look.dim else "tile_dora" if look.dora else "tile"
 
 
 def _style(tile: Tile, look: Look, size: Size) -> str:

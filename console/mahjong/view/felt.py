@@ -25,7 +25,7 @@ def felt_size(size: Size) -> tuple[int, int]:
 
 
 def draw_felt(surface: Surface, scene: Scene, size: Size) -> tuple[Surface, Surface]:
-    """Returns the two far corners, which are free."""
+    """Returns the two near corners, which are free."""
     me, right, across, left = ((scene.viewer + step) % 4 for step in range(4))
     width, height = felt_size(size)
     wide, spare_x, spare_y = river_width(size), surface.width - width, surface.height - height
@@ -50,15 +50,11 @@ def draw_felt(surface: Surface, scene: Scene, size: Size) -> tuple[Surface, Surf
     for seat, at in ((left, edge), (right, surface.width - edge - SIDE_HAND_WIDTH + 1)):
         if edge >= 0:
             _side_hand(surface, at, y + centre_height(size) // 2, scene, seat)
-    room = (1 + RIVER_ROWS * size.height) if spare_y > air else RIVER_ROWS * size.height
-    corner_y = below + (room > RIVER_ROWS * size.height)
-    _side_melds(surface.view(x - wide - gap, corner_y, wide + gap), scene, left, size)
-    _side_melds(surface.view(x + wide + gap + 1, corner_y, wide + gap), scene, right, size)
-    far = top + size.height + 1
-    return (
-        surface.view(x - wide - gap, far, wide, y - far),
-        surface.view(x + wide + gap, far, wide, y - far),
-    )
+    far, sides = max(top + size.height, 0), (x - wide - gap, x + wide + gap + 1)
+    for seat, at in zip((left, right), sides, strict=True):
+        _side_melds(surface.view(at, far, wide + gap, y - far), scene, seat, size)
+    near = below + RIVER_ROWS * size.height - 2
+    return surface.view(sides[0], near, wide - 1, 2), surface.view(sides[1], near, wide - 1, 2)
 
 
 def _plate(scene: Scene, seat: int, room: int) -> list[Span]:
@@ -68,10 +64,13 @@ def _plate(scene: Scene, seat: int, room: int) -> list[Span]:
     colour = "bad" if seat == table.dealer else "text"
     lead = (f"▸{wind}", "bold accent") if playing else (f" {wind}", f"bold {colour}")
     score = (f" {own.score} ", "bold text" if playing else "text")
-    riichi: list[Span] = [("RIICHI", "bold reverse accent"), (" ", "")] if own.riichi else []
-    spare = room - width_of([lead, score, *riichi]) - 1
+    word = "RIICHI" * own.riichi
+    if playing and own.melds and (table.after_kan or not (own.drawn or table.offer)):
+        word = "KAN" if table.after_kan else own.melds[-1].kind.upper()
+    said: list[Span] = [(word, "bold reverse accent"), (" ", "")] if word else []
+    spare = room - width_of([lead, score, *said]) - 1
     name = scene.names[seat][: max(spare, 0)] if spare >= 3 else ""
-    return [lead, (f" {name}" if name else "", "muted"), score, *riichi]
+    return [lead, (f" {name}" if name else "", "muted"), score, *said]
 
 
 def _centre(surface: Surface, scene: Scene, size: Size) -> None:
@@ -84,7 +83,7 @@ def _centre(surface: Surface, scene: Scene, size: Size) -> None:
     left = (f"{table.left} left", "bold warn" if table.left <= 8 else "text")
     counters: list[Span] = [
         (f"{table.honba} honba", "text" if table.honba else "faint"),
-        ("  ", ""),
+        (" " if table.honba > 9 else "  ", ""),
         (f"{table.sticks} stick{'s' * (table.sticks != 1)}", "accent" if table.sticks else "faint"),
     ]
     inside.line(0, [(table.title, "bold accent"), "  ", left], align="center")
@@ -150,4 +149,5 @@ def _side_melds(surface: Surface, scene: Scene, seat: int, size: Size) -> None:
     melds = scene.table.seats[seat].melds
     step = size.height + (len(melds) * (size.height + 1) <= surface.height + 1)
     for index, meld in enumerate(melds):
-        draw_melds(surface, 0, index * step, scene, seat, [meld], size)
+        y = surface.height - size.height - index * step
+        draw_melds(surface, 0, y, scene, seat, [meld], size)

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from console.mahjong.advice import Waits
-from console.mahjong.tiles import Tile, plain
+from console.mahjong.tiles import Tile, labels, plain
 from console.mahjong.view.faces import LARGE, MEDIUM, SMALL, Size, draw_standing, draw_tile
 from console.mahjong.view.scene import Scene, draw_melds, draw_row, melds_width
 from widgets.surface import Span, Surface, width_of
@@ -48,7 +48,8 @@ def draw_hand(
         width = slots * size.pitch + 2 + melds_width(melds, meld_size)
         if width <= surface.width + 2 and size.height + 1 + (size == LARGE) <= surface.height:
             break
-    left = max((surface.width - width) // 2 + 1, 0)
+    gap = max(min(surface.width - width, 4), 0) if melds else 0
+    left = max((surface.width - width - gap) // 2 + 1, 0)
     y = max(surface.height - size.height - 1, 0)
     draw = draw_tile if size == SMALL else draw_standing
     advised = max((i for i, tile in enumerate(tiles) if tile == pointing.advised), default=None)
@@ -67,7 +68,7 @@ def draw_hand(
         if pointing.hover and pointing.click:
             zone.on_hover(partial(_at, pointing.hover, index))
             zone.on_click(partial(_at, pointing.click, index))
-    x, y = left + slots * size.pitch + 3, y + size.height - meld_size.height
+    x, y = left + slots * size.pitch + 3 + gap, y + size.height - meld_size.height
     draw_melds(
         surface, x, y, scene, seat, melds, meld_size, draw_tile if meld_size == SMALL else draw
     )
@@ -88,7 +89,8 @@ def draw_waits(surface: Surface, scene: Scene, waits: Waits, lead: list[Span]) -
         notes += [(" FURITEN ", "bold reverse bad"), (" ", "")]
     if waits.no_yaku:
         every = len(waits.no_yaku) == len(waits.copies)
-        notes.append(("no yaku" + ("" if every else f" on {' '.join(waits.no_yaku)}"), "warn"))
+        unless = " without riichi" * scene.table.seats[scene.viewer].closed
+        notes.append(("no yaku" + (unless if every else f" on {labels(waits.no_yaku)}"), "warn"))
     pitch = 7 if len(waits.copies) <= 6 else 3
     width = width_of([*lead, *notes]) + pitch * len(waits.copies)
     x = surface.line(0, lead, x=max((surface.width - width) // 2, 0))

@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from console.mahjong.view.counsel import NARROWEST
 from console.mahjong.view.faces import LARGE, MEDIUM, SMALL, Size
 from console.mahjong.view.felt import SIDE_HAND_WIDTH, felt_size
 from console.mahjong.view.hand import hand_rows
 from widgets.surface import Surface
 
-ADVICE_WIDTHS = range(14, 41)
+ADVICE_WIDTHS = range(NARROWEST, 41)
 LEAST_NEAR_ROWS = 5
 
 

@@ -8,6 +8,9 @@ from console.mahjong.view.hand import Pointing, draw_hand
 from console.mahjong.view.scene import Scene, draw_row
 from widgets.surface import Span, Surface, wrap
 
+_WIDEST = 96
+"""Cells for a hand of the largest tiles, so that the ura dora stay beside it."""
+
 
 def dispute(result: Result, win: Win) -> str:
     """How a server's scoring of a win differs from the rules; empty if it does not."""
@@ -81,7 +84,9 @@ def _win(surface: Surface, scene: Scene, result: Result, win: Win, strict: bool)
     top, words = surface.split_y(max(surface.height - len(lines) - (surface.height > 8), 1))
     held = without(winner.hand, win.tile) if winner.drawn == win.tile != "" else winner.hand
     ura_width = 4 + 3 * len(win.ura) if win.ura else 0
-    hand, ura = top.split_x(top.width - ura_width)
+    hand, ura = top.view(max((top.width - _WIDEST - ura_width) // 2, 0), 0).split_x(
+        min(top.width - ura_width, _WIDEST)
+    )
     tiles = (*held, win.tile) if win.tile else held
     draw_hand(hand, scene._replace(lit=""), win.seat, tiles, True, Pointing())
     if win.ura:

@@ -66,7 +66,8 @@ def draw_melds(
 ) -> int:
     for meld in melds:
         for tile, turned in meld_tiles(meld, owner):
-            x = draw(surface, x, y, tile, size, scene.look(tile)._replace(turned=turned))
+            look = scene.look(tile)._replace(turned=turned, ruled=draw is draw_tile)
+            x = draw(surface, x, y, tile, size, look)
         x += 1
     return x
 

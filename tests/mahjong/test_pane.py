@@ -1,0 +1,188 @@
+"""The tab, by key and mouse."""
+
+import re
+from contextlib import asynccontextmanager
+
+from console.mahjong.logs import read_log
+from console.mahjong.model import Model
+from console.mahjong.protocol import Move
+from tests.mahjong.games import JUNK, READY, discard, lobby, served, wall
+from tests.mahjong.servers import Trapped
+from tests.support import console
+
+ALONE = ("--player", "0=remote", "--player", "2=remote", "--player", "3=remote")
+"""The person sits at seat 1, and the test plays the others."""
+
+
+@asynccontextmanager
+async def tab(*flags, size=(80, 24)):
+    async with console("--tab", "mahjong", *flags, size=size) as user:
+        await user.connected()
+        await user.press("+", "+")
+        yield user
+
+
+@asynccontextmanager
+async def dealt(*walls, flags=()):
+    """A person at a sandbox game that starts with these walls."""
+    async with lobby(*walls) as games, tab("--mahjong", games.url, *flags) as user:
+        yield user, games.games[1]
+
+
+async def turn(user):
+    return await user.until(lambda: user.pane.prompt)
+
+
+def lying(game, seat):
+    return game.story.table.seats[seat].lying
+
+
+async def test_a_hand_is_played_to_its_result_by_key():
+    async with tab("--seed", 1) as user:
+        pane = user.pane
+        await user.sees("Your turn")
+        assert "sandbox" in user.text() and "69 left" in user.text()
+        while await user.until(lambda: pane.prompt or pane.result) and not pane.result:
+            await user.press("enter")
+        await user.until(lambda: re.search("TSUMO|RON|DRAW", user.text()))
+        assert re.search(r"You [+-]?\d+ +Natsu [+-]?\d+", user.text())
+        await user.press("enter")
+        await user.until(lambda: pane.prompt and pane.model.story.hands == 2)
+        replayed = Model()
+        for frame in user.deck.journal.frames():
+            replayed.apply(frame)
+        assert replayed == pane.live
+
+
+async def test_a_discard_by_cursor_by_name_and_by_click():
+    async with dealt(wall({0: JUNK}, "7z 9m 9m 9m 6z 9p 9p 9p 5z")) as (user, game):
+        await user.press("N")
+        await turn(user)
+        await user.press("right", "right", "enter")
+        await turn(user)
+        await user.run("5m")
+        await user.sees("You hold no 5m")
+        await user.run("8P")
+        await turn(user)
+        await user.until(lambda: "Wht" in user.text())
+        await user.click_on("Grn")
+        await user.until(lambda: len(game.story.table.seats[0].river) == 3)
+    assert [each.tile for each in game.story.table.seats[0].river] == ["4m", "8p", "F"]
+
+
+async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_path):
+    hands = {0: "3578899m 234789p", 1: "26m 147p 247s 12345z", 2: "26m 258p 258s 12345z"}
+    hands[3] = "26m 369p 368s 12345z"
+    deal = wall(hands, "6m 7z 7z 7z 1s 7z 9s 9s 4m", dora="3s 1m")
+    async with dealt(deal, flags=("--rounds", 1)) as (user, game):
+        await user.sees("r Riichi")
+        await user.run("riichi 6m")
+        await user.sees("choose from 3m 8m")
+        await user.press("r")
+        await user.until(lambda: re.search(r"discard 3m to wait on 8m ×2 +9m ×2 *\n", user.text()))
+        await user.press("right")
+        await user.sees("discard 8m to wait on 4m")
+        await user.press("enter")
+        await user.sees("w Tsumo")
+        assert lying(game, 0) == ("8m", "1s") and "RIICHI" in user.text()
+        await user.press("w")
+        await user.sees("TSUMO  You  3 han 30 fu  6000 points")
+        for words in ("Double\xa0Riichi\xa02", "ura 2m", "You +7000", "Aki -2000"):
+            assert words in user.text()
+        await user.press("enter")
+        await user.until(lambda: re.search(r"GAME OVER[\s\S]*1st +━━ You +31000", user.text()))
+        await user.run(f"save {tmp_path}/game.jsonl")
+        await user.sees("Saved")
+        assert read_log(tmp_path / "game.jsonl").hands[0].result().deltas[0] == 7000
+        await user.run(f"open {tmp_path}/game.jsonl")
+        await user.sees("Haru declared riichi with 8m")
+        await user.sees("cut away tiles")
+        await user.press("right", "right")
+        await user.sees("TSUMO  Haru")
+        await user.press("escape")
+        await user.sees("GAME OVER")
+        await user.press("n")
+        await user.sees("game 2")
+
+
+async def test_a_call_is_warned_of_while_the_waits_still_show_and_chi_offers_its_choices():
+    deal = wall({0: JUNK, 1: "123m 789p 999s 2245s"}, "3s")
+    async with dealt(deal, flags=("--seat", 1, *ALONE)) as (user, game):
+        await user.sees("waiting on 3s ×4  6s ×4")
+        discard(game, 0, "3s", keep=[1])
+        await user.sees("c Chi")
+        await user.run("speed normal")
+        await user.sees("Chi? No yaku")
+        assert "waiting on 3s ×3" in user.text() and "Ron" not in user.text()
+        await user.press("c")
+        await user.until(lambda: re.search(r"Chi with +▸ 2s 4s +4s 5s", user.text()))
+        await user.press("right", "enter")
+        await user.sees("CHI")
+    assert game.story.table.seats[1].melds[0].tiles == ("3s", "4s", "5s")
+
+
+async def test_other_hands_show_only_on_peek_and_advice_names_a_discard():
+    async with dealt(wall({0: READY, 2: "1111m 9999m 1111s 9s"}, "7z")) as (user, game):
+        await user.sees("Your turn")
+        assert "9m" not in user.text()
+        await user.press("e")
+        await user.sees("9m 9m 9m 9m")
+        await user.press("a")
+        await user.sees("rdy     8")
+        await user.press("f")
+        await user.until(lambda: game.story.table.seats[0].riichi)
+
+
+async def test_on_a_server_with_mymahjongs_gaps_calls_are_warned_of_and_ending_only_leaves():
+    server = Trapped(wall({0: JUNK, 1: "258m 369p 147s 1277z"}, "7z"))
+    server.game.act(0, Move("discard", "C"))
+    async with served(server.app()) as url, tab("--mahjong", url, "--seat", 1) as user:
+        await user.sees("Pon? This server cannot score an open hand")
+        await user.run("end")
+        await user.sees("End this game now?")
+        await user.press("y")
+        await user.sees("YOU LEFT THE TABLE")
+    assert not server.actions
+
+
+async def test_two_consoles_play_one_hand_and_only_one_drives():
+    deal = wall({0: JUNK, 2: READY}, "7z 6z 9m 9p 1s 9s 4p")
+    async with (
+        dealt(deal) as (host, game),
+        tab("--mahjong", host.pane.target, "--game", 1, "--seat", 2) as guest,
+    ):
+        await host.until(lambda: host.pane.model.roles[2] == "remote")
+        await host.press("N")
+        await guest.press("N")
+        for user in (host, guest, host, guest):
+            await turn(user)
+            assert (host.pane.model.driving, guest.pane.model.driving) == (True, False)
+            await user.press("enter")
+        await guest.sees("TSUMO  You")
+        await host.sees("TSUMO  Aki")
+    assert not any(b'"error"' in event[:16] for event in game.history)
+
+
+async def test_a_watcher_sends_nothing_and_a_password_reaches_no_frame():
+    async with dealt(wall({0: JUNK, 1: READY}, "7z 9m")) as (host, _):
+        url = host.pane.target.replace("//", "//aki:sesame@")
+        async with tab("--mahjong", url, "--game", 1, "--seat", "watch") as watcher:
+            await turn(host)
+            await host.press("enter")
+            await watcher.until(lambda: watcher.pane.model.table.seats[1].river)
+            frames = list(watcher.deck.journal.frames())
+            assert "sesame" not in repr(frames) + watcher.text()
+    assert {frame.meta.get("method") for frame in frames} == {"GET", None}
+
+
+async def test_a_reconnection_returns_to_the_same_game():
+    async with dealt(wall({0: JUNK, 1: READY}, "7z 9m 9m 9m")) as (user, game):
+        await turn(user)
+        await user.press("N", "enter")
+        await turn(user)
+        table, driver = user.pane.model.table, user.pane.driver
+        await user.press("ctrl+r")
+        await user.until(lambda: user.pane.driver not in (None, driver) and user.pane.prompt)
+        assert user.pane.model.table == table
+        await user.press("enter")
+        await user.until(lambda: len(game.story.table.seats[0].river) == 2)

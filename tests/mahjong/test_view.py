@@ -1,0 +1,80 @@
+"""The table as it is drawn, late in a crowded hand."""
+
+import re
+from collections import Counter
+
+import pytest
+from msgspec.structs import replace
+
+from console.mahjong.table import Discard, Meld, Seat, Table
+from console.mahjong.tiles import compact, parse_tiles
+from console.mahjong.view.felt import draw_felt
+from console.mahjong.view.hand import Pointing, draw_hand
+from console.mahjong.view.layout import lay_out
+from console.mahjong.view.scene import Scene, meld_tiles
+from widgets.surface import Surface
+
+PANE = (80, 21)
+"""What a terminal of 80x24 leaves for the table."""
+
+
+def crowded():
+    """Every river is four rows deep, and every seat has four melds. Each seat has its own kinds."""
+    seats = []
+    for seat in range(4):
+        tile, giver = f"{seat + 1}p", (seat + 1) % 4
+        melds = (Meld("added_kan", (tile,) * 4, giver), *[Meld("pon", (tile,) * 3, giver)] * 3)
+        river = [Discard(f"{seat + 1}s", riichi=index == 3) for index in range(24)]
+        seats.append(Seat(hand=("9m",), melds=melds, river=tuple(river)))
+    return Table(tuple(seats), indicators=("E",) * 5, left=0, honba=10, sticks=10)
+
+
+def drawn(table, size=PANE, lit="", advice=False):
+    surface = Surface.blank(*size)
+    scene = Scene(table, 0, ("You", "Bo", "Cy", "Di"), frozenset([0]), lit)
+    parts = lay_out(surface, advice=advice, side_hands=False)
+    draw_felt(parts.felt, scene, parts.size)
+    draw_hand(parts.near, scene, 0, table.seats[0].hand, False, Pointing())
+    return surface
+
+
+def lines(surface):
+    return ["".join(row.chars) for row in surface.rows]
+
+
+@pytest.mark.parametrize("advice", [False, True])
+def test_every_river_and_meld_fits_80x24(advice):
+    text = "\n".join(lines(drawn(crowded(), advice=advice)))
+    counts = Counter(re.findall(r"\d[ps]", text))
+    assert [counts[f"{seat}s"] for seat in (1, 2, 3, 4)] == [24] * 4
+    assert [counts[f"{seat}p"] for seat in (2, 3, 4)] == [13] * 3
+    assert "10 honba" in text and "10 sticks" in text
+
+
+def test_the_next_seat_is_on_the_right_and_rivers_are_six_wide():
+    rows = lines(drawn(crowded()))
+    sides = next(row for row in rows if "2s" in row)
+    assert sides.index("4s") < 40 < sides.index("2s")
+    assert sides.count("2s") == sides.count("4s") == 6
+
+
+def test_the_kind_under_the_cursor_is_lit_wherever_it_shows():
+    table = replace(crowded(), indicators=("E",))
+    backs = Counter(back for row in drawn(table, lit="2s").rows for back in row.backs)
+    assert backs["tile_lit"] == 24 * 2 + 2
+
+
+def test_the_called_tile_lies_on_its_givers_side():
+    for source, place in ((3, 0), (2, 1), (1, 2)):
+        turned = [turned for _, turned in meld_tiles(Meld("pon", ("E",) * 3, source), 0)]
+        assert turned.index(True) == place
+
+
+def test_it_draws_at_any_size():
+    for width in (1, 20, 59, 80, 111, 200):
+        for height in (1, 2, 5, 19, 21, 33, 60):
+            assert {len(row) for row in lines(drawn(crowded(), (width, height)))} == {width}
+
+
+def test_tiles_in_compact_notation():
+    assert compact(parse_tiles("19p 345m 17z 2s")) == "345m 19p 2s E Rd"
