@@ -71,6 +71,8 @@ class ZappyClient(Connection):
         """Lines that the server sits on until another one arrives."""
         self._watchdog: asyncio.TimerHandle | None = None
         self._nudged = False
+        self._suspect = False
+        """A command has timed out, and nothing has been answered since."""
         self._pump_due = False
 
     async def __aenter__(self) -> Self:
@@ -169,7 +171,7 @@ class ZappyClient(Connection):
             # Replies reach their callers on the loop's next turn; this keeps the wire's order.
             asyncio.get_running_loop().call_soon(self._on_event, event)
         if request or outcome.ends_ritual or isinstance(event, protocol.Underway):
-            self._nudged = False
+            self._nudged = self._suspect = False
             self._backlog = min(self._backlog, len(self.player.talk.pending))
             self._restart_watchdog()
         if self._held or self._waiting:
@@ -256,7 +258,7 @@ class ZappyClient(Connection):
             self._watchdog.cancel()
             self._watchdog = None
         talk, pace = self.player.talk, self.player.pace
-        if not (self._waiting or self._held) or not pace.running:
+        if not (self._waiting or self._held or self._suspect) or not pace.running:
             return
         head = talk.pending[0] if talk.pending else None
         units = pace.last_cost + (RITUAL_UNITS if talk.in_ritual else head.cost if head else 0)
@@ -277,6 +279,10 @@ class ZappyClient(Connection):
         self._nudge()
 
     def _timed_out(self) -> None:
+        if self._suspect:
+            self.link.close(f"{self.address} stopped answering", failed=True)
+            return
+        self._suspect = True
         talk = self.player.talk
         late = talk.incantation or (talk.pending[0] if talk.pending else None)
         what = repr(late.text[:40]) if late else "the ritual"

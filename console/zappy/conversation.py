@@ -94,7 +94,8 @@ class Conversation:
         outcome = self._match(event)
         if not isinstance(event, Message):
             leaked_end = isinstance(event, Unknown) and event.text.startswith("pie ")
-            self.ritual_just_ended = leaked_end or bool(outcome.ends_ritual and outcome.request)
+            own_end = outcome.request and outcome.request.verb == "Incantation"
+            self.ritual_just_ended = leaked_end or bool(own_end)
         return outcome
 
     def _match(self, event: Event) -> Outcome:

@@ -1,6 +1,7 @@
 """The players and the spectator that rules work with, each connected when first needed."""
 
 import asyncio
+import contextlib
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
@@ -12,11 +13,13 @@ from console.zappy.check import meeting
 from console.zappy.check.probe import Line, Probe, Trial, Watcher
 from console.zappy.check.verdicts import Skip, Verdict
 from console.zappy.geometry import Torus
-from console.zappy.rules import FOOD_UNITS, STEP_UNITS
+from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
-STARVED_BY_UNITS = 1900
+_STARVED_BY_UNITS = 1900
 _SEAT_LIMIT = 7
+_GRAZING_UNITS = 1260
+_FEAST = 24
 
 
 class NoSeat(Skip):
@@ -35,7 +38,6 @@ class Bench:
         self.aligned = False
         self._connections: list[Probe | Watcher] = []
         self._seats = 0
-        self._fed: dict[Probe, float] = {}
         self._results: dict[object, tuple[Any, list[str]]] = {}
 
     def close(self) -> None:
@@ -48,14 +50,24 @@ class Bench:
         self._connections.append(probe)
         return probe
 
+    async def unless_starving(self, work: Callable[["Bench"], Awaitable[T]]) -> T:
+        """What happened while a player starved proves nothing about the server."""
+        living = [p for p in self.players.values() if p.alive and p.name != "C"]
+        try:
+            return await work(self)
+        finally:
+            if starved := [probe.name for probe in living if probe.starved]:
+                raise Skip(f"player {starved[0]} starved")
+
     async def once(self, experiment: Callable[["Bench"], Awaitable[T]]) -> T:
         """Runs an experiment that several rules judge, and brings back its exchange for each."""
         transcript = self.trial.transcript
         if experiment not in self._results:
             try:
-                outcome: object = await experiment(self)
+                outcome: object = await self.unless_starving(experiment)
             except Verdict as verdict:
-                self._results[experiment] = Skip(f"its experiment failed: {verdict}"), []
+                skip = Skip(f"its experiment failed: {verdict}")
+                self._results[experiment] = verdict if isinstance(verdict, Skip) else skip, []
                 raise
             self._results[experiment] = outcome, list(transcript)
         result: T
@@ -94,12 +106,8 @@ class Bench:
             probe = await self.seat(name)
         if not self.measured:
             await self._measure(probe)
-        now = self.trial.journal.now
-        if food and self._fed.get(probe, 0) - now() < food * FOOD_UNITS * self.trial.unit:
-            held = (await probe.inventory()).get("food", 0)
-            if held < food:
-                await probe.graze(food + 3)
-            self._fed[probe] = now() + max(held, food) * FOOD_UNITS * self.trial.unit
+        if food and (await probe.inventory()).get("food", 0) < food:
+            await probe.graze(food + 3)
         return probe
 
     async def pair(self, food: int = 6) -> tuple[Probe, Probe]:
@@ -128,9 +136,12 @@ class Bench:
         starver = self.players.get("C")
         if not (starver and starver.alive):
             return
-        deadline = starver.hatched + self.trial.seconds(STARVED_BY_UNITS)
-        if (first := self.players.get("A")) and first.alive:
-            await first.graze(18, linemates=2)
+        deadline = starver.hatched + self.trial.seconds(_STARVED_BY_UNITS)
+        # The wait is spent on food, which spares the rules that follow the time to find it.
+        enough = starver.hatched + _GRAZING_UNITS * self.trial.unit
+        with contextlib.suppress(Verdict):
+            host, guest = await self.player("A", 0), await self.player("B", 0)
+            await both(host.graze(_FEAST, 2, enough), guest.graze(_FEAST, 0, enough))
         await starver.until(lambda: not starver.alive, deadline - self.trial.journal.now())
         if starver.died is None:
             starver.close()
@@ -141,8 +152,11 @@ class Bench:
         team = self.teams[-1] if name == "D" else self.teams[0]
         mates = [p for p in self.players.values() if p.team == team and p.alive]
         if mates and not await mates[0].free_slots():
+            watched = self.watching
             await self.dismiss_spectator()
             await mates[0].ask("Fork")
+            if watched:
+                await self.spectator()
         probe, watcher = self.stranger(name, team), self.watching
         since = watcher.count if watcher else 0
         answer = self.handshakes[name] = await probe.knock()

@@ -84,10 +84,14 @@ async def set_unowned(bench: Bench) -> str:
 
 async def eject_nobody(bench: Bench) -> str:
     probe = await bench.player()
+    await bench.dismiss_spectator()
+    await probe.move("Forward")
     await probe.step_aside("egg")
     bench.trial.transcript.clear()
     await probe.ask("Eject")  # It may meet an egg that Look does not show.
-    await probe.expect("Eject", "ko")
+    if (line := await probe.ask("Eject")).event != protocol.Verdict(False):
+        # The reference server says 'ok' too, unless it runs with --display-eggs true.
+        raise Warn("'ko' for Eject on an empty tile", repr(line.text))
     return "Eject on an empty tile gets 'ko'"
 
 

@@ -8,9 +8,9 @@ from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
 from console.zappy.protocol import Ejected, Message
 
-# A lap round the listener, and one call from further off.
-_LAP = ((0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1), (-2, -2))
-_TURN_AFTER = (2, 5, 7)
+# A lap round the listener, then calls from further off while it turns.
+_LAP = ((0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
+_FURTHER = ((-2, -2),) * 3
 _SMALLEST_SIDE = 5
 
 
@@ -108,8 +108,8 @@ class _Tally:
 async def sound(bench: Bench) -> str:
     listener, speaker = await _roomy_pair(bench)
     tally, heard_any = _Tally(bench), False
-    for index, offset in enumerate(_LAP):
-        turn = ("Right",) if index in _TURN_AFTER else ()
+    for index, offset in enumerate(_LAP + _FURTHER):
+        turn = ("Right",) if index >= len(_LAP) else ()
         await both(speaker.go(speaker.torus.shift(listener.place, offset)), listener.move(*turn))
         heard, wanted = (
             await meeting.direction_heard(listener, speaker),

@@ -3,7 +3,7 @@
 import asyncio
 
 from console.zappy import protocol
-from console.zappy.check.bench import STARVED_BY_UNITS, Bench, both
+from console.zappy.check.bench import Bench, both
 from console.zappy.check.probe import Line
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
@@ -40,7 +40,11 @@ async def starvation(bench: Bench) -> str:
     await bench.outlive_starver()
     await starver.until(lambda: False, bench.trial.seconds(10))
     nominal = STARTING_FOOD * FOOD_UNITS
-    lived = ((starver.died or starver.ended or 0) - starver.hatched) / bench.trial.unit
+    seconds = (starver.died or starver.ended or bench.trial.journal.now()) - starver.hatched
+    # The measured unit includes the network's delay, and the stated one leaves out a busy host.
+    stated = bench.watcher and bench.watcher.world.frequency
+    readings = seconds / bench.trial.unit, seconds * (stated or 1 / bench.trial.unit)
+    lived = min(readings, key=lambda units: abs(units - nominal))
     lingers = not starver.link.closed
     starver.close()
     bench.trial.transcript.clear()
@@ -48,13 +52,13 @@ async def starvation(bench: Bench) -> str:
     bench.trial.transcript.extend([f"C → {starver.team}", f"C ← {ending} after {lived:.0f} units"])
     expected = f"'dead' after {nominal} units"
     if starver.died is None:
-        living = lived >= STARVED_BY_UNITS
+        living = starver.ended is None
         raise Fail(
             expected, f"it alive at {lived:.0f}" if living else f"a bare close at {lived:.0f}"
         )
-    if lived < 0.84 * nominal:
+    if lived < 0.84 * nominal and stated:
         raise Fail(expected, f"it at {lived:.0f}")
-    if lived > 1.08 * nominal:
+    if not 0.84 * nominal <= lived <= 1.08 * nominal:
         raise Warn(expected, f"it at {lived:.0f}")
     if lingers:
         raise Warn("the connection to close after 'dead'", "it stay open")
@@ -83,13 +87,14 @@ async def eject_egg(bench: Bench) -> str:
     bench.trial.transcript.clear()
     await probe.ask("Fork")
     before = await probe.free_slots()
-    reply = await probe.ask("Eject")
+    shown = await probe.count_here("egg")
+    await probe.ask("Eject")
     after = await probe.free_slots()
     if not before:
         raise Skip("Fork gave no slot")
     if after >= before:
-        # The client specification has no eggs, so a server may honestly find nothing to eject.
-        verdict = Fail if reply.event == protocol.Verdict(True) else Warn
+        # Where Look hides eggs they may be beyond harm, as on the reference server by default.
+        verdict = Fail if shown else Warn
         raise verdict("Eject to destroy the egg and its slot", f"{after} slots, as before")
     return "Eject destroys the egg and its slot"
 

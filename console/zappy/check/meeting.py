@@ -48,9 +48,13 @@ async def walk_to_true(probe: Probe, watcher: Watcher, target: Point) -> bool:
 
 
 async def meet(walker: Probe, host: Probe, watcher: Watcher | None) -> None:
-    if watcher and (pose := await watcher.locate(host)):
-        if await walk_to_true(walker, watcher, pose[0]) and await together(walker):
-            return
+    if (
+        watcher
+        and (pose := await watcher.locate(host))
+        and await walk_to_true(walker, watcher, pose[0])
+        and await together(walker)
+    ):
+        return
     if not (await _follow_sound(walker, host) or await _sweep(walker)):
         raise Skip("two players could not find each other")
 

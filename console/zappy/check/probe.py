@@ -1,6 +1,7 @@
 """The check's connections. Unlike the client they send anything and forgive nothing."""
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
@@ -20,6 +21,9 @@ from console.zappy.spectator import Spectator
 
 _KEPT = 200
 _GRAZING_STEPS = 60
+_WAYS_AHEAD = (("Forward", "Left", "Forward"), ("Forward",), ("Forward", "Right", "Forward"))
+_WAYS_ONWARD = (("Forward", "Forward"), ("Forward", "Forward"), ("Right", "Forward"))
+_SHORTEST_FOOD_UNITS = 100
 
 
 class Line(NamedTuple):
@@ -35,7 +39,7 @@ class Trial:
         self.address, self.journal, self.timeout = address, journal, timeout
         self.unit = 0.02
         """Seconds in a time unit; a guess until it is measured."""
-        self.transcript: deque[str] = deque(maxlen=16)
+        self.transcript: deque[str] = deque(maxlen=64)
         self.last_input = ""
         self.strays: deque[str] = deque(maxlen=20)
 
@@ -70,14 +74,20 @@ class Probe(Connection):
         self.place: Point = (0, 0)
         self.facing = NORTH
         self.seated = False
+        self._fed_until = math.inf
 
     @property
     def alive(self) -> bool:
         return self.died is None and not self.link.closed
 
+    @property
+    def starved(self) -> bool:
+        """One server hangs up on the starved without a word."""
+        return self.died is not None or (self.ended or 0) > self._fed_until
+
     def on_frame(self, frame: Frame) -> None:
         self.trial.write_down(self.name, frame)
-        if frame.kind == "closed":
+        if frame.kind == "closed" and frame.meta["failed"]:
             self.ended = frame.t
         if frame.dir != "rx":
             return
@@ -172,6 +182,8 @@ class Probe(Connection):
         line = await self.ask("Inventory")
         if not isinstance(line.event, protocol.Inventory):
             raise Skip(f"Inventory was answered with {line.text[:60]!r}")
+        food = line.event.counts.get("food", 0)
+        self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.trial.unit
         return line.event.counts
 
     async def free_slots(self) -> int:
@@ -203,25 +215,27 @@ class Probe(Connection):
             await self.move("Forward")
         raise Skip("no suitable tile was found")
 
-    async def graze(self, food: int, linemates: int = 0) -> None:
-        """Walks until it holds this much. It trusts only the tile that it stands on."""
-        held = await self.inventory()
+    async def graze(self, food: int, linemates: int = 0, deadline: float = math.inf) -> None:
+        """Walks until it holds this much. The row ahead, which may be wrong, only steers it."""
+        wanted = {"food": food, "linemate": linemates}
         for step in range(_GRAZING_STEPS):
-            short = {
-                "food": food - held.get("food", 0),
-                "linemate": linemates - held.get("linemate", 0),
-            }
-            if max(short.values()) <= 0:
-                return
-            await self.move(*(("Right", "Forward", "Left") if step % 9 == 8 else ("Forward",)))
-            here = (await self.look())[0]
-            for name, count in short.items():
-                for _ in range(min(count + (name == "food"), here.count(name))):
-                    await self.ask(f"Take {name}")
             held = await self.inventory()
+            short = {name: n - held.get(name, 0) for name, n in wanted.items()}
+            if max(short.values()) <= 0 or self.trial.journal.now() > deadline:
+                return
+            here, *ahead = await self.look()
+            for name, count in short.items():
+                for _ in range(min(count, here.count(name))):
+                    await self.ask(f"Take {name}")
+            if self.name != "A" and here.count("player") > 1:  # Two in step would share one meal.
+                await self.move("Right", "Forward")
+                continue
+            yields = [sum(short.get(word, 0) > 0 for word in tile) for tile in ahead[:3]]
+            ways = [*zip(yields, _WAYS_AHEAD, strict=False), (0.5, _WAYS_ONWARD[step % 3])]
+            await self.move(*max(ways, key=lambda way: (way[0], -len(way[1])))[1])
 
     def _lost(self, command: str) -> Exception:
-        if self.died is not None:
+        if self.starved:
             return Skip(f"player {self.name} starved")
         return Silence(f"a reply to {command!r}", "the connection close")
 

@@ -4,7 +4,7 @@ import asyncio
 from typing import NamedTuple
 
 from console.zappy.check import meeting
-from console.zappy.check.bench import Bench, both
+from console.zappy.check.bench import Bench
 from console.zappy.check.probe import Line, Probe
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.graphic import parse_report
@@ -28,6 +28,7 @@ class Spoilt(NamedTuple):
     caster: list[Line]
     took: float
     stone_gone: bool
+    thief_drawn_in: bool
     reports: list[str]
 
 
@@ -111,6 +112,10 @@ async def without_stones(bench: Bench) -> str:
         await probe.reply("Incantation", RITUAL_UNITS)
     if first.event != _KO:
         raise Fail("'ko' on a tile with no linemate", repr(first.text))
+    probe.send("Inventory")
+    if (second := await probe.reply("Inventory", RITUAL_UNITS)).event == _KO:
+        await probe.reply("Inventory", RITUAL_UNITS)
+        raise Fail("one 'ko'", f"a second after {(second.t - began) / bench.trial.unit:.0f} units")
     if (took := (first.t - began) / bench.trial.unit) > RITUAL_UNITS / 2:
         raise Warn("the 'ko' at once", f"it after {took:.0f} units")
     return "a ritual without its stone is refused at once"
@@ -172,26 +177,32 @@ async def wider_view(bench: Bench) -> str:
 async def _spoil_ritual(bench: Bench) -> Spoilt:
     await _successful(bench)
     trial = bench.trial
-    thief, caster = await bench.player(food=7), await bench.player("D", 0)
+    bench.players["B"].close()
+    thief = await bench.player(food=7)
     await _lay_linemate(thief)
-    if mate := bench.players.get("B"):
-        await both(mate.step_aside(), meeting.meet(caster, thief, bench.watching))
+    caster = await bench.player("D", 0)
+    await meeting.meet(caster, thief, bench.watching)
     if not await caster.count_here("linemate"):
         raise Skip("the second player did not find the stone")
     since = bench.watcher.count if bench.watcher else 0
     trial.transcript.clear()
     began = caster.send("Incantation")
     await asyncio.sleep(20 * trial.unit)
-    for _ in range(3):
-        await thief.ask("Take linemate")
-    in_time = trial.journal.now() - began < RITUAL_UNITS * trial.unit * 0.8
-    gone = in_time and not await thief.count_here("linemate")
+    gone = False
+    if drawn_in := Underway() in _events(list(thief.replies)):
+        await _await_end(bench, thief)
+        _drain(thief)
+    else:
+        for _ in range(3):
+            await thief.ask("Take linemate")
+        in_time = trial.journal.now() - began < RITUAL_UNITS * trial.unit * 0.8
+        gone = in_time and not await thief.count_here("linemate")
     await _await_end(bench, caster)
     lines = _outcome(caster)
     await caster.until(lambda: False, trial.seconds(2))
     took = (lines[-1].t - began) / trial.unit if lines else 0
     await asyncio.sleep(began + RITUAL_UNITS * trial.unit - trial.journal.now())
-    return Spoilt(lines, took, gone, bench.watcher.since(since) if bench.watcher else [])
+    return Spoilt(lines, took, gone, drawn_in, bench.watcher.since(since) if bench.watcher else [])
 
 
 async def alone(bench: Bench) -> str:
@@ -199,6 +210,12 @@ async def alone(bench: Bench) -> str:
     if _events(spoilt.caster) == [_KO] and spoilt.took < RITUAL_UNITS / 2:
         raise Fail("one player of level 1 and a linemate to be enough", "'ko' at once")
     return "one player is enough for level 2"
+
+
+async def levels(bench: Bench) -> str:
+    if (await bench.once(_spoil_ritual)).thief_drawn_in:
+        raise Fail("a player of level 2 to take no part at level 1", "'Elevation underway' for it")
+    return "a player of another level takes no part"
 
 
 async def end_check(bench: Bench) -> str:

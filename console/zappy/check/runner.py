@@ -1,7 +1,8 @@
 """Runs rules one after another, and outlives a server that crashes or hangs."""
 
 import contextlib
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 
 from console.errors import LinkError
 from console.wire.address import Address
@@ -12,6 +13,8 @@ from console.zappy.check.probe import Probe, Trial
 from console.zappy.check.suite import CRASH_RULES, RULES
 from console.zappy.check.verdicts import Silence, Skip, Verdict
 from console.zappy.model import Finding
+
+_EXCHANGE_KEPT = 16
 
 
 async def run_check(
@@ -37,8 +40,8 @@ async def run_check(
                 finding, alive = await _try(name, bench)
                 lost = "" if alive else f"the server went down during {name}"
             findings.append(finding)
-            facts = {"rule": name, "result": finding.result, "exchange": list(finding.exchange)}
-            notes.note("check", finding.detail, **facts)
+            exchange = list(finding.exchange)
+            notes.note("check", finding.detail, rule=name, result=finding.result, exchange=exchange)
             on_finding(finding)
     finally:
         bench.close()
@@ -61,21 +64,24 @@ async def _try(name: str, bench: Bench) -> tuple[Finding, bool]:
     trial.transcript.clear()
     suspect = name in CRASH_RULES
     try:
-        result, detail = "pass", await (RULES | CRASH_RULES)[name](bench)
+        result, detail = "pass", await bench.unless_starving((RULES | CRASH_RULES)[name])
     except Verdict as verdict:
         result, detail = verdict.result, str(verdict)
         suspect |= isinstance(verdict, Silence)
     except LinkError as error:
         result, detail, suspect = "fail", str(error), True
-    exchange, last_input = tuple(trial.transcript), trial.last_input
+    exchange, last_input = _condensed(trial.transcript), trial.last_input
     first = bench.players["A"]
-    if (suspect or (first.link.closed and first.died is None)) and (
-        state := await _downfall(trial)
-    ):
+    if (suspect or (first.link.closed and not first.starved)) and (state := await _downfall(trial)):
         return Finding(
             name, "fail", f"the server {state}; the last input was {last_input}", exchange
         ), False
     return Finding(name, result, detail, exchange), True
+
+
+def _condensed(transcript: Iterable[str]) -> tuple[str, ...]:
+    runs = ((line, len(list(run))) for line, run in itertools.groupby(transcript))
+    return tuple(f"{line} (×{n})" if n > 1 else line for line, n in runs)[-_EXCHANGE_KEPT:]
 
 
 async def _downfall(trial: Trial) -> str:

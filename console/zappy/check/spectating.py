@@ -59,11 +59,13 @@ async def queries(bench: Bench) -> str:
         if probe.number is None:
             raise Fail("'pnw' when a player joins", "none")
         for word, fields in (("ppo", 4), ("plv", 2), ("pin", 10)):
-            if not (report := await watcher.query(word, probe.number)):
+            since = watcher.count
+            await watcher.query(word, probe.number)
+            answers = [line for line in watcher.since(since) if line.startswith(f"{word} ")]
+            if not answers:
                 raise Fail(f"an answer to '{word}' for a living player", "none")
-            line = next(line for line in reversed(watcher.lines) if parse_report(line) == report)
-            if len(line.split()) != fields + 1:
-                raise Fail(f"{fields} fields after '{word}'", repr(line))
+            if len(answers[-1].split()) != fields + 1:
+                raise Fail(f"{fields} fields after '{word}'", repr(answers[-1]))
         watcher.world.tiles.clear()
         watcher.ask("mct")
         tiles = min(probe.torus.width * probe.torus.height, 40_000)

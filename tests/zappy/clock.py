@@ -1,0 +1,44 @@
+"""An event loop that skips its waits. Sockets are real, and a whole game takes only its work."""
+
+import asyncio
+import functools
+import selectors
+from types import SimpleNamespace
+from unittest import mock
+
+_TURN_SECONDS = 1e-5
+_LONGEST_SECONDS = 3600
+
+
+class _Selector(selectors.DefaultSelector):
+    now = 0.0
+
+    def select(self, timeout=None):
+        assert self.now < _LONGEST_SECONDS, "the test never ended"
+        # With no timer to skip to, only a socket can end the wait.
+        events = super().select(5 if timeout is None else 0)
+        assert events or timeout is not None, "everybody waits for somebody else"
+        self.now += _TURN_SECONDS if events else timeout
+        return events
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    def __init__(self):
+        self._clock = _Selector()
+        super().__init__(self._clock)
+
+    def time(self):
+        return self._clock.now
+
+
+def hurried(test):
+    """Runs an async test, whose servers are all in this process, on that loop."""
+
+    @functools.wraps(test)
+    def run(*arguments, **named):
+        with asyncio.Runner(loop_factory=_Loop) as runner:
+            clock = SimpleNamespace(monotonic=runner.get_loop().time)
+            with mock.patch("console.wire.journal.time", clock):
+                runner.run(test(*arguments, **named))
+
+    return run
