@@ -1,0 +1,1 @@
+"""Mythril: a controller for the game, with scripts and agents."""

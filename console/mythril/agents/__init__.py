@@ -1,0 +1,1 @@
+"""Lets an AI agent test the game."""

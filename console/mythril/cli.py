@@ -1,0 +1,96 @@
+"""The flags of the Mythril commands."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+
+from console import arguments
+from console.mythril.options import AGENT, GAME_HELP, LAUNCH
+from console.options import Option
+
+RUN = "console.mythril.headless:"
+
+
+def add_commands(parser: argparse.ArgumentParser) -> None:
+    commands = arguments.subcommands(parser)
+    run = arguments.add_command(
+        commands,
+        "run",
+        RUN + "run",
+        "run a script of commands and checks",
+        'echo \'{"action": "SCREENSHOT"}\' | quarterdeck mythril run -\n'
+        "quarterdeck mythril run smoke.json --game ./Mythril --report report.html",
+    )
+    add = run.add_argument
+    add("script", metavar="SCRIPT", help="JSON commands, one after another; - is stdin")
+    add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
+    add("--update-baselines", action="store_true", help="make each COMPARE's picture its baseline")
+    agent = arguments.add_command(
+        commands,
+        "agent",
+        RUN + "agent",
+        "let an AI agent test the game",
+        "quarterdeck mythril agent --goal 'Check that Settings opens'\n"
+        "quarterdeck mythril agent --agent jules --screenshot-mode path --goal 'Play three days'",
+    )
+    agent.add_argument("--goal", required=True, metavar="TEXT", help="what the agent should do")
+    agent.add_argument(
+        "--agent",
+        choices=("auto", "gemini", "jules"),
+        default="auto",
+        help="jules is a conversation on stdin and stdout (default: detect it)",
+    )
+    _add_options(agent, AGENT)
+    for each in (run, agent):
+        add = each.add_argument
+        add("--out", type=Path, default=Path(), metavar="DIR", help="where screenshots go")
+        add("--report", type=Path, metavar="FILE", help="write the run as one HTML file")
+        _add_game_flags(each)
+
+
+def add_top_level(commands: arguments.Subcommands) -> None:
+    parser = arguments.add_parser(
+        commands,
+        "mcp",
+        "offer Mythril's commands to an agent, as an MCP server on stdio",
+        "quarterdeck mcp\nquarterdeck mcp --game ./Mythril",
+    )
+    arguments.add_link_flags(parser)
+    _add_game_flags(parser)
+    parser.set_defaults(run=RUN + "mcp", screen=None, serves=True)
+
+
+def add_sandbox(parser: argparse.ArgumentParser) -> None:
+    arguments.add_sandbox_flags(parser, "console.mythril.sandbox.server:serve", 5555)
+    parser.add_argument(
+        "--transport", choices=("stdio", "tcp", "pipe"), default="stdio", help="default: stdio"
+    )
+    parser.add_argument("--pipe", default="mythril_ai", metavar="NAME", help="default: %(default)s")
+
+
+def _add_game_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--game",
+        dest="option:mythril",
+        default=argparse.SUPPRESS,
+        metavar="COMMAND",
+        help=f"{GAME_HELP} (default: the sandbox)",
+    )
+    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="the sandbox's seed")
+    _add_options(parser, LAUNCH)
+
+
+def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
+    """Under the names that the console's own flags have, so either place for a flag works."""
+    kinds = {"int": arguments.number(int, 1), "float": arguments.number(float, 0.001)}
+    for option in options:
+        parser.add_argument(
+            f"--{option.name}",
+            dest=f"option:{option.name}",
+            type=kinds.get(option.kind, str),
+            choices=option.choices or None,
+            default=argparse.SUPPRESS,
+            metavar=option.metavar,
+            help=option.help,
+        )

@@ -1,0 +1,229 @@
+"""Which lines answer which command, and how the game is, folded from frames.
+
+Replies have no id and no end. So each command is followed by a PING: the lines before that PONG
+are the command's. The client and the tab's model both fold with this class, so they agree.
+"""
+
+from collections import deque
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from console.errors import UsageError
+from console.mythril.protocol import Command, Reply, parse_command, read_reply
+from console.wire.frame import Frame, Mark
+
+MAX_LOG = 400
+MAX_STEP_LINES = 200
+STDERR_LINES = 20
+MAX_ENTRY = 500
+
+Health = Literal["starting", "ready", "busy", "waiting", "combat", "stalled", "crashed", "ended"]
+
+
+class Entry(NamedTuple):
+    seq: int
+    kind: str
+    """sent, reply, refusal, stderr, trouble, start, or the kind of a script's or agent's note."""
+    text: str
+
+
+@dataclass
+class Step:
+    seq: int
+    t: float
+    title: str
+    command: Command | None
+    """None for a raw line that is no valid command."""
+    routine: bool = False
+    """A heartbeat, or a screenshot that nobody asked for."""
+    lines: list[str] = field(default_factory=list)
+    error: str = ""
+    picture: Reply | None = None
+    replied: bool = False
+    done: bool = False
+
+    @property
+    def action(self) -> str:
+        return self.command.action if self.command else ""
+
+    @property
+    def seconds(self) -> float:
+        return self.command.seconds if self.command else 0
+
+
+@dataclass
+class Conversation:
+    log: deque[Entry] = field(default_factory=lambda: deque(maxlen=MAX_LOG))
+    stderr: deque[str] = field(default_factory=lambda: deque(maxlen=STDERR_LINES))
+    step: Step | None = None
+    last_order: str = ""
+    """The latest command that could have changed the game."""
+    owed: int = 0
+    """PINGs that have had no PONG yet."""
+    answers_on: str = ""
+    """The link of the first PONG. Any on another link are copies."""
+    counted: bool = False
+    """The game has no word for PONG, and gives one JSON reply to each command."""
+    combat: bool = False
+    stalled: str = ""
+    ended: str = ""
+    crashed: bool = False
+
+    @property
+    def health(self) -> Health:
+        if self.ended:
+            return "crashed" if self.crashed else "ended"
+        if self.stalled:
+            return "stalled"
+        if not self.answers_on:
+            return "starting"
+        if self.step and not self.step.done and not self.step.routine:
+            return "waiting" if self.step.action == "WAIT" else "busy"
+        return "combat" if self.combat else "ready"
+
+    def apply(self, frame: Frame) -> Mark | None:
+        if frame.dir == "note":
+            return self._noted(frame)
+        if frame.dir == "tx":
+            return self._sent(frame)
+        if "-stderr-" in frame.link:
+            self.stderr.append(self._write(frame, "stderr", _start_of(frame)))
+            return None
+        if frame.meta.get("eol") is False:
+            return Mark(violation="the line was cut off")
+        return self._received(frame)
+
+    def began(self) -> None:
+        """A new game has started."""
+        self.stderr.clear()
+        self.step, self.owed = None, 0
+        self.last_order = self.answers_on = self.stalled = self.ended = ""
+        self.counted = self.combat = self.crashed = False
+
+    def finished(self, step: Step) -> None:
+        step.done = True
+
+    def pictured(self, frame: Frame, content: bytes) -> None:
+        """A screenshot has come, not yet decoded."""
+
+    def _write(self, frame: Frame, kind: str, text: str) -> str:
+        self.log.append(Entry(frame.seq, kind, text[:MAX_ENTRY]))
+        return self.log[-1].text
+
+    def _finish(self, error: str = "") -> None:
+        if self.step and not self.step.done:
+            self.step.error = error or self.step.error
+            self.finished(self.step)
+
+    def _noted(self, frame: Frame) -> Mark | None:
+        kind, meta = frame.kind, frame.meta
+        if meta.get("repeat") or "-stderr-" in frame.link:
+            return None
+        if kind == "connected" and meta.get("game"):
+            self.began()
+            self._write(frame, "start", "new game" if meta.get("launched") else "attached")
+        elif kind == "picture":
+            self.pictured(frame, frame.data)
+        elif kind in ("stalled", "failed"):
+            text = self._write(frame, "trouble", _start_of(frame))
+            self.stalled = text if kind == "stalled" else self.stalled
+            self._finish(text)
+            return Mark(error=text)
+        elif kind == "ended":
+            self.crashed = meta.get("crashed") is True
+            self.ended = self._write(
+                frame, "trouble" if self.crashed else "start", _start_of(frame)
+            )
+            self._finish(self.ended if self.crashed else "")
+        return None
+
+    def _sent(self, frame: Frame) -> Mark | None:
+        command, violation = None, ""
+        try:
+            command = parse_command(frame.data)
+        except UsageError as error:
+            violation = str(error)
+        if command and command.action == "PING":
+            self.owed += not self.combat
+            if self.step and not self.step.done and self.step.action != "PING":
+                return Mark(routine=True)
+        self._finish()
+        title = str(command) if command else _start_of(frame)
+        step = self.step = Step(frame.seq, frame.t, title, command, "routine" in frame.meta)
+        if step.action not in ("PING", "SCREENSHOT"):
+            self.last_order = title
+        if not step.routine:
+            self._write(frame, "sent", title)
+        if self.combat and not (command and command.works_in_combat):
+            self._finish()
+        return Mark(violation=violation, routine=step.routine)
+
+    def _received(self, frame: Frame) -> Mark | None:
+        step = self.step
+        # A picture may trail its PONG, as the earlier game takes it on the next drawing.
+        wants_picture = bool(step and step.action == "SCREENSHOT" and not step.picture)
+        reply = read_reply(frame.data, wants_picture)
+        if reply.kind == "pong" or self._stands_for_pong(reply):
+            return self._ponged(frame, reply)
+        if reply.kind == "picture":
+            self.pictured(frame, reply.content)
+        is_picture = wants_picture and reply.kind in ("picture", "path")
+        if step and not is_picture and (step.done or step.action == "PING"):
+            step = None
+        refusal = reply.text if reply.kind == "refusal" else ""
+        if reply.text and (refusal or not (step and step.routine)):
+            self._write(frame, "refusal" if refusal else "reply", reply.text)
+        if step:
+            step.picture = reply if is_picture else step.picture
+            self._add_line(step, reply)
+        return Mark(
+            answers=step.seq if step else None,
+            error=refusal,
+            violation="the line is not UTF-8" if "\ufffd" in reply.text else "",
+            routine=bool(step and step.routine and step.action == "PING"),
+        )
+
+    def _add_line(self, step: Step, reply: Reply) -> None:
+        step.replied = step.replied or reply.kind != "text"
+        if reply.text and len(step.lines) < MAX_STEP_LINES:
+            step.lines.append(reply.text)
+        if reply.kind == "refusal":
+            step.error = step.error or reply.text
+        # In combat the game drops PINGs, so these lines end a command instead.
+        if reply.text == "Combat started!":
+            self.combat, self.owed = True, 0
+            self._finish()
+        elif not self.owed and (reply.text.endswith("'s turn.") or reply.kind == "refusal"):
+            self._finish()
+
+    def _stands_for_pong(self, reply: Reply) -> bool:
+        if reply.kind != "verdict" or not (self.step and self.owed):
+            return False
+        if not self.answers_on:
+            self.counted = True
+        return self.counted and (self.step.action == "PING" or self.step.replied)
+
+    def _ponged(self, frame: Frame, reply: Reply) -> Mark:
+        if self.counted and reply.kind == "pong":
+            # What was taken for the first PONG was a log line, and this is the true one.
+            self.counted = False
+            return Mark(routine=True)
+        self.answers_on = self.answers_on or frame.link
+        step = self.step
+        if frame.link != self.answers_on or step is None:
+            return Mark(routine=True)
+        if self.combat or self.stalled:
+            self._write(frame, "start", "answering again")
+        was_owed, self.owed = self.owed, max(self.owed - 1, 0)
+        self.combat, self.stalled = False, ""
+        asked = step.action == "PING" and not step.routine
+        if asked:
+            step.lines.append(self._write(frame, "reply", reply.text))
+        timed = was_owed == 1 and not step.done and step.action != "WAIT"
+        if was_owed == 1:
+            self._finish()
+        return Mark(answers=step.seq if timed else None, routine=not asked)
+
+
+def _start_of(frame: Frame) -> str:
+    return frame.data[:MAX_ENTRY].decode("utf-8", "replace").removesuffix("\r")

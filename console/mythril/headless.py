@@ -1,0 +1,103 @@
+"""`mythril run`, `mythril agent` and `mcp`."""
+
+import argparse
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from console.errors import QuarterdeckError, UsageError
+from console.headless import Session
+from console.mythril import stdin
+from console.mythril.client import Client
+from console.mythril.config import load_config
+from console.mythril.options import OPTIONS
+from console.mythril.pictures import Album
+from console.mythril.protocol import Command
+from console.mythril.report import Report
+from console.mythril.runner import Outcome, Runner
+from console.mythril.script import MAX_SCRIPT_BYTES, parse_script
+from console.options import Options
+from console.storage import read_text
+
+
+async def run(args: argparse.Namespace, session: Session) -> int:
+    path = Path(args.script)
+    if args.script == "-":
+        name, text = "stdin", await _read_stdin()
+    else:
+        name, text = args.script, read_text(path, MAX_SCRIPT_BYTES)
+    steps = parse_script(text, name)
+    client = _client(args, session)
+    baselines = args.baselines or path.parent / "baselines"
+    runner = Runner(client, _album(args.out), baselines, args.update_baselines)
+    for warning in dict.fromkeys(step.warning for step in steps if isinstance(step, Command)):
+        if warning:
+            session.warn(warning)
+    passed = 0
+    with _reporting(args.report, f"Mythril: {name}") as report:
+        async with client:
+            number = 0
+            async for outcome in runner.run(steps):
+                number += 1
+                passed += not outcome.error
+                session.emit(outcome.as_json(), _in_words(outcome, f"{number}/{len(steps)}"))
+                if report:
+                    await asyncio.to_thread(report.add, outcome)
+    session.emit(None, f"{passed} of {len(steps)} steps passed.")
+    return int(passed < len(steps))
+
+
+async def _read_stdin() -> str:
+    data = bytearray()
+    async for chunk in stdin.chunks():
+        data += chunk
+        if len(data) > MAX_SCRIPT_BYTES:
+            raise UsageError(f"the script is larger than {MAX_SCRIPT_BYTES // 2**20} MiB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError("the script is not UTF-8 text") from None
+
+
+def _options(args: argparse.Namespace) -> Options:
+    given = {option.name: vars(args).get(f"option:{option.name}") for option in OPTIONS}
+    return {o.name: o.default if given[o.name] is None else given[o.name] for o in OPTIONS}
+
+
+def _client(args: argparse.Namespace, session: Session) -> Client:
+    options = _options(args)
+    config = load_config(options["mythril"], options, args.seed)
+    return Client(config, timeout=args.timeout, journal=session.journal)
+
+
+def _album(folder: Path) -> Album:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {folder}: {error.strerror}") from None
+    return Album(folder)
+
+
+@contextlib.contextmanager
+def _reporting(path: Path | None, title: str) -> Iterator[Report | None]:
+    report = Report(path, title) if path else None
+    ending = "The run was interrupted."
+    try:
+        yield report
+        ending = ""
+    except QuarterdeckError as error:
+        ending = f"The run ended early: {error}"
+        raise
+    finally:
+        if report:
+            report.close(ending)
+
+
+def _in_words(outcome: Outcome, place: str) -> str:
+    # Why a game was lost goes to stderr.
+    why = outcome.error.partition("\n")[0] or outcome.remark
+    details = [*outcome.lines, *([] if not why or why in outcome.lines else [why])]
+    details += [f"saved {path}" for path in outcome.files.values()]
+    mark = "✗" if outcome.error else "✓"
+    return "\n    ".join([f"{mark} {place} {outcome.step}", *details])

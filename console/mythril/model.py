@@ -1,0 +1,86 @@
+"""What the tab shows: the log, the film of screenshots, and the steps taken so far."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from console.mythril.conversation import Conversation, Step
+from console.mythril.protocol import Command
+from console.wire.frame import Frame, Mark
+
+MAX_FILM_BYTES = 2 * 2**20
+MAX_SHOTS = 100
+MAX_HISTORY = 2000
+NARRATION = ("passed", "missed", "agent", "feedback")
+"""The kinds of note that a script or an agent writes in the log."""
+
+
+class Shot(NamedTuple):
+    number: int
+    seq: int
+    cause: str
+    """The command that led to it, in a word or two."""
+    content: bytes
+    """As it came, for `pictures.png_of`: decoding is too slow for the loop."""
+
+
+class Job(NamedTuple):
+    """A script or an agent at work."""
+
+    name: str
+    done: int
+    total: int
+
+
+@dataclass
+class Model(Conversation):
+    film: list[Shot] = field(default_factory=list)
+    history: list[Command] = field(default_factory=list)
+    """The commands that this game has taken, as far as `MAX_HISTORY`."""
+    job: Job | None = None
+    cause: str = "start"
+
+    def shot(self, number: int) -> Shot | None:
+        return next((shot for shot in self.film if shot.number == number), None)
+
+    def apply(self, frame: Frame) -> Mark | None:
+        kind = frame.kind
+        if kind in NARRATION:
+            self._write(frame, kind, frame.text)
+            return Mark(error=frame.text) if kind == "missed" else None
+        if kind == "progress":
+            done, total = frame.meta.get("done"), frame.meta.get("total")
+            at_work = isinstance(done, int) and isinstance(total, int)
+            self.job = Job(frame.text[:80], done or 0, total or 0) if at_work else None
+        elif kind == "failed" and self.step and self.film and self.film[-1].seq > self.step.seq:
+            self.cause = self.film.pop().cause
+        return super().apply(frame)
+
+    def began(self) -> None:
+        super().began()
+        self.history, self.cause = [], "start"
+
+    def finished(self, step: Step) -> None:
+        super().finished(step)
+        command = step.command
+        if command is None or step.routine or step.error or command.action in ("PING", "EXIT"):
+            return
+        if len(self.history) < MAX_HISTORY:
+            self.history.append(command)
+        if command.action != "SCREENSHOT":
+            self.cause = f"wait {command.subject}" if step.action == "WAIT" else command.subject
+
+    def pictured(self, frame: Frame, content: bytes) -> None:
+        film = self.film
+        number = film[-1].number + 1 if film else 1
+        cause = self.cause or ("refresh" if self.step and self.step.routine else "screenshot")
+        self.cause = ""
+        if cause == "refresh" and film:
+            if content == film[-1].content:
+                return
+            # A game that animates must not push every click off the film.
+            if film[-1].cause == "refresh":
+                number = film.pop().number
+        film.append(Shot(number, frame.seq, cause, content))
+        size = sum(len(shot.content) for shot in film)
+        while len(film) > MAX_SHOTS or (size > MAX_FILM_BYTES and len(film) > 2):
+            size -= len(film.pop(0).content)

@@ -1,0 +1,176 @@
+"""Decodes, compares and saves screenshots. All of it blocks, so callers use a thread."""
+
+import binascii
+import io
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from console.errors import QuarterdeckError, UsageError
+from console.mythril.protocol import MAX_LINE, base64_of
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+MAX_PIXELS = 2**24
+MAX_NAME = 60
+SIGNATURE = b"\x89PNG\r\n\x1a\n"
+# Changes are grouped into regions on a grid of about this many squares across.
+GRID = 50
+MARK = (255, 0, 170)
+
+Box = tuple[int, int, int, int]
+"""x, y, width and height."""
+
+
+class BadPicture(QuarterdeckError):
+    """A screenshot that cannot be used."""
+
+
+class Difference(NamedTuple):
+    percent: float
+    """Of the pixels outside the masks, how many changed."""
+    regions: list[Box]
+    marked: "Image"
+    """The second picture, dimmed where it is the same, with the regions outlined."""
+
+
+def png_of(content: bytes) -> bytes:
+    """The file in a reply line. A file's own bytes pass through."""
+    if content.startswith(SIGNATURE):
+        return content
+    try:
+        return binascii.a2b_base64(base64_of(content), strict_mode=True)
+    except binascii.Error as error:
+        raise BadPicture(f"the screenshot is not valid base64: {error}") from None
+
+
+def open_png(png: bytes) -> "Image":
+    from PIL.PngImagePlugin import PngImageFile
+
+    try:
+        image = PngImageFile(io.BytesIO(png))
+        if image.width * image.height > MAX_PIXELS:
+            raise BadPicture(
+                f"the screenshot is {image.width}x{image.height}, "
+                f"past the limit of {MAX_PIXELS:,} pixels"
+            )
+        image.load()
+        return image if image.mode == "RGB" else image.convert("RGB")
+    except BadPicture:
+        raise
+    except Exception as error:  # Pillow raises many kinds on a damaged file.
+        raise BadPicture(f"the screenshot is not a valid PNG: {error}") from None
+
+
+def checked_png(content: bytes) -> bytes:
+    open_png(png := png_of(content))
+    return png
+
+
+def read_png(path: Path) -> bytes:
+    try:
+        # Opening a pipe or a device could block for ever.
+        if path.exists() and not path.is_file():
+            raise BadPicture(f"{path} is not a file")
+        with path.open("rb") as file:
+            png = file.read(MAX_LINE + 1)
+    except (OSError, ValueError) as error:
+        raise BadPicture(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+    if len(png) > MAX_LINE:
+        raise BadPicture(f"{path} is larger than {MAX_LINE // 2**20} MiB")
+    open_png(png)
+    return png
+
+
+def encode_png(image: "Image") -> bytes:
+    file = io.BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def file_name(wanted: str) -> str:
+    """A PNG's name with no folder in it, whatever was asked for."""
+    last = re.split(r"[/\\]", wanted)[-1]
+    if last.lower().endswith(".png"):
+        last = last[:-4]
+    stem = re.sub(r'[:*?"<>|\x00-\x1f]', "_", last).strip(". ")[:MAX_NAME]
+    return f"{stem or 'screenshot'}.png"
+
+
+def save_png(path: Path, png: bytes) -> None:
+    """Replace the file whole. A link there is replaced, not followed."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, "draft")
+            draft.write_bytes(png)
+            draft.replace(path)
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+
+
+class Album:
+    """The output folder of one run. No two of its pictures get the same name."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._taken: set[str] = set()
+
+    def place(self, wanted: str) -> Path:
+        name = file_name(wanted)
+        stem, number = name.removesuffix(".png"), 1
+        while name.casefold() in self._taken:
+            number += 1
+            name = f"{stem}-{number}.png"
+        self._taken.add(name.casefold())
+        return self.folder / name
+
+
+def compare(
+    before: "Image", after: "Image", masks: Sequence[Box] = (), noise: int = 0
+) -> Difference:
+    """A pixel has changed if red, green or blue differs by more than `noise`."""
+    from PIL import Image, ImageChops, ImageDraw
+
+    if before.size != after.size:
+        raise BadPicture("the sizes differ: {}x{} against {}x{}".format(*before.size, *after.size))
+    red, green, blue = ImageChops.difference(before, after).split()
+    gap = ImageChops.lighter(ImageChops.lighter(red, green), blue)
+    counted = Image.new("L", after.size, 255)
+    for x, y, width, height in masks:
+        counted.paste(0, (x, y, min(x + width, after.width), min(y + height, after.height)))
+    changed = ImageChops.darker(gap.point(lambda level: 255 * (level > noise)), counted)
+    regions = list(_regions(changed))
+    marked = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
+    marked.paste(after, mask=changed)
+    pen, edge = ImageDraw.Draw(marked), max(after.width // 130, 1)
+    for x, y, width, height in regions:
+        outer = (x - edge, y - edge, x + width + edge - 1, y + height + edge - 1)
+        pen.rectangle(outer, outline=MARK, width=edge)
+    percent = 100 * changed.histogram()[255] / max(counted.histogram()[255], 1)
+    return Difference(percent, regions, marked)
+
+
+def describe_share(percent: float) -> str:
+    return "under 0.01%" if 0 < percent < 0.01 else f"{percent:.3g}%"
+
+
+def _regions(changed: "Image") -> Iterator[Box]:
+    """The bounds of each group of touching grid squares that hold a change."""
+    side = max(max(changed.size) // GRID, 8)
+    squares: dict[tuple[int, int], Box] = {}
+    for top in range(0, changed.height, side):
+        for left in range(0, changed.width, side):
+            if box := changed.crop((left, top, left + side, top + side)).getbbox():
+                bounds = (left + box[0], top + box[1], left + box[2], top + box[3])
+                squares[left // side, top // side] = bounds
+    while squares:
+        group = [squares.popitem()]
+        for (column, row), _ in group:
+            near = [(column + dx, row + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)]
+            group += [(place, squares.pop(place)) for place in near if place in squares]
+        lefts, tops, rights, bottoms = zip(*(bounds for _, bounds in group), strict=True)
+        yield min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops)

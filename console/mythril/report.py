@@ -1,0 +1,86 @@
+"""A run as one HTML file that needs nothing else: each step, reply, picture and difference."""
+
+import base64
+import html
+import shutil
+import tempfile
+from pathlib import Path
+
+from console.errors import UsageError
+from console.mythril.runner import Outcome
+from widgets.safe import safe_lines
+
+_HEAD = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<title>{title}</title>
+<style>
+:root {{ color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }}
+body {{ max-width: 75rem; margin: 2rem auto; padding: 0 1rem }}
+section {{ border-left: 4px solid #888; background: #8881; margin: 1rem 0; padding: .5rem 1rem }}
+.passed {{ border-color: #2a9d5c }} .failed {{ border-color: #e5383b }}
+h2 {{ font-size: 1rem; margin: 0 }} small {{ font-weight: normal; opacity: .7 }}
+pre, p {{ margin: .4rem 0; white-space: pre-wrap; overflow-wrap: anywhere }}
+div {{ display: flex; gap: 1rem }} figure {{ flex: 0 1 800px; margin: .4rem 0 }}
+img {{ width: 100% }}
+</style>
+<h1>{title}</h1>
+<p><strong>{verdict}</strong></p>
+"""
+
+
+def _text(words: object) -> str:
+    return html.escape(safe_lines(str(words)))
+
+
+class Report:
+    """Steps wait in a temporary file, so that a long run costs no memory. Its methods block."""
+
+    def __init__(self, path: Path, title: str) -> None:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.open("ab").close()
+        except OSError as error:
+            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        self._path, self._title = path, title
+        self._body = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115 (see `close`)
+        self._steps = self._failed = 0
+
+    def add_remark(self, who: str, words: str) -> None:
+        self._body.write(f"<section><h2>{_text(who)}</h2><p>{_text(words)}</p></section>\n")
+
+    def add(self, outcome: Outcome) -> None:
+        self._steps += 1
+        self._failed += bool(outcome.error)
+        verdict, mark = ("failed", "✗") if outcome.error else ("passed", "✓")
+        parts = [
+            f'<section class="{verdict}"><h2>{mark} {self._steps}. {_text(outcome.step)} '
+            f"<small>{verdict}, {outcome.seconds:.2f} s</small></h2>"
+        ]
+        if outcome.lines:
+            lines = "\n".join(outcome.lines)
+            parts.append(f"<pre>{_text(lines)}</pre>")
+        if words := outcome.error or outcome.remark:
+            parts.append(f"<p><strong>{_text(words)}</strong></p>")
+        shown = {"Baseline": outcome.baseline, "Screenshot": outcome.picture}
+        figures = [
+            f'<figure><img alt="{name}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+            f"<figcaption>{name}</figcaption></figure>"
+            for name, png in (shown | {"Difference": outcome.difference}).items()
+            if png
+        ]
+        self._body.write("".join([*parts, "<div>", *figures, "</div></section>\n"]))
+
+    def close(self, ending: str = "") -> None:
+        """`ending` says why the run was cut short."""
+        verdict = f"{self._steps - self._failed} of {self._steps} steps passed. {ending}".strip()
+        try:
+            with self._body, self._path.open("w", encoding="utf-8") as file:
+                file.write(_HEAD.format(title=_text(self._title), verdict=_text(verdict)))
+                self._body.seek(0)
+                shutil.copyfileobj(self._body, file)
+        except OSError as error:
+            raise UsageError(f"cannot write {self._path}: {error.strerror}") from None

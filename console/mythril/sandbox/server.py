@@ -1,0 +1,74 @@
+"""The sandbox as a process, on stdio, a TCP port or a named pipe."""
+
+import argparse
+import asyncio
+import contextlib
+import sys
+from collections.abc import AsyncIterator
+
+from console.errors import LinkError
+from console.headless import Session
+from console.mythril import stdin
+from console.mythril.config import pipe_path
+from console.mythril.protocol import MAX_COMMAND
+from console.mythril.sandbox.game import Game
+from console.wire.sandbox import BANNER, announce, listening
+from console.wire.tcp import explain
+
+
+async def serve(args: argparse.Namespace, session: Session) -> int:
+    game = Game(args.seed)
+    if args.transport == "stdio":
+        async for line in stdin.lines(stdin.chunks(), MAX_COMMAND):
+            if not await game.handle(line, _print):
+                break
+    else:
+        await _Listener(game).serve(args)
+    return 0
+
+
+def _print(line: bytes) -> None:
+    sys.stdout.buffer.write(line + b"\n")
+    sys.stdout.buffer.flush()
+
+
+async def _chunks(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
+    while chunk := await reader.read(2**16):
+        yield chunk
+
+
+class _Listener:
+    """One game for every client. A reply goes to the socket that its command came from."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._turn = asyncio.Lock()
+        self._exited = asyncio.Event()
+
+    async def serve(self, args: argparse.Namespace) -> None:
+        with contextlib.ExitStack() as stack:
+            if args.transport == "tcp":
+                with listening(args.host, args.port):
+                    server = await asyncio.start_server(self._talk, args.host, args.port)
+                announce(*server.sockets[0].getsockname()[:2])
+            else:
+                path = pipe_path(args.pipe)
+                try:
+                    server = await asyncio.start_unix_server(self._talk, path)
+                except OSError as error:
+                    why = explain(error) if error.errno else error
+                    raise LinkError(f"cannot listen on {path}: {why}") from None
+                stack.callback(path.unlink, missing_ok=True)
+                print(f"{BANNER}{path}", flush=True)
+            stack.callback(server.close)
+            await self._exited.wait()
+
+    async def _talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with contextlib.suppress(OSError, asyncio.CancelledError), contextlib.closing(writer):
+            async for line in stdin.lines(_chunks(reader), MAX_COMMAND):
+                async with self._turn:
+                    running = await self._game.handle(line, lambda said: writer.write(said + b"\n"))
+                if not running:
+                    self._exited.set()
+                    return
+                await writer.drain()
