@@ -3,15 +3,21 @@
 import argparse
 import asyncio
 import contextlib
+import os
+import shutil
 from collections.abc import Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from console.errors import QuarterdeckError, UsageError
 from console.headless import Session
 from console.mythril import stdin
+from console.mythril.agents.gemini import Gemini
+from console.mythril.agents.jules import Jules
+from console.mythril.agents.loop import Agent, Overseer, Said, converse
 from console.mythril.client import Client
 from console.mythril.config import load_config
-from console.mythril.options import OPTIONS
+from console.mythril.options import GEMINI, OPTIONS
 from console.mythril.pictures import Album
 from console.mythril.protocol import Command
 from console.mythril.report import Report
@@ -37,15 +43,84 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     passed = 0
     with _reporting(args.report, f"Mythril: {name}") as report:
         async with client:
-            number = 0
             async for outcome in runner.run(steps):
-                number += 1
                 passed += not outcome.error
-                session.emit(outcome.as_json(), _in_words(outcome, f"{number}/{len(steps)}"))
+                session.emit(
+                    outcome.as_json(), _in_words(outcome, f"{outcome.number}/{len(steps)} ")
+                )
                 if report:
                     await asyncio.to_thread(report.add, outcome)
     session.emit(None, f"{passed} of {len(steps)} steps passed.")
     return int(passed < len(steps))
+
+
+async def agent(args: argparse.Namespace, session: Session) -> int:
+    client, options = _client(args, session), _options(args)
+    runner = Runner(client, _album(args.out))
+    with contextlib.ExitStack() as stack:
+        adapter: Agent
+        if _detect(args.agent, options["agent-command"]) == "jules":
+            adapter = Jules(session, inline=client.config.screenshot_mode == "inline")
+        else:
+            gemini = Gemini(options["agent-command"], options["agent-timeout"])
+            adapter = stack.enter_context(gemini)
+        report = stack.enter_context(_reporting(args.report, f"Mythril: {args.goal}"))
+        # Jules hears each result in its next prompt.
+        narrated = not isinstance(adapter, Jules)
+        async with client:
+            events = converse(adapter, runner, args.goal, options["max-steps"], _Warner(session))
+            async for event in events:
+                if isinstance(event, Outcome):
+                    words = _in_words(event) if narrated else None
+                    session.emit({"event": "step", **event.as_json()}, words)
+                    if report:
+                        await asyncio.to_thread(report.add, event)
+                elif isinstance(event, Said):
+                    words = f"{adapter.name}: {event.text}" if narrated else None
+                    kind = "refused" if event.mistake else "said"
+                    session.emit({"event": kind, "text": event.text}, words)
+                    if report:
+                        report.add_remark(adapter.name, event.text)
+                else:
+                    end = event
+        session.emit({"event": "end", **end._asdict()}, str(end))
+        if report:
+            report.add_remark("The end", str(end))
+    return int(end.reason != "done")
+
+
+async def mcp(args: argparse.Namespace, session: Session) -> int:
+    if not find_spec("mcp"):
+        raise UsageError("the MCP server needs an extra: pip install 'quarterdeck[mcp]'")
+    from console.mythril.agents.tools import serve
+
+    await serve(_client(args, session))
+    return 0
+
+
+class _Warner(Overseer):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    async def permits(self, command: Command) -> bool:
+        if command.warning:
+            self._session.warn(command.warning)
+        return True
+
+
+def _detect(chosen: str, command: str) -> str:
+    if chosen != "auto":
+        return chosen
+    if command != GEMINI:
+        return "gemini"
+    if "JULES_SESSION_ID" in os.environ:
+        return "jules"
+    if "GEMINI_CLI" in os.environ or shutil.which(GEMINI):
+        return "gemini"
+    raise UsageError(
+        "found no agent: install Gemini CLI, set --agent-command, "
+        "or pass --agent jules to talk on stdin and stdout"
+    )
 
 
 async def _read_stdin() -> str:
@@ -94,10 +169,10 @@ def _reporting(path: Path | None, title: str) -> Iterator[Report | None]:
             report.close(ending)
 
 
-def _in_words(outcome: Outcome, place: str) -> str:
+def _in_words(outcome: Outcome, place: str = "") -> str:
     # Why a game was lost goes to stderr.
     why = outcome.error.partition("\n")[0] or outcome.remark
-    details = [*outcome.lines, *([] if not why or why in outcome.lines else [why])]
+    details = [line for line in outcome.lines if not why.startswith(line)] + [why] * bool(why)
     details += [f"saved {path}" for path in outcome.files.values()]
     mark = "✗" if outcome.error else "✓"
-    return "\n    ".join([f"{mark} {place} {outcome.step}", *details])
+    return "\n    ".join([f"{mark} {place}{outcome.step}", *details])

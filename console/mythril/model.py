@@ -72,14 +72,13 @@ class Model(Conversation):
     def pictured(self, frame: Frame, content: bytes) -> None:
         film = self.film
         number = film[-1].number + 1 if film else 1
-        cause = self.cause or ("refresh" if self.step and self.step.routine else "screenshot")
+        if film and not self.cause and content == film[-1].content:
+            return
+        cause = self.cause or ("refresh" if self.step and self.step.routine else "later")
         self.cause = ""
-        if cause == "refresh" and film:
-            if content == film[-1].content:
-                return
-            # A game that animates must not push every click off the film.
-            if film[-1].cause == "refresh":
-                number = film.pop().number
+        # A game that animates must not push every click off the film.
+        if film and cause == film[-1].cause == "refresh":
+            number = film.pop().number
         film.append(Shot(number, frame.seq, cause, content))
         size = sum(len(shot.content) for shot in film)
         while len(film) > MAX_SHOTS or (size > MAX_FILM_BYTES and len(film) > 2):

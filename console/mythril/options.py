@@ -4,6 +4,7 @@ from console.options import Option
 
 TRANSPORTS = ("stdio", "tcp", "pipe", "direct")
 SCREENSHOT_MODES = ("inline", "path")
+GEMINI = "gemini"
 GAME_HELP = "the command that starts the game, or tcp://HOST:PORT or pipe://NAME to attach to one"
 
 LAUNCH = (
@@ -22,7 +23,7 @@ LAUNCH = (
     Option("start-timeout", "SECONDS", "how long a start may take (default: 30)", 30.0, "float"),
 )
 AGENT = (
-    Option("agent-command", "COMMAND", "how to run Gemini CLI (default: gemini)", "gemini"),
+    Option("agent-command", "COMMAND", "how to run Gemini CLI (default: gemini)", GEMINI),
     Option("agent-timeout", "SECONDS", "how long it may think (default: 300)", 300.0, "float"),
     Option("max-steps", "N", "the most commands an agent may give (default: 30)", 30, "int"),
 )

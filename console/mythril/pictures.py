@@ -1,5 +1,6 @@
 """Decodes, compares and saves screenshots. All of it blocks, so callers use a thread."""
 
+import base64
 import binascii
 import io
 import re
@@ -45,6 +46,10 @@ def png_of(content: bytes) -> bytes:
         return binascii.a2b_base64(base64_of(content), strict_mode=True)
     except binascii.Error as error:
         raise BadPicture(f"the screenshot is not valid base64: {error}") from None
+
+
+def data_uri(png: bytes) -> str:
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"
 
 
 def open_png(png: bytes) -> "Image":

@@ -1,12 +1,12 @@
 """A run as one HTML file that needs nothing else: each step, reply, picture and difference."""
 
-import base64
 import html
 import shutil
 import tempfile
 from pathlib import Path
 
 from console.errors import UsageError
+from console.mythril.pictures import data_uri
 from console.mythril.runner import Outcome
 from widgets.safe import safe_lines
 
@@ -67,8 +67,7 @@ class Report:
             parts.append(f"<p><strong>{_text(words)}</strong></p>")
         shown = {"Baseline": outcome.baseline, "Screenshot": outcome.picture}
         figures = [
-            f'<figure><img alt="{name}" src="data:image/png;base64,{base64.b64encode(png).decode()}">'
-            f"<figcaption>{name}</figcaption></figure>"
+            f'<figure><img alt="{name}" src="{data_uri(png)}"><figcaption>{name}</figcaption></figure>'
             for name, png in (shown | {"Difference": outcome.difference}).items()
             if png
         ]

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from console.mythril.script import Compare, ExpectLog, Restart, Step
 @dataclass
 class Outcome:
     step: Step
+    number: int
     lines: Sequence[str] = ()
     error: str = ""
     remark: str = ""
@@ -58,17 +59,21 @@ class Runner:
         self._baselines = baselines
         self._update = update_baselines
 
-    async def run(self, steps: Sequence[Step]) -> AsyncIterator[Outcome]:
+    async def run(
+        self, steps: Sequence[Step], permits: Callable[[Step], Awaitable[bool]] | None = None
+    ) -> AsyncIterator[Outcome]:
         """A failed step does not stop the run. A lost game does, unless a RESTART comes next."""
         self.client.skip_log()
-        for step, following in zip(steps, [*steps[1:], None], strict=True):
-            outcome = await self.take(step)
-            yield outcome
-            if outcome.lost and not isinstance(following, Restart):
+        for number, step in enumerate(steps, 1):
+            if permits and not await permits(step):
+                yield Outcome(step, number, error="skipped")
+                continue
+            yield (outcome := await self.take(step, number))
+            if outcome.lost and not (number < len(steps) and isinstance(steps[number], Restart)):
                 raise outcome.lost
 
-    async def take(self, step: Step) -> Outcome:
-        outcome, started = Outcome(step), time.monotonic()
+    async def take(self, step: Step, number: int) -> Outcome:
+        outcome, started = Outcome(step, number), time.monotonic()
         try:
             if isinstance(step, Restart):
                 await self.client.restart()

@@ -4,11 +4,11 @@ Unlike the real game it takes CLICK_COORDS, so a point can be clicked and a dial
 """
 
 import asyncio
-import base64
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from console.mythril import protocol
+from console.mythril.pictures import data_uri
 from console.mythril.sandbox.valley import DIALOGS, FIGHTERS, WINDOWS, Valley
 from console.wire.limits import decode_json
 
@@ -51,7 +51,7 @@ class Game:
         elif verb == "WAIT":
             await self._wait(args, tell)
         elif verb == "SCREENSHOT":
-            say(b"data:image/png;base64," + base64.b64encode(await asyncio.to_thread(self._draw)))
+            tell(data_uri(await asyncio.to_thread(self._draw)))
         elif verb == "EXIT":
             tell("Exiting game...")
             return False
@@ -132,7 +132,7 @@ def _decode(line: bytes) -> dict[str, Any] | None:
     value = decode_json(line, dict[str, Any] | None) if line.strip() else None
     if value is None:
         return None
-    command = {"args": {}} | {key.lower(): each for key, each in value.items()}
+    command: dict[str, Any] = {"args": {}} | {key.lower(): each for key, each in value.items()}
     if not isinstance(command["args"], dict | None):
         raise ValueError("'args' must be an object")
     return command

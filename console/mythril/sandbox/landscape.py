@@ -29,10 +29,14 @@ class Light(NamedTuple):
 
 
 LIGHTS = (
-    Light("#2f7fd8", "#bfe6ff", "#ffe066", (130, 112), "#8aa7d6", "#566b9e", "#ffffff", "#5fb454", "#1f6b40", "#3fa0e8"),
-    Light("#4a3596", "#ffa15c", "#fff0b0", (300, 170), "#b06a92", "#5e3f78", "#ffd9c4", "#7f9440", "#33522f", "#e88f6a"),
-    Light("#0c1440", "#35509a", "#f2f4ff", (690, 104), "#34437f", "#1f2858", "#aebcf0", "#24584a", "#0f3330", "#4466b8"),
-    Light("#5a8fd0", "#ffd0dc", "#fff6d8", (70, 165), "#b39ac8", "#70689f", "#fff0f4", "#6cae66", "#2a6448", "#8fb8ec"),
+    Light("#2f7fd8", "#bfe6ff", "#ffe066", (130, 112), "#8aa7d6",
+          "#566b9e", "#ffffff", "#5fb454", "#1f6b40", "#3fa0e8"),
+    Light("#4a3596", "#ffa15c", "#fff0b0", (300, 170), "#b06a92",
+          "#5e3f78", "#ffd9c4", "#7f9440", "#33522f", "#e88f6a"),
+    Light("#0c1440", "#35509a", "#f2f4ff", (690, 104), "#34437f",
+          "#1f2858", "#aebcf0", "#24584a", "#0f3330", "#4466b8"),
+    Light("#5a8fd0", "#ffd0dc", "#fff6d8", (70, 165), "#b39ac8",
+          "#70689f", "#fff0f4", "#6cae66", "#2a6448", "#8fb8ec"),
 )  # fmt: skip
 
 
@@ -70,10 +74,10 @@ def landscape(seed: int, light: Light) -> Image.Image:
     image = Image.new("RGB", (WIDTH * SCALE, HEIGHT * SCALE))
     brush, rng = _Brush(image), random.Random(seed)
     high, low = ImageColor.getrgb(light.zenith), ImageColor.getrgb(light.horizon)
-    for y in range(0, HORIZON + 30, 3):
-        share = min(y / HORIZON, 1)
+    for top in range(0, HORIZON + 30, 3):
+        share = min(top / HORIZON, 1)
         colour = tuple(round(a + (b - a) * share) for a, b in zip(high, low, strict=True))
-        brush.block(colour, 0, y, WIDTH, y + 3)
+        brush.block(colour, 0, top, WIDTH, top + 3)
     brush.oval(light.sun, *light.sun_at, 38, 38)
     for x in (rng.uniform(240, 330), rng.uniform(690, 760)):
         y = rng.uniform(72, 96)

@@ -22,7 +22,7 @@ Pen = ImageDraw.ImageDraw
 BAR, PAPER, INK, GOLD, ORE = "#1a2030", "#f7f2e4", "#20242e", "#ffc83d", "#4ff0e0"
 PILE = 21
 COLOURS = {
-    "Settings": "#2f6fd0",
+    "Settings": "#28324e",
     "Materia": "#8a44c8",
     "Jobs": "#1f8f5a",
     "Shop": "#d2691e",
@@ -90,7 +90,7 @@ def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
     colour, is_dialog = COLOURS[name], name in DIALOGS
     pen.rounded_rectangle((left + 7, top + 7, right + 7, bottom + 7), 10, BAR)
     pen.rounded_rectangle(box, 10, PAPER)
-    header = (left, top, right, top + (84 if is_dialog else 48))
+    header = (left, top, right, top + (96 if is_dialog else 48))
     pen.rounded_rectangle(header, 10, colour, corners=(True, True, False, False))
     middle = (top + header[3]) / 2
     pen.text((left + 18, middle), name, "#ffffff", _font(72 if is_dialog else 28), anchor="lm",
@@ -106,7 +106,7 @@ def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
     progress = (("Week", ((valley.day - 1) % 7 + 1) / 7), ("Ore", min(valley.ore / PILE, 1)))
     start = left + (130 if is_dialog else 70)
     for row, (label, share) in enumerate(GAUGES.get(name, progress)):
-        y = header[3] + 30 + 41 * row
+        y = header[3] + 28 + 39 * row
         _write(pen, left + 20, y, label, 14, INK)
         pen.rounded_rectangle((start, y - 9, right - 24, y + 9), 9, "#d5cfbd")
         end = start + 18 + (right - 42 - start) * share

@@ -1,0 +1,59 @@
+"""Takes game commands, and nothing else, out of an agent's free text."""
+
+import json
+import re
+from typing import Literal, NamedTuple
+
+from console.errors import UsageError
+from console.mythril.protocol import Command, read_command
+from console.wire.limits import check_depth
+
+MAX_ANSWER = 2**16
+
+Ending = Literal["done", "failed"]
+_OPENING = re.compile(r'\{\s*"')
+_ENDING = re.compile(r"^[ \t*#>`]*(DONE|FAILED)\b", re.MULTILINE)
+_FENCE = re.compile(r"```\w*|^[\s,\[\]]+$", re.MULTILINE)
+_DECODER = json.JSONDecoder()
+
+
+class Answer(NamedTuple):
+    words: str
+    """What it said beside its commands."""
+    commands: list[Command]
+    mistakes: list[str]
+    """Why each thing that looked like a command was not taken."""
+    ending: Ending | None
+
+
+def read_answer(text: str) -> Answer:
+    if len(text) > MAX_ANSWER:
+        return Answer("", [], [f"an answer is at most {MAX_ANSWER:,} characters"], None)
+    commands, mistakes, words = [], [], []
+    kept = searched = 0
+    while opening := _OPENING.search(text, searched):
+        start, searched = opening.start(), opening.end()
+        try:
+            value, end = _DECODER.raw_decode(text, start)
+            check_depth(text[start:end].encode("utf-8", "replace"))
+        except json.JSONDecodeError as error:
+            searched = max(error.pos, searched)
+            if '"action"' in text[start : searched + 80].lower():
+                mistakes.append(f"{text[start : start + 60]!r} is not valid JSON: {error.msg}")
+            continue
+        except (ValueError, RecursionError):
+            mistakes.append("the JSON is nested too deeply, or holds a number too long")
+            break
+        # An object with no action may be a wrapper, with the commands inside.
+        if any(key.lower() == "action" for key in value):
+            words.append(text[kept:start])
+            kept = searched = end
+            try:
+                commands.append(read_command(value))
+            except UsageError as error:
+                mistakes.append(f"{text[start:end][:80]}: {error}")
+    said = " ".join(_FENCE.sub("", piece).strip() for piece in [*words, text[kept:]]).strip()
+    ending: Ending | None = None
+    if last_word := _ENDING.search(said):
+        ending = "done" if last_word[1] == "DONE" else "failed"
+    return Answer(said, commands, mistakes, ending)

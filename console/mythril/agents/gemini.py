@@ -1,0 +1,143 @@
+"""Runs Gemini CLI once a turn, in an empty folder that only ever holds screenshots."""
+
+import asyncio
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Any, Self
+
+from console.errors import LinkError, Timeout, UsageError
+from console.mythril.agents.answers import Answer, read_answer
+from console.mythril.runner import Outcome
+from console.wire.limits import decode_json
+from console.wire.posix import describe_exit
+from console.wire.supervisor import Child, split_command
+from widgets.safe import safe_lines
+
+MAX_OUTPUT = 2**22
+# The prompt is one argument, and Linux allows 128 KiB for that.
+MAX_PROMPT_BYTES = 100_000
+EXIT_MEANINGS = {
+    41: "it is not signed in",
+    42: "it refused its input",
+    52: "its settings have a mistake",
+    53: "it reached its turn limit",
+    55: "it does not trust the folder",
+}
+_AUTO_APPROVAL = re.compile(
+    r"(?:^| )(-[a-z]*y[a-z]*(?= |=|$)|--yolo|--allowed-?tools|--approval-?mode[ =](?:yolo|auto))",
+    re.IGNORECASE,
+)
+
+
+class _Run(Child):
+    def __init__(self) -> None:
+        self.output = {1: bytearray(), 2: bytearray()}
+        self.over = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if len(self.output[fd]) > MAX_OUTPUT:
+            self.terminate()
+        else:
+            self.output[fd] += data
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self.over.set()
+
+
+class Gemini:
+    """`with Gemini(command, timeout) as agent:` keeps one conversation."""
+
+    name = "Gemini CLI"
+    watches = True
+
+    def __init__(self, command: str, timeout: float) -> None:
+        words = split_command(command)
+        # In `npx -y @google/gemini-cli`, the -y is npx's.
+        own = next((at for at, word in enumerate(words) if "gemini" in word.lower()), 0)
+        launcher = Path(words[0]).name in ("npx", "bunx", "pnpm", "npm")
+        if flag := _AUTO_APPROVAL.search(" ".join(words[own * launcher :])):
+            raise UsageError(f"{flag[1]} would let the agent use its tools unasked; leave it out")
+        if not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111
+            raise LinkError(f"cannot find {words[0]}; install Gemini CLI, or set --agent-command")
+        # It runs in another folder, where a relative path would mean something else.
+        rest = [str(Path(w).absolute()) if os.path.isfile(w) else w for w in words[1:]]  # noqa: PTH113
+        self._argv = [str(Path(program).absolute()), *rest]
+        self._timeout = timeout
+        self._session = ["--session-id", str(uuid.uuid4())]
+        self._pictures = 0
+        self._unseen: list[Path] = []
+
+    def __enter__(self) -> Self:
+        self._folder = Path(tempfile.mkdtemp(prefix="quarterdeck-agent-"))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    async def send_image(self, outcome: Outcome) -> None:
+        self._pictures += 1
+        path = self._folder / f"shot-{self._pictures}.png"
+        await asyncio.to_thread(path.write_bytes, outcome.picture or b"")
+        self._unseen.append(path)
+
+    async def get_commands(self, prompt: str) -> Answer:
+        # An @ attaches a file. In this form it still reads right inside a JSON string.
+        text = safe_lines(prompt).replace("@", r"\u0040")
+        text = "Mythril test. " + text.encode()[:MAX_PROMPT_BYTES].decode("utf-8", "ignore")
+        if self._unseen:
+            text += "\nThe screen: " + " ".join(f"@{path.name}" for path in self._unseen)
+        run = await self._run("-p", text, "--output-format", "json", "--skip-trust", *self._session)
+        self._session[0] = "--resume"
+        while self._unseen:
+            self._unseen.pop().unlink(missing_ok=True)
+        return read_answer(_response(run))
+
+    async def _run(self, *arguments: str) -> _Run:
+        run = _Run()
+        try:
+            await run.spawn([*self._argv, *arguments], self._folder)
+            # Whatever is on its stdin is joined to the prompt.
+            if stdin := run.transport.get_pipe_transport(0):
+                stdin.close()
+            await asyncio.wait_for(run.over.wait(), self._timeout)
+        except TimeoutError:
+            raise Timeout(f"Gemini CLI did not answer in {self._timeout:g} s") from None
+        finally:
+            if run.pid:
+                run.terminate()
+                await run.over.wait()
+        return run
+
+
+def _object_in(output: bytes) -> dict[str, Any]:
+    """The JSON object that ends the output. Notices may come before it."""
+    openings = list(re.finditer(rb"^(?:\[ERROR\] )?(?=\{)", output, re.MULTILINE))
+    try:
+        found: dict[str, Any] = decode_json(
+            output[openings[-1].end() : output.rfind(b"}") + 1], dict
+        )
+    except (ValueError, IndexError):
+        return {}
+    return found
+
+
+def _response(run: _Run) -> str:
+    if any(len(output) > MAX_OUTPUT for output in run.output.values()):
+        raise LinkError(f"Gemini CLI printed more than {MAX_OUTPUT // 2**20} MiB")
+    result = _object_in(bytes(run.output[1]))
+    error = result.get("error") or (run.status and _object_in(bytes(run.output[2])).get("error"))
+    if run.status or error:
+        detail = error.get("message") if isinstance(error, dict) else error
+        detail = detail or run.output[2].decode("utf-8", "replace").strip()[-500:]
+        why = EXIT_MEANINGS.get(run.status or 0, f"it {describe_exit(run.status or 0)}")
+        causes = [why * bool(run.status), str(detail)[:1000]]
+        raise LinkError(": ".join(["Gemini CLI failed", *filter(None, causes)]))
+    if not isinstance(response := result.get("response"), str):
+        start = run.output[1][:200].decode("utf-8", "replace")
+        raise LinkError(f"Gemini CLI printed no JSON object with a response: {start!r}")
+    return response

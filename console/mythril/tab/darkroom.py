@@ -1,0 +1,153 @@
+"""Turns screenshots into cells or pixels, in a thread, while the tab shows the last result."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from textual.strip import Strip
+
+from console.mythril import pictures
+from console.mythril.model import Shot
+from console.mythril.pictures import BadPicture, Difference
+from console.pane import BasePane
+from widgets.halfblocks import half_blocks
+from widgets.pixels import MAX_KITTY_CELLS, Graphics, kitty_picture, sixel_picture
+from widgets.viewport import Pair, Viewport
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+Asked = TypeVar("Asked")
+Made = TypeVar("Made")
+HALF_BLOCK = (1, 2)
+
+# One thread, so that its caches need no lock and it decodes no picture twice.
+_THREAD = ThreadPoolExecutor(1, "darkroom")
+
+
+class Screen(NamedTuple):
+    graphics: Graphics
+    cell: Pair
+    only_256: bool
+
+
+class Order(NamedTuple):
+    shot: Shot
+    against: Shot | None
+    area: Pair
+    scale: float | None
+    centre: Pair | None
+    screen: Screen
+
+
+class Print(NamedTuple):
+    order: Order
+    image: "Image"
+    difference: Difference | None
+    viewport: Viewport
+    blocks: list[Strip]
+    escapes: str = ""
+    """What a terminal with real pixels is sent."""
+    placeholders: list[Strip] | None = None
+
+
+class Latest(Generic[Asked, Made]):
+    """Makes only the newest thing asked for, so a held key builds no backlog."""
+
+    def __init__(self, pane: BasePane, make: Callable[[Asked], Made]) -> None:
+        self.made: Made | None = None
+        self._pane, self._make = pane, make
+        self._asked: Asked | None = None
+        self._working = False
+
+    def get(self, asked: Asked) -> Made | None:
+        if asked != self._asked:
+            self._asked = asked
+            if not self._working:
+                self._working = True
+                self._pane.spawn(self._work())
+        return self.made
+
+    async def _work(self) -> None:
+        try:
+            done = None
+            while (asked := self._asked) is not done and asked is not None:
+                loop = asyncio.get_running_loop()
+                self.made, done = await loop.run_in_executor(_THREAD, self._make, asked), asked
+                if self._pane.shown:
+                    self._pane.redraw()
+        finally:
+            self._working = False
+
+
+@functools.lru_cache(maxsize=1)
+def _decoded(content: bytes) -> "Image":
+    return pictures.open_png(pictures.png_of(content))
+
+
+class Darkroom:
+    def __init__(self) -> None:
+        self._slot = 0
+        self._compared: tuple[tuple[Shot, Shot], Difference] | None = None
+        self._thumbnails: dict[tuple[int, Pair], list[Strip]] = {}
+
+    def develop(self, order: Order) -> Print | BadPicture:
+        try:
+            difference = self._difference(order.against, order.shot)
+            image = _decoded(order.shot.content)
+        except BadPicture as error:
+            return error.with_traceback(None)
+        shown, screen = difference.marked if difference else image, order.screen
+        area = order.area
+        if screen.graphics == "kitty":
+            area = min(area[0], MAX_KITTY_CELLS), min(area[1], MAX_KITTY_CELLS)
+        view = Viewport.of(image.size, area, screen.cell, order.scale, order.centre)
+        made = Print(order, image, difference, view, half_blocks(_scaled(shown, view, HALF_BLOCK)))
+        if screen.graphics == "sixel":
+            return made._replace(escapes=sixel_picture(_scaled(shown, view, screen.cell)))
+        if screen.graphics == "kitty":
+            png = pictures.encode_png(_scaled(shown, view, screen.cell))
+            # The picture on screen stays until the cells for its successor are drawn.
+            self._slot = 1 - self._slot
+            escapes, cells = kitty_picture(
+                png, view.columns, view.rows, self._slot, only_256=screen.only_256
+            )
+            return made._replace(escapes=escapes, placeholders=cells)
+        return made
+
+    def thumbnails(self, order: tuple[tuple[Shot, ...], Pair]) -> dict[int, list[Strip]]:
+        """The cells of each shot, by its `seq`."""
+        shots, area = order
+        known, self._thumbnails = self._thumbnails, {}
+        for shot in shots:
+            with contextlib.suppress(BadPicture):
+                strips = known.get((shot.seq, area)) or _thumbnail(shot, area)
+                self._thumbnails[shot.seq, area] = strips
+        return {seq: strips for (seq, _), strips in self._thumbnails.items()}
+
+    def _difference(self, before: Shot | None, after: Shot) -> Difference | None:
+        if before is None:
+            self._compared = None
+            return None
+        if not self._compared or self._compared[0] != (before, after):
+            found = pictures.compare(_decoded(before.content), _decoded(after.content))
+            self._compared = (before, after), found
+        return self._compared[1]
+
+
+def _thumbnail(shot: Shot, area: Pair) -> list[Strip]:
+    image = _decoded(shot.content)
+    view = Viewport.of(image.size, area, HALF_BLOCK, None, None)
+    return half_blocks(_scaled(image, view, HALF_BLOCK))
+
+
+def _scaled(image: "Image", view: Viewport, cell: Pair) -> "Image":
+    from PIL.Image import Resampling
+
+    magnified = cell[0] / view.per_cell[0]
+    # Far in, single pixels are what a person came to see.
+    how = Resampling.BOX if magnified < 0.7 or magnified >= 2 else Resampling.BICUBIC
+    return image.resize((view.columns * cell[0], view.rows * cell[1]), how, view.box)

@@ -1,0 +1,56 @@
+"""The tab's help."""
+
+from console.commands import Key
+from console.mythril.tab.transcript import KINDS
+from console.pane import Section
+
+HELP = (
+    Section(
+        "Mythril",
+        (
+            "Mythril is a card and resource game that takes commands and answers with screenshots, "
+            "so that it can be tested from outside. This tab runs it, clicks its buttons and shows "
+            "its screen after each click. The sandbox is a small stand-in with the same buttons.",
+            [
+                "No label closes a dialog: ",
+                Key("retry"),
+                " restarts the game, and ",
+                Key("restart-replay"),
+                " restarts it and replays your steps. The real game also refuses clicks on a "
+                "point. The sandbox takes them, so there a dialog's ✕ works.",
+            ],
+            [
+                Key("save-script"),
+                " saves your steps as a script, and ",
+                Key("run"),
+                " runs one. ",
+                Key("agent"),
+                " gives a goal to Gemini CLI, if you have it, and you watch it work.",
+            ],
+        ),
+    ),
+    Section(
+        "The game's state",
+        legend=(
+            ("busy", "a command is running"),
+            ("waiting", "it is inside a WAIT, so its silence is expected"),
+            ("combat", "it takes only Attack and Defend, and sends no screenshots"),
+            (("stalled", "bad"), "it runs but has stopped answering; the cause is named"),
+            (("crashed", "bad"), "it has gone; its exit status and stderr are shown"),
+        ),
+    ),
+    Section(
+        "Legend",
+        legend=(
+            (("! asks", "warn"), "this button traps the game, so you are asked first"),
+            ("┼", "the crosshair; its pixel and colour are under the picture"),
+            ("▸", "on the film, the screenshot that is shown"),
+            ("◆", "on the film, the one that is marked to compare with"),
+            *(
+                ((mark, style), f"in the log, {means}")
+                for mark, style, means in KINDS.values()
+                if mark.strip()
+            ),
+        ),
+    ),
+)

@@ -1,0 +1,56 @@
+"""A person's hold over a script or an agent: pausing it, approving its steps, advising it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from console.mythril.agents.loop import Overseer
+from console.mythril.protocol import Command
+
+
+class Oversight(Overseer):
+    def __init__(
+        self, agreed: Callable[[Command], Awaitable[bool]], changed: Callable[[], None]
+    ) -> None:
+        self._agreed, self._changed = agreed, changed
+        self.one_by_one = False
+        self.proposal: Command | None = None
+        """The step that waits for a yes or a no."""
+        self.advice: list[str] = []
+        self._going = asyncio.Event()
+        self._decision: asyncio.Future[bool] | None = None
+
+    @property
+    def paused(self) -> bool:
+        return not self._going.is_set()
+
+    def begin(self) -> None:
+        self.advice.clear()
+        self._going.set()
+
+    def toggle_pause(self) -> None:
+        (self._going.set if self.paused else self._going.clear)()
+
+    def decide(self, yes: bool) -> None:
+        self.proposal = None
+        if self._decision and not self._decision.done():
+            self._decision.set_result(yes)
+
+    async def unpaused(self) -> None:
+        await self._going.wait()
+
+    async def permits(self, command: Command) -> bool:
+        await self.unpaused()
+        if self.one_by_one:
+            self.proposal, self._decision = command, asyncio.get_running_loop().create_future()
+            self._changed()
+            try:
+                if not await self._decision:
+                    return False
+            finally:
+                self.proposal = None
+        return await self._agreed(command)
+
+    async def feedback(self) -> list[str]:
+        await self.unpaused()
+        advice, self.advice = self.advice, []
+        return advice

@@ -1,0 +1,137 @@
+"""Lays the tab out: the picture with its film below, and the buttons and the log beside it."""
+
+from typing import Literal
+
+from console.commands import command
+from console.mythril import protocol
+from console.mythril.model import Job
+from console.mythril.tab.driving import Driving
+from console.mythril.tab.picture import Picture
+from console.mythril.tab.transcript import Transcript
+from console.pane import Shell
+from widgets.charts import bar
+from widgets.surface import Spans, Surface, wrap
+
+SIDE_WIDTHS = (22, 44)
+SIDE_NEEDS = 44
+MIN_LOG_ROWS = 5
+THUMBNAIL_ROWS = ((36, 4), (20, 2))
+"""From this height of the pane, a thumbnail has so many rows."""
+MIN_SLOT = 11
+
+
+class Scene(Picture, Driving):
+    def __init__(self, shell: Shell, name: str, title: str) -> None:
+        super().__init__(shell, name, title)
+        self.transcript = Transcript()
+
+    @command("log", "Give the log the whole tab, or go back", keys="v", view=True)
+    def widen_log(self) -> None:
+        self.transcript.wide = not self.transcript.wide
+
+    @command("scroll-log", "Scroll the log", keys={"pageup": "up", "pagedown": "down"}, view=True)
+    def scroll_log(self, way: Literal["up", "down"]) -> None:
+        self.transcript.scroll(self.transcript.page * (1 if way == "down" else -1))
+
+    @command("filter", "Show only the log's lines with this text", keys="/", view=True)
+    def filter_log(self, text: str) -> None:
+        self.transcript.filter = text
+
+    @command("back", "Undo a filter, comparison, zoom or aim", keys="escape", view=True)
+    def back(self) -> None:
+        transcript = self.transcript
+        if transcript.filter or transcript.wide or transcript.back:
+            transcript.filter, transcript.wide, transcript.back = "", False, 0
+        else:
+            self.step_back()
+
+    def draw(self, surface: Surface) -> None:
+        self.pixels_at = None
+        if self.transcript.wide:
+            self.transcript.draw(surface, self.model.log)
+            return
+        rows = next((rows for least, rows in THUMBNAIL_ROWS if surface.height >= least), 0)
+        film_height = rows + 2 if surface.height >= 10 else 1
+        main = surface
+        if surface.width >= SIDE_NEEDS:
+            # The side gets what the picture cannot use, within bounds.
+            spare = surface.width - 1 - (surface.height - film_height) * 10 // 3
+            least = max(SIDE_WIDTHS[0], surface.width // 3 * bool(self.model.job))
+            width = min(max(min(spare, SIDE_WIDTHS[1]), least), surface.width // 2)
+            main, side = surface.split_x(-width, gap=1)
+            self._draw_side(side)
+        stage, film = main.split_y(-film_height)
+        self._draw_stage(stage)
+        film.rule(0, self.picture_title(), self.readout())
+        self._draw_film(film.view(0, 1), rows)
+
+    def _draw_stage(self, surface: Surface) -> None:
+        model = self.model
+        if model.crashed and model.stderr and self.showing_latest:
+            inner = surface.box([("The game crashed; its stderr ended", "bold bad")], style="bad")
+            for y, line in enumerate(self._crash_lines(inner.width - 2)[: inner.height]):
+                inner.line(y, line, "text", x=1)
+        elif model.film:
+            self.draw_picture(surface)
+        elif self.deck.mode == "live" and self.phase == "connecting":
+            surface.message(f"Starting {self.target or 'the sandbox'}…")
+        else:
+            last = model.log[-1] if model.log else None
+            why = f": {last.text}" if last and last.kind in ("trouble", "refusal") else ""
+            surface.message(f"No screenshot yet{why}.")
+
+    def _crash_lines(self, width: int) -> list[Spans]:
+        """The message in full, and a line for each frame of the stack under it."""
+        lines: list[Spans] = []
+        for line in self.model.stderr:
+            lines += [[(line, "muted")]] if line.startswith(" ") else wrap(line, width, "text")
+        return lines
+
+    def _draw_side(self, surface: Surface) -> None:
+        if job := self.model.job:
+            top, rest = surface.split_y(2)
+            self._draw_job(top, job)
+        else:
+            room = max(surface.height - MIN_LOG_ROWS, surface.height // 2)
+            top, rest = surface.split_y(min(len(self.labels) + 1, room))
+            self._draw_buttons(top)
+        self.transcript.draw(rest, self.model.log)
+
+    def _draw_job(self, surface: Surface, job: Job) -> None:
+        surface.rule(0, [(job.name, "bold info")], f"{job.done}/{job.total}" * bool(job.total))
+        share = min(max(job.done / job.total, 0), 1) if job.total else 0
+        surface.line(1, bar(share, surface.width - 2, "info"), x=1)
+
+    def _draw_buttons(self, surface: Surface) -> None:
+        labels, active = self.labels, self.keys_move == "buttons"
+        surface.rule(0, [("Buttons", "bold text" if active else "bold muted")])
+
+        def draw_row(row: Surface, index: int) -> None:
+            label = labels[index]
+            row.line(0, label, "text" if active else "muted", x=1)
+            if label in protocol.TRAPS:
+                row.line(0, "! asks", "warn", "right")
+
+        body = surface.view(0, 1)
+        self.button_rows.draw(body, len(labels), draw_row)
+        for y, index in enumerate(self.button_rows.visible(len(labels))):
+            body.view(0, y, None, 1).on_click(f"click {labels[index]}")
+
+    def _draw_film(self, surface: Surface, rows: int) -> None:
+        film, current = self.model.film, self.shot
+        if current is None or not surface.height:
+            return
+        area = (max(round(rows * 10 / 3), 1), rows)
+        slot = max(area[0] + 2, MIN_SLOT) if rows > 2 else 14
+        count = max(surface.width // slot, 1)
+        first = max(min(film.index(current) - count // 2, len(film) - count), 0)
+        shots = tuple(film[first : first + count])
+        thumbnails = (self.thumbnails.get((shots, area)) if rows else None) or {}
+        for at, shot in enumerate(shots):
+            place = surface.view(1 + at * slot, 0, slot - 1)
+            place.paste(0, 0, thumbnails.get(shot.seq, ()))
+            mark = "▸" * (shot is current) + "◆" * (shot.number == self.marked)
+            style = "bold accent" if shot is current else "muted"
+            place.line(rows, f"{mark}{shot.number} {shot.cause}", style)
+            place.on_click(f"shot {shot.number}")
+        surface.on_scroll(lambda step: self.step_film("later" if step > 0 else "earlier"))

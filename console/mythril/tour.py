@@ -1,0 +1,37 @@
+"""The Mythril chapter of the demo."""
+
+from collections.abc import Callable
+
+from console.demo.steps import Step
+from console.mythril.model import Model
+
+
+def _pictured(cause: str) -> Callable[[Model], bool]:
+    return lambda model: bool(model.film) and model.film[-1].cause == cause
+
+
+TOUR = (
+    Step(
+        "Mythril is a game that is tested from outside. It takes commands and sends screenshots.",
+        until=_pictured("start"),
+    ),
+    Step(
+        "Click Next Day. The game's answer is in the log, and a new picture follows each click.",
+        ("click Next Day",),
+        until=_pictured("Next Day"),
+    ),
+    Step("Settings opens a dialog.", ("click Settings",), 2.5, _pictured("Settings")),
+    Step("Any two screenshots can be compared, with what changed outlined.", ("compare",)),
+    Step(
+        "Zoom in until the game's own text can be read, even in a terminal with no graphics.",
+        ("compare", "point 232 208", "zoom text"),
+    ),
+    Step(
+        "A click on a point closes the dialog. Scripts and AI agents drive the game the same way.",
+        ("back", "back", "click-at 584 108"),
+        3.5,
+        _pictured("584,108"),
+    ),
+)
+
+AUTOPILOT = ("autoplay",)
