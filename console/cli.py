@@ -117,10 +117,6 @@ def build_parser() -> argparse.ArgumentParser:
     )
     sandboxes = arguments.subcommands(sandbox)
     for system in SYSTEMS.values():
-        try:
-            system.load("cli:add_commands"), system.options
-        except ImportError:  # UNTIL ALL FOUR EXIST
-            continue
         group = parser.add_argument_group(f"{system.title} tab")
         for option in system.options:
             _add_option(group, option)
@@ -130,6 +126,8 @@ def build_parser() -> argparse.ArgumentParser:
         system.load("cli:add_sandbox")(served)
         for each in (own, served):
             each.set_defaults(screen=None)
+        if system.top_level:
+            system.load(system.top_level)(commands)
     _add_own_commands(commands)
     return parser
 

@@ -31,13 +31,7 @@ _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": Fals
 
 
 def all_options() -> dict[str, Option]:
-    found = {}
-    for system in SYSTEMS.values():
-        try:
-            found.update({option.name: option for option in system.options})
-        except ImportError:  # UNTIL ALL FOUR EXIST
-            continue
-    return found
+    return {option.name: option for system in SYSTEMS.values() for option in system.options}
 
 
 @dataclass

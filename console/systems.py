@@ -16,6 +16,8 @@ class System(NamedTuple):
     summary: str
     tap_port: int = 0
     """The usual port, for a line protocol that `quarterdeck tap` can sit in."""
+    top_level: str = ""
+    """The function that adds commands which do not start with the system's name."""
 
     def load(self, name: str) -> Any:
         """Import `module:attribute` from this system's package."""
@@ -32,7 +34,12 @@ SYSTEMS = {
     for system in (
         System("zappy", "Zappy", "play, automate or check a Zappy server", tap_port=4242),
         System("playerbots", "Playerbots", "query and command playerbots", tap_port=8888),
-        System("mythril", "Mythril", "drive the Mythril game by script or agent"),
+        System(
+            "mythril",
+            "Mythril",
+            "drive the Mythril game by script or agent",
+            top_level="cli:add_top_level",
+        ),
         System("mahjong", "Mahjong", "play or review riichi mahjong"),
     )
 }

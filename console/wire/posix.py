@@ -5,9 +5,12 @@ has ended in any way at all, it ends the process groups that are still listed. I
 with `-I -S`, so this file imports only light parts of the standard library.
 """
 
+import fcntl
 import os
 import signal
+import struct
 import sys
+import termios
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -27,6 +30,17 @@ def on_exit_signal(loop: "AbstractEventLoop", handle: Callable[[int], object]) -
 
 async def connect_pipe(loop: "AbstractEventLoop", protocol: "Protocol", path: str) -> None:
     await loop.create_unix_connection(lambda: protocol, path)
+
+
+def cell_pixels() -> tuple[int, int] | None:
+    """The width and height of a cell of the terminal, if it tells."""
+    try:
+        size = fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))
+    except OSError:
+        return None
+    rows, columns, width, height = struct.unpack("4H", size)
+    tells = 0 < columns <= width and 0 < rows <= height
+    return (width // columns, height // rows) if tells else None
 
 
 def signal_group(group: int, *, force: bool = False) -> bool:

@@ -36,6 +36,15 @@ CLIENTS = {
         ("s",),
         rb"cmd,Xiara,Deity,stay",
     ),
+    "mythril": Client(
+        ("--transport", "tcp"),
+        lambda address: ("mythril", "run", "-", "--game", f"tcp://{address}"),
+        lambda address: ("--mythril", f"tcp://{address}"),
+        "#1 start",
+        ("enter",),
+        rb'"target":"Collect"',
+        b'{"action": "CLICK_BUTTON", "target": "Collect"}',
+    ),
     "mahjong": Client(
         ("--seed", "1"),
         lambda address: ("mahjong", "auto", address, "--rounds", "1"),

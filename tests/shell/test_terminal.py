@@ -56,6 +56,20 @@ def test_no_child_is_left_and_the_terminal_is_restored(ending):
             assert b"WELCOME" in part.read_bytes()
 
 
+def test_all_four_tabs_run_outside_the_checkout(tmp_path, monkeypatch):
+    """`.ci/run` names the command of an installed wheel. A `console` folder here must not run."""
+    (tmp_path / "console").mkdir()
+    (tmp_path / "console" / "__init__.py").write_text("raise SystemExit('the wrong console')")
+    monkeypatch.chdir(tmp_path)
+    installed = os.environ.get("QUARTERDECK_INSTALLED")
+    with Terminal([installed] if installed else own_command(), (80, 24)) as terminal:
+        terminal.wait("Level 1")
+        for key, sign in (("2", "Xiara +━"), ("3", "▀▀▀▀"), ("4", "East 1"), ("5", "SUMMARY")):
+            terminal.send(key)
+            terminal.wait(sign)
+        assert not list(terminal.home.rglob("faults.log"))
+
+
 async def test_without_a_terminal_it_points_to_the_headless_commands():
     result = await run_cli()
     assert (result.status, result.out) == (2, "")
