@@ -20,7 +20,8 @@ MAX_NAME = 60
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 # Changes are grouped into regions on a grid of about this many squares across.
 GRID = 50
-MARK = (255, 0, 170)
+MARK = (255, 80, 200)
+EDGE = 3
 
 Box = tuple[int, int, int, int]
 """x, y, width and height."""
@@ -34,8 +35,27 @@ class Difference(NamedTuple):
     percent: float
     """Of the pixels outside the masks, how many changed."""
     regions: list[Box]
-    marked: "Image"
-    """The second picture, dimmed where it is the same, with the regions outlined."""
+    faded: "Image"
+    """The second picture, dimmed where it is the same."""
+
+    def outline(self, image: "Image", part: Sequence[float], edge: int) -> None:
+        """Mark the regions on `image`, which shows `part` (left, top, right, bottom) of ours."""
+        from PIL import ImageDraw
+
+        pen, (left, top, right, bottom) = ImageDraw.Draw(image), part
+        across, down = image.width / (right - left), image.height / (bottom - top)
+        for x, y, width, height in self.regions:
+            # A region at the picture's edge is outlined just inside it.
+            x0 = max((x - left) * across - edge, -left * across)
+            y0 = max((y - top) * down - edge, -top * down)
+            x1 = min((x + width - left) * across + edge, (self.faded.width - left) * across)
+            y1 = min((y + height - top) * down + edge, (self.faded.height - top) * down)
+            box = round(x0), round(y0), max(round(x1) - 1, round(x0)), max(round(y1) - 1, round(y0))
+            pen.rectangle(box, outline=MARK, width=edge)
+
+    def as_png(self) -> bytes:
+        self.outline(image := self.faded.copy(), (0, 0, *image.size), EDGE)
+        return encode_png(image)
 
 
 def png_of(content: bytes) -> bytes:
@@ -138,7 +158,7 @@ def compare(
     before: "Image", after: "Image", masks: Sequence[Box] = (), noise: int = 0
 ) -> Difference:
     """A pixel has changed if red, green or blue differs by more than `noise`."""
-    from PIL import Image, ImageChops, ImageDraw
+    from PIL import Image, ImageChops
 
     if before.size != after.size:
         raise BadPicture("the sizes differ: {}x{} against {}x{}".format(*before.size, *after.size))
@@ -148,15 +168,10 @@ def compare(
     for x, y, width, height in masks:
         counted.paste(0, (x, y, min(x + width, after.width), min(y + height, after.height)))
     changed = ImageChops.darker(gap.point(lambda level: 255 * (level > noise)), counted)
-    regions = list(_regions(changed))
-    marked = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
-    marked.paste(after, mask=changed)
-    pen, edge = ImageDraw.Draw(marked), max(after.width // 130, 1)
-    for x, y, width, height in regions:
-        outer = (x - edge, y - edge, x + width + edge - 1, y + height + edge - 1)
-        pen.rectangle(outer, outline=MARK, width=edge)
+    faded = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
+    faded.paste(after, mask=changed)
     percent = 100 * changed.histogram()[255] / max(counted.histogram()[255], 1)
-    return Difference(percent, regions, marked)
+    return Difference(percent, list(_regions(changed)), faded)
 
 
 def describe_share(percent: float) -> str:

@@ -67,7 +67,7 @@ class Report:
             parts.append(f"<p><strong>{_text(words)}</strong></p>")
         shown = {"Baseline": outcome.baseline, "Screenshot": outcome.picture}
         figures = [
-            f'<figure><img alt="{name}" src="{data_uri(png)}"><figcaption>{name}</figcaption></figure>'
+            f'<figure><img alt="{name}" src="{data_uri(png)}">{name}</figure>'
             for name, png in (shown | {"Difference": outcome.difference}).items()
             if png
         ]

@@ -129,7 +129,7 @@ class Runner:
         before, after = pictures.open_png(outcome.baseline), pictures.open_png(picture)
         found = pictures.compare(before, after, step.masks, step.noise)
         outcome.percent = found.percent
-        outcome.difference = pictures.encode_png(found.marked) if found.percent else None
+        outcome.difference = found.as_png() if found.percent else None
         share = pictures.describe_share(found.percent)
         words = f"{share} differs from {step.baseline}; {step.tolerance:g}% may"
         if found.percent <= step.tolerance:

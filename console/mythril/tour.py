@@ -24,13 +24,13 @@ TOUR = (
     Step("Any two screenshots can be compared, with what changed outlined.", ("compare",)),
     Step(
         "Zoom in until the game's own text can be read, even in a terminal with no graphics.",
-        ("compare", "point 232 208", "zoom text"),
+        ("compare", "point 160 211", "zoom text"),
     ),
     Step(
         "A click on a point closes the dialog. Scripts and AI agents drive the game the same way.",
-        ("back", "back", "click-at 584 108"),
+        ("back", "back", "click-at 664 106"),
         3.5,
-        _pictured("584,108"),
+        _pictured("664,106"),
     ),
 )
 

@@ -6,6 +6,7 @@ from PIL import ImageDraw, ImageFont
 
 from console.mythril.pictures import encode_png
 from console.mythril.sandbox.landscape import LIGHTS, landscape
+from console.mythril.sandbox.lettering import write_large
 from console.mythril.sandbox.valley import (
     BOTTOM_BAR,
     BUTTON_PLACES,
@@ -90,11 +91,12 @@ def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
     colour, is_dialog = COLOURS[name], name in DIALOGS
     pen.rounded_rectangle((left + 7, top + 7, right + 7, bottom + 7), 10, BAR)
     pen.rounded_rectangle(box, 10, PAPER)
-    header = (left, top, right, top + (96 if is_dialog else 48))
+    header = (left, top, right, top + (98 if is_dialog else 48))
     pen.rounded_rectangle(header, 10, colour, corners=(True, True, False, False))
-    middle = (top + header[3]) / 2
-    pen.text((left + 18, middle), name, "#ffffff", _font(72 if is_dialog else 28), anchor="lm",
-             stroke_width=int(is_dialog))  # fmt: skip
+    if is_dialog:
+        write_large(pen, left + 28, top + 14, name, "#ffffff")
+    else:
+        _write(pen, left + 16, top + 24, name, 28, "#ffffff")
     x0, y0, x1, y1 = close_box(box)
     pen.rounded_rectangle((x0, y0, x1, y1), 6, "#e5383b")
     pen.line((x0 + 10, y0 + 10, x1 - 10, y1 - 10), "#ffffff", 4)
@@ -107,7 +109,7 @@ def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
     start = left + (130 if is_dialog else 70)
     for row, (label, share) in enumerate(GAUGES.get(name, progress)):
         y = header[3] + 28 + 39 * row
-        _write(pen, left + 20, y, label, 14, INK)
+        _write(pen, left + (28 if is_dialog else 16), y, label, 14, INK)
         pen.rounded_rectangle((start, y - 9, right - 24, y + 9), 9, "#d5cfbd")
         end = start + 18 + (right - 42 - start) * share
         pen.rounded_rectangle((start, y - 9, end, y + 9), 9, colour)

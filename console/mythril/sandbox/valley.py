@@ -31,7 +31,7 @@ BUTTON_PLACES = _lay_out_buttons()
 
 def close_box(panel: Rectangle) -> Rectangle:
     _, top, right, _ = panel
-    return right - 44, top + 6, right - 8, top + 42
+    return right - 42, top, right, top + 42
 
 
 def _holds(box: Rectangle, x: int, y: int) -> bool:
@@ -55,7 +55,7 @@ class Valley:
         """Dialogs pile up, as they do in the real game."""
         self.panels = self.panels[1 - MAX_PANELS :]
         shift = 14 * sum(name in DIALOGS for name, _ in self.panels)
-        self.panels.append((dialog, (190 + shift, 84 + shift, 610 + shift, 350 + shift)))
+        self.panels.append((dialog, (114 + shift, 85 + shift, 685 + shift, 352 + shift)))
 
     def toggle(self, window: str) -> None:
         panel = (window, WINDOWS[window])

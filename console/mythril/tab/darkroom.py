@@ -100,16 +100,22 @@ class Darkroom:
             image = _decoded(order.shot.content)
         except BadPicture as error:
             return error.with_traceback(None)
-        shown, screen = difference.marked if difference else image, order.screen
-        area = order.area
+        screen, area = order.screen, order.area
         if screen.graphics == "kitty":
             area = min(area[0], MAX_KITTY_CELLS), min(area[1], MAX_KITTY_CELLS)
         view = Viewport.of(image.size, area, screen.cell, order.scale, order.centre)
-        made = Print(order, image, difference, view, half_blocks(_scaled(shown, view, HALF_BLOCK)))
+
+        def scaled(cell: Pair) -> "Image":
+            shown = _scaled(difference.faded if difference else image, view, cell)
+            if difference:
+                difference.outline(shown, view.box, min(cell[0], pictures.EDGE))
+            return shown
+
+        made = Print(order, image, difference, view, half_blocks(scaled(HALF_BLOCK)))
         if screen.graphics == "sixel":
-            return made._replace(escapes=sixel_picture(_scaled(shown, view, screen.cell)))
+            return made._replace(escapes=sixel_picture(scaled(screen.cell)))
         if screen.graphics == "kitty":
-            png = pictures.encode_png(_scaled(shown, view, screen.cell))
+            png = pictures.encode_png(scaled(screen.cell))
             # The picture on screen stays until the cells for its successor are drawn.
             self._slot = 1 - self._slot
             escapes, cells = kitty_picture(

@@ -46,11 +46,7 @@ HELP = (
             ("┼", "the crosshair; its pixel and colour are under the picture"),
             ("▸", "on the film, the screenshot that is shown"),
             ("◆", "on the film, the one that is marked to compare with"),
-            *(
-                ((mark, style), f"in the log, {means}")
-                for mark, style, means in KINDS.values()
-                if mark.strip()
-            ),
+            *(((mark, style), f"in the log, {means}") for mark, style, means in KINDS.values()),
         ),
     ),
 )

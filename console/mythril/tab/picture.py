@@ -19,7 +19,9 @@ from widgets.surface import Span, Surface
 
 # What sixel terminals that tell no size take a cell to be.
 USUAL_CELL = (10, 20)
-CROSSHAIR = Strip([Segment("┼", Style.parse("bold #000000 on #ffff00"))], 1)
+CROSSHAIR, COLUMN_TICK, ROW_TICK = (
+    Strip([Segment(symbol, Style.parse("bold #000000 on #ffff00"))], 1) for symbol in "┼│─"
+)
 
 
 class Picture(Viewing):
@@ -31,7 +33,7 @@ class Picture(Viewing):
         """The latest print whose pixels the terminal was given."""
         self.pixels_at: Region | None = None
         """Where in the pane a sixel picture belongs; each drawing of the pane sets it anew."""
-        self._crosshair_at: tuple[int, int] | None = None
+        self._over_pixels: list[tuple[int, int, Strip]] = []
         self._overlay_due = False
 
     def shown_changed(self) -> None:
@@ -103,19 +105,26 @@ class Picture(Viewing):
             else:
                 self.refresh()
         surface.paste(view.left, view.top, (in_pixels and made.placeholders) or made.blocks)
-        cell = view.cell_of(*self.crosshair) if self.crosshair else None
-        if cell:
-            surface.paste(*cell, [CROSSHAIR])
+        marks = []
+        if cell := self.crosshair and view.cell_of(*self.crosshair):
+            column, row = cell
+            marks = [
+                (column, view.top, COLUMN_TICK),
+                (view.left, row, ROW_TICK),
+                (*cell, CROSSHAIR),
+            ]
+        for x, y, mark in marks:
+            surface.paste(x, y, [mark])
         if in_pixels and not made.placeholders:
             self.pixels_at = surface.view(view.left, view.top, view.columns, view.rows).region
-            self._crosshair_at = cell and (surface.left + cell[0], surface.top + cell[1])
+            self._over_pixels = [(surface.left + x, surface.top + y, mark) for x, y, mark in marks]
 
     def _overlay(self) -> None:
         self._overlay_due = False
         if self.shown and self.pixels_at and self._sent:
             escapes = self._cursor_to(*self.pixels_at.offset) + self._sent.escapes
-            if self._crosshair_at:
-                escapes += self._cursor_to(*self._crosshair_at) + CROSSHAIR.render(self.app.console)
+            for x, y, mark in self._over_pixels:
+                escapes += self._cursor_to(x, y) + mark.render(self.app.console)
             self._write(f"\x1b7{escapes}\x1b8")
 
     def _cursor_to(self, x: int, y: int) -> str:

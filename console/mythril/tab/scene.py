@@ -12,15 +12,15 @@ from console.pane import Shell
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap
 
-SIDE_WIDTHS = (22, 44)
+SIDE_WIDTHS = (23, 44)
 SIDE_NEEDS = 44
 MIN_LOG_ROWS = 5
-THUMBNAIL_ROWS = ((36, 4), (20, 2))
+THUMBNAIL_ROWS = ((36, 4), (21, 2))
 """From this height of the pane, a thumbnail has so many rows."""
 MIN_SLOT = 11
 
 
-class Scene(Picture, Driving):
+class Scene(Driving, Picture):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         self.transcript = Transcript()

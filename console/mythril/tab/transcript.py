@@ -9,7 +9,7 @@ from widgets.surface import Span, Surface, wrap
 
 KINDS: dict[str, tuple[str, str, str]] = {
     "sent": ("›", "accent", "a command that was sent"),
-    "reply": (" ", "muted", "what the game said"),
+    "reply": ("·", "muted", "what the game said"),
     "refusal": ("✗", "warn", "the game refused a command"),
     "stderr": ("!", "faint", "a line on the game's stderr"),
     "trouble": ("✗", "bad", "a stall, a crash or a bad screenshot"),

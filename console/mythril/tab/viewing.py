@@ -222,7 +222,7 @@ class Viewing(GamePane):
     async def _png(self) -> bytes:
         made = self.prints.made
         if self.comparing and isinstance(made, Print) and made.difference:
-            return await asyncio.to_thread(pictures.encode_png, made.difference.marked)
+            return await asyncio.to_thread(made.difference.as_png)
         return await asyncio.to_thread(pictures.png_of, self._shot().content)
 
 
