@@ -4,6 +4,7 @@ import asyncio
 import math
 import secrets
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -20,6 +21,7 @@ DEAF_SECONDS = 1.0
 RESYNC_SECONDS = 5.0
 REOPEN_SECONDS = 1.0
 REST_SECONDS = 0.005
+MAX_LATE = 256
 
 Allowed = tuple[tuple[str, ...], ...]
 
@@ -42,6 +44,8 @@ class Follower:
         self._claim: dict[str, object] | None = None
         self._has_history = True
         self._events_heard = 0
+        self._fetched: deque[Event] = deque(maxlen=MAX_LATE)
+        """Taken from the history before the socket brought them, which it still may."""
         self._heard_at = self._opened_at = self._resynced_at = -math.inf
 
     def wake(self) -> None:
@@ -137,8 +141,10 @@ class Follower:
         except Refusal as refusal:
             self._has_history = refusal.status >= 500
             return
+        fresh = events[self._events_heard :]
+        self._fetched.extend(fresh)
         if self._on_event:
-            for event in events[self._events_heard :]:
+            for event in fresh:
                 self._on_event(event)
         self._events_heard = len(events)
 
@@ -146,7 +152,10 @@ class Follower:
         listed = event.name not in UNLISTED_EVENTS
         if event.seq is not None and event.seq < self._events_heard:
             return
+        if listed and self._fetched and self._fetched.popleft() == event:
+            return
         if listed:
+            self._fetched.clear()
             self._events_heard += 1
             self._heard_at = time.monotonic()
         self._told.set()

@@ -163,7 +163,8 @@ class Model:
         if (request.method, request.path) == ("POST", "/games"):
             state = decode_json(body, State)
             self._forget_game()
-            self.game = state.id
+            # MyMahjong may have aborted the first hand already.
+            self.game, self._unseen_from = state.id, (1, 0)
             self._take_state(state, request)
         elif route and request.method == "GET" and self.game in (None, int(route[1])):
             if not route[2]:

@@ -32,6 +32,7 @@ _BUTTONS = {
     "nine_terminals": ("abort", "Abort the hand", "text"),
     "skip": ("pass", "Skip", "muted"),
 }
+_LENGTHS = {1: "1 round", 4: "East only", 8: "hanchan"}
 _END_REASONS = {
     "bankruptcy": "GAME OVER: A SEAT WENT BANKRUPT",
     "ended_early": "GAME ENDED EARLY",
@@ -214,7 +215,8 @@ class Pane(WatchPane):
 
     def _draw_corners(self, left: Surface, right: Surface) -> None:
         model, habits = self.model, self.habits
-        left.line(0, f"game {model.game or '?'} · {model.rounds} rounds", "faint")
+        length = _LENGTHS.get(model.rounds, f"{model.rounds} rounds")
+        left.line(0, f"game {model.game or '?'} · {length}", "faint")
         switches = {
             "autopilot": self.stood_in is not None,
             "auto-win": habits.auto_win,
@@ -248,7 +250,7 @@ class Pane(WatchPane):
                 buttons.append(
                     Button(
                         key,
-                        text,
+                        f"{text} !" if warned else text,
                         line,
                         tone="warn" if warned else tone,
                         chosen=action == self.choosing,

@@ -108,7 +108,7 @@ class SessionPane(SystemPane[Model]):
             players = last.players
         else:
             self.stood_in = None
-        driver = Driver(client, players, self.habits)
+        driver = Driver(client, players, self.habits, bot_seconds=self.timeout)
         if last and last_url == url and last_options is options:
             if await self._still_there(client, last):
                 game = last.client.game_id
@@ -172,6 +172,17 @@ class SessionPane(SystemPane[Model]):
     @command("watch", "Watch a game on this server by its id")
     async def spectate(self, game: int) -> None:
         await self._switch("Watch", game=str(game), seat="watch")
+
+    @command("invite", "Show how another console joins this game", when=_seated)
+    def invite(self) -> str:
+        driver = self.need_driver()
+        if "ai" not in driver.model.roles:
+            raise UsageError("The AI plays no seat here that a guest could take.")
+        server, seat = driver.client.link.target, driver.model.roles.index("ai")
+        flags = f"--mahjong {server.removeprefix('http://')} --game {driver.client.game_id}"
+        if "seats" in driver.client.features:
+            return f"quarterdeck --tab mahjong {flags} --seat {seat}"
+        return f":seat {seat} remote here, then there: {flags} --seat {seat}"
 
     @command("end", "End the game now, or leave it if the server cannot end one", when=_seated)
     async def end_game(self) -> str | None:

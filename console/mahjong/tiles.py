@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Final
 
 from console.errors import UsageError
@@ -50,6 +51,7 @@ def shifted(tile: Tile, by: int) -> Tile:
     return f"{rank(tile) + by}{tile[1]}" if rank(tile) and 1 <= rank(tile) + by <= 9 else ""
 
 
+@cache
 def dora_of(indicator: Tile) -> Tile:
     for cycle in (WINDS, DRAGONS):
         if indicator in cycle:

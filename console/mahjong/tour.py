@@ -4,21 +4,21 @@ from console.demo.steps import Step
 
 TOUR = (
     Step(
-        "Riichi mahjong against three AI seats. You sit at the bottom, and the other hands stay "
-        "hidden.",
-        ("advice off", "speed fast"),
-        seconds=2.5,
-        until=lambda model: model.prompt,
+        "Riichi mahjong against three AI seats. You sit at the bottom, the other hands stay "
+        "hidden, and the autopilot plays your first turns.",
+        ("advice off", "speed fast", "autopilot on"),
+        seconds=2,
+        until=lambda model: model.table and model.table.left <= 48,
     ),
     Step(
         "Advice ranks each discard by the tiles that would then help, and says why in plain words.",
-        ("advice on",),
-        seconds=3.5,
+        ("autopilot off", "advice on"),
+        seconds=4.5,
+        until=lambda model: model.prompt or model.result,
     ),
     Step(
-        "The built-in AI takes your seat. It calls only with a yaku, declares riichi, and folds "
-        "when it must.",
-        ("advice off", "autopilot on"),
+        "The built-in AI calls only with a yaku, declares riichi, and folds when it must.",
+        ("advice off", "speed normal", "autopilot on"),
         until=lambda model: model.result,
         patience=45,
     ),

@@ -92,7 +92,7 @@ class WatchPane(PlayPane):
         footer="play advice",
         when=lambda pane: pane.prompt,
     )
-    async def follow(self) -> str | None:
+    async def follow(self) -> None:
         prompt, model = self.prompt, self.model
         assert prompt and model.table
         advice = await asyncio.to_thread(
@@ -102,7 +102,6 @@ class WatchPane(PlayPane):
             raise UsageError("There is no advice for this hand.")
         if prompt == self.prompt:
             self.play(advice.move)
-        return advice.sentence
 
     @command("peek", "Show or hide the other hands", keys="e", footer="peek", view=True)
     def toggle_peek(self, on: bool | None = None) -> None:

@@ -17,6 +17,7 @@ from tests.mahjong.servers import BROKEN, SpecOnly, Trapped, conflict
 from tests.support import until
 
 OTHERS_REMOTE = ("1=remote", "2=remote", "3=remote")
+LAST_WORD = {"player_index": 0, "actions": []}
 
 
 @pytest.fixture
@@ -100,6 +101,18 @@ async def test_a_tsumo_that_gets_a_500_is_not_repeated_and_the_blank_state_ends_
     assert driver.model.story.final == server.game.story.final
     assert driver.model.result.wins[0].seat == 1
     assert driver.model.names == tuple("ABCD")
+
+
+async def test_events_that_come_after_the_history_was_fetched_are_told_once():
+    server, told = Trapped(wall({0: JUNK, 1: READY}, "7z 4p")), []
+    server.deaf = True
+    async with served(server.app()) as url, seated(url, on_event=told.append) as driver:
+        await until(lambda: any(event.name == "start_kyoku" for event in told))
+        for event in (*server.events(), {"name": "next_actions", "payload": LAST_WORD}):
+            server.push(event)
+        await until(lambda: told[-1].payload == LAST_WORD)
+        await prompted(driver)
+    assert [event.name for event in told].count("start_kyoku") == 1
 
 
 async def test_a_ron_that_gets_a_500_is_not_repeated_and_the_seat_skips():

@@ -18,7 +18,7 @@ ALONE = ("--player", "0=remote", "--player", "2=remote", "--player", "3=remote")
 async def tab(*flags, size=(80, 24)):
     async with console("--tab", "mahjong", *flags, size=size) as user:
         await user.connected()
-        await user.press("+", "+")
+        user.pane.speed("instant")
         yield user
 
 
@@ -74,7 +74,7 @@ async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_p
     hands = {0: "3578899m 234789p", 1: "26m 147p 247s 12345z", 2: "26m 258p 258s 12345z"}
     hands[3] = "26m 369p 368s 12345z"
     deal = wall(hands, "6m 7z 7z 7z 1s 7z 9s 9s 4m", dora="3s 1m")
-    async with dealt(deal, flags=("--rounds", 1)) as (user, game):
+    async with dealt(deal) as (user, game):
         await user.sees("r Riichi")
         await user.run("riichi 6m")
         await user.sees("choose from 3m 8m")
@@ -90,7 +90,11 @@ async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_p
         for words in ("Double\xa0Riichi\xa02", "ura 2m", "You +7000", "Aki -2000"):
             assert words in user.text()
         await user.press("enter")
-        await user.until(lambda: re.search(r"GAME OVER[\s\S]*1st +━━ You +31000", user.text()))
+        await user.sees("1 honba")
+        await user.run("end")
+        await user.sees("End this game now?")
+        await user.press("y")
+        await user.until(lambda: re.search(r"ENDED EARLY[\s\S]*1st +━━ You +31000", user.text()))
         await user.run(f"save {tmp_path}/game.jsonl")
         await user.sees("Saved")
         assert read_log(tmp_path / "game.jsonl").hands[0].result().deltas[0] == 7000
@@ -100,7 +104,7 @@ async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_p
         await user.press("right", "right")
         await user.sees("TSUMO  Haru")
         await user.press("escape")
-        await user.sees("GAME OVER")
+        await user.sees("ENDED EARLY")
         await user.press("n")
         await user.sees("game 2")
 
@@ -110,8 +114,7 @@ async def test_a_call_is_warned_of_while_the_waits_still_show_and_chi_offers_its
     async with dealt(deal, flags=("--seat", 1, *ALONE)) as (user, game):
         await user.sees("waiting on 3s ×4  6s ×4")
         discard(game, 0, "3s", keep=[1])
-        await user.sees("c Chi")
-        await user.run("speed normal")
+        await user.sees("c Chi !")
         await user.sees("Chi? No yaku")
         assert "waiting on 3s ×3" in user.text() and "Ron" not in user.text()
         await user.press("c")
@@ -152,6 +155,8 @@ async def test_two_consoles_play_one_hand_and_only_one_drives():
         tab("--mahjong", host.pane.target, "--game", 1, "--seat", 2) as guest,
     ):
         await host.until(lambda: host.pane.model.roles[2] == "remote")
+        await host.run("invite")
+        await host.sees("--game 1 --seat 1")
         await host.press("N")
         await guest.press("N")
         for user in (host, guest, host, guest):

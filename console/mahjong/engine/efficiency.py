@@ -1,5 +1,6 @@
 """How far a hand is from ready, and what brings it closer."""
 
+import threading
 import zlib
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,8 @@ from jansou.analysis import shanten as _shanten
 from console.mahjong.tiles import KINDS, Tile, count_kinds
 
 _MEMO_ENTRIES = 512
+# Advice and the AI think on threads, and jansou's memos are not safe for two at once.
+_MEMO_LOCK = threading.Lock()
 
 
 def _use_compact_tables(module: Any) -> None:
@@ -31,14 +34,16 @@ _use_compact_tables(_shanten)
 
 def shanten(hand: Sequence[Tile]) -> int:
     """Useful draws short of tenpai: 0 is ready, and -1 complete. Melds follow from its size."""
-    return _shanten.shanten_counts(count_kinds(hand), 4 - len(hand) // 3)
+    with _MEMO_LOCK:
+        return _shanten.shanten_counts(count_kinds(hand), 4 - len(hand) // 3)
 
 
 def useful_draws(hand: Sequence[Tile]) -> tuple[Tile, ...]:
     """The kinds that bring a hand closer after its discard. For a ready hand, its waits."""
     counts, melds = count_kinds(hand), 4 - len(hand) // 3
-    now = _shanten.shanten_counts(counts, melds)
-    after = zip(KINDS, _shanten.probe_shantens(counts, melds, 1), strict=True)
+    with _MEMO_LOCK:
+        now = _shanten.shanten_counts(counts, melds)
+        after = zip(KINDS, _shanten.probe_shantens(counts, melds, 1), strict=True)
     return tuple(kind for kind, distance in after if distance is not None and distance < now)
 
 
