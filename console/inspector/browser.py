@@ -63,7 +63,6 @@ class Browser(BasePane):
     @property
     def listing(self) -> Listing:
         if self._listing.source is not self.deck.source:
-            self._rows, self._detail, self._paused_on = FrameRows(self.deck.source), None, None
             self._refilter()
         return self._listing
 
@@ -214,6 +213,8 @@ class Browser(BasePane):
         self._draw_summary(summary)
 
     def _refilter(self) -> None:
+        if self._rows.source is not self.deck.source:
+            self._rows, self._detail, self._paused_on = FrameRows(self.deck.source), None, None
         if self._search:
             self._search.cancel()
             self._search = None

@@ -17,6 +17,7 @@ from tests.support import console
 FRAMES = {"mythril": 60}
 USUAL_FRAMES = 700
 SAMPLES = 40
+HURRY = {"zappy": ["speed 1000"], "mahjong": ["speed instant"]}
 
 
 async def assert_seeks_agree(past, system, states, rng):
@@ -45,7 +46,7 @@ async def test_seeking_gives_the_state_that_was_live(system, tmp_path, monkeypat
         stop_sampling = deck.journal.subscribe(sample)
         await person.run(f"tab {system}")
         await person.connected()
-        for line in SYSTEMS[system].load("tour:AUTOPILOT"):
+        for line in [*HURRY.get(system, ()), *SYSTEMS[system].load("tour:AUTOPILOT")]:
             await person.run(line)
         await person.until(lambda: deck.journal.end > count, 60)
         stop_sampling()

@@ -133,3 +133,17 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
         await person.press("c", "1")
         await person.sees("Level 1")
         writer.close()
+
+
+async def test_a_hidden_list_follows_from_one_past_to_the_next():
+    async with console("--tab", "wire") as person:
+        link = Link(person.deck.journal, "playerbots")
+        link.record("rx", b"early")
+        await person.press("ctrl+b")
+        await person.sees("PAST")
+        await person.press("2", "ctrl+b")
+        await person.connected()
+        link.record("rx", b"lately")
+        await person.press("ctrl+b", "ctrl+w")
+        await person.run("filter lately")
+        await person.sees("← lately")
