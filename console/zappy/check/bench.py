@@ -38,6 +38,8 @@ class Bench:
         self.aligned = False
         self._connections: list[Probe | Watcher] = []
         self._seats = 0
+        self._cast: list[Probe] = []
+        """The players that the running rule has asked for."""
         self._results: dict[object, tuple[Any, list[str]]] = {}
 
     def close(self) -> None:
@@ -52,11 +54,11 @@ class Bench:
 
     async def unless_starving(self, work: Callable[["Bench"], Awaitable[T]]) -> T:
         """What happened while a player starved proves nothing about the server."""
-        living = [p for p in self.players.values() if p.alive and p.name != "C"]
+        self._cast = []
         try:
             return await work(self)
         finally:
-            if starved := [probe.name for probe in living if probe.starved]:
+            if starved := [p.name for p in self._cast if p.starved and p.name != "C"]:
                 raise Skip(f"player {starved[0]} starved")
 
     async def once(self, experiment: Callable[["Bench"], Awaitable[T]]) -> T:
@@ -86,7 +88,10 @@ class Bench:
                 await watcher.connect(probe=True)
             except LinkError:
                 raise Skip("the server takes no GRAPHIC spectator") from None
-            self.watcher = watcher
+            self.watcher, greeted = watcher, watcher.count
+            # The answer follows the whole greeting, whose `pnw` lines announce no newcomer.
+            watcher.ask("msz")
+            await watcher.awaits(greeted, "msz")
         return self.watcher
 
     @property
@@ -104,13 +109,14 @@ class Bench:
         probe = self.players.get(name)
         if not (probe and probe.alive):
             probe = await self.seat(name)
+        self._cast.append(probe)
         if not self.measured:
             await self._measure(probe)
         if food and (await probe.inventory()).get("food", 0) < food:
             await probe.graze(food + 3)
         return probe
 
-    async def pair(self, food: int = 6) -> tuple[Probe, Probe]:
+    async def pair(self, food: int = 4) -> tuple[Probe, Probe]:
         """A and B on one tile and in one frame, at the map's corner if a spectator shows where."""
         await self.outlive_starver()
         host, guest = await self.player("A", 0), await self.player("B", 0)

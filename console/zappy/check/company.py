@@ -143,9 +143,23 @@ async def vision(bench: Bench) -> str:
     return "a player is seen on the right tile in all four facings"
 
 
+async def _leave_eggs(bench: Bench, host: Probe, guest: Probe) -> None:
+    """Eject on an egg crashes some servers, so `eject-egg` tries that, last of all."""
+    torus = host.torus
+    for _ in range(torus.width):
+        if not (bench.watching and (pose := await bench.watching.locate(host))):
+            return
+        eggs = bench.watching.world.eggs.values()
+        if all(max(map(abs, torus.offset(pose[0], egg))) > 1 for egg in eggs):
+            return
+        onward = torus.shift(host.place, HEADINGS[host.facing])
+        await both(host.go(onward), guest.go(onward))
+
+
 async def _push_round(bench: Bench) -> list[tuple[int, int | None, bool]]:
     """For a push each way: the direction due, the one told, and whether the victim moved."""
     pusher, victim = await _roomy_pair(bench)
+    await _leave_eggs(bench, pusher, victim)
     pushes = []
     for _ in range(4):
         await pusher.move("Right")

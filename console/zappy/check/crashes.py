@@ -9,7 +9,6 @@ from console.zappy.check.verdicts import Warn
 async def bare_broadcast(bench: Bench) -> str:
     probe = await bench.player()
     await probe.ask("Broadcast")
-    await probe.ask("Inventory")
     return "it survives a Broadcast with no text"
 
 
@@ -17,9 +16,7 @@ async def tile_off_the_map(bench: Bench) -> str:
     probe, watcher = await bench.player(), await bench.spectator()
     since, watcher.quoted = watcher.count, True
     watcher.ask(f"bct {probe.torus.width + 89} {probe.torus.height + 89}")
-    refused = await watcher.awaits(since, "sbp")
-    await probe.ask("Inventory")
-    if not refused:
+    if not await watcher.awaits(since, "sbp"):
         raise Warn("'sbp' for a tile off the map", "no such answer")
     return "it refuses a tile off the map"
 
@@ -28,7 +25,6 @@ async def fork_while_watched(bench: Bench) -> str:
     probe = await bench.player()
     await bench.spectator()
     await probe.ask("Fork")
-    await probe.ask("Forward")
     return "it survives a Fork with a spectator on"
 
 

@@ -37,6 +37,8 @@ async def slot_count(bench: Bench) -> str:
 
 async def starvation(bench: Bench) -> str:
     starver = bench.players.get("C") or await bench.player("C", 0)
+    if watcher := bench.watching:
+        watcher.ask("sgt")
     await bench.outlive_starver()
     await starver.until(lambda: False, bench.trial.seconds(10))
     nominal = STARTING_FOOD * FOOD_UNITS

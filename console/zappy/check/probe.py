@@ -279,7 +279,7 @@ class Watcher(Spectator):
 
     async def query(self, word: str, number: int) -> Report | None:
         """Asks about a player, in the other id syntax too if the first gets nowhere."""
-        for _ in range(2):
+        for _ in range(3):  # One server may glue the first answer to the line before.
             prefix, since = self.world.id_prefix, self.count
             if self.link.closed:
                 break

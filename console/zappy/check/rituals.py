@@ -70,7 +70,7 @@ async def _await_end(bench: Bench, caster: Probe) -> None:
 
 async def _share_ritual(bench: Bench) -> Shared:
     trial = bench.trial
-    caster, bystander = await bench.pair()
+    caster, bystander = await bench.pair(food=6)
     await _lay_linemate(caster)
     await bystander.go(caster.place)
     before = await caster.count_here("linemate")

@@ -1,5 +1,6 @@
 """Runs rules one after another, and outlives a server that crashes or hangs."""
 
+import asyncio
 import contextlib
 import itertools
 from collections.abc import Callable, Iterable, Sequence
@@ -13,6 +14,7 @@ from console.zappy.check.probe import Probe, Trial
 from console.zappy.check.suite import CRASH_RULES, RULES
 from console.zappy.check.verdicts import Silence, Skip, Verdict
 from console.zappy.model import Finding
+from console.zappy.rules import STEP_UNITS
 
 _EXCHANGE_KEPT = 16
 
@@ -86,6 +88,7 @@ def _condensed(transcript: Iterable[str]) -> tuple[str, ...]:
 
 async def _downfall(trial: Trial) -> str:
     """Nothing, if the server still greets a newcomer."""
+    await asyncio.sleep(trial.seconds(STEP_UNITS))  # A server may fall on its next tick.
     probe = Probe(trial, "X", "")
     try:
         await probe.link.connect(trial.address, trial.timeout, probe=True)

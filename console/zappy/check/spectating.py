@@ -45,8 +45,8 @@ async def teams(bench: Bench) -> str:
     async with _watched(bench) as (watcher, _):
         since = watcher.count
         watcher.ask("tna")
-        await watcher.awaits(since, "tna")
-        await watcher.until(lambda: False, bench.trial.seconds(1))
+        watcher.ask("msz")
+        await watcher.awaits(since, "msz")
         names = [r.text for r in map(parse_report, watcher.since(since)) if r and r.word == "tna"]
         internal = [name for name in names if name == SPECTATOR_TEAM or name.startswith("-")]
         if internal or not set(bench.teams) <= set(names):
@@ -69,8 +69,12 @@ async def queries(bench: Bench) -> str:
         watcher.world.tiles.clear()
         watcher.ask("mct")
         tiles = min(probe.torus.width * probe.torus.height, 40_000)
-        if not await watcher.until(lambda: len(watcher.world.tiles) >= tiles, bench.trial.timeout):
-            raise Fail(f"{tiles} tiles for 'mct'", len(watcher.world.tiles))
+        told, patience = watcher.world.tiles, bench.trial.timeout
+        if not (
+            await watcher.until(lambda: told, patience / 3)
+            and await watcher.until(lambda: len(told) >= tiles, patience)
+        ):
+            raise Fail(f"{tiles} tiles for 'mct'", len(told))
         if not watcher.world.id_prefix:
             raise Warn("ids written '#n'", "bare numbers")
         return "ppo, plv, pin and mct are answered"
