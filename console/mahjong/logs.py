@@ -16,6 +16,8 @@ from console.storage import read_text
 from console.wire.limits import decode_json
 
 _TYPES = {step.__struct_config__.tag for step in get_args(mjai.Step)}
+_NO_MOVES = {"none", "hello", "join"}
+_FORM = "an MJAI log has one JSON object with a `type` on each line"
 
 
 class Hand(NamedTuple):
@@ -77,7 +79,10 @@ def read_log(path: Path) -> Log:
     def steps() -> Iterator[mjai.Step]:
         nonlocal number
         for number, line in enumerate(text.split("\n"), 1):  # noqa: B007 (read by the error below)
-            found = decode_json(line.encode()) if line.strip() else []
+            try:
+                found = decode_json(line.encode()) if line.strip() else []
+            except ValueError as error:
+                raise ValueError(f"{error}; {_FORM}") from None
             for event in found if isinstance(found, list) else [found]:
                 yield from _read_step(event)
 
@@ -92,6 +97,8 @@ def read_log(path: Path) -> Log:
 
 def _read_step(event: Any) -> Iterator[mjai.Step]:
     if not isinstance(event, dict) or not isinstance(event.get("type"), str):
-        raise ValueError("an MJAI log has one JSON object with a `type` on each line")
+        raise ValueError(_FORM)
     if event["type"] in _TYPES:
         yield msgspec.convert({"tsumogiri": False} | event, mjai.Step)
+    elif event["type"] not in _NO_MOVES:
+        raise ValueError(f"{event['type'][:40]!r} is no event of four-player MJAI")

@@ -34,7 +34,7 @@ HELP = (
             (("4s*", "bold tile_sou on tile_dora"), "dora, one more han; the centre lists them"),
             (("5p", "bold tile on tile_red"), "a red five (r), also one more han; type it as 0p"),
             (("7s", "italic tile_sou on tile_dim"), "discarded as soon as it was drawn"),
-            (("7s", "strike muted on tile/22"), "called by another seat"),
+            (("7s", "strike muted on felt"), "called by another seat"),
             (
                 (" 7s ", "bold tile_sou on tile"),
                 "turned: in a river, the riichi tile; in a meld, the called tile, which lies "

@@ -8,8 +8,10 @@ from jansou.io.tenhou_json import parse_tenhou_json
 from jansou.validation.check import check_paifu
 
 from console.errors import UsageError
-from console.mahjong import export
+from console.mahjong import export, mjai
+from console.mahjong.advice import advise
 from console.mahjong.logs import read_log
+from console.mahjong.review import decisions
 from tests.mahjong.games import play_out
 from tests.support import FIELD, run_cli
 
@@ -66,8 +68,9 @@ def test_a_log_reads_the_same_as_people_save_it(saved, tmp_path):
         ('{"type":"dahai","actor":9,"pai":"1m"}', "line 4: Expected `int` <= 3"),
         ('{"type":"pon","actor":1,"target":0,"pai":"E","consumed":["E","E"]}', "line 4: E is not"),
         ("[" * 999, "line 4: JSON is nested"),
+        ('{"type":"Dahai"}', "line 4: 'Dahai' is no event"),
     ],
-    ids=["syntax", "seat", "impossible", "deep"],
+    ids=["syntax", "seat", "impossible", "deep", "unknown"],
 )
 def test_a_bad_line_is_named(saved, line, why):
     saved.write_text("\n".join([*saved.read_text().splitlines()[:3], line]))
@@ -101,3 +104,11 @@ async def test_a_public_log_is_reviewed_and_its_wins_score_as_they_were_paid(nam
         for win in result.wins:
             extras = 300 * result.table.honba + 1000 * result.table.sticks
             assert win.value.points + extras == result.deltas[win.seat]
+
+
+def test_a_log_from_one_seats_view_is_reviewed_for_that_seat(game, tmp_path):
+    steps = [mjai.masked(step, 1) for step in game.story.log(game.names)]
+    (tmp_path / "bot.jsonl").write_bytes(mjai.to_lines(steps))
+    hand = read_log(tmp_path / "bot.jsonl").hands[0]
+    advised = {each.seat for each in decisions(hand) if advise(each.table, each.seat, each.moves)}
+    assert advised == {1} and hand.result()

@@ -117,7 +117,7 @@ async def test_a_call_is_warned_of_while_the_waits_still_show_and_chi_offers_its
         await user.sees("c Chi !")
         await user.sees("Chi? No yaku")
         assert "waiting on 3s ×3" in user.text() and "Ron" not in user.text()
-        await user.press("c")
+        await user.click_on("c Chi")
         await user.until(lambda: re.search(r"Chi with +▸ 2s 4s +4s 5s", user.text()))
         await user.press("right", "enter")
         await user.sees("CHI")

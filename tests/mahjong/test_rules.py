@@ -152,3 +152,14 @@ def test_riichienv_finds_no_illegal_move_and_pays_the_same():
 
     hands, differences = referee(play_out(1, rounds=4, wild=[0]))
     assert hands >= 4 and not differences
+
+
+def test_the_referee_notices_a_wrong_payment():
+    pytest.importorskip("riichienv")
+    from tests.mahjong.referee import referee
+
+    game = arranged({0: JUNK, 1: READY}, "7z 4p", rounds=1)
+    discard(game, 0, "C")
+    game.act(1, Move("tsumo", "4p"))
+    game.history = [event.replace(b"57000", b"57100") for event in game.history]
+    assert [kind for _, kind, _ in referee(game)[1]] == ["payment"]

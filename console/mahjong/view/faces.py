@@ -78,7 +78,7 @@ def width_of_tile(size: Size, turned: bool) -> int:
 
 def face_colour(tile: Tile, look: Look) -> str:
     if look.gone:
-        return "tile_lit/45" if look.lit else "tile/22"
+        return "tile_lit/45" if look.lit else "felt"
     if tile == HIDDEN:
         return BACK
     if look.lit:

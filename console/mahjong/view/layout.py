@@ -9,7 +9,7 @@ from console.mahjong.view.hand import hand_rows
 from widgets.surface import Surface
 
 ADVICE_WIDTHS = range(NARROWEST, 41)
-LEAST_NEAR_ROWS = 5
+LEAST_NEAR_ROWS = 4
 
 
 class Layout(NamedTuple):
