@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from console.mahjong.logs import Log
 from console.mahjong.result import Result
 from console.mahjong.review import Decision, decisions
+from console.mahjong.table import is_known
 
 
 class Stepper:
@@ -12,7 +13,9 @@ class Stepper:
 
     def __init__(self, log: Log, name: str) -> None:
         self.log, self.name = log, name
-        self.seat: int | None = 0
+        # A bot's own log hides the other hands.
+        shown = (seat for seat, own in enumerate(log.hands[0].last.seats) if is_known(own))
+        self.seat: int | None = next(shown, 0)
         self.hand = 0
         self._index = 0
         self._stops = self._stops_of(0)

@@ -12,6 +12,7 @@ from console.mahjong import export, mjai
 from console.mahjong.advice import advise
 from console.mahjong.logs import read_log
 from console.mahjong.review import decisions
+from console.mahjong.stepper import Stepper
 from tests.mahjong.games import play_out
 from tests.support import FIELD, run_cli
 
@@ -112,3 +113,4 @@ def test_a_log_from_one_seats_view_is_reviewed_for_that_seat(game, tmp_path):
     hand = read_log(tmp_path / "bot.jsonl").hands[0]
     advised = {each.seat for each in decisions(hand) if advise(each.table, each.seat, each.moves)}
     assert advised == {1} and hand.result()
+    assert Stepper(read_log(tmp_path / "bot.jsonl"), "").seat == 1
