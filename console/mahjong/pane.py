@@ -6,6 +6,7 @@ from console.commands import Key, Words
 from console.mahjong import manual
 from console.mahjong.advice import Advice
 from console.mahjong.moves import SKIP, from_hand
+from console.mahjong.players import PERSON, STAND_IN
 from console.mahjong.protocol import Move
 from console.mahjong.result import Result
 from console.mahjong.review import Decision
@@ -168,8 +169,8 @@ class Pane(WatchPane):
 
     def _names(self) -> tuple[str, ...]:
         model = self.model
-        yours = model.people if len(model.people) == 1 else ()
-        return tuple("You" if seat in yours else model.names[seat] for seat in SEATS)
+        yours = [seat for seat in SEATS if model.roles[seat] in (PERSON.role, STAND_IN.role)]
+        return tuple("You" if [seat] == yours else model.names[seat] for seat in SEATS)
 
     def _advice(self) -> Advice | None:
         model, prompt = self.model, self.prompt
@@ -302,7 +303,9 @@ class Pane(WatchPane):
         parts = lay_out(surface, advice=False, side_hands=True)
         draw_felt(parts.felt, scene, parts.size)
         card = parts.near
-        if card.height >= 6 and all(win.seat != viewer for win in result.wins):
+        if card.height >= (7 if result.wins else 6) and all(
+            win.seat != viewer for win in result.wins
+        ):
             own, card = card.split_y(1)
             hand = laid_out(result.table.seats[viewer])
             draw_hand(own, scene, viewer, hand, bool(result.table.seats[viewer].drawn), Pointing())

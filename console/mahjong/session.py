@@ -178,11 +178,11 @@ class SessionPane(SystemPane[Model]):
         driver = self.need_driver()
         if "ai" not in driver.model.roles:
             raise UsageError("The AI plays no seat here that a guest could take.")
-        server, seat = driver.client.link.target, driver.model.roles.index("ai")
-        flags = f"--mahjong {server.removeprefix('http://')} --game {driver.client.game_id}"
-        if "seats" in driver.client.features:
-            return f"quarterdeck --tab mahjong {flags} --seat {seat}"
-        return f":seat {seat} remote here, then there: {flags} --seat {seat}"
+        client, seat = driver.client, driver.model.roles.index("ai")
+        if "seats" not in client.features:
+            return f"Type :seat {seat} remote. A guest then types :join {client.game_id} {seat}"
+        server = client.link.target.removeprefix("http://")
+        return f"quarterdeck --tab mahjong --mahjong {server} --game {client.game_id} --seat {seat}"
 
     @command("end", "End the game now, or leave it if the server cannot end one", when=_seated)
     async def end_game(self) -> str | None:
