@@ -42,6 +42,11 @@ def _new_future() -> asyncio.Future[Reply]:
     return future
 
 
+def _goes_alone(command: str) -> bool:
+    """Some servers handle these on arrival: they overtake the queue, or lose what follows."""
+    return command in ("Incantation", "Connect_nbr") or bool(protocol.mistake_in(command))
+
+
 class ZappyClient(Connection):
     """`async with ZappyClient(address, team) as client: await client.request("Look")`.
 
@@ -217,7 +222,7 @@ class ZappyClient(Connection):
         while self._held:
             command, future = self._held[0]
             if not future.done():
-                blocked = ahead and (protocol.mistake_in(command) or self._goes_last(ahead[-1]))
+                blocked = ahead and (_goes_alone(command) or self._goes_last(ahead[-1]))
                 if blocked or len(batch) >= self._room():
                     break
                 batch.append((command, future))
@@ -228,11 +233,10 @@ class ZappyClient(Connection):
     def _goes_last(self, command: str) -> bool:
         """Whether nothing may follow a command until it is answered.
 
-        Some servers let the `ko` for a malformed one overtake, or never send it; and one confirms
-        a Broadcast with its echo alone, which the first Broadcast finds out.
+        One server confirms a Broadcast with its echo alone, which the first Broadcast finds out.
         """
         untried = self.player.talk.echo_confirms is None and command.startswith("Broadcast ")
-        return untried or bool(protocol.mistake_in(command))
+        return untried or _goes_alone(command)
 
     def _needs_filler(self) -> bool:
         talk = self.player.talk
@@ -263,11 +267,12 @@ class ZappyClient(Connection):
         head = talk.pending[0] if talk.pending else None
         units = pace.last_cost + (RITUAL_UNITS if talk.in_ritual else head.cost if head else 0)
         working = 1.5 * units * (pace.unit or _UNMEASURED_UNIT)
-        pipelined = head and head.sent < pace.last_reply and not talk.in_ritual
-        if pipelined and not (self._nudged or pace.told):
-            wait, expire = working + min(_STALL_SECONDS, self.timeout), self._stalled
-        else:
+        pipelined = head and head.sent < pace.last_reply
+        if self._nudged or pace.told or talk.in_ritual or not (pipelined or pace.unit):
             wait, expire = working + self.timeout, self._timed_out
+        else:
+            wait = working + min(_STALL_SECONDS, self.timeout)
+            expire = self._stalled if pipelined else self._nudge
         self._watchdog = asyncio.get_running_loop().call_later(wait, expire)
 
     def _stalled(self) -> None:
@@ -293,7 +298,7 @@ class ZappyClient(Connection):
 
     def _nudge(self) -> None:
         """An Inventory's reply is like no other, so it shows which commands were dropped."""
-        if not self._nudged and self.player.talk.depth < QUEUE_LIMIT:
+        if self.player.talk.depth < QUEUE_LIMIT:
             self._send([_FILLER], [], routine=True)
         self._nudged = True
         self._restart_watchdog()

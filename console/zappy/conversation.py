@@ -36,6 +36,8 @@ class Request:
     """Sent into a full queue, so the server may drop it."""
     disturbed: bool = False
     """A ritual or a pause got in its way, so its time says nothing of the server."""
+    mid_ritual: bool = False
+    """Sent after `Elevation underway`."""
     echoed: bool = False
     routine: bool = False
 
@@ -85,7 +87,7 @@ class Conversation:
 
     def send(self, text: str, seq: int, t: float) -> Request:
         request = Request(text, seq, t, protocol.mistake_in(text), self.depth >= QUEUE_LIMIT)
-        request.disturbed = self.in_ritual
+        request.disturbed = request.mid_ritual = self.in_ritual
         if len(self.pending) < _REMEMBERED:
             self.pending.append(request)
         return request
@@ -127,8 +129,8 @@ class Conversation:
         if isinstance(event, Number) and place:
             del self.pending[place]
             return Outcome(event, request, fault="Connect_nbr overtook earlier commands")
-        # A bystander whose command runs is not frozen: some servers never say that a ritual failed.
-        if not self.incantation and request.cost > 1:
+        # Some servers never say that a ritual failed: a bystander whose new command runs is free.
+        if not self.incantation and request.mid_ritual and request.cost > 1:
             self.in_ritual = False
         skipped = self.pending[:place]
         del self.pending[: place + 1]
@@ -155,7 +157,7 @@ class Conversation:
         if not self.incantation and self.pending and self.pending[0].verb == "Incantation":
             self.incantation = self.pending.pop(0)
         for request in self.pending:
-            request.disturbed = True
+            request.disturbed, request.mid_ritual = True, False
         return Outcome(event, self.incantation)
 
     def _end_ritual(self, event: Event) -> Outcome:

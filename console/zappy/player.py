@@ -88,6 +88,12 @@ class Player:
         """Winners are told nothing: the server hangs up on them."""
         return self.phase == "gone" and self.level == TOP_LEVEL
 
+    def at_rest(self, now: float) -> bool:
+        """Nothing is pending; nor a ritual, unless the server has evidently left its end unsaid."""
+        overdue = self.pace.at(now) - self.ritual_began > 2 * rules.RITUAL_UNITS
+        frozen = self.talk.incantation or (self.talk.in_ritual and not overdue)
+        return self.alive and not (self.talk.pending or frozen)
+
     def life(self, now: float) -> float:
         """Time units until it starves."""
         return max(0.0, self.starves_at - self.pace.at(now))
@@ -165,6 +171,8 @@ class Player:
             case "slots" | "size", Verdict(ok=False) | protocol.Number():
                 self.phase = "refused"
                 return Mark(error=f"team {self.team} is unknown or full")
+            case _, protocol.Message():
+                return Mark(violation="server: a broadcast for somebody who has not joined")
             case "size", _:
                 self.phase, self.from_start = "playing", True
                 self.pace.advance(t)

@@ -105,6 +105,14 @@ async def test_a_slot_count_of_zero_is_success():
 
 
 @hurried
+async def test_a_broadcast_in_the_middle_of_the_handshake_is_no_refusal():
+    async with playing(
+        answering({}, seat=("message 1, x", "3", "message 1, y", "12 14"))
+    ) as client:
+        assert client.player.chart.torus.height == 14
+
+
+@hurried
 async def test_a_line_break_in_a_broadcast_never_becomes_a_second_command():
     heard = []
     async with playing(answering({}, heard)) as client:
@@ -182,6 +190,36 @@ async def test_a_lost_reply_is_a_timeout_and_the_next_command_finds_its_own():
         await asyncio.sleep(30)
         assert client.player.alive
     assert heard.count("Eject") == 1
+
+
+@hurried
+async def test_once_the_pace_is_known_a_lost_reply_is_found_long_before_the_timeout():
+    async def loses_a_look(peer):
+        while command := await peer.hear():
+            await asyncio.sleep(0.07)
+            if command != "Look":
+                peer.say(INVENTORY if command == "Inventory" else "ok")
+
+    async with playing(scripted(loses_a_look), timeout=60) as client, asyncio.timeout(5):
+        await values(client, "Left", "Left", "Left")
+        with pytest.raises(Timeout, match="never answered 'Look'"):
+            await client.request("Look")
+        assert client.window == 10
+
+
+@pytest.mark.parametrize("command", ["Incantation", "Connect_nbr", "Dance"])
+@hurried
+async def test_what_some_servers_handle_on_arrival_is_sent_alone(command):
+    reads = []
+
+    async def script(peer):
+        while data := await peer.reader.read(4096):
+            reads.append(data.decode().split())
+            peer.say(*["ko"] * len(reads[-1]))
+
+    async with playing(scripted(script)) as client:
+        await values(client, "Eject", "Eject", command, "Eject")
+    assert reads == [["Eject", "Eject"], [command], ["Eject"]]
 
 
 @hurried

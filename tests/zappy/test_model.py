@@ -59,7 +59,8 @@ class Script:
         ("> Take food|< Elevation underway|< ko|< ko", [None, None, "Take food"]),
         ("> Fork|< Elevation underway|< Current level: 2|< ok", [None, None, "Fork"]),
         ("> Left|< Elevation underway|< ok|< Current level: 2", [None, "Left", None]),
-        ("> Left|< Elevation underway|< ok|> Take food|< ko", [None, "Left", "Take food"]),
+        ("< Elevation underway|> Left|< ok|> Take food|< ko", [None, "Left", "Take food"]),
+        ("> Left|< Elevation underway|< ok|> Right|< ko|< ok", [None, "Left", None, "Right"]),
         ("> Incantation|> Left|< ko|< ok", ["Incantation", "Left"]),
     ],
 )

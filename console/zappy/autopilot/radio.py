@@ -35,8 +35,6 @@ class Radio:
 
     def listen(self) -> None:
         player = self.player
-        if player.level != self._level:
-            self._rise_together()
         unread, self._read = player.heard_count - self._read, player.heard_count
         if unread:
             tag = team_tag(player.team)
@@ -50,6 +48,8 @@ class Radio:
                     and signal.number > self._numbers.get(signal.sender, 0)
                 ):
                     self._enter(signal, heard)
+        if player.level != self._level:
+            self._rise_together()
         for name in [n for n, mate in self.mates.items() if self.age(mate) > _SILENCE_UNITS]:
             del self.mates[name]
 
