@@ -114,6 +114,10 @@ class Browser(BasePane):
             pages = {"up": -1, "down": 1, "page-up": -self._list.page, "page-down": self._list.page}
             self._detail_top += pages.get(where, -self._detail_top if where == "top" else 2**30)
         elif (seq := self.selected) is not None:
+            following = self._paused_on is None and not self.deck.past
+            if following and where in ("up", "page-up") and listing.holds(self._drawn_on or -1):
+                # Frames may have come since the person saw the list.
+                seq = self._drawn_on or seq
             self._list.cursor = listing.index_of(seq)
             self._select_row(self._list.moved(where, len(listing)))
 

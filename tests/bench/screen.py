@@ -59,7 +59,7 @@ def measure_ours(figures, *, idle):
         figures["ours", "key"] += typing_paints(terminal)
         terminal.send("escape")
         terminal.idle(0.3)
-        figures["ours", "map"] += [terminal.paint(key, body) for key in "=-" * 5]
+        figures["ours", "map"] += [terminal.paint(key, body) for key in "z" * 10]
         for key in "2345" + "12345" * 2:
             figures["ours", "switch"].append(terminal.paint(key, footer))
         figures["ours", "wire"] += [terminal.paint("up", cursor_row) for _ in range(10)]
