@@ -1,7 +1,7 @@
 """Pictures as `▀` cells: two square pixels a cell, in any colour terminal."""
 
-from functools import lru_cache
-from itertools import groupby
+from functools import cache, lru_cache
+from itertools import groupby, product
 from typing import TYPE_CHECKING
 
 from rich.color import Color
@@ -12,14 +12,32 @@ from textual.strip import Strip
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
+GREY_LEVELS = range(8, 239, 10)
+
 
 @lru_cache(maxsize=4096)
 def _style(upper: bytes, lower: bytes) -> Style:
     return Style.from_color(Color.from_rgb(*upper), Color.from_rgb(*lower))
 
 
-def half_blocks(image: "Image") -> list[Strip]:
+@cache
+def _xterm_palette() -> "Image":
+    from PIL import Image
+
+    colours = [*product(CUBE_LEVELS, repeat=3), *((level,) * 3 for level in GREY_LEVELS)]
+    holder = Image.new("P", (1, 1))
+    holder.putpalette([level for colour in colours for level in colour])
+    return holder
+
+
+def half_blocks(image: "Image", *, only_256: bool = False) -> list[Strip]:
     """Lines for `Surface.paste`, from an image already scaled to columns by twice the rows."""
+    if only_256:
+        from PIL.Image import Dither
+
+        # Left to Rich, dark colours come out a loud teal or olive.
+        image = image.convert("RGB").quantize(palette=_xterm_palette(), dither=Dither.NONE)
     pixels = image.convert("RGB").tobytes()
     stride = image.width * 3
     strips = []

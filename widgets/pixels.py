@@ -1,15 +1,9 @@
 """Pictures in real pixels: the kitty graphics protocol and sixel."""
 
 import base64
-import functools
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Literal
-
-from rich.color import Color, ColorSystem
-from rich.segment import Segment
-from rich.style import Style
-from textual.strip import Strip
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -17,19 +11,8 @@ if TYPE_CHECKING:
 Graphics = Literal["kitty", "sixel", "blocks"]
 
 KITTY_CHUNK = 4096
-KITTY_PLACEHOLDER = "\U0010eeee"
-# The protocol's combining marks, in hex. The nth stands for row or column n.
-_KITTY_MARKS = (
-    "305 30d-30e 310 312 33d-33f 346 34a-34c 350-352 357 35b 363-36f 483-487 592-595 597-599 "
-    "59c-5a1 5a8-5a9 5ab-5ac 5af 5c4 610-617 657-65b 65d-65e 6d6-6dc 6df-6e2 6e4 6e7-6e8 "
-    "6eb-6ec 730 732-733 735-736 73a 73d 73f-741 743 745 747 749-74a 7eb-7f1 7f3 816-819 "
-    "81b-823 825-827 829-82d 951 953-954 f82-f83 f86-f87 135d-135f 17dd 193a 1a17 1a75-1a7c "
-    "1b6b 1b6d-1b73 1cd0-1cd2 1cda-1cdb 1ce0 1dc0-1dc1 1dc3-1dc9 1dcb-1dcc 1dd1-1de6 1dfe "
-    "20d0-20d1 20d4-20d7 20db-20dc 20e1 20e7 20e9 20f0 2cef-2cf1 2de0-2dff a66f a67c-a67d "
-    "a6f0-a6f1 a8e0-a8f1 aab0 aab2-aab3 aab7-aab8 aabe-aabf aac1 fe20-fe26 10a0f 10a38 "
-    "1d185-1d189 1d1aa-1d1ad 1d242-1d244 "
-)
-MAX_KITTY_CELLS = 297
+_PICTURE_ID, _CROSSHAIR_ID = 7701, 7702
+_CROSSHAIR_SIZE = (9, 19)
 _SIXEL_TERMS = ("foot", "mlterm", "contour", "wezterm", "yaft", "mintty")
 _SIXEL_PROGRAMS = ("wezterm", "iterm.app", "mintty", "contour")
 _FIRST_SIXEL_KONSOLE = "220400"
@@ -51,36 +34,72 @@ def detect_graphics(env: Mapping[str, str]) -> Graphics:
     return "sixel" if env.get("KONSOLE_VERSION", "") >= _FIRST_SIXEL_KONSOLE else "blocks"
 
 
-@functools.cache
-def _kitty_marks() -> list[str]:
-    spans = [[int(end, 16) for end in span.split("-")] for span in _KITTY_MARKS.split()]
-    return [chr(code) for span in spans for code in range(span[0], span[-1] + 1)]
+class Placed(NamedTuple):
+    """A picture's escapes, and the cell of the screen where its top left corner goes."""
+
+    escapes: str
+    x: int
+    y: int
 
 
-def kitty_picture(
-    png: bytes, columns: int, rows: int, slot: int, *, only_256: bool
-) -> tuple[str, list[Strip]]:
-    """What sends a picture to the terminal, and the cells that then show it.
+class Overlay:
+    """Keeps one picture, and a crosshair on it, above the screen's text."""
 
-    The cells are text, so the picture is covered and erased as text is. Their colour is the
-    picture's id, and a later picture in the same `slot`, 0 or 1, replaces this one.
-    """
-    colour = Color.from_rgb(95, 135, 175 + 40 * slot)
-    number = int(colour.name.removeprefix("#"), 16)
-    if only_256:
-        number = colour.downgrade(ColorSystem.EIGHT_BIT).number or 0
-    data = base64.b64encode(png).decode()
-    keys, escapes = f"a=T,U=1,f=100,i={number},c={columns},r={rows},", []
+    def __init__(self, graphics: Graphics) -> None:
+        self._graphics = graphics
+        self._picture: Placed | None = None
+        self._crosshair: Placed | None = None
+
+    def update(self, picture: Placed | None, crosshair: Placed | None, *, damaged: bool) -> str:
+        """What to send the terminal. `damaged` says that text was painted where the picture is.
+
+        The crosshair's escapes are its text, which is all that a sixel terminal needs.
+        """
+        changed, moved = picture != self._picture, crosshair != self._crosshair
+        self._picture, self._crosshair = picture, crosshair
+        if self._graphics == "sixel":
+            # Text erases a sixel picture, so there is never one to take away.
+            parts = [_at(picture), _at(crosshair)] if changed or damaged else []
+        else:
+            parts = [_at(picture) or _kitty_erase(_PICTURE_ID)] if changed else []
+            if moved:
+                drawn = crosshair and crosshair._replace(escapes=_kitty_crosshair())
+                parts.append(_at(drawn) or _kitty_erase(_CROSSHAIR_ID))
+        # As one synchronised update, and with the cursor put back.
+        return f"\x1b[?2026h\x1b7{''.join(parts)}\x1b8\x1b[?2026l" if any(parts) else ""
+
+
+def _at(placed: Placed | None) -> str:
+    return f"\x1b[{placed.y + 1};{placed.x + 1}H{placed.escapes}" if placed else ""
+
+
+def kitty_picture(png: bytes, columns: int, rows: int) -> str:
+    """What draws a PNG at the cursor, in place of the one before."""
+    return _kitty_send(f"f=100,i={_PICTURE_ID},c={columns},r={rows}", png)
+
+
+def _kitty_crosshair() -> str:
+    width, height = _CROSSHAIR_SIZE
+    pixels = b"".join(
+        b"\0\0\0" if x == width // 2 or y == height // 2 else b"\xff\xff\0"
+        for y in range(height)
+        for x in range(width)
+    )
+    return _kitty_send(f"f=24,s={width},v={height},i={_CROSSHAIR_ID},c=1,r=1,z=1", pixels)
+
+
+def _kitty_send(keys: str, content: bytes) -> str:
+    data = base64.b64encode(content).decode()
+    keys, escapes = f"a=T,p=1,C=1,{keys},", []
     for at in range(0, len(data), KITTY_CHUNK):
         more = int(at + KITTY_CHUNK < len(data))
         escapes.append(f"\x1b_G{keys}q=2,m={more};{data[at : at + KITTY_CHUNK]}\x1b\\")
         keys = ""
-    marks, style = _kitty_marks(), Style(color=colour)
-    strips = [
-        Strip([Segment(KITTY_PLACEHOLDER + row + each, style) for each in marks[:columns]], columns)
-        for row in marks[:rows]
-    ]
-    return "".join(escapes), strips
+    return "".join(escapes)
+
+
+def _kitty_erase(number: int) -> str:
+    return f"\x1b_Ga=d,d=I,i={number},q=2\x1b\\"
 
 
 def sixel_picture(image: "Image") -> str:

@@ -23,6 +23,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     )
     add = run.add_argument
     add("script", metavar="SCRIPT", help="JSON commands, one after another; - is stdin")
+    add("--out", type=Path, default=Path(), metavar="DIR", help="for screenshots (default: here)")
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
     add("--update-baselines", action="store_true", help="make each COMPARE's picture its baseline")
     agent = arguments.add_command(
@@ -40,11 +41,12 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="jules is a conversation on stdin and stdout (default: detect it)",
     )
+    agent.add_argument("--out", type=Path, metavar="DIR", help="save its screenshots here")
     _add_options(agent, AGENT)
     for each in (run, agent):
-        add = each.add_argument
-        add("--out", type=Path, default=Path(), metavar="DIR", help="where screenshots go")
-        add("--report", type=Path, metavar="FILE", help="write the run as one HTML file")
+        each.add_argument(
+            "--report", type=Path, metavar="FILE", help="write the run as one HTML file"
+        )
         _add_game_flags(each)
 
 

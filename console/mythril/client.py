@@ -71,6 +71,7 @@ class Client:
         self._changed = asyncio.Event()
         self._log_read = -1
         self._stopping = False
+        self._start_failure = ""
 
     async def __aenter__(self) -> Self:
         await self.restart()
@@ -86,7 +87,7 @@ class Client:
     @property
     def problem(self) -> str:
         """Why the game takes no commands, unless that is because we are stopping it."""
-        return "" if self._stopping else self._talk.ended or self._talk.stalled
+        return self._start_failure if self._stopping else self._talk.ended or self._talk.stalled
 
     async def restart(self) -> None:
         """Stop any game, start one or attach again, and wait for its first PONG."""
@@ -94,8 +95,10 @@ class Client:
         try:
             async with self._turn:
                 await self._start()
-        except BaseException:
+        except BaseException as error:
             await self.stop()
+            self._start_failure = str(error) or "the start was cut short"
+            self._changed.set()
             raise
         self._heartbeat = asyncio.create_task(self._beat())
 
@@ -104,7 +107,7 @@ class Client:
         transport, self._stopping = self._transport, True
         if self._heartbeat:
             self._heartbeat.cancel()
-        if transport is None or not hasattr(transport, "link"):
+        if transport is None:
             return
         try:
             if transport.launched and self.health in ("ready", "busy"):
@@ -150,6 +153,8 @@ class Client:
         except UsageError as error:
             if isinstance(error, protocol.WouldJam) or len(line) > protocol.MAX_COMMAND:
                 raise
+            if b"\n" in line or b"\r" in line:
+                raise UsageError("a line break cannot be sent inside a line") from None
             return await self._exchange(line, None)
         return await self.send(command)
 
@@ -184,7 +189,7 @@ class Client:
         patience = self.config.start_timeout if transport.launched else self.timeout
         talk.began()
         self.skip_log()
-        self._stopping = False
+        self._stopping, self._start_failure = False, ""
         await transport.open(patience)
         with contextlib.suppress(LinkError):
             transport.send(protocol.PING.encode(), routine="greeting")
@@ -211,16 +216,18 @@ class Client:
             self._check()
             in_combat = talk.combat
             if in_combat and action == "EXIT":
+                # It would drop an EXIT too.
                 await self.stop()
+                self._stopping = False
                 return Result()
             if in_combat and not (command and command.works_in_combat):
                 self._note("failed", IN_COMBAT)
                 return Result(error=IN_COMBAT)
-            self._write(line, routine)
+            await self._write(line, routine)
             step = talk.step
             assert step
             if action not in ("PING", "EXIT") and not in_combat:
-                self._write(protocol.PING.encode())
+                await self._write(protocol.PING.encode())
             await self._settle()
             if talk.stalled or (talk.ended and step.error and step.error == talk.ended):
                 self._check(step.lines)
@@ -228,14 +235,15 @@ class Client:
                 await self.until(lambda: not talk.combat, LATE_PONG_SECONDS)
             return await self._conclude(step)
 
-    def _write(self, line: bytes, routine: str = "") -> None:
+    async def _write(self, line: bytes, routine: str = "") -> None:
         assert self._transport
-        if b"\n" in line:
-            raise UsageError("a line break cannot be sent inside a line")
         meta = {"routine": routine} if routine else {}
         try:
             self._transport.send(line, **meta)
         except LinkError as error:
+            # If it is dying, its exit status will say more.
+            await self.until(lambda: self._talk.ended, EXIT_SECONDS)
+            self._check()
             raise GameLost(f"the game takes no input: {error}") from None
 
     async def _settle(self) -> None:
@@ -286,14 +294,14 @@ class Client:
             with contextlib.suppress(GameLost):
                 if talk.combat:
                     # It is dropped, unless somebody has left the fight in the game's window.
-                    self._write(protocol.PING.encode(), "heartbeat")
+                    await self._write(protocol.PING.encode(), "heartbeat")
                 else:
                     await self.send(protocol.PING, routine="heartbeat")
 
     def _check(self, lines: Sequence[str] = ()) -> None:
         talk = self._talk
-        if self._transport is None:
-            raise GameLost("the game has not been started")
+        if self._transport is None or self._start_failure:
+            raise GameLost(self._start_failure or "the game has not been started")
         if talk.ended or talk.stalled:
             stderr = self._transport.stderr() if talk.crashed or not talk.answers_on else []
             tail = ["; its stderr ended:", *(line[:500] for line in stderr)] if stderr else []

@@ -111,7 +111,7 @@ def _read_file(path: Path) -> Config:
         taken: list[Any] = [fields.take(key.lower(), kind, kind()) for key, kind in _KEYS.items()]
         transport, mode, pipe, port = taken
         return Config(
-            transport=re.sub(r"^named.?", "", transport.strip().lower()) or "stdio",
+            transport=re.sub("^named[ _-]?", "", transport.strip().lower()) or "stdio",
             screenshot_mode=mode.strip().lower() or "inline",
             tcp_port=port,
             pipe_name=pipe,

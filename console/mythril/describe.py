@@ -1,6 +1,5 @@
 """Frames in words, for the Wire tab."""
 
-import contextlib
 import shlex
 
 from console.errors import QuarterdeckError, UsageError
@@ -32,11 +31,14 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 
 
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
-    with contextlib.suppress(UsageError):
+    try:
         line = shlex.quote(parse_command(frame.data).encode().decode())
-        # The controller adds the transport, and starts the sandbox when it is given no game.
-        game = target.partition(" --transport ")[0]
-        own = " sandbox mythril" in game or "-direct-" in frame.link or "-socket-" in frame.link
-        flag = "" if own or not game else f" --game={shlex.quote(game)}"
-        return {"quarterdeck": f"printf '%s\\n' {line} | quarterdeck mythril run -{flag}"}
-    return {}
+    except UsageError:
+        return {}
+    game, launched, _ = target.rpartition(" --transport ")
+    flags = [f"--game={game}"]
+    if "-direct-" in frame.link:
+        flags = [f"--game={target}", "--transport=direct"]
+    elif not launched:
+        flags = [f"--game=pipe://{target}" if target.startswith("/") else f"--game={target}"]
+    return {"quarterdeck": f"printf '%s\\n' {line} | quarterdeck mythril run - {shlex.join(flags)}"}

@@ -22,7 +22,7 @@ from console.mythril.pictures import Album
 from console.mythril.protocol import Command
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
-from console.mythril.script import MAX_SCRIPT_BYTES, parse_script
+from console.mythril.script import MAX_SCRIPT_BYTES, Compare, parse_script
 from console.options import Options
 from console.storage import read_text
 
@@ -36,6 +36,10 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     steps = parse_script(text, name)
     client = _client(args, session)
     baselines = args.baselines or path.parent / "baselines"
+    if baselines.resolve() == args.out.resolve() and any(isinstance(s, Compare) for s in steps):
+        raise UsageError("the output folder cannot be the baselines' folder too")
+    if args.report and args.report.resolve() == path.resolve():
+        raise UsageError("the report would overwrite the script")
     runner = Runner(client, _album(args.out), baselines, args.update_baselines)
     for warning in dict.fromkeys(step.warning for step in steps if isinstance(step, Command)):
         if warning:
@@ -56,14 +60,16 @@ async def run(args: argparse.Namespace, session: Session) -> int:
 
 async def agent(args: argparse.Namespace, session: Session) -> int:
     client, options = _client(args, session), _options(args)
-    runner = Runner(client, _album(args.out))
+    out: Path | None = args.out
     with contextlib.ExitStack() as stack:
         adapter: Agent
         if _detect(args.agent, options["agent-command"]) == "jules":
-            adapter = Jules(session, inline=client.config.screenshot_mode == "inline")
+            inline = client.config.screenshot_mode == "inline"
+            adapter, out = Jules(session, inline=inline), out or (None if inline else Path())
         else:
             gemini = Gemini(options["agent-command"], options["agent-timeout"])
             adapter = stack.enter_context(gemini)
+        runner = Runner(client, _album(out) if out else None)
         report = stack.enter_context(_reporting(args.report, f"Mythril: {args.goal}"))
         # Jules hears each result in its next prompt.
         narrated = not isinstance(adapter, Jules)

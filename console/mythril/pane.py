@@ -17,7 +17,7 @@ from console.wire.frame import Frame
 SLOW_SECONDS = 0.5
 
 
-class Pane(Jobs, Scene):
+class Pane(Scene, Jobs):
     HELP_SECTIONS = guide.HELP
 
     @property
@@ -133,6 +133,10 @@ class Pane(Jobs, Scene):
         if self.comparing:
             pick = (Key("film"), " pick a shot, ", Key("mark"), " marks a base, ")
             return ["Changes are outlined. ", *pick, *back]
+        if self.scale:
+            aim = (Key("move"), " aim, ", Key("click-here"), " clicks, ")
+            aiming = self.keys_move == "crosshair"
+            return ["Zoomed in: ", *(aim if aiming else ()), Key("pan"), " pan, ", *back]
         if self.keys_move == "crosshair":
             aim = (Key("move"), " aim, ", Key("click-here"), " clicks there, ")
             return [
@@ -142,9 +146,6 @@ class Pane(Jobs, Scene):
                 Key("aim"),
                 " goes to the buttons.",
             ]
-        if self.scale:
-            pan = (Key("pan"), " or shift and an arrow pan, ")
-            return ["Zoomed in: ", *pan, Key("aim"), " aims, ", *back]
         if not self.showing_latest:
             keep = (Key("compare"), " compares it, ", Key("save"), " saves it, ")
             return ["An earlier screenshot. ", *keep, *back]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from console.errors import LinkError, UsageError
+from console.errors import LinkError
 from console.mythril import pictures, protocol
 from console.mythril.client import Client, GameLost
 from console.mythril.pictures import Album, BadPicture
@@ -96,6 +96,9 @@ class Runner:
         if command.action == "SCREENSHOT" and self._album:
             path = self._album.place(command.filename)
             command = replace(command, filename=path.name)
+            # In path mode the game itself writes there, and would follow a link.
+            if path.is_symlink():
+                path.unlink()
         result = await self.client.send(command, folder=path.parent if path else None)
         outcome.lines, outcome.picture = result.lines, result.picture
         outcome.error = protocol.explain(result.error)
@@ -111,8 +114,6 @@ class Runner:
 
     async def _compare(self, step: Compare, outcome: Outcome) -> None:
         path = self._baselines / step.baseline
-        if self._album and self._album.folder.resolve() == self._baselines.resolve():
-            raise UsageError("the output folder cannot be the baselines' folder too")
         await self._send(Command("SCREENSHOT", filename=step.baseline), outcome)
         if outcome.picture is None:
             return

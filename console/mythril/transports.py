@@ -39,6 +39,7 @@ class Transport:
         self._config = config
         self._journal = journal
         self._on_frame = on_frame
+        self.link = self._make_link()
 
     async def open(self, timeout: float) -> None:
         raise NotImplementedError
@@ -52,6 +53,9 @@ class Transport:
 
     def stderr(self) -> list[str]:
         return []
+
+    def _make_link(self) -> Link:
+        raise NotImplementedError
 
 
 class Stdio(Transport):
@@ -67,7 +71,6 @@ class Stdio(Transport):
                 argv[0] = str(program.absolute())
         else:
             argv = own_command("sandbox", SYSTEM, *seed, *self._sandbox_flags())
-        self.link = ProcessLink(self._journal, SYSTEM, on_frame=self._heard)
         await self.link.start(
             [*argv, "--transport", config.transport],
             cwd=config.directory,
@@ -84,6 +87,9 @@ class Stdio(Transport):
 
     def stderr(self) -> list[str]:
         return list(self.link.stderr_tail)
+
+    def _make_link(self) -> Link:
+        return ProcessLink(self._journal, SYSTEM, on_frame=self._heard)
 
     def _sandbox_flags(self) -> list[str]:
         return []
@@ -170,7 +176,6 @@ class Attached(Transport):
     async def open(self, timeout: float) -> None:
         place = self._config.attach_to
         assert place
-        self.link = LineLink(self._journal, SYSTEM, on_frame=self._on_frame)
         await self.link.connect(place, timeout, max_line=MAX_LINE, game=True)
 
     def send(self, line: bytes, **meta: Any) -> None:
@@ -178,6 +183,9 @@ class Attached(Transport):
 
     async def close(self) -> None:
         self.link.close()
+
+    def _make_link(self) -> Link:
+        return LineLink(self._journal, SYSTEM, on_frame=self._on_frame)
 
 
 class DirectGame(Protocol):
@@ -191,7 +199,6 @@ class Direct(Transport):
     _playing: asyncio.Task[None] | None = None
 
     async def open(self, timeout: float) -> None:
-        self.link = Link(self._journal, SYSTEM, f"{SYSTEM}-direct", self._on_frame)
         self._lines: asyncio.Queue[bytes] = asyncio.Queue()
         name = self._config.game or SANDBOX_GAME
         try:
@@ -210,6 +217,9 @@ class Direct(Transport):
         if self._playing:
             self._playing.cancel()
             self.link.mark_closed("stopped by us", failed=False)
+
+    def _make_link(self) -> Link:
+        return Link(self._journal, SYSTEM, f"{SYSTEM}-direct", self._on_frame)
 
     async def _play(self, game: DirectGame) -> None:
         try:

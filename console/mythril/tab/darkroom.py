@@ -14,7 +14,7 @@ from console.mythril.model import Shot
 from console.mythril.pictures import BadPicture, Difference
 from console.pane import BasePane
 from widgets.halfblocks import half_blocks
-from widgets.pixels import MAX_KITTY_CELLS, Graphics, kitty_picture, sixel_picture
+from widgets.pixels import Graphics, kitty_picture, sixel_picture
 from widgets.viewport import Pair, Viewport
 
 if TYPE_CHECKING:
@@ -51,7 +51,6 @@ class Print(NamedTuple):
     blocks: list[Strip]
     escapes: str = ""
     """What a terminal with real pixels is sent."""
-    placeholders: list[Strip] | None = None
 
 
 class Latest(Generic[Asked, Made]):
@@ -90,7 +89,6 @@ def _decoded(content: bytes) -> "Image":
 
 class Darkroom:
     def __init__(self) -> None:
-        self._slot = 0
         self._compared: tuple[tuple[Shot, Shot], Difference] | None = None
         self._thumbnails: dict[tuple[int, Pair], list[Strip]] = {}
 
@@ -100,10 +98,8 @@ class Darkroom:
             image = _decoded(order.shot.content)
         except BadPicture as error:
             return error.with_traceback(None)
-        screen, area = order.screen, order.area
-        if screen.graphics == "kitty":
-            area = min(area[0], MAX_KITTY_CELLS), min(area[1], MAX_KITTY_CELLS)
-        view = Viewport.of(image.size, area, screen.cell, order.scale, order.centre)
+        screen = order.screen
+        view = Viewport.of(image.size, order.area, screen.cell, order.scale, order.centre)
 
         def scaled(cell: Pair) -> "Image":
             shown = _scaled(difference.faded if difference else image, view, cell)
@@ -111,26 +107,22 @@ class Darkroom:
                 difference.outline(shown, view.box, min(cell[0], pictures.EDGE))
             return shown
 
-        made = Print(order, image, difference, view, half_blocks(scaled(HALF_BLOCK)))
+        blocks = half_blocks(scaled(HALF_BLOCK), only_256=screen.only_256)
+        made = Print(order, image, difference, view, blocks)
         if screen.graphics == "sixel":
             return made._replace(escapes=sixel_picture(scaled(screen.cell)))
         if screen.graphics == "kitty":
             png = pictures.encode_png(scaled(screen.cell))
-            # The picture on screen stays until the cells for its successor are drawn.
-            self._slot = 1 - self._slot
-            escapes, cells = kitty_picture(
-                png, view.columns, view.rows, self._slot, only_256=screen.only_256
-            )
-            return made._replace(escapes=escapes, placeholders=cells)
+            return made._replace(escapes=kitty_picture(png, view.columns, view.rows))
         return made
 
-    def thumbnails(self, order: tuple[tuple[Shot, ...], Pair]) -> dict[int, list[Strip]]:
+    def thumbnails(self, order: tuple[tuple[Shot, ...], Pair, bool]) -> dict[int, list[Strip]]:
         """The cells of each shot, by its `seq`."""
-        shots, area = order
+        shots, area, only_256 = order
         known, self._thumbnails = self._thumbnails, {}
         for shot in shots:
             with contextlib.suppress(BadPicture):
-                strips = known.get((shot.seq, area)) or _thumbnail(shot, area)
+                strips = known.get((shot.seq, area)) or _thumbnail(shot, area, only_256)
                 self._thumbnails[shot.seq, area] = strips
         return {seq: strips for (seq, _), strips in self._thumbnails.items()}
 
@@ -144,10 +136,10 @@ class Darkroom:
         return self._compared[1]
 
 
-def _thumbnail(shot: Shot, area: Pair) -> list[Strip]:
+def _thumbnail(shot: Shot, area: Pair, only_256: bool) -> list[Strip]:
     image = _decoded(shot.content)
     view = Viewport.of(image.size, area, HALF_BLOCK, None, None)
-    return half_blocks(_scaled(image, view, HALF_BLOCK))
+    return half_blocks(_scaled(image, view, HALF_BLOCK), only_256=only_256)
 
 
 def _scaled(image: "Image", view: Viewport, cell: Pair) -> "Image":

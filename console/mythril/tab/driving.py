@@ -38,7 +38,7 @@ def _own_labels(pane: "Driving", typed: str) -> Candidates:
 
 
 def _on_buttons(pane: GamePane) -> bool:
-    return pane.keys_move == "buttons"
+    return pane.keys_move == "buttons" and not pane.model.job
 
 
 class Driving(GamePane):

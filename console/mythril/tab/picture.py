@@ -14,8 +14,9 @@ from console.mythril.tab.darkroom import HALF_BLOCK, Order, Print, Screen
 from console.mythril.tab.viewing import Viewing
 from console.pane import Shell
 from console.wire.posix import cell_pixels
-from widgets.pixels import Graphics, detect_graphics
+from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
+from widgets.viewport import Pair
 
 # What sixel terminals that tell no size take a cell to be.
 USUAL_CELL = (10, 20)
@@ -29,32 +30,38 @@ class Picture(Viewing):
         super().__init__(shell, name, title)
         chosen = self.options["graphics"]
         self.graphics = detect_graphics(os.environ) if chosen == "auto" else cast(Graphics, chosen)
-        self._sent: Print | None = None
-        """The latest print whose pixels the terminal was given."""
-        self.pixels_at: Region | None = None
-        """Where in the pane a sixel picture belongs; each drawing of the pane sets it anew."""
-        self._over_pixels: list[tuple[int, int, Strip]] = []
-        self._overlay_due = False
+        self._overlay = Overlay(self.graphics)
+        self._overlay_due = self._damaged = False
+        self._pixels: tuple[str, Region] | None = None
+        self._pasted: Print | None = None
+        self._crosshair_at: Pair | None = None
+
+    @property
+    def only_256(self) -> bool:
+        return self.app.console.color_system == "256"
 
     def shown_changed(self) -> None:
-        # A dialog dims what is under it, which real pixels cannot follow.
-        if self.graphics != "blocks" and self.display:
-            self.redraw()
+        if self.graphics != "blocks":
+            self._overlay_soon()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         strips = super().render_lines(crop)
-        # Text that is painted over a sixel picture erases it, so it is sent again straight after.
-        if self.pixels_at and self.pixels_at.overlaps(crop) and not self._overlay_due:
-            self._overlay_due = True
-            asyncio.get_running_loop().call_soon(self._overlay)
+        if self.graphics != "blocks":
+            self._damaged |= bool(self._pixels and self._pixels[1].overlaps(crop))
+            self._overlay_soon()
         return strips
+
+    def content_area(self, surface: Surface) -> Surface:
+        # A drawing that has the picture in it says where.
+        self._pixels = self._crosshair_at = None
+        return super().content_area(surface)
 
     def draw_picture(self, surface: Surface) -> None:
         shot = self.shot
         if shot is None or not (surface.width and surface.height):
             return
         cell = HALF_BLOCK if self.graphics == "blocks" else cell_pixels() or USUAL_CELL
-        screen = Screen(self.graphics, cell, self.app.console.color_system != "truecolor")
+        screen = Screen(self.graphics, cell, self.only_256)
         area = surface.width, surface.height
         centre = self.centre if self.scale else None
         made = self.prints.get(Order(shot, self.against, area, self.scale, centre, screen))
@@ -96,41 +103,38 @@ class Picture(Viewing):
         return [(f"{x},{y} ", "text"), ("██", colour), (f" {colour} ", "muted"), (zoom, "faint")]
 
     def _paste(self, surface: Surface, made: Print) -> None:
+        """Half blocks are always drawn. Real pixels, where there are any, then cover them."""
         view = made.viewport
-        in_pixels = bool(made.escapes) and self.shown and made.order.area == surface.region.size
-        if in_pixels and made is not self._sent:
-            self._sent = made
-            if made.placeholders:
-                self._write(made.escapes)
-            else:
-                self.refresh()
-        surface.paste(view.left, view.top, (in_pixels and made.placeholders) or made.blocks)
-        marks = []
+        surface.paste(view.left, view.top, made.blocks)
+        in_pixels = bool(made.escapes) and made.order.area == surface.region.size
         if cell := self.crosshair and view.cell_of(*self.crosshair):
-            column, row = cell
-            marks = [
-                (column, view.top, COLUMN_TICK),
-                (view.left, row, ROW_TICK),
-                (*cell, CROSSHAIR),
-            ]
-        for x, y, mark in marks:
-            surface.paste(x, y, [mark])
-        if in_pixels and not made.placeholders:
-            self.pixels_at = surface.view(view.left, view.top, view.columns, view.rows).region
-            self._over_pixels = [(surface.left + x, surface.top + y, mark) for x, y, mark in marks]
+            surface.paste(cell[0], view.top, [COLUMN_TICK])
+            surface.paste(view.left, cell[1], [ROW_TICK])
+            surface.paste(*cell, [CROSSHAIR])
+        if in_pixels:
+            place = surface.view(view.left, view.top, view.columns, view.rows).region
+            self._pixels = made.escapes, place
+            self._crosshair_at = cell and (surface.left + cell[0], surface.top + cell[1])
+            if made is not self._pasted:
+                # The pixels may have changed where the half blocks have not.
+                self._pasted = made
+                self.refresh()
 
-    def _overlay(self) -> None:
-        self._overlay_due = False
-        if self.shown and self.pixels_at and self._sent:
-            escapes = self._cursor_to(*self.pixels_at.offset) + self._sent.escapes
-            for x, y, mark in self._over_pixels:
-                escapes += self._cursor_to(x, y) + mark.render(self.app.console)
-            self._write(f"\x1b7{escapes}\x1b8")
+    def _overlay_soon(self) -> None:
+        """On the loop's next turn, by when the text that is being rendered has been written."""
+        if not self._overlay_due:
+            self._overlay_due = True
+            asyncio.get_running_loop().call_soon(self._send_overlay)
 
-    def _cursor_to(self, x: int, y: int) -> str:
-        return f"\x1b[{self.region.y + y + 1};{self.region.x + x + 1}H"
-
-    def _write(self, escapes: str) -> None:
+    def _send_overlay(self) -> None:
+        picture = crosshair = None
+        if self.shown and self._pixels:
+            corner = self.region.offset
+            picture = Placed(self._pixels[0], *corner + self._pixels[1].offset)
+            if self._crosshair_at:
+                crosshair = Placed(CROSSHAIR.render(self.app.console), *corner + self._crosshair_at)
+        escapes = self._overlay.update(picture, crosshair, damaged=self._damaged)
+        self._overlay_due = self._damaged = False
         # Textual has no public way to send a terminal bytes of one's own.
-        if driver := self.app._driver:
+        if escapes and (driver := self.app._driver):
             driver.write(escapes)

@@ -1,14 +1,11 @@
 """Lays the tab out: the picture with its film below, and the buttons and the log beside it."""
 
-from typing import Literal
-
 from console.commands import command
 from console.mythril import protocol
 from console.mythril.model import Job
 from console.mythril.tab.driving import Driving
 from console.mythril.tab.picture import Picture
-from console.mythril.tab.transcript import Transcript
-from console.pane import Shell
+from console.mythril.tab.transcript import Reading, Transcript
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap
 
@@ -20,33 +17,15 @@ THUMBNAIL_ROWS = ((36, 4), (21, 2))
 MIN_SLOT = 11
 
 
-class Scene(Driving, Picture):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        self.transcript = Transcript()
-
-    @command("log", "Give the log the whole tab, or go back", keys="v", view=True)
-    def widen_log(self) -> None:
-        self.transcript.wide = not self.transcript.wide
-
-    @command("scroll-log", "Scroll the log", keys={"pageup": "up", "pagedown": "down"}, view=True)
-    def scroll_log(self, way: Literal["up", "down"]) -> None:
-        self.transcript.scroll(self.transcript.page * (1 if way == "down" else -1))
-
-    @command("filter", "Show only the log's lines with this text", keys="/", view=True)
-    def filter_log(self, text: str) -> None:
-        self.transcript.filter = text
-
+class Scene(Driving, Picture, Reading):
     @command("back", "Undo a filter, comparison, zoom or aim", keys="escape", view=True)
     def back(self) -> None:
-        transcript = self.transcript
-        if transcript.filter or transcript.wide or transcript.back:
-            transcript.filter, transcript.wide, transcript.back = "", False, 0
+        if self.transcript.changed:
+            self.transcript = Transcript()
         else:
             self.step_back()
 
     def draw(self, surface: Surface) -> None:
-        self.pixels_at = None
         if self.transcript.wide:
             self.transcript.draw(surface, self.model.log)
             return
@@ -126,7 +105,7 @@ class Scene(Driving, Picture):
         count = max(surface.width // slot, 1)
         first = max(min(film.index(current) - count // 2, len(film) - count), 0)
         shots = tuple(film[first : first + count])
-        thumbnails = (self.thumbnails.get((shots, area)) if rows else None) or {}
+        thumbnails = (self.thumbnails.get((shots, area, self.only_256)) if rows else None) or {}
         for at, shot in enumerate(shots):
             place = surface.view(1 + at * slot, 0, slot - 1)
             place.paste(0, 0, thumbnails.get(shot.seq, ()))

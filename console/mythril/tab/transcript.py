@@ -1,10 +1,14 @@
-"""The game's log beside the picture, newest at the bottom."""
+"""The game's log beside the picture, newest at the bottom, and the commands that read it."""
 
 import functools
 from collections.abc import Iterator, Reversible
 from itertools import islice
+from typing import Literal
 
+from console.commands import command
 from console.mythril.conversation import Entry
+from console.mythril.tab.base import GamePane
+from console.pane import Shell
 from widgets.surface import Span, Surface, wrap
 
 KINDS: dict[str, tuple[str, str, str]] = {
@@ -42,6 +46,10 @@ class Transcript:
         """How many lines up from the newest it is scrolled."""
         self.page = 1
 
+    @property
+    def changed(self) -> bool:
+        return bool(self.filter or self.wide or self.back)
+
     def scroll(self, lines: int) -> None:
         self.back = max(self.back - lines, 0)
 
@@ -61,3 +69,21 @@ class Transcript:
         for entry in reversed(log):
             if wanted in entry.text.casefold():
                 yield from reversed(_lines_of(entry, width))
+
+
+class Reading(GamePane):
+    def __init__(self, shell: Shell, name: str, title: str) -> None:
+        super().__init__(shell, name, title)
+        self.transcript = Transcript()
+
+    @command("log", "Give the log the whole tab, or go back", keys="v", view=True)
+    def widen_log(self) -> None:
+        self.transcript.wide = not self.transcript.wide
+
+    @command("scroll-log", "Scroll the log", keys={"pageup": "up", "pagedown": "down"}, view=True)
+    def scroll_log(self, way: Literal["up", "down"]) -> None:
+        self.transcript.scroll(self.transcript.page * (1 if way == "down" else -1))
+
+    @command("filter", "Show only the log's lines with this text", keys="/", view=True)
+    def filter_log(self, text: str) -> None:
+        self.transcript.filter = text

@@ -27,7 +27,7 @@ PAN_SHARE = 4
 VIEWER = "open" if sys.platform == "darwin" else "xdg-open"
 VIEWER_SECONDS = 2
 _ARROWS = {way: way for way in WAYS} | dict(zip("hlkj", WAYS, strict=True))
-_PAN_KEYS = {f"shift+{way}": way for way in WAYS} | dict(zip("HLKJ", WAYS, strict=True))
+_PAN_KEYS = dict(zip("HLKJ", WAYS, strict=True))
 
 
 def _aiming(pane: GamePane) -> bool:
@@ -110,7 +110,7 @@ class Viewing(GamePane):
 
     @command(
         "zoom",
-        "Zoom at the crosshair; text goes straight to where it can be read, and back",
+        "Zoom in or out, or straight to where text can be read",
         keys={"+": "in", "=": "in", "-": "out", "z": "text"},
         footer="zoom",
         view=True,
@@ -129,6 +129,9 @@ class Viewing(GamePane):
             self.scale = 1 if order.screen.graphics == "blocks" else CLOSE_SCALE_WITH_PIXELS
         else:
             self.scale = None
+        # The arrows then move the crosshair, which takes the picture with it.
+        if self.scale:
+            self.keys_move, self.crosshair = "crosshair", self.centre
 
     @command("pan", "Move a zoomed picture", keys=_PAN_KEYS, view=True)
     def pan(self, way: Way) -> None:
@@ -163,7 +166,7 @@ class Viewing(GamePane):
 
     @command(
         "compare",
-        "Mark what changed since the marked screenshot or the one before, or between any two",
+        "Show what changed since the marked or the previous screenshot",
         keys="c",
         footer="compare",
         view=True,
