@@ -213,7 +213,8 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         stage = self.stage
         watched = stage.overview or stage.active in (frame.system, "wire")
         if watched and not self.deck.past:
-            self.painter.paint_later()
+            mark = self.deck.live.mark(frame.seq)
+            self.painter.paint_later(gather=bool(mark and mark.routine))
 
     def _task_ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

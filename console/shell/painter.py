@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 FASTEST_SECONDS = 1 / 30
 # However fast frames come, drawing for them takes no more than about this share of the time.
 DRAWING_SHARE = 1 / 12
+GATHER_SECONDS = 0.06
 NOTICE_SECONDS = {"info": 4, "good": 4, "warn": 8, "bad": 8}
 _NOTICE_MARKS = {"info": "›", "good": "✓", "warn": "!", "bad": "✗"}
 MAX_GUIDE_LINES = 3
@@ -52,9 +53,12 @@ class Painter:
         """For a person's own action: on the loop's next turn."""
         self._schedule(0)
 
-    def paint_later(self) -> None:
-        """For what happens by itself: no faster than the screen can afford."""
-        self._schedule(self._earliest)
+    def paint_later(self, *, gather: bool = False) -> None:
+        """For what happens by itself: no faster than the screen can afford.
+
+        `gather` waits a little, so that a batch of polls and their replies are drawn once.
+        """
+        self._schedule(max(self._earliest, time.monotonic() + GATHER_SECONDS * gather))
 
     def stop(self) -> None:
         self._stopped = True
