@@ -202,8 +202,8 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self._act(partial(pane.pasted, text))
 
     def _act(self, action: Callable[[], object]) -> None:
-        self.dispatcher.guarded(action)
         self.painter.paint_soon()
+        self.dispatcher.guarded(action)
 
     def _step_from(self, seq: int, step: int) -> int | None:
         pane = self.stage.focused

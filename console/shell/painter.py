@@ -49,6 +49,13 @@ class Painter:
     def forget_notice(self) -> None:
         self._notice_ends = 0
 
+    def paint_now(self) -> None:
+        """With a change of layout, which Textual would otherwise show a frame before the bars."""
+        if self._timer:
+            self._timer.cancel()
+        if not self._stopped:
+            self._paint()
+
     def paint_soon(self) -> None:
         """For a person's own action: on the loop's next turn."""
         self._schedule(0)

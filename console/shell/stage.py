@@ -52,6 +52,7 @@ class Stage(Widget):
         self.drawer = self.drawer and name != "wire"
         self.overview = self.overview and name != "wire"
         self.rearrange()
+        self.shell.painter.paint_now()
 
     def toggle_drawer(self) -> None:
         self.drawer, self.overview = not self.drawer, False
