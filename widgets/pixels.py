@@ -31,6 +31,8 @@ def detect_graphics(env: Mapping[str, str]) -> Graphics:
         return "kitty"
     if term.startswith(_SIXEL_TERMS) or "sixel" in term or program in _SIXEL_PROGRAMS:
         return "sixel"
+    if "WT_SESSION" in env or env.get("LC_TERMINAL") == "iTerm2":
+        return "sixel"
     return "sixel" if env.get("KONSOLE_VERSION", "") >= _FIRST_SIXEL_KONSOLE else "blocks"
 
 

@@ -277,9 +277,9 @@ class Client:
         if step.picture is None:
             raise pictures.BadPicture("the game took the command but sent no screenshot")
         if step.picture.kind == "picture":
-            return await asyncio.to_thread(pictures.checked_png, step.picture.content)
+            return await pictures.off_loop(pictures.checked_png, step.picture.content)
         path = (self.config.directory or Path()) / step.picture.content.decode()
-        png = await asyncio.to_thread(pictures.read_png, path)
+        png = await pictures.off_loop(pictures.read_png, path)
         assert self._transport
         self._transport.link.record("note", png, kind="picture", path=str(path))
         return png

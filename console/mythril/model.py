@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from console.mythril.conversation import Conversation, Step
-from console.mythril.protocol import Command
+from console.mythril.protocol import SCREENSHOT, Command
 from console.wire.frame import Frame, Mark
 
 MAX_FILM_BYTES = 2 * 2**20
@@ -42,6 +42,13 @@ class Model(Conversation):
     def shot(self, number: int) -> Shot | None:
         return next((shot for shot in self.film if shot.number == number), None)
 
+    def script(self) -> list[Command]:
+        """The steps so far, with the one that stalled or crashed the game, if one did."""
+        step = self.step
+        if step and step.command and step.error and step.error in (self.stalled, self.ended):
+            return self.history + [step.command] * (not step.routine)
+        return self.history
+
     def apply(self, frame: Frame) -> Mark | None:
         kind = frame.kind
         if kind in NARRATION:
@@ -65,7 +72,7 @@ class Model(Conversation):
         if command is None or step.routine or step.error or command.action in ("PING", "EXIT"):
             return
         if len(self.history) < MAX_HISTORY:
-            self.history.append(command)
+            self.history.append(SCREENSHOT if step.action == "SCREENSHOT" else command)
         if command.action != "SCREENSHOT":
             self.cause = f"wait {command.subject}" if step.action == "WAIT" else command.subject
 

@@ -1,13 +1,16 @@
-"""Decodes, compares and saves screenshots. All of it blocks, so callers use a thread."""
+"""Decodes, compares and saves screenshots. All of it blocks, so callers go through `off_loop`."""
 
+import asyncio
 import base64
 import binascii
+import functools
 import io
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.protocol import MAX_LINE, base64_of
@@ -25,6 +28,15 @@ EDGE = 3
 
 Box = tuple[int, int, int, int]
 """x, y, width and height."""
+
+
+Made = TypeVar("Made")
+# Each thread keeps the memory of its largest picture, so there is only one.
+_THREAD = ThreadPoolExecutor(1, "pictures")
+
+
+async def off_loop(work: Callable[..., Made], *arguments: object) -> Made:
+    return await asyncio.get_running_loop().run_in_executor(_THREAD, work, *arguments)
 
 
 class BadPicture(QuarterdeckError):
@@ -90,9 +102,15 @@ def open_png(png: bytes) -> "Image":
         raise BadPicture(f"the screenshot is not a valid PNG: {error}") from None
 
 
+@functools.lru_cache(maxsize=1)
+def decoded(content: bytes) -> "Image":
+    """A new screenshot is checked, drawn and shrunk, and this decodes it once for all three."""
+    return open_png(png_of(content))
+
+
 def checked_png(content: bytes) -> bytes:
-    open_png(png := png_of(content))
-    return png
+    decoded(content)
+    return png_of(content)
 
 
 def read_png(path: Path) -> bytes:
@@ -106,7 +124,7 @@ def read_png(path: Path) -> bytes:
         raise BadPicture(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(png) > MAX_LINE:
         raise BadPicture(f"{path} is larger than {MAX_LINE // 2**20} MiB")
-    open_png(png)
+    decoded(png)
     return png
 
 

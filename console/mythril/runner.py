@@ -123,7 +123,7 @@ class Runner:
         elif not path.exists():
             outcome.error = f"there is no baseline {path}; updating the baselines makes it"
         else:
-            await asyncio.to_thread(self._judge, step, path, outcome.picture, outcome)
+            await pictures.off_loop(self._judge, step, path, outcome.picture, outcome)
 
     def _judge(self, step: Compare, path: Path, picture: bytes, outcome: Outcome) -> None:
         outcome.baseline = pictures.read_png(path)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import pkgutil
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Protocol
@@ -25,6 +26,7 @@ SANDBOX_GAME = "console.mythril.sandbox.game:Game"
 KNOCK_SECONDS = 0.05
 # A process that dies closes its socket first, and its exit status says more.
 DYING_SECONDS = 1.0
+_BANNER = re.compile(re.escape(f"{BANNER}{LOOPBACK}:").encode() + rb"(\d{1,5})")
 
 
 class Transport:
@@ -156,8 +158,9 @@ class LaunchedSocket(Stdio):
         return [f"--port={self._config.tcp_port}"]
 
     def _heard(self, frame: Frame) -> None:
-        if self._place is None and frame.dir == "rx" and frame.text.startswith(BANNER):
-            self._place = Address(LOOPBACK, int(frame.text.rpartition(":")[2]))
+        # The sandbox says which port it took.
+        if not self._socket and frame.dir == "rx" and (port := _BANNER.fullmatch(frame.data)):
+            self._place = Address(LOOPBACK, min(int(port[1]), 65535))
         self._on_frame(frame)
 
     def _heard_on_socket(self, frame: Frame) -> None:

@@ -96,7 +96,7 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
         await person.until(lambda: heard(tmp_path)[count:] and not person.pane._waiting)
         await person.press("~")
         await developed(person)
-        return tuple(heard(tmp_path)[-1]["args"].values())
+        return tuple(heard(tmp_path)[count]["args"].values())
 
     def bounds():
         view, (left, top) = person.pane.prints.made.viewport, person.pane.region.offset
@@ -169,6 +169,9 @@ async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path):
             await person.press(answer)
             await person.until(lambda: person.pane.shown)
         await person.sees("stalled after CLICK_BUTTON Pause")
+        await person.run("save-script s.json")
+        await person.sees("Saved 2 steps")
+        assert (tmp_path / "s.json").read_bytes() == script(click("Collect"), click("Pause"))
         await person.press("R")
         await person.sees("2 of 2 steps passed")
         await person.connected()

@@ -1,15 +1,18 @@
 """The six commands as tools of an MCP server."""
 
 import asyncio
+from typing import Any
 
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
 
 from console.errors import QuarterdeckError
-from console.mythril import protocol
+from console.mythril import protocol, stdin
 from console.mythril.client import Client, Result
 from console.mythril.protocol import Command
 
+MAX_MESSAGE = 2**20
 INSTRUCTIONS = (
     "These tools drive the game Mythril, whose screen is 800x480 pixels. The first call starts it, "
     "and so does the next call after it has exited, stalled or crashed. No label closes a dialog: "
@@ -72,8 +75,20 @@ def _said(result: Result) -> str:
     return "\n".join(result.lines) or "Done."
 
 
+class _Server(MCPServer):
+    async def run_stdio_async(self) -> None:
+        """The library reads stdin in a thread, which would keep a signal from ending us."""
+        lines: Any = (
+            line.decode("utf-8", "replace")
+            async for line in stdin.lines(stdin.chunks(), MAX_MESSAGE)
+        )
+        async with stdio_server(lines) as (reading, writing):
+            server = self._lowlevel_server
+            await server.run(reading, writing, server.create_initialization_options())
+
+
 async def serve(client: Client) -> None:
-    server = MCPServer("mythril", instructions=INSTRUCTIONS, log_level="WARNING")
+    server = _Server("mythril", instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(client)
     for action in protocol.ACTIONS:
         server.add_tool(getattr(tools, action.lower()), structured_output=False)

@@ -1,10 +1,7 @@
 """Turns screenshots into cells or pixels, in a thread, while the tab shows the last result."""
 
-import asyncio
 import contextlib
-import functools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from textual.strip import Strip
@@ -23,9 +20,6 @@ if TYPE_CHECKING:
 Asked = TypeVar("Asked")
 Made = TypeVar("Made")
 HALF_BLOCK = (1, 2)
-
-# One thread, so that its caches need no lock and it decodes no picture twice.
-_THREAD = ThreadPoolExecutor(1, "darkroom")
 
 
 class Screen(NamedTuple):
@@ -74,17 +68,11 @@ class Latest(Generic[Asked, Made]):
         try:
             done = None
             while (asked := self._asked) is not done and asked is not None:
-                loop = asyncio.get_running_loop()
-                self.made, done = await loop.run_in_executor(_THREAD, self._make, asked), asked
+                self.made, done = await pictures.off_loop(self._make, asked), asked
                 if self._pane.shown:
                     self._pane.redraw()
         finally:
             self._working = False
-
-
-@functools.lru_cache(maxsize=1)
-def _decoded(content: bytes) -> "Image":
-    return pictures.open_png(pictures.png_of(content))
 
 
 class Darkroom:
@@ -95,7 +83,7 @@ class Darkroom:
     def develop(self, order: Order) -> Print | BadPicture:
         try:
             difference = self._difference(order.against, order.shot)
-            image = _decoded(order.shot.content)
+            image = pictures.decoded(order.shot.content)
         except BadPicture as error:
             return error.with_traceback(None)
         screen = order.screen
@@ -131,13 +119,15 @@ class Darkroom:
             self._compared = None
             return None
         if not self._compared or self._compared[0] != (before, after):
-            found = pictures.compare(_decoded(before.content), _decoded(after.content))
+            found = pictures.compare(
+                pictures.decoded(before.content), pictures.decoded(after.content)
+            )
             self._compared = (before, after), found
         return self._compared[1]
 
 
 def _thumbnail(shot: Shot, area: Pair, only_256: bool) -> list[Strip]:
-    image = _decoded(shot.content)
+    image = pictures.decoded(shot.content)
     view = Viewport.of(image.size, area, HALF_BLOCK, None, None)
     return half_blocks(_scaled(image, view, HALF_BLOCK), only_256=only_256)
 

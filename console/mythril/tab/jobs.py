@@ -91,7 +91,7 @@ class Jobs(GamePane):
 
     @command("save-script", "Save this game's steps as a script", keys="S", view=True)
     async def save_script(self, file: Path) -> str:
-        if not (steps := self.model.history):
+        if not (steps := self.model.script()):
             raise UsageError("There are no steps to save yet; click a button first")
         await asyncio.to_thread(storage.write_new, file, write_script(steps))
         return f"Saved {count_steps(len(steps))} in {file}."

@@ -82,8 +82,9 @@ class Picture(Viewing):
             pair = f"#{order.against.number} → #{order.shot.number}: "
             if not found.percent:
                 return [(pair, "bold text"), ("the same", "good")]
-            regions = f"{len(found.regions)} region{'s' * (len(found.regions) != 1)}"
-            change = f"{describe_share(found.percent)} changed, {regions}"
+            change = f"{describe_share(found.percent)} changed"
+            if not self.crosshair:
+                change += f", {len(found.regions)} region{'s' * (len(found.regions) != 1)}"
             return [(pair, "bold text"), (change, "warn")]
         age = [] if self.showing_latest else [(" (earlier)", "warn")]
         return [(f"#{order.shot.number} {order.shot.cause[:24]}", "bold text"), *age]

@@ -11,6 +11,7 @@ from widgets.surface import Spans, Surface, wrap
 
 SIDE_WIDTHS = (23, 44)
 SIDE_NEEDS = 44
+MIN_BUTTON_ROWS = 4
 MIN_LOG_ROWS = 5
 THUMBNAIL_ROWS = ((36, 4), (21, 2))
 """From this height of the pane, a thumbnail has so many rows."""
@@ -31,24 +32,26 @@ class Scene(Driving, Picture, Reading):
             return
         rows = next((rows for least, rows in THUMBNAIL_ROWS if surface.height >= least), 0)
         film_height = rows + 2 if surface.height >= 10 else 1
-        main = surface
-        if surface.width >= SIDE_NEEDS:
+        if surface.width < SIDE_NEEDS:
+            main, side = surface.split_y(-max(surface.height // 3, 1))
+        else:
             # The side gets what the picture cannot use, within bounds.
             spare = surface.width - 1 - (surface.height - film_height) * 10 // 3
             least = max(SIDE_WIDTHS[0], surface.width // 3 * bool(self.model.job))
             width = min(max(min(spare, SIDE_WIDTHS[1]), least), surface.width // 2)
             main, side = surface.split_x(-width, gap=1)
-            self._draw_side(side)
+        self._draw_side(side)
         stage, film = main.split_y(-film_height)
         self._draw_stage(stage)
-        film.rule(0, self.picture_title(), self.readout())
+        rate = (f" ↻ {self.refresh_seconds:g} s" if self.refresh_seconds else "", "info")
+        film.rule(0, [*self.picture_title(), rate], self.readout())
         self._draw_film(film.view(0, 1), rows)
 
     def _draw_stage(self, surface: Surface) -> None:
         model = self.model
         if model.crashed and model.stderr and self.showing_latest:
             inner = surface.box([("The game crashed; its stderr ended", "bold bad")], style="bad")
-            for y, line in enumerate(self._crash_lines(inner.width - 2)[: inner.height]):
+            for y, line in enumerate(self._crash_lines(inner.width - 2, inner.height)):
                 inner.line(y, line, "text", x=1)
         elif model.film:
             self.draw_picture(surface)
@@ -59,11 +62,13 @@ class Scene(Driving, Picture, Reading):
             why = f": {last.text}" if last and last.kind in ("trouble", "refusal") else ""
             surface.message(f"No screenshot yet{why}.")
 
-    def _crash_lines(self, width: int) -> list[Spans]:
-        """The message in full, and a line for each frame of the stack under it."""
+    def _crash_lines(self, width: int, height: int) -> list[Spans]:
+        """A stack trace's message is at its start or its end, so only its middle gives way."""
         lines: list[Spans] = []
         for line in self.model.stderr:
             lines += [[(line, "muted")]] if line.startswith(" ") else wrap(line, width, "text")
+        if len(lines) > height:
+            lines[height // 2 : len(lines) - (height - 1) // 2] = [[("   ⋮", "muted")]]
         return lines
 
     def _draw_side(self, surface: Surface) -> None:
@@ -71,7 +76,7 @@ class Scene(Driving, Picture, Reading):
             top, rest = surface.split_y(2)
             self._draw_job(top, job)
         else:
-            room = max(surface.height - MIN_LOG_ROWS, surface.height // 2)
+            room = max(surface.height - MIN_LOG_ROWS, min(surface.height, MIN_BUTTON_ROWS))
             top, rest = surface.split_y(min(len(self.labels) + 1, room))
             self._draw_buttons(top)
         self.transcript.draw(rest, self.model.log)
@@ -83,7 +88,8 @@ class Scene(Driving, Picture, Reading):
 
     def _draw_buttons(self, surface: Surface) -> None:
         labels, active = self.labels, self.keys_move == "buttons"
-        surface.rule(0, [("Buttons", "bold text" if active else "bold muted")])
+        if surface.height > 1:
+            surface.rule(0, [("Buttons", "bold text" if active else "bold muted")])
 
         def draw_row(row: Surface, index: int) -> None:
             label = labels[index]
@@ -91,7 +97,7 @@ class Scene(Driving, Picture, Reading):
             if label in protocol.TRAPS:
                 row.line(0, "! asks", "warn", "right")
 
-        body = surface.view(0, 1)
+        body = surface.view(0, int(surface.height > 1))
         self.button_rows.draw(body, len(labels), draw_row)
         for y, index in enumerate(self.button_rows.visible(len(labels))):
             body.view(0, y, None, 1).on_click(f"click {labels[index]}")

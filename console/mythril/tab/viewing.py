@@ -26,8 +26,8 @@ CLOSE_SCALE_WITH_PIXELS = 3
 PAN_SHARE = 4
 VIEWER = "open" if sys.platform == "darwin" else "xdg-open"
 VIEWER_SECONDS = 2
-_ARROWS = {way: way for way in WAYS} | dict(zip("hlkj", WAYS, strict=True))
-_PAN_KEYS = dict(zip("HLKJ", WAYS, strict=True))
+_PAN_KEYS = {"H": "left", "J": "down", "K": "up", "L": "right"}
+_ARROWS = {way: way for way in WAYS} | {key.lower(): way for key, way in _PAN_KEYS.items()}
 
 
 def _aiming(pane: GamePane) -> bool:
@@ -225,8 +225,8 @@ class Viewing(GamePane):
     async def _png(self) -> bytes:
         made = self.prints.made
         if self.comparing and isinstance(made, Print) and made.difference:
-            return await asyncio.to_thread(made.difference.as_png)
-        return await asyncio.to_thread(pictures.png_of, self._shot().content)
+            return await pictures.off_loop(made.difference.as_png)
+        return await pictures.off_loop(pictures.png_of, self._shot().content)
 
 
 def _view_file(path: Path) -> None:
