@@ -1,5 +1,6 @@
 """Which game to run and how to reach it: flags, over `ai_config.json`, over the defaults."""
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from console.mythril.protocol import Fields
 from console.options import Options
 from console.storage import read_text, user_path
 from console.wire.address import LOOPBACK, Address, parse_address
-from console.wire.limits import decode_json
+from console.wire.limits import check_depth
 from console.wire.supervisor import split_command
 
 FILE_NAME = "ai_config.json"
@@ -102,13 +103,14 @@ def load_config(game: str, options: Options, seed: int | None) -> Config:
 def _read_file(path: Path) -> Config:
     text = read_text(path, MAX_FILE_BYTES)
     try:
-        fields = Fields(decode_json(text.encode()), "it")
+        check_depth(text.encode())
+        fields = Fields(json.loads(text), "it")
         fields.values = {key: value for key, value in fields.values.items() if value is not None}
         # The file is the game's too, so only a key that is nearly one of ours is a mistake.
         for key in fields.values.keys() - {name.lower() for name in _KEYS}:
             if advice := nearest(key, _KEYS, cutoff=0.75):
                 raise UsageError(f"there is no key {key!r}{advice}")
-        taken: list[Any] = [fields.take(key.lower(), kind, kind()) for key, kind in _KEYS.items()]
+        taken: list[Any] = [fields.take(key, kind, kind()) for key, kind in _KEYS.items()]
         transport, mode, pipe, port = taken
         return Config(
             transport=re.sub("^named[ _-]?", "", transport.strip().lower()) or "stdio",
@@ -116,5 +118,7 @@ def _read_file(path: Path) -> Config:
             tcp_port=port,
             pipe_name=pipe,
         )
+    except json.JSONDecodeError as error:
+        raise UsageError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
     except (UsageError, ValueError) as error:
         raise UsageError(f"{path}: {error}") from None

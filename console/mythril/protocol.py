@@ -40,7 +40,7 @@ _REFUSAL = re.compile(
 _INLINE = re.compile(rb"(?:Screenshot result: )?(?:data:image/\w+;base64,|(?=iVBORw0KGgo))")
 _RESULT = b"Screenshot result: "
 _PATH = re.compile(r"(?:^Screenshot result: |^(?=\S+$)|(?:^|\s)(?=/))(.+\.png)$", re.IGNORECASE)
-_VERDICT_KEYS = {"status", "ok", "success", "result", "response", "alive", "error"}
+_VERDICT_KEYS = {"status", "ok", "success", "result", "response", "message", "alive", "error"}
 
 
 class WouldJam(UsageError):
@@ -70,7 +70,7 @@ class Command(msgspec.Struct, frozen=True):
         if self.seconds < 0:
             raise WouldJam("a negative WAIT would jam the game")
         if not self.seconds <= MAX_WAIT_SECONDS:
-            raise UsageError(f"a WAIT lasts at most {MAX_WAIT_SECONDS} seconds")
+            raise UsageError(f"a WAIT is a number of seconds, at most {MAX_WAIT_SECONDS}")
         if not (0 <= self.x <= MAX_COORDINATE and 0 <= self.y <= MAX_COORDINATE):
             raise UsageError(f"x and y run from 0 to {MAX_COORDINATE}")
 
@@ -125,11 +125,11 @@ class Fields:
             raise UsageError(f"{noun} has a key twice")
 
     def take(self, key: str, kind: type, default: object = ...) -> Any:
-        if key not in self.values:
+        if key.lower() not in self.values:
             if default is ...:
                 raise UsageError(f'{self._noun} needs "{key}"')
             return default
-        value = self.values[key]
+        value = self.values[key.lower()]
         if value is None:
             raise WouldJam(f'"{key}" is null, and nulls jam the game; leave it out')
         whole = kind is int and type(value) is float and value.is_integer()

@@ -72,8 +72,14 @@ def heard(folder):
 
 def survivors(folder):
     """The processes that wrote their ids there and are still running."""
-    stats = (Path("/proc", pid, "stat") for pid in (folder / "pids").read_text().split())
-    return [stat for stat in stats if stat.exists() and ") Z " not in stat.read_text()]
+    return [pid for path in folder.glob("pids") for pid in path.read_text().split() if _runs(pid)]
+
+
+def _runs(pid):
+    try:
+        return ") Z " not in Path("/proc", pid, "stat").read_text()
+    except OSError:
+        return False
 
 
 def png(colour="red", size=(80, 48), patches=()):

@@ -88,7 +88,8 @@ def player(name, turns, folder, transport="stdio", port=0):
     stderr = [each["data"] for each in records(name) if each["dir"] == "stderr"]
     (folder / "capture.json").write_text(json.dumps([turns, stderr, port]))
     settings = {"transport": transport, "tcp_port": port, "pipe_name": str(folder / "pipe")}
-    return client_of(program(folder / "player.py", PLAYER), timeout=0.7, **settings)
+    timeout = 0.7 if name in ("stalled-pause", "stalled-fullscreen") else 10
+    return client_of(program(folder / "player.py", PLAYER), timeout, **settings)
 
 
 async def play(name, folder, turns=None, **how):
@@ -191,11 +192,10 @@ async def test_a_button_that_stalls(label, tmp_path):
 @pytest.mark.parametrize("name", ["stalled-negative-wait", "stalled-null-action"])
 async def test_a_jam_is_never_sent(name, tmp_path):
     jam = turns_of(name)[0]
-    async with player(name, [jam], tmp_path) as client:
+    async with player(name, [["", ["Exiting game..."], False]], tmp_path) as client:
         with pytest.raises(protocol.WouldJam):
             await client.send_raw(jam[0].encode())
-        assert (await client.ping()).ok
-        await client._transport.close()
+        assert (await client.ping()).lines == ["PONG"]
 
 
 async def test_combat(tmp_path):

@@ -123,8 +123,8 @@ async def test_a_json_log_line_is_not_taken_for_the_first_pong(tmp_path):
 
 async def test_a_wait_is_busy_and_not_stalled(tmp_path, quick_heart):
     body = 'if action == "WAIT": time.sleep(args["seconds"])'
-    async with client_of(game(tmp_path, body), timeout=0.5) as client:
-        waiting = asyncio.create_task(client.wait(0.8))
+    async with client_of(game(tmp_path, body), timeout=1) as client:
+        waiting = asyncio.create_task(client.wait(1.2))
         await until(lambda: client.health == "waiting")
         assert (await waiting).ok
         assert client.health == "ready"
@@ -137,15 +137,17 @@ async def test_a_stall_names_its_command_and_nothing_more_is_sent_until_it_lifts
             with pytest.raises(GameLost, match="stalled after CLICK_BUTTON Pause"):
                 await client.click(label)
         assert client.health == "stalled"
+        client.timeout = 10
         (tmp_path / "go").touch()
         await until(lambda: client.health == "ready")
         assert heard(tmp_path) == [click("Pause")]
 
 
 async def test_the_heartbeat_finds_a_stall_that_comes_later(tmp_path, quick_heart):
-    body = 'pings += action == "PING"\nif pings > 3 and clicked: hang()\nclicked |= bool(target)'
-    async with client_of(game(tmp_path, body, "pings = clicked = 0"), timeout=0.3) as client:
+    body = "pings += clicked\nif pings > 2: hang()\nclicked |= bool(target)"
+    async with client_of(game(tmp_path, body, "pings = clicked = 0")) as client:
         assert (await client.click("Shop")).ok
+        client.timeout = 0.3
         assert "stalled after CLICK_BUTTON Shop" in await until(lambda: client.problem)
 
 

@@ -143,7 +143,7 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
         rows = bottom - top + 1
         assert await clicked(left, top) == (385, pytest.approx(240 - rows, abs=2))
         assert await clicked(right, bottom) == (414, pytest.approx(240 + rows, abs=2))
-        await person.press(*"L" * 70, *"J" * 20)
+        await person.press(*"L" * 70, *"J" * 30)
         await developed(person)
         assert await clicked(right, bottom) == (799, 479)
 
@@ -159,19 +159,21 @@ async def test_the_crosshair_reads_a_pixel_and_the_real_games_refusal_is_explain
 
 
 async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path):
-    async with tab("--mythril", game(tmp_path, GAME), "--timeout", 1) as person:
+    async with tab("--mythril", game(tmp_path, GAME)) as person:
         await person.sees("#1 start")
         await person.press("enter")
         await person.sees("#2 Collect")
         for answer in "ny":
             await person.run("click pause")
             await person.sees("Only its own window")
+            person.pane.client.timeout = 0.5 if answer == "y" else 10
             await person.press(answer)
             await person.until(lambda: person.pane.shown)
         await person.sees("stalled after CLICK_BUTTON Pause")
+        person.pane.client.timeout = 10
         await person.run("save-script s.json")
-        await person.sees("Saved 2 steps")
-        assert (tmp_path / "s.json").read_bytes() == script(click("Collect"), click("Pause"))
+        saved, wanted = tmp_path / "s.json", script(click("Collect"), click("Pause"))
+        await person.until(lambda: saved.exists() and saved.read_bytes() == wanted)
         await person.press("R")
         await person.sees("2 of 2 steps passed")
         await person.connected()

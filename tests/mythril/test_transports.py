@@ -130,10 +130,10 @@ def test_ai_config_is_honoured_with_flags_over_it(tmp_path, monkeypatch):
     [
         ('{"transport": "udp"}', "one of stdio"),
         ('{"tcpPort": 70000}', "at most 65535"),
-        ('{"tcpPort": "many"}', "a whole number"),
+        ('{"tcpPort": "many"}', '"tcpPort" must be a whole number'),
         ('{"transprot": "tcp"}', "did you mean 'transport'"),
         ('{"pipeName": "../x"}', "not a pipe's name"),
-        ("{", "ai_config.json"),
+        ("{\n,", "ai_config.json, line 2"),
     ],
 )
 def test_a_mistake_in_ai_config_is_named(text, why, tmp_path, monkeypatch):
