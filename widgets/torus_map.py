@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from widgets.surface import Span, Surface
+from widgets.surface import Span, Spans, Surface, width_of
 
 Point = tuple[int, int]
 
@@ -27,14 +27,12 @@ class Scale(NamedTuple):
 CLOSE_UP = Scale(5, 2)
 
 
-def fitting(surface: Surface, size: Point, shrink: bool) -> Scale:
-    """The scale that shows the whole map. Without `shrink`, a big map scrolls instead."""
+def fitting(surface: Surface, size: Point) -> Scale:
+    """The largest scale that shows the whole map."""
     height = min(surface.height // size[1], 4)
     width = min(surface.width // size[0], 3 * height + (height == 1))
     if width >= 2:
         return Scale(width, min(height, (width + 1) // 2))
-    if not shrink:
-        return Scale(3, 1)
     rows, columns = max(surface.height, 1), max(surface.width // 2, 1)
     return Scale(2, 1, max(-(-size[1] // rows), -(-size[0] // columns)))
 
@@ -45,7 +43,7 @@ class TorusMap:
     def __init__(
         self, surface: Surface, size: Point, scale: Scale, focus: Point, origin: Point = (0, 0)
     ) -> None:
-        self._size, self._scale = size, scale
+        self._surface, self._size, self._scale = surface, size, scale
         room = surface.width // scale.width, surface.height // scale.height
         whole = [-(-side // scale.stride) for side in size]
         self._counts = min(room[0], whole[0]), min(room[1], whole[1])
@@ -72,7 +70,7 @@ class TorusMap:
         cursor: Point | None,
         landmarks: Iterable[Point] = (),
     ) -> None:
-        """`cell_at` also learns the tile's chequer. A shrunk map still shows its `landmarks`."""
+        """`cell_at` also learns the tile's chequer. A shrunk square shows its last landmark."""
         width, height, stride = self._scale
         stand_ins = {self._slot(place): place for place in landmarks} if stride > 1 else {}
         for row in range(self._counts[1]):
@@ -89,6 +87,15 @@ class TorusMap:
             if width > 2:
                 frame.put(0, 0, "[", "bold accent")
 
+    def caption(self, legend: Spans) -> None:
+        """A line under the map, if there is one to spare."""
+        if (stride := self._scale.stride) > 1:
+            legend = f"each square is {stride}x{stride} tiles"
+        below = self.view.top + self.view.height - self._surface.top
+        if width_of(legend) <= self._surface.width:
+            y = below + (self._surface.height > below + 2)
+            self._surface.line(y, legend, "faint", "center")
+
     def _slot(self, place: Point) -> Point:
         stride = self._scale.stride
         return (
@@ -97,19 +104,21 @@ class TorusMap:
         )
 
     def _draw_cell(self, x: int, y: int, cell: Cell) -> None:
-        width, height, _ = self._scale
+        width, height, stride = self._scale
+        # A blank keeps a tile's items apart from its neighbour's.
+        items = cell.items[: width - 1] if stride == 1 else ()
         put, blank, back = self.view.put, " " * width, f"on {cell.back}"
         for line in range(height):
             put(x, y + line, blank, back)
         if height == 1:
-            marks = [*cell.figures, *cell.items][: width - (width > 3)]
+            marks = [*cell.figures, *items][: max(width - 1, min(len(cell.figures), width))]
             self._put_marks(x, y, marks or ([cell.corner] if cell.corner else []))
             return
         if cell.corner:
             put(x, y, *cell.corner)
         middle = y + (height - 1) // 2
         self._put_marks(x, middle, cell.figures[:width])
-        self._put_marks(x, middle + 1, cell.items[:width])
+        self._put_marks(x, middle + 1, items)
 
     def _put_marks(self, x: int, y: int, marks: Sequence[Span]) -> None:
         x += (self._scale.width - len(marks)) // 2

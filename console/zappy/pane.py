@@ -1,11 +1,12 @@
 """The Zappy tab."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from console.commands import Words
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
-from console.zappy.tab import guide
+from console.zappy.tab import guide, marks
 from console.zappy.tab.crewing import Crewing
 from console.zappy.tab.maps import PlayerCells, WorldCells
 from console.zappy.tab.player_panel import draw_player_panel
@@ -16,6 +17,8 @@ from console.zappy.tab.world_panel import draw_world_panel
 from console.zappy.world import World
 from widgets.surface import Surface
 from widgets.torus_map import CLOSE_UP, Cell, TorusMap, fitting
+
+_PLAYABLE_WIDTH = 3
 
 
 class Pane(Playing, Crewing, Viewing):
@@ -59,24 +62,28 @@ class Pane(Playing, Crewing, Viewing):
         room, panel = _split(surface)
         torus, pointed = player.chart.torus, self.cursor or self.hovered
         size = torus.width, torus.height
-        whole, scrolling = (fitting(room, size, shrink) for shrink in (True, False))
-        # A map too big to fit opens as a close-up, and then the key zooms out.
-        scale = CLOSE_UP if (whole != scrolling) != self.close_up else whole
+        whole = fitting(room, size)
+        # A map too big to play on whole opens as a close-up, and then the key zooms out.
+        scale = CLOSE_UP if (whole.width < _PLAYABLE_WIDTH) != self.close_up else whole
         hatched_in_the_middle = (-(size[0] // 2), -(size[1] // 2))
         board = TorusMap(
             room, size, scale, self.cursor or player.chart.place, hatched_in_the_middle
         )
-        self._show(board, PlayerCells(player, self.now), [player.chart.place], self._pick_tile)
-        draw_player_panel(panel, self.model.shown_players, self.link, self.now, pointed)
+        landmarks = chain(player.chart.tiles, [player.chart.place])
+        self._show(board, PlayerCells(player, self.now), landmarks, self._pick_tile)
+        board.caption(marks.PLAYER_LEGEND)
+        tips = self.shell.spell(guide.TIPS) if self.party and player.alive else []
+        draw_player_panel(panel, self.model.shown_players, self.link, self.now, pointed, tips)
 
     def _draw_world(self, surface: Surface, world: World, torus: Torus) -> None:
         room, panel = _split(surface)
         size = torus.width, torus.height
-        scale = CLOSE_UP if self.close_up else fitting(room, size, shrink=True)
+        scale = CLOSE_UP if self.close_up else fitting(room, size)
         board = TorusMap(room, size, scale, self.cursor or self.centre())
         cells = WorldCells(world, self.now, self.followed)
         landmarks = [*world.eggs.values(), *(figure.place for figure in world.figures.values())]
         self._show(board, cells, landmarks, self._pick_figure)
+        board.caption(marks.WORLD_LEGEND)
         draw_world_panel(panel, world, self.now, self.followed, self.cursor or self.hovered)
 
     def _show(

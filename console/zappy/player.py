@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
-from math import isqrt
+from math import ceil, isqrt
 from typing import Literal, NamedTuple
 
 from console.wire.frame import Frame, Mark
@@ -97,6 +97,10 @@ class Player:
     def life(self, now: float) -> float:
         """Time units until it starves."""
         return max(0.0, self.starves_at - self.pace.at(now))
+
+    def food(self, now: float) -> int:
+        """The last count, less what it must have eaten since."""
+        return min(self.stock[FOOD], ceil(self.life(now) / FOOD_UNITS))
 
     def apply(self, frame: Frame) -> tuple[Mark | None, Outcome | None]:
         if frame.meta.get("eol") is False:

@@ -115,17 +115,17 @@ class SpecOnly:
         peer.say(self.slots[team], "10 10")
         self.slots[team] -= 1
         self.players[peer] = team
-        queue = []
-        worker = asyncio.create_task(asyncio.sleep(0))
+        queue, worker = [], None
         try:
             while True:
                 command = await peer.hear()
                 if len(queue) < 10:
                     queue.append(command)
-                if worker.done():
+                if len(queue) == 1:
                     worker = asyncio.create_task(self._work(peer, queue))
         finally:
-            worker.cancel()
+            if worker:
+                worker.cancel()
             del self.players[peer]
 
     async def _work(self, peer, queue):

@@ -11,6 +11,7 @@ from console.zappy.rules import FOOD, FOOD_UNITS, NOTHING, RESOURCES, Stock
 
 _FRESH_UNITS = 160
 _SEARCH_STEPS = 40
+_STALE_DETOUR = 3
 
 
 class Step(NamedTuple):
@@ -61,13 +62,17 @@ def fetch(player: Player, resource: int, rng: random.Random) -> Plan:
         if not places:
             yield Step(goal, "none is on the map yet", roam(player, rng))
             continue
-        places.sort(key=lambda place: chart.torus.distance(chart.place, place))
-        nearest = min(places[:12], key=lambda place: len(chart.route(place)))
+        fresh = {place for place, _ in chart.recent(player.pace.units - _FRESH_UNITS)}
+        # An old sighting is often gone, so it counts as further off.
+        detour = {place: _STALE_DETOUR * (place not in fresh) for place in places}
+        places.sort(key=lambda place: chart.torus.distance(chart.place, place) + detour[place])
+        nearest = min(places[:12], key=lambda place: len(chart.route(place)) + detour[place])
         yield from walk(player, nearest, goal, "the nearest on the map")
         before = player.stock[resource]
         yield Step(goal, "it is on this tile", [f"Take {name}"])
         if player.stock[resource] > before:
             return None
+        yield Step(goal, "it was gone", ["Look"])
     return f"Found no {name}."
 
 

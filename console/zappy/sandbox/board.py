@@ -35,6 +35,8 @@ class Trantorian:
     """When the running command ends."""
     frozen: bool = False
     alive: bool = True
+    courteous: bool = False
+    """It takes no stone from under a player who is not, which could spoil a person's ritual."""
 
 
 @dataclass(slots=True)

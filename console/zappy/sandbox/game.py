@@ -210,8 +210,9 @@ class Game:
         return "ok"
 
     def take(self, player: Trantorian, name: str) -> str:
-        resource = RESOURCES.index(name)
-        if not self.board.squares[player.place].stock[resource]:
+        resource, square = RESOURCES.index(name), self.board.squares[player.place]
+        spared = player.courteous and not all(other.courteous for other in square.players)
+        if not square.stock[resource] or (spared and resource != FOOD):
             return "ko"
         return self._hand_over(player, resource, 1, "pgt")
 

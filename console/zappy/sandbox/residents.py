@@ -6,11 +6,13 @@ from collections import deque
 from console.zappy import rules
 from console.zappy.autopilot.pilot import Pilot
 from console.zappy.player import Player
+from console.zappy.sandbox.board import Trantorian
 from console.zappy.sandbox.game import Game
 
 _NOMINAL_UNIT = 0.01
 _CENSUS_UNITS = 300
 _TEAM_LIMIT = 14
+_ESCORT_FOOD = 8
 RIVALS = 4
 """Too few to win, so that the game waits for a person."""
 
@@ -49,23 +51,29 @@ class Resident:
 def populate(game: Game) -> None:
     """Keeps the first team in escorts, every other team in rivals, and an egg for a person."""
     for place, team in enumerate(game.eggs):
-        missing = RIVALS - len(_levels(game, team)) if place else _escorts_missing(game, team)
+        missing = RIVALS - len(_members(game, team)) if place else _escorts_missing(game, team)
         for _ in range(missing):
             game.lay_egg(team, game.board.anywhere())
-            Resident(game, team, escort=not place)
+            if body := Resident(game, team, escort=not place).body:
+                body.courteous = True
         if not game.eggs[team]:
             game.lay_egg(team, game.board.anywhere())
+    # A person who calls again and again leaves the escorts no time to feed themselves.
+    for member in _members(game, next(iter(game.eggs))):
+        if member.courteous:
+            member.stock[rules.FOOD] = max(member.stock[rules.FOOD], _ESCORT_FOOD)
     game.after(_CENSUS_UNITS, lambda: populate(game))
 
 
-def _levels(game: Game, team: str) -> list[int]:
-    return sorted(player.level for player in game.players.values() if player.team == team)
+def _members(game: Game, team: str) -> list[Trantorian]:
+    return [player for player in game.players.values() if player.team == team]
 
 
 def _escorts_missing(game: Game, team: str) -> int:
     """Five, and more for whoever was left behind and could never rise otherwise."""
-    levels = _levels(game, team)
-    missing = rules.WINNERS - 1 - len(levels)
+    members = _members(game, team)
+    levels = [member.level for member in members]
+    missing = rules.WINNERS - 1 - sum(member.courteous for member in members)
     for level in set(levels) - {rules.TOP_LEVEL, max(levels, default=0)}:
         missing = max(missing, rules.RITUAL_PLAYERS[level] - sum(n <= level for n in levels))
     return min(missing, _TEAM_LIMIT - len(levels))

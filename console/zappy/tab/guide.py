@@ -11,6 +11,19 @@ from console.zappy.tab.party import Party
 from console.zappy.tab.player_panel import starving
 
 _FAST_FREQUENCY = 45
+_RITUAL_FOOD = 9
+"""Enough to call the team, wait for it and sit through a ritual."""
+
+TIPS: Words = [
+    Key("fetch food"),
+    " fetches food, ",
+    Key("fetch linemate"),
+    " a linemate. ",
+    Key("autopilot"),
+    " is the autopilot. ",
+    Key("watch"),
+    " shows the whole game.",
+]
 
 HELP = (
     Section(
@@ -32,7 +45,8 @@ HELP = (
     Section(
         "The map",
         legend=[
-            ((marks.FACINGS, "bold"), "you and your facing; when watching, a player and its level"),
+            ((marks.FACINGS, "bold"), "you and your facing"),
+            (("r▲2 r×6", "bold"), "when watching: a player's team, facing and level; six players"),
             (("˙", "accent on accent/19"), "in your cone of vision; other tiles fade with age"),
             (("·", "faint"), "not seen yet"),
             (marks.OTHER, "another player"),
@@ -81,7 +95,7 @@ def hint(tab: ZappyTab) -> Words:
             Key("timing"),
             " its timing.",
         ]
-    return _pressing(tab, player, party) or _next_step(player, party)
+    return _pressing(tab, player, party) or _next_step(player, party, tab.now)
 
 
 def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
@@ -143,18 +157,18 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
     return ()
 
 
-def _next_step(player: Player, party: Party) -> Words:
+def _next_step(player: Player, party: Party, now: float) -> Words:
     level, here = player.level, player.chart.here
     if level not in RITUAL_STONES:
         return ["Level 8! The team wins once six of you are there."]
     short = rules.lacking(RITUAL_STONES[level], rules.total([player.stock, here.stock]))
     if level == 1 and (any(short) or len(player.chart.tiles) <= 4):
         return [
-            "Reach level 8. First find a linemate, L: arrows walk, ",
+            "Goal: level 8. Arrows walk. Find a linemate stone (",
+            (marks.GLYPHS[1], marks.INKS[1]),
+            "), take it with ",
             Key("collect"),
-            " takes, ",
-            Key("fetch linemate"),
-            " fetches.",
+            ".",
         ]
     if not any(short) and here.others + 1 >= RITUAL_PLAYERS[level]:
         return [
@@ -162,9 +176,9 @@ def _next_step(player: Player, party: Party) -> Words:
             Key("ritual"),
             " starts the ritual.",
         ]
-    if player.stock[rules.FOOD] < 7:
+    if player.food(now) < _RITUAL_FOOD:
         return [
-            "A ritual eats three food, so stock up: ",
+            "Rituals are long, so stock up on food: ",
             Key("fetch food"),
             " fetches one, ",
             Key("collect"),

@@ -1,6 +1,8 @@
 """What each tile looks like: on a player's remembered map, and on the spectator's."""
 
 from collections import defaultdict
+from itertools import cycle
+from string import ascii_lowercase
 
 from console.zappy.geometry import Point
 from console.zappy.player import Player
@@ -10,11 +12,13 @@ from console.zappy.world import World
 from widgets.surface import Span
 from widgets.torus_map import Cell
 
-_UNSEEN = [Cell(back, [("·", "line")]) for back in ("surface/55", "surface/15")]
+_UNSEEN = [Cell(back, [("·", "faint/60")]) for back in ("surface/80", "surface/30")]
 _REMEMBERED = (("panel/65", "panel/50"), ("panel", "panel/80"))
 _FRESH_UNITS, _OLD_UNITS = 126, 500
 _COMPANY_UNITS = 60
 _SPEECH_SECONDS = 0.6
+_RITUAL_BACK, _RITUAL_MARK = "series5/22", ("*", "bold series5")
+NO_BADGE = ("?", "muted")
 
 
 class PlayerCells:
@@ -46,10 +50,12 @@ class PlayerCells:
             figures += [(marks.EGG, "muted")] * bool(tile.eggs)
         if not in_cone:
             return Cell(back, figures, items)
-        if place == self._chart.place:
+        if place == self._chart.place and self._player.talk.in_ritual:
             return Cell(
-                "series5/45" if self._player.talk.in_ritual else "accent/35", figures, items
+                _RITUAL_BACK, figures, marks.item_marks(self._chart.here.stock), _RITUAL_MARK
             )
+        if place == self._chart.place:
+            return Cell("accent/30", figures, marks.item_marks(self._chart.here.stock))
         return Cell("accent/14" if dark else "accent/19", figures, items, ("˙", "accent"))
 
     def _own_mark(self) -> Span:
@@ -61,36 +67,43 @@ class PlayerCells:
 class WorldCells:
     def __init__(self, world: World, now: float, followed: int | None) -> None:
         self._world = world
-        self.figures: dict[Point, list[Span]] = defaultdict(list)
+        self._figures: dict[Point, list[Span]] = defaultdict(list)
         self._backs: dict[Point, str] = {}
         self._corners: dict[Point, Span] = {}
+        groups: dict[tuple[Point, str], list[int]] = defaultdict(list)
         for number, figure in sorted(world.figures.items(), key=lambda item: item[0] != followed):
-            ink = team_ink(world, figure.team)
-            style = f"bold reverse {ink}" if number == followed else f"bold {ink}"
-            self.figures[figure.place] += [(marks.FACINGS[figure.facing], style)]
-            self._backs[figure.place] = f"{ink}/22"
+            groups[figure.place, figure.team].append(number)
             if figure.spoke is not None and now - figure.spoke < _SPEECH_SECONDS:
                 self._corners[figure.place] = ("»", "info")
-        for figure in world.figures.values():
-            if len(here := self.figures[figure.place]) == 1:
-                here.append((str(figure.level)[0], here[0][1]))
+        badges = team_badges(world)
+        for (place, team), numbers in groups.items():
+            letter, ink = badges.get(team, NO_BADGE)
+            first = world.figures[numbers[0]]
+            alone = f"{marks.FACINGS[first.facing]}{first.level}"
+            style = f"bold reverse {ink}" if followed in numbers else f"bold {ink}"
+            text = letter + (alone if len(numbers) == 1 else f"×{len(numbers)}")
+            self._figures[place] += [(char, style) for char in text]
+            self._backs[place] = f"{ink}/25"
         for place in set(world.eggs.values()):
-            self.figures[place].append((marks.EGG, "faint"))
+            self._figures[place].append((marks.EGG, "faint"))
         for place in world.rituals:
-            self._backs[place], self._corners[place] = "series5/45", ("*", "bold text")
+            self._backs[place], self._corners[place] = _RITUAL_BACK, _RITUAL_MARK
 
     def __call__(self, place: Point, dark: bool) -> Cell:
+        back = self._backs.get(place)
         return Cell(
-            self._backs.get(place) or marks.chequer(dark),
-            self.figures.get(place, ()),
-            marks.item_marks(self._world.tiles.get(place, NOTHING), "{}/75"),
+            back or marks.chequer(dark),
+            self._figures.get(place, ()),
+            marks.item_marks(self._world.tiles.get(place, NOTHING), "" if back else "{}/65"),
             self._corners.get(place),
         )
 
 
-def team_ink(world: World, team: str) -> str:
-    if team not in world.teams:
-        return "muted"
+def team_badges(world: World) -> dict[str, Span]:
+    """Each team's letter and colour: its initial, unless two share one."""
     # A team called after a colour should wear it.
     ranked = sorted(world.teams, key=lambda name: (name != "red", name != "blue"))
-    return marks.TEAM_INKS[ranked.index(team) % len(marks.TEAM_INKS)]
+    initials = [name[:1].lower() for name in ranked]
+    distinct = len(set(initials) & set(ascii_lowercase)) == len(ranked)
+    letters = initials if distinct else cycle(ascii_lowercase)
+    return dict(zip(ranked, zip(letters, cycle(marks.TEAM_INKS)), strict=False))

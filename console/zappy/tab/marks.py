@@ -10,6 +10,14 @@ OTHER, EGG = "@", "○"
 GLYPHS = "●LDSMPT"
 INKS = ("series3", "series1", "series7", "series6", "series5", "series2", "series4")
 TEAM_INKS = ("series2", "series1", "series4", "series5", "series6", "series7", "series8", "series3")
+_THINGS: list[str | Span] = [
+    (GLYPHS[0], INKS[0]),
+    " food  ",
+    *zip(GLYPHS[1:], INKS[1:], strict=True),
+    " stones",
+]
+PLAYER_LEGEND = [("▲", "bold text"), " you  ", (OTHER, "bold text"), " others  ", *_THINGS]
+WORLD_LEGEND = [("r▲2", "bold text"), " team, level  ", (EGG, "muted"), " egg  ", *_THINGS]
 _ARROWS = "↖↑↗←◎→↙↓↘"
 
 

@@ -6,11 +6,14 @@ from console.zappy import rules
 from console.zappy.geometry import SIDES, Point
 from console.zappy.player import Player, Tone
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES
+from console.zappy.signals import team_tag
 from console.zappy.tab import marks
 from widgets.charts import bar, duration
-from widgets.surface import Span, Surface, wrap
+from widgets.surface import Span, Spans, Surface, wrap
 
 _FULL_UNITS = 20 * FOOD_UNITS
+_PANEL_ROWS = 17
+"""What is needed under the roster to list the stones by name."""
 _TONES: dict[Tone, Span] = {
     "info": ("", "muted"),
     "good": ("", "good"),
@@ -27,7 +30,12 @@ def starving(player: Player, now: float) -> bool:
 
 
 def draw_player_panel(
-    surface: Surface, players: Mapping[str, Player], link: str, now: float, pointed: Point | None
+    surface: Surface,
+    players: Mapping[str, Player],
+    link: str,
+    now: float,
+    pointed: Point | None,
+    tips: Spans,
 ) -> None:
     player, roomy = players[link], surface.height >= 32
     title = [(f"Level {player.level}", "bold accent"), (f" · {player.team or link}", "muted")]
@@ -37,10 +45,11 @@ def draw_player_panel(
     )
     _draw_food(surface, 1, player, now)
     y = _draw_roster(surface, 2, players, link, now, roomy) if len(players) > 1 else 2
-    y = _draw_needs(surface, y + roomy, player)
+    cramped = surface.height - y < _PANEL_ROWS + 2 * bool(player.goal)
+    y = _draw_needs(surface, y + roomy, player, cramped)
     y = _draw_tile(surface, y + roomy, player, pointed, now)
     y = _draw_queue(surface, y + roomy, player, now, roomy)
-    _draw_log(surface.view(0, y + roomy), player, now)
+    _draw_log(surface.view(0, y + roomy), player, now, tips)
 
 
 def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
@@ -55,7 +64,7 @@ def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
     left = duration(life * unit) if unit else f"{life:.0f} u"
     label: list[str | Span] = [
         (marks.GLYPHS[FOOD], marks.INKS[FOOD]),
-        f" food {player.stock[FOOD]:<3}",
+        f" food {player.food(now):<3}",
     ]
     surface.line(y, [*label, *bar(life / _FULL_UNITS, max(surface.width - 18, 0), ink)])
     surface.line(y, left, f"bold {ink}", "right")
@@ -83,7 +92,7 @@ def _draw_roster(
         ]
         if roomy:
             doing = player.goal or (player.talk.pending[0].text if player.talk.pending else "")
-            spans += [(f" {player.stock[FOOD]:>3}●", marks.INKS[FOOD]), (f" {doing}", "muted")]
+            spans += [(f" {player.food(now):>3}●", marks.INKS[FOOD]), (f" {doing}", "muted")]
         chip.line(0, spans)
         if name == link:
             chip.view(0, 0).tint("cursor")
@@ -91,20 +100,26 @@ def _draw_roster(
     return y - (-len(page) // across)
 
 
-def _draw_needs(surface: Surface, y: int, player: Player) -> int:
+def _draw_needs(surface: Surface, y: int, player: Player, cramped: bool) -> int:
     needs = RITUAL_STONES.get(player.level, rules.NOTHING)
     rising = player.level in RITUAL_STONES
     surface.rule(y, f"For level {player.level + 1}" if rising else "Stones", "held/need" * rising)
     here = player.chart.here
-    for stone in range(1, len(rules.RESOURCES)):
-        held, need = player.stock[stone], needs[stone]
-        name = (f" {rules.RESOURCES[stone]}", "text" if need or held else "faint")
-        surface.line(y + stone, [(marks.GLYPHS[stone], f"bold {marks.INKS[stone]}"), name])
-        lying = f"{here.stock[stone]} here  " if need and here.stock[stone] else ""
-        tally = _tally(held, need, held + here.stock[stone])
-        surface.line(y + stone, [(lying, "faint"), *tally], align="right")
-        surface.view(0, y + stone, None, 1).on_click(f"fetch {rules.RESOURCES[stone]}")
-    y += len(rules.RESOURCES)
+    across = 3 if cramped else 1
+    width = surface.width // across
+    for stone, name in list(enumerate(rules.RESOURCES))[1:]:
+        row, column = divmod(stone - 1, across)
+        cell = surface.view(column * width, y + 1 + row, width, 1)
+        held, need, lying = player.stock[stone], needs[stone], here.stock[stone]
+        glyph = (f"{marks.GLYPHS[stone]} ", f"bold {marks.INKS[stone]}")
+        tally = _tally(held, need, held + lying)
+        if cramped:
+            cell.line(0, [glyph, *tally])
+        else:
+            cell.line(0, [glyph, (name, "text" if need or held else "faint")])
+            cell.line(0, [(f"{lying} here  " * bool(need and lying), "faint"), *tally], "", "right")
+        cell.on_click(f"fetch {name}")
+    y += 1 + len(rules.RESOURCES[1:]) // across
     if not rising:
         return y
     surface.line(y, [(marks.OTHER, "bold"), " players here"])
@@ -131,11 +146,12 @@ def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, 
             if tile and surface.width > 36
             else ""
         )
-        surface.rule(y, f"Tile {place[0]},{place[1]}", f"{len(chart.route(place))} moves{age}")
+        moves = _counted(len(chart.route(place)), "move")
+        surface.rule(y, f"Tile {place[0]},{place[1]}", moves + age)
     spans = (
         marks.contents(tile.stock, tile.others, tile.eggs) if tile else [("not seen yet", "faint")]
     )
-    rows = 1 if surface.height < 21 else 2
+    rows = 1 if surface.height < 18 else 2
     surface.view(0, y + 1, None, rows).paragraph(0, spans)
     return y + 1 + rows
 
@@ -165,14 +181,17 @@ def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: boo
         y += 1
     if player.goal:
         goal = [(player.goal, "accent"), (f": {player.why}", "muted")]
-        surface.view(0, y, None, 2).paragraph(0, goal)
-        y += 2
+        y += min(max(surface.view(0, y, None, 4).paragraph(0, goal), 2), 4)
     return y
 
 
-def _draw_log(surface: Surface, player: Player, now: float) -> None:
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None:
     flags = [
-        f"{count} {noun}{'s' * (count > 1)}"
+        _counted(count, noun)
         for count, noun in ((player.mistakes, "mistake"), (player.faults, "fault"))
         if count
     ]
@@ -182,7 +201,8 @@ def _draw_log(surface: Surface, player: Player, now: float) -> None:
     room = surface.height - 1
     lines: list[list[Span]] = []
     if heard and heard.signal and calling:
-        words = f"Level {heard.signal.level} call: {SIDES[heard.direction]}"
+        whose = "Team" if heard.signal.tag == team_tag(player.team) else "Rival"
+        words = f"{whose} call: {SIDES[heard.direction]}"
         lines.append([(f"{marks.arrow(heard.toward)} {words}", "info")])
     for entry in reversed(player.log):
         prefix, ink = _TONES[entry.tone]
@@ -190,5 +210,7 @@ def _draw_log(surface: Surface, player: Player, now: float) -> None:
         lines += wrap([(prefix, f"bold {ink}"), (entry.text, ink), (times, "faint")], surface.width)
         if len(lines) >= room:
             break
+    if not (lines or player.driver):
+        surface.paragraph(1, tips, "muted")
     for y, line in enumerate(lines[:room], 1):
         surface.line(y, line)

@@ -83,9 +83,7 @@ class Playing(ZappyTab):
     def lay_and_incant(self) -> None:
         self.run_errand(errands.perform_ritual(self.seat().client.player))
 
-    @command(
-        "call", "Call the team's autopilots to a ritual here", keys="c", footer="call", when=in_play
-    )
+    @command("call", "Call the team's autopilots to a ritual here", keys="c", when=in_play)
     def call_team(self) -> None:
         self.run_errand(self.seat().pilot.summon())
 

@@ -1,26 +1,31 @@
 """The panel beside the spectator's map."""
 
 from console.zappy.geometry import Point
-from console.zappy.rules import NOTHING, RITUAL_UNITS
+from console.zappy.rules import FOOD, NOTHING, RITUAL_UNITS
 from console.zappy.tab import marks
-from console.zappy.tab.maps import team_ink
+from console.zappy.tab.maps import NO_BADGE, team_badges
 from console.zappy.world import World
 from widgets.charts import bar
 from widgets.surface import Surface
+
+_ROSTER_ROWS = 6
+_CHIP_WIDTH = 14
 
 
 def draw_world_panel(
     surface: Surface, world: World, now: float, followed: int | None, pointed: Point | None
 ) -> None:
-    gap = surface.height >= 32
+    gap, badges = surface.height >= 32, team_badges(world)
     size = f"{world.torus.width}x{world.torus.height}" if world.torus else ""
     surface.rule(0, "Teams", f"{size} f={world.frequency or '?'}")
     y = 1
     for team in world.teams[: surface.height // 4]:
         levels = sorted((f.level for f in world.figures.values() if f.team == team), reverse=True)
-        name = (f"{team[:10]:<6} ", f"bold {team_ink(world, team)}")
-        won = ("wins ", "bold good") if team == world.winner else ""
-        surface.line(y, [name, won, " ".join(map(str, levels)) or ("no players", "faint")])
+        letter, ink = badges[team]
+        name = (f"{letter} {team[:10]:<6} ", f"bold {ink}")
+        state = ("levels " if levels else "no players", "faint")
+        state = ("wins ", "bold good") if team == world.winner else state
+        surface.line(y, [name, state, " ".join(map(str, levels))])
         y += 1
     surface.line(y, f"{marks.EGG} {len(world.eggs)} eggs", "muted")
     y += 1
@@ -31,9 +36,11 @@ def draw_world_panel(
             y, [(label, "series5"), *bar(share, max(surface.width - len(label), 0), "series5")]
         )
         y += 1
+    if gap and world.figures:
+        y = _draw_roster(surface, y + 1, world, followed)
     if followed is not None and (figure := world.figures.get(followed)):
         y += gap
-        title = [(f"#{followed} {figure.team}", f"bold {team_ink(world, figure.team)}")]
+        title = [(f"#{followed} {figure.team}", f"bold {badges.get(figure.team, NO_BADGE)[1]}")]
         surface.rule(y, title, f"level {figure.level} at {figure.place[0]},{figure.place[1]}")
         surface.view(0, y + 1, None, 3).paragraph(0, marks.contents(figure.stock))
         y += 4
@@ -48,4 +55,21 @@ def draw_world_panel(
     log = surface.view(0, y + gap)
     log.rule(0, "Events")
     for y, happening in zip(range(1, log.height), reversed(world.log), strict=False):
-        log.line(y, happening.text, team_ink(world, happening.team))
+        log.line(y, happening.text, badges.get(happening.team, NO_BADGE)[1])
+
+
+def _draw_roster(surface: Surface, y: int, world: World, followed: int | None) -> int:
+    surface.rule(y, "Players", "level, food")
+    across, badges = max(surface.width // _CHIP_WIDTH, 1), team_badges(world)
+    ranked = sorted(world.figures.items(), key=lambda item: (item[1].team, item[0]))
+    shown = ranked[: across * _ROSTER_ROWS]
+    rows = -(-len(shown) // across)
+    for index, (number, figure) in enumerate(shown):
+        chip = surface.view(index // rows * _CHIP_WIDTH, y + 1 + index % rows, _CHIP_WIDTH - 1, 1)
+        letter, ink = badges.get(figure.team, NO_BADGE)
+        food = (f"{figure.stock[FOOD]:>3}{marks.GLYPHS[FOOD]}", marks.INKS[FOOD])
+        chip.line(0, [(f"{letter} #{number:<3} ", ink), (f"{figure.level} ", "bold"), food])
+        if number == followed:
+            chip.tint("cursor")
+        chip.on_click(f"player {number}")
+    return y + 1 + rows

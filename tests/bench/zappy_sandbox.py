@@ -1,0 +1,106 @@
+"""The sandbox with 200 players on 50x50 at f=1000: does it keep its clock?
+
+Every player keeps its queue full, so the costs of its answered commands add up to the game time
+that has passed. That is set against the wall clock. The players share this one process.
+"""
+
+import asyncio
+import itertools
+import os
+import random
+import statistics
+import time
+from collections import deque
+from pathlib import Path
+
+from console.wire.supervisor import own_command
+from console.zappy.rules import COSTS, QUEUE_LIMIT
+from tests.bench.report import heading
+
+PLAYERS, SIDE, FREQUENCY = 200, 50, 1000
+SECONDS = 10
+WALK = ["Forward", "Take food"] * 4 + ["Look", "Inventory"]
+BROADCAST_EVERY = 250
+"""Units between one player's broadcasts, each of which reaches the 199 others."""
+
+
+def commands(rng):
+    spent = rng.randrange(BROADCAST_EVERY)
+    for command in itertools.cycle(WALK):
+        spent += COSTS[command.split()[0]]
+        yield command
+        if command == "Look" and rng.random() < 0.3:
+            yield rng.choice(("Left", "Right"))
+        if spent > BROADCAST_EVERY:
+            spent = 0
+            yield "Broadcast hello"
+
+
+class Player(asyncio.Protocol):
+    def __init__(self, rng):
+        self.plan, self.costs = commands(rng), deque([0, 0, 0])  # The handshake's three lines.
+        self.units = self.replies = self.messages = 0
+        self.alive, self.unfinished = True, b""
+
+    def connection_made(self, transport):
+        self.transport = transport
+        transport.write(b"red\n")
+
+    def data_received(self, data):
+        lines, _, self.unfinished = (self.unfinished + data).rpartition(b"\n")
+        messages = lines.count(b"message ")
+        replies = min(lines.count(b"\n") + bool(lines) - messages, len(self.costs))
+        self.messages += messages
+        self.replies += replies
+        self.units += sum(self.costs.popleft() for _ in range(replies))
+        if len(self.costs) <= QUEUE_LIMIT // 2:
+            batch = list(itertools.islice(self.plan, QUEUE_LIMIT - len(self.costs)))
+            self.costs += (COSTS[command.split()[0]] for command in batch)
+            self.transport.write("\n".join([*batch, ""]).encode())
+
+    def connection_lost(self, exc):
+        self.alive = False
+
+
+async def measure():
+    flags = f"-p 0 -x {SIDE} -y {SIDE} -n red -c {PLAYERS} -f {FREQUENCY} --seed 1".split()
+    pipe, loop = asyncio.subprocess.PIPE, asyncio.get_running_loop()
+    server = await asyncio.create_subprocess_exec(
+        *own_command("sandbox", "zappy", *flags), stdout=pipe
+    )
+    players = [Player(random.Random(seed)) for seed in range(PLAYERS)]
+
+    def reading():
+        stat = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
+        cpu = (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
+        counts = [sum(p.replies for p in players), sum(p.messages for p in players)]
+        return time.monotonic(), statistics.median(p.units for p in players), cpu, *counts
+
+    try:
+        port = int((await server.stdout.readline()).rpartition(b":")[2])
+        await asyncio.gather(
+            *(loop.create_connection(lambda p=p: p, "127.0.0.1", port) for p in players)
+        )
+        await asyncio.sleep(1)
+        before = reading()
+        await asyncio.sleep(SECONDS)
+        seconds, units, cpu, replies, messages = (
+            b - a for a, b in zip(before, reading(), strict=True)
+        )
+        print(
+            f"  {sum(p.alive for p in players)} alive, {units / seconds:.0f} units a second, "
+            f"{replies / seconds:.0f} commands and {messages / seconds:.0f} messages a second, "
+            f"{cpu / seconds:.0%} of a core"
+        )
+    finally:
+        server.terminate()
+        await server.wait()
+
+
+def main():
+    heading(f"The Zappy sandbox: {PLAYERS} players on {SIDE}x{SIDE} at f={FREQUENCY}")
+    asyncio.run(measure())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+import asyncio
+import contextlib
+import random
+import statistics
+
+import pytest
+
+from console.errors import LinkError
+from console.zappy import rules
+from console.zappy.autopilot import errands
+from console.zappy.autopilot.crew import Crew
+from console.zappy.autopilot.driving import ERRAND, drive
+from console.zappy.autopilot.pilot import Pilot
+from console.zappy.autopilot.radio import Radio
+from console.zappy.client import ZappyClient
+from console.zappy.geometry import Torus
+from console.zappy.player import Player
+from console.zappy.sandbox.game import Game
+from console.zappy.sandbox.residents import Resident, populate
+from tests.zappy import broken
+from tests.zappy.clock import hurried
+from tests.zappy.servers import running
+
+
+def played(seed, side=10, teams=("red",)):
+    game = Game(Torus(side, side), teams, 6, random.Random(seed))
+    said = []
+    game.spectators.append(lambda line: line.startswith("pbc") and said.append(line))
+    residents = [Resident(game, team) for team in teams for _ in range(6)]
+    game.advance(10_000)
+    assert all(len(line.split()) == 3 for line in said), "a broadcast is one word"
+    assert not any(resident.player.mistakes for resident in residents if len(teams) == 1)
+    return game
+
+
+def test_six_players_win_in_under_twice_the_rituals_own_time():
+    games = [played(seed) for seed in range(5)]
+    assert {game.winner for game in games} == {"red"}
+    assert statistics.median(game.now for game in games) < 3700
+
+
+def test_it_wins_on_a_large_map_and_beside_a_rival():
+    assert played(1, side=30).winner == "red"
+    assert played(1, teams=("red", "blue")).winner
+
+
+async def crew_plays(server, size=6, on_change=lambda client: None):
+    crew = Crew(lambda: ZappyClient(server.address, "red"), size, random.Random(1), on_change)
+    await crew.play()
+    return crew
+
+
+@pytest.mark.parametrize("fault", [broken.WARNS["broadcast-echo"], broken.AS_THE_SPEC_SAYS])
+@hurried
+async def test_a_crew_forks_for_its_slots_and_wins_over_sockets(fault, monkeypatch):
+    fault(monkeypatch)
+    async with running(slots=1) as server:
+        crew = await crew_plays(server)
+        assert (crew.won, crew.level, server.game.winner) == (True, 8, "red")
+
+
+@hurried
+async def test_a_crew_makes_up_for_a_lost_player():
+    lost = []
+
+    def cut_one_off(client):
+        if client.player.level == 3 and not lost:
+            lost.append(asyncio.get_running_loop().call_soon(client.close))
+
+    async with running() as server:
+        crew = await crew_plays(server, on_change=cut_one_off)
+        assert crew.won
+        assert len(crew.pilots) > 6
+
+
+@hurried
+async def test_too_few_players_stop_at_the_level_that_they_can_reach():
+    async with running() as server:
+        crew = await crew_plays(server, size=2)
+        assert (crew.won, crew.level, len(crew.pilots)) == (False, 4, 2)
+
+
+@hurried
+async def test_one_person_reaches_level_8_by_calling_the_sandboxs_team_mates():
+    rng = random.Random(1)
+    async with running() as server:
+        populate(server.game)
+        client = ZappyClient(server.address, "red")
+        await client.connect()
+        player, pilot = client.player, Pilot(client.player, rng)
+        while player.alive:
+            if player.food(client.link.journal.now()) < 9:
+                plan = errands.fetch(player, rules.FOOD, rng)
+            elif player.level > 1:
+                plan = pilot.summon()
+            else:
+                plan = (
+                    errands.perform_ritual(player)
+                    if player.stock[1]
+                    else errands.fetch(player, 1, rng)
+                )
+            with contextlib.suppress(LinkError):  # The server hangs up on winners.
+                await drive(client, plan, ERRAND)
+        assert server.game.winner == "red"
+
+
+def test_the_radio_ignores_other_teams_echoes_and_replays():
+    def radio(team, name):
+        return Radio(Player(phase="playing", team=team), name)
+
+    def hear(direction, command):
+        own.player.received(f"message {direction}, {command.split()[1]}", 0)
+        own.listen()
+
+    own, mate, rival = radio("red", "aaaa"), radio("red", "bbbb"), radio("blue", "cccc")
+    hear(0, own.say("call"))
+    hear(1, rival.say("call"))
+    assert not own.mates
+    hear(3, call := mate.say("call"))
+    hear(7, call)
+    assert own.caller().heard.direction == 3

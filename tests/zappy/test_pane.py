@@ -1,0 +1,248 @@
+import contextlib
+
+import pytest
+
+from console.zappy import rules
+from tests.peers import serve
+from tests.support import console
+from tests.zappy.servers import SpecOnly, answering, netcat, running
+
+
+@contextlib.asynccontextmanager
+async def playing(*arguments, speed=1000, size=(80, 24)):
+    async with console("--seed", 1, *arguments, size=size) as person:
+        await person.until(lambda: person.pane.player and person.pane.player.chart.tiles)
+        if not arguments:
+            person.pane.party.frequency = speed
+        yield person
+
+
+async def does(person, *keys):
+    """Presses each key, and waits until the player has done it and looked round."""
+    pane = person.pane
+    for key in keys:
+        await person.press(key)
+        await person.until(lambda: settled(pane))
+
+
+def settled(pane):
+    seat = pane.party.seats[pane.link]
+    player = seat.client.player
+    resting = player.talk.idle and player.chart.looked is not None
+    return player.over or (resting and not (seat.task or seat.client.unanswered))
+
+
+def sent(person):
+    frames = person.deck.journal.frames()
+    return [frame.text for frame in frames if frame.dir == "tx" and "routine" not in frame.meta]
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 42)])
+async def test_a_newcomer_reaches_level_2_by_following_the_hints(size):
+    async with playing(size=size) as person:
+        await person.sees("Goal: level 8. Arrows walk. Find a linemate")
+        await does(person, "up", "down", "space")
+        assert person.pane.player.stock[1] == 1
+        await does(person, "right")
+        await person.sees("You have what level 2 needs: i starts the ritual.")
+        await person.press("i")
+        await person.sees("Reached level 2.")
+        await person.sees("For level 3")
+
+
+async def test_team_mates_come_when_called():
+    async with playing(speed=500) as person:
+        player = person.pane.player
+        await does(person, "i")
+        while player.level < 3:
+            assert player.alive
+            await does(person, "f" if player.food(person.pane.now) < 14 else "c")
+
+
+async def test_time_stands_still_until_a_key_lets_it_pass():
+    async with playing() as person:
+        pane, pace = person.pane, person.pane.player.pace
+        await person.press("?", "escape", "l")
+        await does(person, "l")
+        assert (pace.units, pane.state_word()) == (0, "paused")
+        await person.press(".")
+        await person.until(lambda: pane.player.stock[rules.FOOD] < 10 and not pace.running)
+        await person.run("speed 1")
+        await person.press("p")
+        await person.until(lambda: pace.running)
+        for key, runs in (("?", False), ("escape", True), ("5", False)):
+            await person.press(key)
+            await person.until(lambda runs=runs: pace.running == runs)
+
+
+async def test_the_cursor_and_a_click_walk_by_the_cheapest_path():
+    async with playing() as person:
+        chart = person.pane.player.chart
+        await person.press("g", "up")
+        await person.sees("Tile 0,9")
+        await person.sees("1\xa0food, 1\xa0linemate")
+        await person.press("left", "left")
+        await does(person, "enter")
+        assert sent(person)[1:] == ["Forward", "Left", "Forward", "Forward"]
+        await person.click(2, 2)
+        await person.until(lambda: chart.place == (5, 5))
+
+
+async def test_take_set_fork_hatch_eject_and_switching_players():
+    async with playing() as person:
+        first = person.pane.player
+        await person.press("t")
+        await person.sees("×2")
+        await does(person, "down", "enter")
+        await person.until(lambda: first.stock[1])
+        await person.press("s")
+        await person.sees("Set down")
+        await person.press("down", "enter")
+        await person.until(lambda: not first.stock[1])
+        await does(person, "e", "k")
+        await person.sees("Your egg is laid")
+        await person.press("h")
+        await person.until(lambda: person.pane.player is not first)
+        await person.sees("2:L1")
+        await person.press("tab")
+        assert person.pane.player is first
+        assert sent(person)[1:5] == ["Take linemate", "Set linemate", "Eject", "Fork"]
+
+
+async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
+    async with playing(speed=200) as person:
+        await person.press("a")
+        await person.sees("Ritual for level 2: it takes")
+        await person.press("a")
+        await person.until(lambda: person.pane.state_word() == "paused")
+        assert not person.pane.player.driver
+        await person.press("o")
+        await person.sees("Nominal")
+
+
+async def test_escape_cancels_what_is_not_yet_sent():
+    heard = []
+    async with (
+        answering({"Forward": [], "Look": ["[player,,,]"]}, heard) as address,
+        playing("--zappy", address) as person,
+    ):
+        await person.press(*["up"] * 13)
+        await person.sees("10/10 +3 held")
+        await person.press("escape")
+        await person.sees("Cancelled what was not yet sent.")
+        assert person.pane.seat().client.unanswered == ["Forward"] * 10
+
+
+async def test_a_fast_server_is_named_and_the_assist_keeps_the_player_fed():
+    async with running(frequency=200) as server, playing("--zappy", server.address) as person:
+        await person.sees("Fast server: 10 food last")
+        await person.press("u")
+        next(iter(server.game.players.values())).stock[rules.FOOD] = 6
+        await person.until(lambda: person.pane.player.driver == "assist")
+        await person.until(lambda: person.pane.player.stock[rules.FOOD] >= 9)
+
+
+async def test_hunger_is_warned_of_and_a_new_player_takes_a_slot_only_on_a_yes():
+    async with running(frequency=100) as server, playing("--zappy", server.address) as person:
+        (body,) = server.game.players.values()
+        body.stock[rules.FOOD] = 2
+        await person.press("l")
+        await person.sees("You are starving!")
+        body.stock[rules.FOOD] = 1
+        server.game.eat(body)
+        await person.sees("You starved.")
+        await person.press("n")
+        await person.sees("takes one of the team's slots")
+        assert len(server.game.eggs["red"]) == 5
+        await person.press("y")
+        await person.until(lambda: person.pane.player.alive)
+
+
+async def test_a_lost_server_is_not_joined_again_unasked():
+    async with running() as server, playing("--zappy", server.address) as person:
+        next(iter(server.visitors)).hang_up()
+        await person.sees("takes a slot")
+        assert (person.pane.phase, len(server.game.eggs["red"])) == ("offline", 5)
+
+
+async def test_a_refused_broadcast_with_spaces_is_offered_with_underscores():
+    heard = []
+    async with (
+        answering({"Broadcast a b": ["ko"], "Look": ["[player,,,]"]}, heard) as address,
+        playing("--zappy", address) as person,
+    ):
+        await person.run("broadcast a b")
+        await person.sees("takes no spaces")
+        await person.press("y")
+        await person.until(lambda: "Broadcast a_b" in heard)
+
+
+async def test_on_a_spec_only_server_a_broadcast_is_shown_as_text_and_can_be_followed():
+    async with (
+        serve(SpecOnly()) as address,
+        playing("--zappy", address) as person,
+        netcat(address, "red") as mate,
+    ):
+        mate.say("Broadcast [/]hi", "Eject")
+        await person.sees("From ahead: [/]hi")
+        await person.sees("Pushed from behind.")
+        await does(person, "m")
+        assert sent(person)[1:] == ["Forward"]
+
+
+async def test_a_nonsense_size_and_an_odd_look_are_the_servers_fault_and_play_goes_on():
+    async with (
+        answering({"Look": ["[player,food,,,]"]}, seat=("0", "-4 0")) as address,
+        playing("--zappy", address, size=(140, 42)) as person,
+    ):
+        await person.sees("Server: a nonsense map size")
+        await person.sees("Server: Look has 5 tiles")
+        await does(person, "up")
+        assert person.pane.player.chart.place == (0, 99)
+
+
+async def test_watching_follows_a_player_changes_the_speed_and_names_the_winner():
+    async with (
+        running(side=100, frequency=1) as server,
+        netcat(server.address, "blue"),
+        console("--zappy", server.address, "--team", "GRAPHIC") as person,
+    ):
+        await person.sees("b blue   levels 1")
+        await person.sees("each square is 5x5 tiles")
+        await person.press("tab", "z", "+")
+        await person.sees("#0 blue")
+        await person.sees("f=2")
+        assert server.frequency == 2
+        server.game.report("seg blue")
+        await person.sees("Team blue wins.")
+
+
+async def test_the_check_shows_its_progress_and_stops_on_escape():
+    async with playing() as person:
+        await person.press("C")
+        await person.sees("✓ inventory")
+        await person.press("down")
+        await person.sees("A → Inventory")
+        await person.press("escape")
+        await person.sees("Stopped")
+        await person.press("escape")
+        await person.sees("For level 2")
+
+
+async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes():
+    async with (
+        running(frequency=20) as server,
+        console("tap", "zappy", "--listen", 0, "--to", server.address) as person,
+    ):
+        await person.until(lambda: person.deck.tap.address.port)
+        address = person.deck.tap.address
+        async with netcat(address, "red") as first, netcat(address, "blue") as second:
+            await first.hear_until("10 10")
+            await second.hear_until("10 10")
+            second.say("Dance")
+            await person.press("1")
+            await person.sees("Level 1 · red")
+            await person.press("tab")
+            await person.sees("Client: unknown command")
+            await person.press("e", "up")
+            assert not {"Eject", "Forward"} & set(sent(person))
