@@ -24,6 +24,7 @@ HEARTBEAT_SECONDS = 3.0
 EXIT_SECONDS = 1.5
 LATE_PICTURE_SECONDS = 1.0
 LATE_PONG_SECONDS = 0.25
+CUT_SHORT = "the game was stopped first"
 IN_COMBAT = "in combat the game drops all but Attack and Defend, so this was not sent"
 
 
@@ -111,6 +112,8 @@ class Client:
             return
         try:
             if transport.launched and self.health in ("ready", "busy"):
+                if self.health == "busy":
+                    self._note("failed", CUT_SHORT)
                 with contextlib.suppress(LinkError):
                     transport.send(protocol.EXIT.encode(), routine="stopping")
                     await self.until(lambda: self._talk.ended, EXIT_SECONDS)
@@ -168,6 +171,8 @@ class Client:
 
         await self.until(lambda: found() or self._talk.ended, seconds)
         self._log_read, line = found() or (self._log_read, None)
+        if line is None and self.health in ("stalled", "crashed"):
+            self._check()
         return line
 
     def skip_log(self) -> None:
@@ -324,7 +329,7 @@ class Client:
         unfinished = step is not None and not step.done and step.action != "EXIT"
         if self._stopping or asked or not (closed.meta["failed"] or unfinished or not step):
             if unfinished:
-                self._note("failed", "the game was stopped first")
+                self._note("failed", CUT_SHORT)
             stopped = "the game was stopped" if self._transport.launched else "detached"
             self._note("ended", stopped if self._stopping else "the game has exited")
             return

@@ -176,6 +176,9 @@ class Conversation:
         if step:
             step.picture = reply if is_picture else step.picture
             self._add_line(step, reply)
+        if reply.text == "Combat started!":
+            self.combat, self.owed = True, 0
+            self._finish()
         return Mark(
             answers=step.seq if step else None,
             error=refusal,
@@ -190,10 +193,7 @@ class Conversation:
         if reply.kind == "refusal":
             step.error = step.error or reply.text
         # In combat the game drops PINGs, so these lines end a command instead.
-        if reply.text == "Combat started!":
-            self.combat, self.owed = True, 0
-            self._finish()
-        elif not self.owed and (reply.text.endswith("'s turn.") or reply.kind == "refusal"):
+        if not self.owed and (reply.text.endswith("'s turn.") or reply.kind == "refusal"):
             self._finish()
 
     def _stands_for_pong(self, reply: Reply) -> bool:

@@ -212,6 +212,19 @@ async def test_leaving_combat_in_the_window_is_noticed(tmp_path, quick_heart):
         assert (await client.click("Shop")).lines == ["Clicking button: Shop"]
 
 
+async def test_combat_that_starts_in_the_window_is_no_stall(tmp_path):
+    body = 'if action == "PING": say("PONG"); say("Combat started!"); hang()'
+    async with client_of(game(tmp_path, body)) as client:
+        await until(lambda: client.health == "combat")
+
+
+async def test_a_crash_while_a_line_is_expected(tmp_path):
+    body = 'if action == "PING": say("PONG"); time.sleep(0.2); sys.exit(4)'
+    with pytest.raises(GameLost, match="status 4"):
+        async with client_of(game(tmp_path, body)) as client:
+            await client.expect("Gold", 30)
+
+
 async def test_a_cancelled_command_keeps_its_own_replies():
     async with Client(Config(transport="direct")) as client:
         waiting = asyncio.create_task(client.wait(0.2))
