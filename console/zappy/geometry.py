@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 Point = tuple[int, int]
 
@@ -35,6 +35,7 @@ def cone(level: int, facing: int) -> tuple[Point, ...]:
     )
 
 
+@lru_cache(maxsize=2**14)
 def direction_of(offset: Point, facing: int) -> int:
     """The protocol's K for something at `offset` from a player."""
     if offset == (0, 0):

@@ -1,24 +1,22 @@
 """The sandbox with 200 players on 50x50 at f=1000: does it keep its clock?
 
-Every player keeps its queue full, so the costs of its answered commands add up to the game time
-that has passed. That is set against the wall clock. The players share this one process.
+The players walk, eat, look and broadcast without a break. The server's clock is read from further
+players who join one after another and do nothing: each starves after exactly 1,260 time units.
 """
 
 import asyncio
 import itertools
 import os
 import random
-import statistics
 import time
-from collections import deque
 from pathlib import Path
 
 from console.wire.supervisor import own_command
-from console.zappy.rules import COSTS, QUEUE_LIMIT
+from console.zappy.rules import COSTS, FOOD_UNITS, QUEUE_LIMIT, STARTING_FOOD
 from tests.bench.report import heading
 
 PLAYERS, SIDE, FREQUENCY = 200, 50, 1000
-SECONDS = 10
+LIVES = 8
 WALK = ["Forward", "Take food"] * 4 + ["Look", "Inventory"]
 BROADCAST_EVERY = 250
 """Units between one player's broadcasts, each of which reaches the 199 others."""
@@ -37,9 +35,9 @@ def commands(rng):
 
 
 class Player(asyncio.Protocol):
-    def __init__(self, rng):
-        self.plan, self.costs = commands(rng), deque([0, 0, 0])  # The handshake's three lines.
-        self.units = self.replies = self.messages = 0
+    def __init__(self, plan):
+        self.plan, self.awaited = plan, 3  # The handshake's lines.
+        self.replies = self.messages = 0
         self.alive, self.unfinished = True, b""
 
     def connection_made(self, transport):
@@ -49,32 +47,42 @@ class Player(asyncio.Protocol):
     def data_received(self, data):
         lines, _, self.unfinished = (self.unfinished + data).rpartition(b"\n")
         messages = lines.count(b"message ")
-        replies = min(lines.count(b"\n") + bool(lines) - messages, len(self.costs))
+        replies = lines.count(b"\n") + bool(lines) - messages
         self.messages += messages
         self.replies += replies
-        self.units += sum(self.costs.popleft() for _ in range(replies))
-        if len(self.costs) <= QUEUE_LIMIT // 2:
-            batch = list(itertools.islice(self.plan, QUEUE_LIMIT - len(self.costs)))
-            self.costs += (COSTS[command.split()[0]] for command in batch)
+        self.awaited -= replies
+        if self.awaited <= QUEUE_LIMIT // 2:
+            batch = itertools.islice(self.plan, QUEUE_LIMIT - self.awaited)
+            self.awaited = QUEUE_LIMIT
             self.transport.write("\n".join([*batch, ""]).encode())
 
     def connection_lost(self, exc):
         self.alive = False
 
 
+async def lifetime(port):
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    writer.write(b"red\n")
+    await reader.readuntil(f"{SIDE} {SIDE}\n".encode())
+    hatched = time.monotonic()
+    await reader.read()
+    writer.close()
+    return time.monotonic() - hatched
+
+
 async def measure():
-    flags = f"-p 0 -x {SIDE} -y {SIDE} -n red -c {PLAYERS} -f {FREQUENCY} --seed 1".split()
+    flags = f"-p 0 -x {SIDE} -y {SIDE} -n red -c {PLAYERS + LIVES} -f {FREQUENCY} --seed 1".split()
     pipe, loop = asyncio.subprocess.PIPE, asyncio.get_running_loop()
     server = await asyncio.create_subprocess_exec(
         *own_command("sandbox", "zappy", *flags), stdout=pipe
     )
-    players = [Player(random.Random(seed)) for seed in range(PLAYERS)]
+    players = [Player(commands(random.Random(seed))) for seed in range(PLAYERS)]
 
     def reading():
         stat = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
         cpu = (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
         counts = [sum(p.replies for p in players), sum(p.messages for p in players)]
-        return time.monotonic(), statistics.median(p.units for p in players), cpu, *counts
+        return time.monotonic(), cpu, *counts
 
     try:
         port = int((await server.stdout.readline()).rpartition(b":")[2])
@@ -83,12 +91,11 @@ async def measure():
         )
         await asyncio.sleep(1)
         before = reading()
-        await asyncio.sleep(SECONDS)
-        seconds, units, cpu, replies, messages = (
-            b - a for a, b in zip(before, reading(), strict=True)
-        )
+        lived = sum([await lifetime(port) for _ in range(LIVES)])
+        seconds, cpu, replies, messages = (b - a for a, b in zip(before, reading(), strict=True))
         print(
-            f"  {sum(p.alive for p in players)} alive, {units / seconds:.0f} units a second, "
+            f"  {sum(p.alive for p in players)} alive, "
+            f"{LIVES * STARTING_FOOD * FOOD_UNITS / lived:.0f} units a second, "
             f"{replies / seconds:.0f} commands and {messages / seconds:.0f} messages a second, "
             f"{cpu / seconds:.0%} of a core"
         )

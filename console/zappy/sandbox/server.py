@@ -23,9 +23,11 @@ UNREAD_LIMIT = 4 * 2**20
 _LAG_SECONDS = 0.25
 """A server this far behind lets its clock slip, so that it still answers."""
 _TICK_SECONDS = 0.001
+_INBOX = bytearray(2**14)
+"""Shared by all reads, each of which would otherwise allocate 256 KiB."""
 
 
-class Visitor(asyncio.Protocol):
+class Visitor(asyncio.BufferedProtocol):
     """One connection: nameless at first, then a player or a spectator."""
 
     def __init__(self, server: "Server") -> None:
@@ -43,6 +45,12 @@ class Visitor(asyncio.Protocol):
         self._transport = self._reader.transport = cast(asyncio.Transport, transport)
         self.server.visitors.add(self)
         self.tell("WELCOME")
+
+    def get_buffer(self, sizehint: int) -> bytearray:
+        return _INBOX
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self.data_received(bytes(_INBOX[:nbytes]))
 
     def data_received(self, data: bytes) -> None:
         self.server.catch_up()
@@ -119,8 +127,6 @@ class Visitor(asyncio.Protocol):
 
 
 class Server:
-    visitor = Visitor
-
     def __init__(self, new_game: Callable[[], Game], frequency: int) -> None:
         self._new_game = new_game
         self.game = new_game()
@@ -135,7 +141,7 @@ class Server:
     async def listen(self, host: str, port: int) -> asyncio.Server:
         with listening(host, port):
             listener = await self._loop.create_server(
-                lambda: self.visitor(self), host, port, backlog=1024
+                lambda: Visitor(self), host, port, backlog=1024
             )
         self.wake()
         return listener
