@@ -83,7 +83,7 @@ def kitty_picture(png: bytes, columns: int, rows: int) -> str:
 def _kitty_crosshair() -> str:
     width, height = _CROSSHAIR_SIZE
     pixels = b"".join(
-        b"\0\0\0" if x == width // 2 or y == height // 2 else b"\xff\xff\0"
+        b"\0\0\0" if x == width // 2 or abs(y - height // 2) <= 1 else b"\xff\xff\0"
         for y in range(height)
         for x in range(width)
     )
