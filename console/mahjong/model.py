@@ -106,6 +106,9 @@ class Model:
         return None
 
     def _noted(self, frame: Frame) -> Mark | None:
+        if frame.kind in ("game", "seats") and not frame.meta.get("repeat"):
+            # A new connection, or a new seating, asks afresh.
+            self._prompt = None
         match frame.kind:
             case "game":
                 joined = msgspec.convert(frame.meta, _Joined)
@@ -115,7 +118,6 @@ class Model:
             case "seats":
                 seats = msgspec.convert(frame.meta, _Seats)
                 self.roles, self.people, self.driving = seats.roles, seats.people, seats.driving
-                self._prompt = None
             case "prompt":
                 self._prompt = msgspec.convert(frame.meta, Prompt)
             case "answer":
