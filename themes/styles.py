@@ -10,16 +10,16 @@ from textual.theme import Theme
 from themes.palettes import Palette
 
 _ROLE = "role-"
-_CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
-_GREY_LEVELS = range(8, 239, 10)
+CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
+GREY_LEVELS = range(8, 239, 10)
 _ATTRIBUTES = {"bold", "dim", "italic", "underline", "reverse", "strike"}
 
 
 def nearest_of_256(colour: Color) -> Color:
     """The closest xterm colour. Rich's own choice turns a dark tint into a loud teal or blue."""
-    red, green, blue = (min(_CUBE_LEVELS, key=partial(_gap, part)) for part in colour.rgb)
+    red, green, blue = (min(CUBE_LEVELS, key=partial(_gap, part)) for part in colour.rgb)
     cube = Color(red, green, blue)
-    level = min(_GREY_LEVELS, key=partial(_gap, sum(colour.rgb) // 3))
+    level = min(GREY_LEVELS, key=partial(_gap, sum(colour.rgb) // 3))
     return min(cube, Color(level, level, level), key=lambda each: math.dist(each.rgb, colour.rgb))
 
 

@@ -65,6 +65,10 @@ class Canvas(Widget):
         self._strips: list[Strip] = []
         self._inks: Inks | None = None
 
+    @property
+    def only_256(self) -> bool:
+        return self.app.console.color_system == "256"
+
     def draw(self, surface: Surface) -> None:
         if self._painter:
             self._painter(surface)
@@ -103,9 +107,7 @@ class Canvas(Widget):
 
     def _draw(self, size: Size) -> list[int]:
         if self._inks is None or self._theme_changed():
-            self._inks = Inks(
-                self.app.current_theme, only_256=self.app.console.color_system == "256"
-            )
+            self._inks = Inks(self.app.current_theme, only_256=self.only_256)
             self._surface = Surface.blank(0, 0)
         surface = Surface.blank(*size)
         try:

@@ -9,11 +9,10 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
+from themes.styles import CUBE_LEVELS, GREY_LEVELS
+
 if TYPE_CHECKING:
     from PIL.Image import Image
-
-CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
-GREY_LEVELS = range(8, 239, 10)
 
 
 @lru_cache(maxsize=4096)

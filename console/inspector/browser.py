@@ -302,7 +302,7 @@ class Browser(BasePane):
                     self._detail_job = self.spawn(self._build_detail(*parts, inside.width))
                 inside.message("Decoding…", "faint")
                 return
-        self._detail_top = detail.draw(inside, self._detail_top)
+        self._detail_top = detail.draw(inside, self._detail_top, only_256=self.only_256)
 
     async def _build_detail(
         self, frame: Frame, request: Frame | None, mark: Mark | None, width: int

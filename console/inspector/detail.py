@@ -134,10 +134,10 @@ class Detail:
         limit = DATA_BESIDE_PICTURE if self.image else MAX_SHOWN_BYTES
         yield from _data_lines(frame.data, self.width, limit)
 
-    def draw(self, surface: Surface, top: int) -> int:
+    def draw(self, surface: Surface, top: int, *, only_256: bool) -> int:
         """Draw from line `top`, or as near as there are lines; return the line used."""
         if self.image and surface.width > 1 and surface.height:
-            strips = self._picture(self.image, surface.width, surface.height)
+            strips = self._picture(self.image, surface.width, surface.height, only_256)
             surface.paste(0, 0, strips)
             surface = surface.view(0, len(strips))
         top = max(min(top, len(self.lines) - surface.height), 0)
@@ -146,9 +146,9 @@ class Detail:
         draw_scrollbar(surface, top, len(self.lines))
         return top
 
-    def _picture(self, image: "Image", columns: int, rows: int) -> list[Strip]:
+    def _picture(self, image: "Image", columns: int, rows: int, only_256: bool) -> list[Strip]:
         scale = min(columns / image.width, rows * 2 / image.height)
         size = max(int(image.width * scale), 1), max(int(image.height * scale), 2)
         if self._scaled is None or self._scaled[0] != size:
-            self._scaled = size, half_blocks(image.resize(size))
+            self._scaled = size, half_blocks(image.resize(size), only_256=only_256)
         return self._scaled[1]

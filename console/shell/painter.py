@@ -35,6 +35,7 @@ class Painter:
         self._notice: list[Span] = []
         self._notice_ends = 0.0
         self._notice_is_bad = False
+        self._troubled = False
         self._guide_lines: list[list[Span]] = [[]]
         self._timer: asyncio.TimerHandle | None = None
         self._earliest = 0.0
@@ -118,7 +119,10 @@ class Painter:
         if app.tour and app.tour.leading:
             return app.tour.caption()
         trouble = pane.trouble() if pane else ()
-        if time.monotonic() < self._notice_ends and (self._notice_is_bad or not trouble):
+        if trouble and not self._troubled and not self._notice_is_bad:
+            self.forget_notice()
+        self._troubled = bool(trouble)
+        if time.monotonic() < self._notice_ends:
             return self._notice
         if pane is None:
             return [(f"Opening {TITLES[app.stage.active]}…", "muted")]

@@ -36,10 +36,6 @@ class Picture(Viewing):
         self._pasted: Print | None = None
         self._crosshair_at: Pair | None = None
 
-    @property
-    def only_256(self) -> bool:
-        return self.app.console.color_system == "256"
-
     def shown_changed(self) -> None:
         if self.graphics != "blocks":
             self._overlay_soon()
