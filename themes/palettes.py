@@ -63,7 +63,7 @@ _LIGHT = _DARK | {
     "series6": "#006e6b",
     "series7": "#964600",
     "series8": "#ad2a76",
-    "felt": "#cfe5d6",
+    "felt": "#b5d9c1",
     "tile": "#ffffff",
     "tile_dim": "#dedbd2",
 }

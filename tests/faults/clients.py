@@ -40,7 +40,7 @@ CLIENTS = {
         ("--transport", "tcp"),
         lambda address: ("mythril", "run", "-", "--game", f"tcp://{address}"),
         lambda address: ("--mythril", f"tcp://{address}"),
-        "#1 start",
+        "start ─",
         ("enter",),
         rb'"target":"Collect"',
         b'{"action": "CLICK_BUTTON", "target": "Collect"}',
