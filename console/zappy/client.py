@@ -118,9 +118,10 @@ class ZappyClient(Connection):
 
     @property
     def unanswered(self) -> list[str]:
-        """The commands in flight and held back, in order."""
+        """The commands in flight and held back, in order, less the client's own fillers."""
         held = [command for command, future in self._held if not future.done()]
-        return [request.text for request in self.player.talk.pending] + held
+        pending = self.player.talk.pending
+        return [r.text for r in pending if r.seq in self._waiting or not r.routine] + held
 
     def cancel_held(self) -> int:
         """Drops what is not yet sent, and returns how many commands that was."""

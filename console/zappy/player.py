@@ -65,6 +65,8 @@ class Player:
     last_call: Heard | None = None
     """The latest broadcast that was more than an autopilot's report."""
     log: deque[Entry] = field(default_factory=lambda: deque(maxlen=50))
+    last_flag: Entry | None = None
+    """The latest mistake or fault, which chatter would soon push out of the log."""
     mistakes: int = 0
     faults: int = 0
     queue_use: list[int] = field(default_factory=lambda: [0] * (rules.QUEUE_LIMIT + 1))
@@ -88,11 +90,11 @@ class Player:
         """Winners are told nothing: the server hangs up on them."""
         return self.phase == "gone" and self.level == TOP_LEVEL
 
-    def at_rest(self, now: float) -> bool:
-        """Nothing is pending; nor a ritual, unless the server has evidently left its end unsaid."""
+    def free(self, now: float) -> bool:
+        """Alive and in no ritual, or in one whose end the server has evidently left unsaid."""
         overdue = self.pace.at(now) - self.ritual_began > 2 * rules.RITUAL_UNITS
         frozen = self.talk.incantation or (self.talk.in_ritual and not overdue)
-        return self.alive and not (self.talk.pending or frozen)
+        return self.alive and not frozen
 
     def life(self, now: float) -> float:
         """Time units until it starves."""
@@ -347,3 +349,5 @@ class Player:
         if self.log and self.log[-1][:2] == entry[:2]:
             entry = entry._replace(times=self.log.pop().times + 1)
         self.log.append(entry)
+        if tone in ("mistake", "fault"):
+            self.last_flag = entry

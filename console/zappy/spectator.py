@@ -56,14 +56,14 @@ class Spectator(Connection):
             if self.link.closed or world.winner is not None:
                 return
             if turn == 0:
-                for query, known in (("tna", world.teams), ("sgt", world.frequency)):
-                    if not known:
-                        self.ask(query)
+                self.ask("tna")
+                self.ask("sgt")
             # Few servers push the food and stones that grow back.
             if turn % map_every == 0 and (turn or not world.tiles):
                 self.ask("mct")
             for number in list(world.figures):
-                if not world.pushes_moves:
+                if turn == 0 or not world.pushes_moves:
                     self.ask_about("ppo", number)
                 if turn % 4 == 0:
                     self.ask_about("plv", number)
+                    self.ask_about("pin", number)

@@ -1,5 +1,6 @@
 """The whole game as a spectator is told it."""
 
+import re
 from collections import deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,6 +17,7 @@ _LIMIT = 2000
 _TILE_LIMIT = 40_000
 _TEAM_LIMIT = 64
 _ABOUT_A_PLAYER = ("ppo", "plv", "pin")
+_NO_FACING = re.compile(r"^(pnw #?\d+ \d+ \d+) (\d+ \S+)$")
 
 
 @dataclass(slots=True)
@@ -65,7 +67,8 @@ class World:
             return self._asked(frame)
         if frame.dir == "note":
             return None
-        report = parse_report(frame.text)
+        line, mended = _NO_FACING.subn(r"\1 1 \2", frame.text)
+        report = parse_report(line)
         if report is None:
             return Mark(violation="server: a line that the spectator protocol does not have")
         if report.word in ("suc", "sbp"):
@@ -75,7 +78,7 @@ class World:
         about = report.numbers[0] if report.word in _ABOUT_A_PLAYER else None
         answers = self.asked.pop((report.word, about), None)
         self.pushes_moves |= report.word == "ppo" and answers is None
-        fault = self._learn(report, frame.t)
+        fault = self._learn(report, frame.t) or "a 'pnw' without its facing" * mended
         routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
         return Mark(answers, violation=fault and f"server: {fault}", routine=routine)
 
@@ -106,7 +109,7 @@ class World:
                 self.torus = Torus(*numbers[:2])
             case "bct" if len(self.tiles) < _TILE_LIMIT or numbers[:2] in self.tiles:
                 self.tiles[numbers[0], numbers[1]] = numbers[2:9]
-            case "tna":
+            case "tna" if not text.startswith("-"):  # One server lists its own bookkeeping.
                 self._enrol(text)
             case "sgt" | "sst":
                 self.frequency = max(1, numbers[0])
@@ -130,7 +133,7 @@ class World:
             case "seg":
                 self.winner = text
                 self.log.append(Happening(text, f"Team {text} wins."))
-            case "smg":
+            case "smg" if Happening("", f"Server: {text}") not in self.log:
                 self.log.append(Happening("", f"Server: {text}"))
             case word if word.startswith("p") and word != "pic" and numbers[0] in self.figures:
                 self._about_figure(report, t)

@@ -168,7 +168,7 @@ async def test_it_falls_back_to_one_command_at_a_time_where_pipelining_stalls():
     commands = ["Left", "Forward", "Right", "Fork"] * 4
     async with playing(scripted(one_command_a_read)) as client:
         assert all(await values(client, *commands))
-        assert client.window == 1
+        assert (client.window, client.unanswered) == (1, [])
     assert [command for command in done if command != "Inventory"] == commands
 
 
@@ -239,6 +239,7 @@ async def test_a_spectator_asks_for_what_its_server_does_not_push():
         "mct": ["bct 0 0 3 0 0 0 0 0 0"],
         "ppo #1": ["sbp"],
         "plv #1": ["sbp"],
+        "pin #1": ["sbp"],
         "ppo 1": ["ppo 1 4 5 2"],
         "plv 1": ["plv 1 3"],
     }

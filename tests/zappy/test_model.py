@@ -190,6 +190,13 @@ def test_a_spectator_follows_the_game_in_both_id_syntaxes(sign):
     assert not (world.rituals or script.violations)
 
 
+def test_a_player_announced_without_its_facing_is_shown_and_the_fault_named():
+    script = Script("< WELCOME|> GRAPHIC|< tna -SERVER|< pnw #0 4 5 2 red")
+    world = script.model.world
+    assert (world.teams, world.figures[0].place, world.figures[0].level) == (["red"], (4, 5), 2)
+    assert script.violations == ["server: a 'pnw' without its facing"]
+
+
 def test_a_spectator_changes_id_syntax_when_it_is_refused():
     script = Script("< WELCOME|> GRAPHIC|< msz 10 10|< pnw #1 2 2 1 1 red|> ppo #1|< sbp")
     assert script.model.world.id_prefix == ""

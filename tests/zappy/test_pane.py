@@ -231,7 +231,7 @@ async def test_the_check_shows_its_progress_and_stops_on_escape():
 
 async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes():
     async with (
-        running(frequency=20) as server,
+        running(frequency=50) as server,
         console("tap", "zappy", "--listen", 0, "--to", server.address) as person,
     ):
         await person.until(lambda: person.deck.tap.address.port)
@@ -244,5 +244,8 @@ async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes
             await person.sees("Level 1 · red")
             await person.press("tab")
             await person.sees("Client: unknown command")
+            first.say(*(f"Broadcast {n}" + "x" * 150 for n in range(2)))
+            await person.sees("1xxx")
+            assert "Client: unknown command" in person.text()
             await person.press("e", "up")
             assert not {"Eject", "Forward"} & set(sent(person))

@@ -110,7 +110,7 @@ class Crew:
 
     def _changed(self, client: ZappyClient) -> None:
         self._on_change(client)
-        if client.player.talk.idle or client.player.over:
+        if client.player.over or not client.unanswered:
             self._news.set()
 
     async def _fly(self, client: ZappyClient) -> None:

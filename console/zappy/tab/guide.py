@@ -3,6 +3,7 @@
 from console.commands import Key, Words
 from console.pane import Section
 from console.zappy import rules
+from console.zappy.autopilot.driving import AUTOPILOT
 from console.zappy.player import Player
 from console.zappy.rules import FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.tab import marks
@@ -120,7 +121,7 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
             Key("cancel"),
             " puts it away.",
         ]
-    if player.driver == "autopilot":
+    if player.driver == AUTOPILOT:
         speed: Words = [", ", Key("speed faster"), " speeds up"] if party.sandbox else []
         return [
             "The autopilot plays. ",
@@ -184,7 +185,7 @@ def _next_step(player: Player, party: Party, now: float) -> Words:
             Key("collect"),
             " takes all here.",
         ]
-    if party.sandbox or len(party.seats) > 1:
+    if party.sandbox or any(seat.driver == AUTOPILOT for seat in party.seats.values()):
         return [
             f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
             Key("call"),

@@ -134,7 +134,7 @@ class Party:
             self._set_clock(self.sandbox, seats)
         for seat in seats:
             client = seat.client
-            if client.player.at_rest(self._journal.now()) and not (seat.task or client.unanswered):
+            if client.player.free(self._journal.now()) and not (seat.task or client.unanswered):
                 self._look_after(seat)
         players = [seat.client.player for seat in seats]
         if players and all(p.phase == "gone" and not p.has_won for p in players):

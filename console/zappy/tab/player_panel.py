@@ -12,7 +12,7 @@ from widgets.charts import bar, duration
 from widgets.surface import Span, Spans, Surface, wrap
 
 _FULL_UNITS = 20 * FOOD_UNITS
-_PANEL_ROWS = 17
+_PANEL_ROWS = 18
 """What is needed under the roster to list the stones by name."""
 _TONES: dict[Tone, Span] = {
     "info": ("", "muted"),
@@ -45,7 +45,7 @@ def draw_player_panel(
     )
     _draw_food(surface, 1, player, now)
     y = _draw_roster(surface, 2, players, link, now, roomy) if len(players) > 1 else 2
-    cramped = surface.height - y < _PANEL_ROWS + 2 * bool(player.goal)
+    cramped = surface.height - y < _PANEL_ROWS
     y = _draw_needs(surface, y + roomy, player, cramped)
     y = _draw_tile(surface, y + roomy, player, pointed, now)
     y = _draw_queue(surface, y + roomy, player, now, roomy)
@@ -204,10 +204,14 @@ def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None
         whose = "Team" if heard.signal.tag == team_tag(player.team) else "Rival"
         words = f"{whose} call: {SIDES[heard.direction]}"
         lines.append([(f"{marks.arrow(heard.toward)} {words}", "info")])
-    for entry in reversed(player.log):
+    entries = [entry for entry in reversed(player.log) if entry != player.last_flag]
+    for entry in filter(None, [player.last_flag, *entries]):
         prefix, ink = _TONES[entry.tone]
         times = f" ×{entry.times}" if entry.times > 1 else ""
-        lines += wrap([(prefix, f"bold {ink}"), (entry.text, ink), (times, "faint")], surface.width)
+        text, most = entry.text, 3 * surface.width // 2
+        if entry.tone == "message" and len(text) > most:
+            text = text[:most] + "…"
+        lines += wrap([(prefix, f"bold {ink}"), (text, ink), (times, "faint")], surface.width)
         if len(lines) >= room:
             break
     if not (lines or player.driver):

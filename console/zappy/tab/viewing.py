@@ -52,6 +52,7 @@ class Viewing(ZappyTab):
         "player",
         "Show another player: next, previous or its number",
         keys={"tab": "next", "shift+tab": "previous"},
+        footer="player",
         when=lambda tab: tab.page != "check",
         view=True,
     )
