@@ -9,7 +9,7 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.mythril.pictures import Box, file_name
 from console.mythril.protocol import ACTIONS, MAX_WAIT_SECONDS, Command, Fields, read_command
-from console.wire.limits import check_depth
+from console.wire.limits import decode_json_at
 
 MAX_SCRIPT_BYTES = 2**20
 MAX_MASKS = 100
@@ -17,7 +17,6 @@ MAX_SIDE = 2**24
 
 # Commas and brackets may part the steps, so that a JSON array is a script too.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?:#|//).*+)*+")
-_DECODER = json.JSONDecoder()
 
 
 class Restart(NamedTuple):
@@ -80,14 +79,13 @@ def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
         line += text.count("\n", start, gap.end())
         start = gap.end()
         try:
-            value, end = _DECODER.raw_decode(text, start)
-            check_depth(text[start:end].encode("utf-8", "replace"))
+            value, end = decode_json_at(text, start)
         except json.JSONDecodeError as error:
             # An unclosed brace is only noticed further on.
             within = f" in the step that starts on line {line}" if error.lineno != line else ""
             where = f"{name}, line {error.lineno}"
             raise UsageError(f"{where}: not valid JSON{within}: {error.msg}") from None
-        except (ValueError, RecursionError):
+        except ValueError:
             raise UsageError(
                 f"{name}, line {line}: too deeply nested, or a number too long"
             ) from None

@@ -14,7 +14,7 @@ from console.systems import SYSTEMS
 from console.wire.journal import Journal
 from tests.support import console
 
-FRAMES = {"mythril": 60}
+FRAMES = {"mythril": 60, "zappy": 300}
 USUAL_FRAMES = 700
 SAMPLES = 40
 HURRY = {"zappy": ["speed 1000"], "mahjong": ["speed instant"]}

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from console.errors import UsageError
 from console.mythril.protocol import Command, read_command
-from console.wire.limits import check_depth
+from console.wire.limits import decode_json_at
 
 MAX_ANSWER = 2**16
 
@@ -14,7 +14,6 @@ Ending = Literal["done", "failed"]
 _OPENING = re.compile(r'\{\s*"')
 _ENDING = re.compile(r"^[ \t*#>`]*(DONE|FAILED)\b", re.MULTILINE)
 _FENCE = re.compile(r"```\w*|^[\s,\[\]]+$", re.MULTILINE)
-_DECODER = json.JSONDecoder()
 
 
 class Answer(NamedTuple):
@@ -34,14 +33,13 @@ def read_answer(text: str) -> Answer:
     while opening := _OPENING.search(text, searched):
         start, searched = opening.start(), opening.end()
         try:
-            value, end = _DECODER.raw_decode(text, start)
-            check_depth(text[start:end].encode("utf-8", "replace"))
+            value, end = decode_json_at(text, start)
         except json.JSONDecodeError as error:
             searched = max(error.pos, searched)
             if '"action"' in text[start : searched + 80].lower():
                 mistakes.append(f"{text[start : start + 60]!r} is not valid JSON: {error.msg}")
             continue
-        except (ValueError, RecursionError):
+        except ValueError:
             mistakes.append("the JSON is nested too deeply, or holds a number too long")
             break
         # An object with no action may be a wrapper, with the commands inside.
