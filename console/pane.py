@@ -8,6 +8,7 @@ from console import faults
 from console.commands import Candidates, Words, nearest
 from console.deck import Deck
 from console.errors import QuarterdeckError, UsageError
+from console.wire.frame import Frame
 from widgets.canvas import Canvas
 from widgets.fields import Field, Item
 from widgets.surface import Span, Spans, Surface
@@ -96,6 +97,9 @@ class BasePane(Canvas):
 
     def limit_to(self, system: str) -> None:
         """For the Wire pane: it is this system's drawer, or with "" a tab of its own."""
+
+    def turn_to(self, frame: Frame) -> None:
+        """The person rewound to this frame, or to its reply: show whoever it concerns."""
 
     def next_frame(self, seq: int, step: int) -> int | None:
         """The frame that a step back (-1) or forward (1) in time goes to."""

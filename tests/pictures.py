@@ -87,7 +87,8 @@ async def take_steps(person, system):
 async def main():
     FOLDER.mkdir(exist_ok=True)
     async with console("--seed", 1, size=TAB_SIZE) as person:
-        for system in SYSTEMS:
+        # Zappy plays on by itself, so it goes last and is still in play for the overview.
+        for system in reversed(SYSTEMS):
             await take_steps(person, system)
             await save(person, system)
         await person.run("tab wire")

@@ -151,11 +151,12 @@ class Pane(Browser):
     @command(
         "rewind", "Show the game as it was at this frame", keys="b", footer="rewind", view=True
     )
-    def rewind(self) -> None:
+    async def rewind(self) -> None:
         frame = self.selected_frame()
         self.shell.run_line(f"frame {frame.seq}")
         if frame.system in SYSTEMS:
             self.shell.run_line(f"tab {frame.system}")
+            (await self.shell.open_pane(frame.system)).turn_to(self._leading(frame))
 
     @command("copy", "Copy the frame's text", keys="y", footer="copy", view=True)
     def copy_text(self) -> str:
@@ -205,10 +206,13 @@ class Pane(Browser):
             return "Nothing is being recorded."
         return f"Recording to {recorder.sink.path}"
 
+    def _leading(self, frame: Frame) -> Frame:
+        """A reply's request, or else the frame itself."""
+        request = self.deck.source.request_of(frame.seq)
+        return frame if request is None else self.deck.source.frame(request)
+
     def _selected_request(self) -> Frame:
-        frame, source = self.selected_frame(), self.deck.source
-        request = source.request_of(frame.seq)
-        frame = frame if request is None else source.frame(request)
+        frame = self._leading(self.selected_frame())
         if frame.dir != "tx" or frame.system not in SYSTEMS:
             raise UsageError("Select a request, or the reply to one.")
         return frame

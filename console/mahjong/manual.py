@@ -42,6 +42,11 @@ HELP = (
             ),
             (("7s", "bold tile_sou on tile_lit"), "the same kind as the tile under the cursor"),
             ("◂ ▸ ●", "the tile on offer, whose turn it is, and the advised discard"),
+            (
+                "cut away tiles",
+                "in the advice: a discard, how many useful draws you would then be from ready "
+                "(shanten), and how many unseen tiles would help",
+            ),
         ],
     ),
     Section(

@@ -147,3 +147,14 @@ async def test_a_hidden_list_follows_from_one_past_to_the_next():
         await person.press("ctrl+b", "ctrl+w")
         await person.run("filter lately")
         await person.sees("← lately")
+
+
+async def test_rewinding_to_a_reply_shows_the_bot_that_it_is_about():
+    async with console("--tab", "playerbots") as person:
+        await person.sees("† dead")
+        await person.run("tab wire")
+        await person.run('filter "Oddny state: dead"')
+        await person.sees("← Oddny state: dead")
+        await person.press("b")
+        await person.sees("─ Oddny ─")
+        assert "PAST" in person.text()

@@ -10,6 +10,7 @@ from console.playerbots.tab.base import FleetPane, View
 from console.playerbots.tab.chart import Chart
 from console.playerbots.tab.details import PageName
 from console.playerbots.tab.listing import Sort
+from console.wire.frame import Frame
 from widgets.rows import MOVE_KEYS, Move
 
 Choice = TypeVar("Choice")
@@ -139,6 +140,11 @@ class Navigation(FleetPane):
         return (
             bot.name for key, bot in self.model.bots.items() if key.startswith(typed.casefold())
         )
+
+    def turn_to(self, frame: Frame) -> None:
+        name = protocol.Request.parse(frame.data).bot
+        if frame.dir == "tx" and name.casefold() in self.model.bots:
+            self.select_bot(name)
 
     @command(
         "select",
