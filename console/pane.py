@@ -98,7 +98,7 @@ class BasePane(Canvas):
     def limit_to(self, system: str) -> None:
         """For the Wire pane: it is this system's drawer, or with "" a tab of its own."""
 
-    def turn_to(self, frame: Frame) -> None:
+    def attend_to(self, frame: Frame) -> None:
         """The person rewound to this frame, or to its reply: show whoever it concerns."""
 
     def next_frame(self, seq: int, step: int) -> int | None:

@@ -156,7 +156,7 @@ class Pane(Browser):
         self.shell.run_line(f"frame {frame.seq}")
         if frame.system in SYSTEMS:
             self.shell.run_line(f"tab {frame.system}")
-            (await self.shell.open_pane(frame.system)).turn_to(self._leading(frame))
+            (await self.shell.open_pane(frame.system)).attend_to(self._leading(frame))
 
     @command("copy", "Copy the frame's text", keys="y", footer="copy", view=True)
     def copy_text(self) -> str:

@@ -141,7 +141,7 @@ class Navigation(FleetPane):
             bot.name for key, bot in self.model.bots.items() if key.startswith(typed.casefold())
         )
 
-    def turn_to(self, frame: Frame) -> None:
+    def attend_to(self, frame: Frame) -> None:
         name = protocol.Request.parse(frame.data).bot
         if frame.dir == "tx" and name.casefold() in self.model.bots:
             self.select_bot(name)
