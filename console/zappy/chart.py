@@ -4,9 +4,10 @@ A player is never told its place or facing, so it starts at (0, 0) facing "north
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from math import isqrt
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, cone, offset_of
 from console.zappy.rules import NOTHING, RESOURCES, TOP_LEVEL, Stock, changed, lacking
@@ -39,8 +40,7 @@ def read_tiles(fields: list[list[str]], now: float) -> list[Tile]:
     ]
 
 
-@dataclass(slots=True)
-class Chart:
+class Chart(Struct):
     torus: Torus = ASSUMED_SIZE
     place: Point = (0, 0)
     facing: int = NORTH

@@ -4,7 +4,7 @@ Replies carry no id, and real servers drop, reorder and add lines. So a reply go
 command that it has the shape for, and what it passes over was never answered.
 """
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from console.zappy import protocol
 from console.zappy.protocol import (
@@ -26,8 +26,7 @@ _MAY_FAIL = ("Take", "Set", "Eject", "Broadcast", "Incantation")
 _REMEMBERED = 64
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     text: str
     seq: int
     sent: float
@@ -54,8 +53,7 @@ class Request:
         return COSTS.get(self.verb, 0)
 
 
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     """What one line did to the conversation."""
 
     event: Event
@@ -66,8 +64,7 @@ class Outcome:
     fault: str = ""
 
 
-@dataclass(slots=True)
-class Conversation:
+class Conversation(Struct):
     pending: list[Request] = field(default_factory=list)
     in_ritual: bool = False
     incantation: Request | None = None

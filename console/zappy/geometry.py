@@ -1,8 +1,9 @@
 """Places, facings, sight and sound on a torus. North is y - 1."""
 
 import math
-from dataclasses import dataclass
 from functools import cache, lru_cache
+
+from msgspec import Struct
 
 Point = tuple[int, int]
 
@@ -53,8 +54,7 @@ def turns(facing: int, wanted: int) -> tuple[str, ...]:
     return _TURNS[(wanted - facing) % 4]
 
 
-@dataclass(frozen=True, slots=True)
-class Torus:
+class Torus(Struct, frozen=True):
     width: int
     height: int
 

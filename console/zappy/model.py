@@ -1,7 +1,8 @@
 """Every Zappy link's state, from frames alone."""
 
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy.graphic import parse_report
@@ -21,15 +22,13 @@ class Finding(NamedTuple):
     exchange: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
-class Checkup:
+class Checkup(Struct):
     total: int
     findings: list[Finding] = field(default_factory=list)
     running: bool = True
 
 
-@dataclass(slots=True)
-class Model:
+class Model(Struct):
     players: dict[str, Player] = field(default_factory=dict)
     """By link. A link counts as a player until it proves to be a spectator."""
     worlds: dict[str, World] = field(default_factory=dict)

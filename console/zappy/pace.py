@@ -1,7 +1,8 @@
 """A player's sense of game time. Players are never told f, so it is measured from replies."""
 
-from dataclasses import dataclass, field
 from statistics import median
+
+from msgspec import Struct, field
 
 from console.zappy.conversation import Request
 from console.zappy.rules import STEP_UNITS
@@ -11,15 +12,13 @@ _AT_ONCE = 0.025
 """Seconds within which a line counts as following straight on another."""
 
 
-@dataclass(slots=True)
-class Timing:
+class Timing(Struct):
     count: int = 0
     units: float = 0.0
     worst: float = 0.0
 
 
-@dataclass(slots=True)
-class Pace:
+class Pace(Struct):
     unit: float | None = None
     """Seconds in a time unit."""
     running: bool = True

@@ -1,9 +1,10 @@
 """One player as it knows itself, from the lines that it sent and received."""
 
 from collections import deque
-from dataclasses import dataclass, field
 from math import ceil, isqrt
 from typing import Literal, NamedTuple
+
+from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy import protocol, rules
@@ -37,8 +38,7 @@ class Entry(NamedTuple):
     times: int = 1
 
 
-@dataclass(slots=True)
-class Player:
+class Player(Struct):
     phase: Phase = "greeting"
     team: str = ""
     probe: bool = False

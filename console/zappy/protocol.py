@@ -1,7 +1,8 @@
 """A player's lines: commands to bytes, and what the server says to typed events."""
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from console.errors import UsageError
 from console.zappy.rules import COSTS, RESOURCES, Stock
@@ -11,34 +12,28 @@ COMMAND_LIMIT = 1024
 _TAKES_ARGUMENT = ("Take", "Set", "Broadcast")
 
 
-@dataclass(frozen=True, slots=True)
-class Welcome:
+class Welcome(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     ok: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Number:
+class Number(Struct, frozen=True):
     value: int
 
 
-@dataclass(frozen=True, slots=True)
-class Size:
+class Size(Struct, frozen=True):
     width: int
     height: int
 
 
-@dataclass(frozen=True, slots=True)
-class Sight:
+class Sight(Struct, frozen=True):
     tiles: list[list[str]]
 
 
-@dataclass(frozen=True, slots=True)
-class Inventory:
+class Inventory(Struct, frozen=True):
     counts: dict[str, int]
 
     @property
@@ -46,38 +41,32 @@ class Inventory:
         return tuple(max(0, self.counts.get(name, 0)) for name in RESOURCES)
 
 
-@dataclass(frozen=True, slots=True)
-class Message:
+class Message(Struct, frozen=True):
     """A broadcast. Direction 0 is this tile, 1 ahead, and on anticlockwise to 8."""
 
     direction: int
     text: str
 
 
-@dataclass(frozen=True, slots=True)
-class Ejected:
+class Ejected(Struct, frozen=True):
     """A push, from the side that `direction` names."""
 
     direction: int
 
 
-@dataclass(frozen=True, slots=True)
-class Underway:
+class Underway(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Level:
+class Level(Struct, frozen=True):
     level: int
 
 
-@dataclass(frozen=True, slots=True)
-class Dead:
+class Dead(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True, slots=True)
-class Unknown:
+class Unknown(Struct, frozen=True):
     text: str
 
 

@@ -36,4 +36,4 @@ TOUR = (
     ),
 )
 
-AUTOPILOT = ("autopilot on",)
+AUTOPILOT = ("autoplay",)

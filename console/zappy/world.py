@@ -2,8 +2,9 @@
 
 import re
 from collections import deque
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy.chart import SIDE_LIMIT
@@ -20,8 +21,7 @@ _ABOUT_A_PLAYER = ("ppo", "plv", "pin")
 _NO_FACING = re.compile(r"^(pnw #?\d+ \d+ \d+) (\d+ \S+)$")
 
 
-@dataclass(slots=True)
-class Figure:
+class Figure(Struct):
     team: str
     place: Point
     facing: int
@@ -41,8 +41,7 @@ class Happening(NamedTuple):
     text: str
 
 
-@dataclass(slots=True)
-class World:
+class World(Struct):
     torus: Torus | None = None
     frequency: int | None = None
     teams: list[str] = field(default_factory=list)

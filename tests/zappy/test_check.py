@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from console.errors import LinkError
@@ -107,6 +109,15 @@ async def test_a_team_that_always_counts_no_slot_keeps_its_spectator(monkeypatch
     broken.answers("Connect_nbr", "0")(monkeypatch)
     findings = await check([name for name in RULES if name.startswith(("slot", "spectator"))])
     assert not [rule for rule in all_but(findings, "pass") if rule.startswith("spectator")]
+
+
+@hurried
+async def test_reports_that_reach_the_spectator_late_fail_nothing(monkeypatch):
+    def late(flush, visitor):
+        asyncio.get_running_loop().call_later(0.04 * visitor.watching, flush, visitor)
+
+    broken.wrapped(Visitor, "flush", late)(monkeypatch)
+    assert not all_but(await check(frequency=300), "pass")
 
 
 @hurried

@@ -3,6 +3,7 @@ import contextlib
 import pytest
 
 from console.zappy import rules
+from console.zappy.tab import crewing
 from tests.peers import serve
 from tests.support import console
 from tests.zappy.servers import SpecOnly, answering, netcat, running
@@ -118,6 +119,32 @@ async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
         assert not person.pane.player.driver
         await person.press("o")
         await person.sees("Nominal")
+
+
+async def test_autoplay_wins_and_starts_the_next_game(monkeypatch):
+    monkeypatch.setattr(crewing, "_ENDING_SECONDS", 0)
+    async with playing() as person:
+        first = person.pane.player
+        await person.run("autoplay")
+        await person.until(lambda: first.over, timeout=60)
+        await person.until(lambda: person.pane.player and person.pane.player.driver)
+        assert person.pane.player.level < 3
+
+
+async def test_a_rewound_frame_turns_to_its_player_or_its_spectator():
+    async with playing() as person:
+        pane = person.pane
+        await person.press("n")
+        await person.sees("2:L1")
+        await person.press("v")
+        await person.sees("Teams")
+        first = {frame.link: frame for frame in person.deck.journal.frames()}
+        pane.attend_to(first["zappy-1"])
+        assert (pane.page, pane.link) == ("play", "zappy-1")
+        pane.attend_to(first["zappy-watch-1"])
+        assert pane.page == "watch"
+        await person.press("v")
+        assert (pane.page, pane.link) == ("play", "zappy-1")
 
 
 async def test_escape_cancels_what_is_not_yet_sent():

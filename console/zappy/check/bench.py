@@ -88,10 +88,8 @@ class Bench:
                 await watcher.connect(probe=True)
             except LinkError:
                 raise Skip("the server takes no GRAPHIC spectator") from None
-            self.watcher, greeted = watcher, watcher.count
-            # The answer follows the whole greeting, whose `pnw` lines announce no newcomer.
-            watcher.ask("msz")
-            await watcher.awaits(greeted, "msz")
+            self.watcher = watcher
+            await watcher.catch_up()  # The greeting's `pnw` lines announce no newcomer.
         return self.watcher
 
     @property

@@ -97,7 +97,7 @@ async def eject_egg(bench: Bench) -> str:
     if after >= before:
         # Where Look hides eggs they may be beyond harm, as on the reference server by default.
         verdict = Fail if shown else Warn
-        raise verdict("Eject to destroy the egg and its slot", f"{after} slots, as before")
+        raise verdict("Eject to destroy the egg and its slot", f"{before} slots, then {after}")
     return "Eject destroys the egg and its slot"
 
 

@@ -1,6 +1,5 @@
 """The check's connections. Unlike the client they send anything and forgive nothing."""
 
-import asyncio
 import math
 from collections import deque
 from collections.abc import Callable
@@ -277,6 +276,13 @@ class Watcher(Spectator):
         await self.until(found, self.trial.seconds(10) + self.timeout / 3)
         return found()
 
+    async def catch_up(self) -> None:
+        """Waits for all that the server has to say so far."""
+        if not self.link.closed:
+            since = self.count
+            self.ask("msz")
+            await self.awaits(since, "msz")
+
     async def query(self, word: str, number: int) -> Report | None:
         """Asks about a player, in the other id syntax too if the first gets nowhere."""
         for _ in range(3):  # One server may glue the first answer to the line before.
@@ -293,6 +299,6 @@ class Watcher(Spectator):
 
     async def locate(self, probe: Probe) -> tuple[Point, int] | None:
         """Its true tile and its facing as the server numbers it."""
-        await asyncio.sleep(0.005)  # Lets the reports of its last move arrive first.
+        await self.catch_up()  # A late report of its last move would pass for the answer.
         report = None if probe.number is None else await self.query("ppo", probe.number)
         return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None

@@ -45,8 +45,7 @@ async def teams(bench: Bench) -> str:
     async with _watched(bench) as (watcher, _):
         since = watcher.count
         watcher.ask("tna")
-        watcher.ask("msz")
-        await watcher.awaits(since, "msz")
+        await watcher.catch_up()
         names = [r.text for r in map(parse_report, watcher.since(since)) if r and r.word == "tna"]
         internal = [name for name in names if name == SPECTATOR_TEAM or name.startswith("-")]
         if internal or not set(bench.teams) <= set(names):

@@ -7,7 +7,7 @@ from console.errors import LinkError, UsageError
 from console.options import Options
 from console.pane import Shell
 from console.system_pane import SystemPane
-from console.wire.address import parse_address
+from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.link import Link
 from console.zappy.geometry import Point, Torus
@@ -40,7 +40,8 @@ class ZappyTab(SystemPane[Model]):
 
     @property
     def page(self) -> Page:
-        if self.chosen_page == "play" and self.model.world and not self.player:
+        spectator = self.chosen_link in self.model.worlds
+        if self.chosen_page == "play" and self.model.world and (spectator or not self.player):
             return "watch"
         return self.chosen_page
 
@@ -76,11 +77,23 @@ class ZappyTab(SystemPane[Model]):
 
     def hold(self, link: str) -> None:
         self.chosen_link, self.cursor, self.hovered = link, None, None
-        if self.party:
+        if self.party and link in self.party.seats:
             self.party.in_hand = link
+
+    def attend_to(self, frame: Frame) -> None:
+        if frame.kind.startswith("check"):
+            self.turn_to("check")
+        else:
+            self.turn_to("play")
+            self.hold(frame.link)
+
+    def note_new_game(self, address: Address) -> None:
+        Link(self.journal, "zappy", "zappy-tab").note("new-game", f"a new game on {address}")
 
     def turn_to(self, page: Page) -> None:
         self.chosen_page, self.cursor, self.hovered = page, None, None
+        if self.chosen_link in self.model.worlds:
+            self.chosen_link = self.party.in_hand if self.party else ""
         if page != "watch" and self.spectator and self.party and self.party.seats:
             self.spectator.close()
             self.spectator = None
@@ -131,7 +144,7 @@ class ZappyTab(SystemPane[Model]):
             home = "red" if team == SPECTATOR_TEAM else team
             teams = f"-n={home}", f"-n={'green' if home == 'blue' else 'blue'}"
             address = await self.sandbox_address(f"-f={SANDBOX_FREQUENCY}", "--residents", *teams)
-        Link(self.journal, "zappy", "zappy-tab").note("new-game", f"a new game on {address}")
+        self.note_new_game(address)
         sandbox = None if self.target else self.sandbox
         return Party(
             address,

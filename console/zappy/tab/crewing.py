@@ -1,5 +1,6 @@
 """Commands about players and time: hatching, switching, the autopilot and the sandbox's clock."""
 
+import asyncio
 from typing import Literal
 
 from console.commands import command
@@ -8,10 +9,12 @@ from console.zappy.autopilot.driving import AUTOPILOT
 from console.zappy.cli import MAX_FREQUENCY
 from console.zappy.rules import FOOD_UNITS, SPECTATOR_TEAM
 from console.zappy.tab.base import ZappyTab
+from console.zappy.tab.party import Seat
 from console.zappy.tab.playing import in_play
 
 _SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _HELD_LIMIT = 32
+_ENDING_SECONDS = 3
 
 
 def in_sandbox(tab: ZappyTab) -> bool:
@@ -43,6 +46,22 @@ class Crewing(ZappyTab):
                 party.start(seat, seat.pilot.play(), AUTOPILOT)
         party.tend()
 
+    @command("autoplay", "Let the autopilot play one game after another", when=in_sandbox)
+    def autoplay(self) -> None:
+        self.spawn_in_session(self._play_for_ever(self.seat()))
+
+    async def _play_for_ever(self, seat: Seat) -> None:
+        party = self.joined()
+        while True:
+            await asyncio.wait([party.start(seat, seat.pilot.play(), AUTOPILOT)])
+            if seat.client.player.alive:  # Somebody has taken over.
+                return
+            await asyncio.sleep(_ENDING_SECONDS)
+            if self.link != seat.client.link.name:
+                return
+            await self._hatch()
+            seat = self.seat()
+
     @command("assist", "Keep idle players fed", keys="u", when=in_play)
     def assist_idle(self, on: bool | None = None) -> str:
         party = self.joined()
@@ -69,9 +88,10 @@ class Crewing(ZappyTab):
         if sum(seat.client.player.alive for seat in party.seats.values()) >= _HELD_LIMIT:
             raise UsageError(f"The tab holds at most {_HELD_LIMIT} players.")
         if self.player and self.player.has_won and party.sandbox:
-            await self.restart(fresh_sandbox=True)
-        else:
-            self.hold((await party.join()).client.link.name)
+            self.note_new_game(party.address)  # The sandbox starts one for its next player.
+        self.hold((await party.join()).client.link.name)
+        if self.chosen_page == "watch":
+            await self.open_gallery()
 
     @command("new-game", "Start the sandbox's game afresh", when=in_sandbox)
     async def new_game(self) -> None:

@@ -106,10 +106,12 @@ class Party:
         self.tend()
         return replies[-1]
 
-    def start(self, seat: Seat, plan: Plan, driver: str) -> None:
+    def start(self, seat: Seat, plan: Plan, driver: str) -> asyncio.Task[None]:
         self.release(seat)
-        seat.driver, seat.task = driver, self._spawn(self._drive(seat, plan, driver))
+        task = self._spawn(self._drive(seat, plan, driver))
+        seat.driver, seat.task = driver, task
         self.tend()
+        return task
 
     def release(self, seat: Seat) -> None:
         seat.touched = self._journal.now()
