@@ -44,8 +44,8 @@ def test_it_wins_on_a_large_map_and_beside_a_rival():
     assert played(1, teams=("red", "blue")).winner
 
 
-async def crew_plays(server, size=6, on_change=lambda client: None):
-    crew = Crew(lambda: ZappyClient(server.address, "red"), size, random.Random(1), on_change)
+async def crew_plays(server, size=6, on_change=lambda client: None, seed=1):
+    crew = Crew(lambda: ZappyClient(server.address, "red"), size, random.Random(seed), on_change)
     await crew.play()
     return crew
 
@@ -56,7 +56,8 @@ async def test_a_crew_forks_for_its_slots_and_wins_over_sockets(fault, monkeypat
     fault(monkeypatch)
     async with running(slots=1) as server:
         crew = await crew_plays(server)
-        assert (crew.won, crew.level, server.game.winner) == (True, 8, "red")
+        assert (crew.won, server.game.winner) == (True, "red")
+        assert [client.player.level for client in crew.pilots] == [8] * 6
 
 
 @hurried
@@ -71,6 +72,13 @@ async def test_a_crew_makes_up_for_a_lost_player():
         crew = await crew_plays(server, on_change=cut_one_off)
         assert crew.won
         assert len(crew.pilots) > 6
+
+
+@hurried
+async def test_two_programs_of_three_players_win_together():
+    async with running() as server:
+        crews = await asyncio.gather(*(crew_plays(server, 3, seed=seed) for seed in (1, 2)))
+        assert [crew.won for crew in crews] == [True, True]
 
 
 @hurried

@@ -40,12 +40,13 @@ class Crew:
     @property
     def won(self) -> bool:
         at_top = [client for client in self.pilots if client.player.level == TOP_LEVEL]
-        if len(at_top) >= WINNERS or any(self.pilots[client].team_has_won for client in at_top):
-            return True
+        # Hearsay counts only for team-mates that another program plays.
+        others = {name for client in at_top for name in self.pilots[client].mates_at_top()}
+        others -= {pilot.radio.name for pilot in self.pilots.values()}
         # A server may hang up on the winners before it tells them their level.
         cut_off = [c.player for c in self.pilots if c.player.phase == "gone"]
         last_ritual = [p for p in cut_off if p.level == TOP_LEVEL - 1 and p.talk.in_ritual]
-        return bool(at_top) and len(at_top) + len(last_ritual) >= WINNERS
+        return bool(at_top) and len(at_top) + len(others) + len(last_ritual) >= WINNERS
 
     async def play(self) -> None:
         """Returns on a win, or when no ritual has been possible for long. Raises on a loss."""

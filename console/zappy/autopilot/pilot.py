@@ -71,10 +71,9 @@ class Pilot:
         """Whether no level of the team, as far as it is heard, has the players for its ritual."""
         return not any(self._can_rise(level, count) for level, count in self._levels().items())
 
-    @property
-    def team_has_won(self) -> bool:
+    def mates_at_top(self) -> set[str]:
         self.radio.listen()
-        return self._levels()[TOP_LEVEL] >= rules.WINNERS
+        return {name for name, mate in self.radio.mates.items() if mate.signal.level == TOP_LEVEL}
 
     def _levels(self) -> Counter[int]:
         return Counter([self.player.level, *(m.signal.level for m in self.radio.mates.values())])
