@@ -107,15 +107,13 @@ class TorusMap:
         width, height, stride = self._scale
         # A blank keeps a tile's items apart from its neighbour's.
         items = cell.items[: width - 1] if stride == 1 else ()
-        put, blank, back = self.view.put, " " * width, f"on {cell.back}"
-        for line in range(height):
-            put(x, y + line, blank, back)
+        self.view.view(x, y, width, height).tint(cell.back)
         if height == 1:
             marks = [*cell.figures, *items][: max(width - 1, min(len(cell.figures), width))]
             self._put_marks(x, y, marks or ([cell.corner] if cell.corner else []))
             return
         if cell.corner:
-            put(x, y, *cell.corner)
+            self.view.put(x, y, *cell.corner)
         middle = y + (height - 1) // 2
         self._put_marks(x, middle, cell.figures[:width])
         self._put_marks(x, middle + 1, items)

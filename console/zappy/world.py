@@ -147,7 +147,8 @@ class World(Struct):
             case "pin":
                 figure.place, figure.stock = (rest[0], rest[1]), tuple(rest[2:9])
             case "plv" if figure.level != rest[0]:
-                figure.level, news = rest[0], f"reaches level {rest[0]}."
+                figure.level = rest[0]
+                self._log_rise(number, figure)
             case "pbc":
                 figure.spoke = t
                 news = "" if read_signal(report.text) else f"says: {report.text[:200]}"
@@ -160,6 +161,13 @@ class World(Struct):
                 news = "is gone."
         if news:
             self.log.append(Happening(figure.team, f"#{number} {news}"))
+
+    def _log_rise(self, number: int, figure: Figure) -> None:
+        """Those who rise together share a line."""
+        text = f"Level {figure.level}:"
+        if self.log and self.log[-1].team == figure.team and self.log[-1].text.startswith(text):
+            text = self.log.pop().text[:200]
+        self.log.append(Happening(figure.team, f"{text} #{number}"))
 
     def _facing(self, number: int) -> int:
         if number == 0:

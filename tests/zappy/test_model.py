@@ -188,6 +188,7 @@ def test_a_spectator_follows_the_game_in_both_id_syntaxes(sign):
     figure = world.figures[1]
     assert (figure.place, figure.facing, figure.level, world.winner) == ((3, 2), EAST, 2, "red")
     assert not (world.rituals or script.violations)
+    assert [each.text for each in world.log] == ["#1 says: hi", "Level 2: #1", "Team red wins."]
 
 
 def test_a_player_announced_without_its_facing_is_shown_and_the_fault_named():

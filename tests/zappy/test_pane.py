@@ -79,6 +79,8 @@ async def test_time_stands_still_until_a_key_lets_it_pass():
 async def test_the_cursor_and_a_click_walk_by_the_cheapest_path():
     async with playing() as person:
         chart = person.pane.player.chart
+        await person.pilot.hover(offset=(32, 10))
+        await person.sees("Tile 1,9")
         await person.press("g", "up")
         await person.sees("Tile 0,9")
         await person.sees("1\xa0food, 1\xa0linemate")
