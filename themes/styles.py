@@ -12,6 +12,7 @@ from themes.palettes import Palette
 _ROLE = "role-"
 CUBE_LEVELS = (0, 95, 135, 175, 215, 255)
 GREY_LEVELS = range(8, 239, 10)
+_DIM_SHARE = 0.66
 _ATTRIBUTES = {"bold", "dim", "italic", "underline", "reverse", "strike"}
 
 
@@ -77,6 +78,8 @@ class Inks:
     def _style(self, ink: str, back: str) -> Style:
         words = ink.split()
         colour = next((word for word in reversed(words) if word not in _ATTRIBUTES), "text")
-        return Style.from_color(
-            self.colour(colour).rich_color, self.colour(back).rich_color
-        ) + Style.parse(" ".join(word for word in words if word in _ATTRIBUTES))
+        front, behind = self.colour(colour), self.colour(back)
+        if "dim" in words:
+            front = self.colour(behind.blend(front, _DIM_SHARE).hex)
+        attributes = " ".join(word for word in words if word in _ATTRIBUTES and word != "dim")
+        return Style.from_color(front.rich_color, behind.rich_color) + Style.parse(attributes)

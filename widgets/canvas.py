@@ -1,13 +1,15 @@
 """A Line API widget that is drawn cell by cell and repaints only the rows that changed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import groupby
+from functools import lru_cache, partial
+from itertools import compress, count, pairwise
+from operator import ne
 
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
+from textual.filter import ANSIToTruecolor
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
@@ -31,15 +33,44 @@ def _text_of(cells: list[str]) -> str:
     return text
 
 
+@lru_cache(maxsize=512)
+def _spares_blanks(ink: str) -> bool:
+    return not {"reverse", "underline", "strike"}.intersection(ink.split())
+
+
+def _runs(row: Row) -> Iterator[tuple[int, int, str, str]]:
+    """Start, end, ink and back. Untouched cells join a neighbour, as each run costs an escape."""
+    inks, backs, chars = row.inks, row.backs, row.chars
+    looks = list(zip(inks, backs, strict=True))
+    cuts = [0, *compress(count(1), map(ne, looks[1:], looks)), len(looks)]
+    first, ink, back = 0, None, backs[0]
+    for start, end in pairwise(cuts):
+        blank = not inks[start] and chars[start:end].count(" ") == end - start
+        own = None if blank else inks[start]
+        joins = own == ink or (None in (own, ink) and _spares_blanks(own or ink or ""))
+        if joins and backs[start] == back:
+            ink = ink if blank else own
+        else:
+            if start:
+                yield first, start, ink or "", back
+            first, ink, back = start, own, backs[start]
+    yield first, len(looks), ink or "", back
+
+
 def strip_of(row: Row, inks: Inks) -> Strip:
-    segments, start = [], 0
-    for (ink, back), run in groupby(zip(row.inks, row.backs, strict=True)):
-        end = start + len(list(run))
-        segments.append(Segment(_text_of(row.chars[start:end]), inks.style(ink, back)))
-        start = end
-    strip = Strip(segments, start)
+    width, text = len(row.chars), "".join(row.chars)
+    if not width:
+        return Strip([], 0)
+    one_a_cell = len(text) == width == cell_len(text) and COVERED not in row.chars
+    segments = [
+        Segment(
+            text[start:end] if one_a_cell else _text_of(row.chars[start:end]), inks.style(ink, back)
+        )
+        for start, end, ink, back in _runs(row)
+    ]
+    strip = Strip(segments, width)
     for x, pasted in row.pasted:
-        strip = Strip.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, start)])
+        strip = Strip.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, width)])
     return strip
 
 
@@ -95,8 +126,10 @@ class Canvas(Widget):
         if crop.width < size.width:
             strips = [strip.crop(crop.x, crop.right) for strip in strips]
         for line_filter in self.get_line_filters():
-            background = self.background_colors[1]
-            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+            # `Inks` leaves no ANSI colour or dimming for that filter to resolve.
+            if not isinstance(line_filter, ANSIToTruecolor):
+                background = self.background_colors[1]
+                strips = [strip.apply_filter(line_filter, background) for strip in strips]
         return strips
 
     def render_line(self, y: int) -> Strip:
@@ -121,7 +154,11 @@ class Canvas(Widget):
     def _adopt(self, surface: Surface, inks: Inks) -> list[int]:
         old = self._surface.rows
         changed = [y for y, row in enumerate(surface.rows) if y >= len(old) or row != old[y]]
-        fresh = {y: strip_of(surface.rows[y], inks) for y in changed}
+        rows, fresh = surface.rows, dict[int, Strip]()
+        for y in changed:
+            # Maps and tables repeat their rows, and comparing costs far less than building.
+            twin = next((other for other in fresh if rows[other] == rows[y]), None)
+            fresh[y] = strip_of(rows[y], inks) if twin is None else fresh[twin]
         self._strips = [fresh[y] if y in fresh else self._strips[y] for y in range(surface.height)]
         self._surface = surface
         return changed

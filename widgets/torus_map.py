@@ -116,7 +116,8 @@ class TorusMap:
             self.view.put(x, y, *cell.corner)
         middle = y + (height - 1) // 2
         self._put_marks(x, middle, cell.figures[:width])
-        self._put_marks(x, middle + 1, items)
+        if items:
+            self._put_marks(x, middle + 1, items)
 
     def _put_marks(self, x: int, y: int, marks: Sequence[Span]) -> None:
         x += (self._scale.width - len(marks)) // 2

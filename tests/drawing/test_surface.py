@@ -100,3 +100,22 @@ def test_every_ink_is_legible_on_its_backgrounds(theme, colours):
         for face in ("tile", "tile_dim", "tile_lit", "tile_dora")
     ]
     assert [pair for pair in pairs if contrast(shown(pair[0]), shown(pair[1])) < pair[2]] == []
+
+
+def test_joining_runs_changes_no_cell():
+    rng = random.Random(6)
+    styles = ["", "bad", "reverse good", "underline", "on panel", "bold info on cursor", "dim"]
+    for _ in range(300):
+        surface = Surface.blank(20, 1)
+        for _ in range(rng.randrange(8)):
+            surface.put(rng.randrange(20), 0, rng.choice(["a", " ", "b c"]), rng.choice(styles))
+        (row,) = surface.rows
+        shown = [style for text, style, _ in strip_of(row, INKS) for _ in text]
+        for char, ink, back, style in zip(row.chars, row.inks, row.backs, shown, strict=True):
+            meant = INKS.style(ink, back)
+            assert style == meant or (char, ink) == (" ", "")
+            assert (style.bgcolor, style.reverse, style.underline) == (
+                meant.bgcolor,
+                meant.reverse,
+                meant.underline,
+            )
