@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import compress, count, pairwise
+from itertools import chain, compress, count, pairwise
 from operator import ne
 
 from rich.cells import cell_len
@@ -156,9 +156,12 @@ class Canvas(Widget):
         changed = [y for y, row in enumerate(surface.rows) if y >= len(old) or row != old[y]]
         rows, fresh = surface.rows, dict[int, Strip]()
         for y in changed:
-            # Maps and tables repeat their rows, and comparing costs far less than building.
-            twin = next((other for other in fresh if rows[other] == rows[y]), None)
-            fresh[y] = strip_of(rows[y], inks) if twin is None else fresh[twin]
+            # Maps repeat their rows and lists scroll; comparing costs far less than building.
+            twins = chain(
+                (self._strips[at] for at in (y + 1, y - 1) if old[at : at + 1] == [rows[y]]),
+                (strip for at, strip in fresh.items() if rows[at] == rows[y]),
+            )
+            fresh[y] = next(twins, None) or strip_of(rows[y], inks)
         self._strips = [fresh[y] if y in fresh else self._strips[y] for y in range(surface.height)]
         self._surface = surface
         return changed

@@ -1,9 +1,10 @@
 """A scrolling list or table of any length, of which only the visible rows are ever drawn."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from widgets.surface import Align, Spans, Surface
+from widgets.surface import Align, Row, Spans, Surface
 
 Move = Literal["up", "down", "page-up", "page-down", "top", "bottom"]
 
@@ -92,6 +93,9 @@ class Column(NamedTuple):
     """The column is left out of a table narrower than this."""
 
 
+Layout = tuple[tuple[int, Align, int, int], ...]
+
+
 class Columns:
     """Columns fitted to a row's width, one space apart."""
 
@@ -105,6 +109,7 @@ class Columns:
             size = column.width + spare * column.grow // shares
             self.places.append((index, column, x, size))
             x += size + 1
+        self._layout = tuple((index, each.align, x, size) for index, each, x, size in self.places)
 
     def draw_header(self, surface: Surface) -> None:
         """Titles on a line as wide as the `RowList` below it."""
@@ -114,5 +119,14 @@ class Columns:
 
     def draw(self, row: Surface, cells: Sequence[Spans], style: str = "") -> None:
         """`cells` has one entry for every column, shown or not."""
-        for index, column, x, size in self.places:
-            row.view(x, 0, size, 1).line(0, cells[index], style, column.align)
+        frozen = tuple(cell if isinstance(cell, str) else tuple(cell) for cell in cells)
+        row.stamp(_laid_out(self._layout, row.width, frozen, style))
+
+
+@lru_cache(maxsize=128)
+def _laid_out(layout: Layout, width: int, cells: tuple[Spans, ...], style: str) -> Row:
+    """Most rows are the same from one drawing to the next, even while they scroll."""
+    surface = Surface.blank(width, 1)
+    for index, align, x, size in layout:
+        surface.view(x, 0, size, 1).line(0, cells[index], style, align)
+    return surface.rows[0]

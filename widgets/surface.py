@@ -211,6 +211,16 @@ class Surface:
             self.put(self.width - 1, y, corners[1], style)
         return self.view(1, 1, self.width - 2, self.height - 2)
 
+    def stamp(self, drawn: Row) -> None:
+        """Copy a row of this width, drawn elsewhere, to the first line. It keeps any tint."""
+        if self.height:
+            chars, inks, backs, _ = self.rows[self.top]
+            span = slice(self.left, self.left + self.width)
+            chars[span], inks[span] = drawn.chars, drawn.inks
+            if drawn.backs.count("background") < self.width:
+                pairs = zip(backs[span], drawn.backs, strict=True)
+                backs[span] = [old if new == "background" else new for old, new in pairs]
+
     def paste(self, x: int, y: int, strips: Iterable[Strip]) -> None:
         """Lay ready-made lines, such as a picture's, over the cells. Text put there is hidden."""
         for row, strip in enumerate(strips, y):

@@ -90,7 +90,9 @@ class Painter:
                 # A fault here also meets the bars' or the pane's own drawing, which shows it.
                 with contextlib.suppress(Exception):
                     app.stage.caption(pane)
-                    waits.append(0 if app.deck.past else pane.tick or 0)
+                    # A game stands still in the past, but the Wire's search goes on.
+                    frozen = app.deck.past and pane.system != "wire"
+                    waits.append(0 if frozen else pane.tick or 0)
                 pane.redraw()
         self._fit_guide()
         self.timeline.display = app.deck.past is not None

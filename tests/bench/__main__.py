@@ -1,6 +1,9 @@
-"""Runs the benchmarks of the console as a whole, one after another."""
+"""Runs the benchmarks of speed, one after another."""
 
-from tests.bench import screen, wire
+from tests.bench import mythril_pictures, playerbots_fleet, screen, wire, zappy_sandbox
 
 screen.main()
 wire.main()
+playerbots_fleet.main()
+mythril_pictures.main()
+zappy_sandbox.main()

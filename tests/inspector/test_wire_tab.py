@@ -158,3 +158,19 @@ async def test_rewinding_to_a_reply_shows_the_bot_that_it_is_about():
         await person.press("b")
         await person.sees("─ Oddny ─")
         assert "PAST" in person.text()
+
+
+async def test_a_search_in_the_past_shows_matches_before_it_ends(monkeypatch):
+    async def never_ending(items):
+        for item in list(items)[:10]:
+            yield item
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("console.inspector.listing.in_slices", never_ending)
+    async with console("--tab", "wire") as person:
+        chatter(person, 4000)
+        await person.press("ctrl+b")
+        await person.run("filter dir:rx")
+        await person.sees("esc stops  10 of 4,000")
+        await person.press("escape")
+        await person.sees("stopped at 0%")
