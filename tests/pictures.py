@@ -16,7 +16,7 @@ FOLDER = ROOT / "docs" / "images"
 TAB_SIZE, OVERVIEW_SIZE = (120, 36), (160, 48)
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 9, 18, 15
 # How many steps of its tour each system has taken in its picture.
-STEPS = {"zappy": 4, "playerbots": 2, "mythril": 2, "mahjong": 2}
+STEPS = {"zappy": 5, "playerbots": 2, "mythril": 2, "mahjong": 2}
 BLOCK_NAME = re.compile(r"(UPPER|LOWER|LEFT|RIGHT|FULL) (?:(\w+) )??(\w+ )?BLOCK")
 COUNTS = {"ONE": 1, "THREE": 3, "FIVE": 5, "SEVEN": 7, None: 1}
 PARTS = {"EIGHTH": 1 / 8, "QUARTER": 1 / 4, "HALF": 1 / 2, "": 1}
