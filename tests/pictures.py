@@ -92,7 +92,11 @@ async def main():
             await take_steps(person, system)
             await save(person, system)
         await person.run("tab wire")
-        await person.run("filter !routine")
+        await person.run("filter system:mythril,mahjong !routine !dir:note")
+        await person.pilot.pause(0.5)
+        while "▀" not in person.text():
+            await person.press("up")
+            await person.pilot.pause(0.3)
         await save(person, "wire")
         await person.pilot.resize_terminal(*OVERVIEW_SIZE)
         await person.run("overview")

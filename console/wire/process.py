@@ -67,10 +67,6 @@ class ProcessLink(StreamLink, Child):
             self.close()
             await self.wait_closed()
 
-    def close_stdin(self) -> None:
-        if self._writer:
-            self._writer.close()
-
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
         self._writer = cast(asyncio.WriteTransport, self.transport.get_pipe_transport(0))

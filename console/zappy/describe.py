@@ -21,8 +21,6 @@ _REPORTS = {
     "pic": "a ritual from level {2} starts at {0},{1}",
     "pie": "the ritual at {0},{1} ends: {text}",
     "pfk": "#{0} forks",
-    "pdr": "#{0} sets down resource {1}",
-    "pgt": "#{0} takes resource {1}",
     "pdi": "#{0} is gone",
     "enw": "egg #{0} is laid at {2},{3}",
     "ebo": "egg #{0} hatches",
@@ -79,6 +77,9 @@ def _reported(report: Report, line: str) -> Description:
             summary = f"tile {numbers[0]},{numbers[1]} holds {rules.in_words(numbers[2:9])}"
         case "pin":
             summary = f"#{numbers[0]} holds {rules.in_words(numbers[3:10])}"
+        case "pdr" | "pgt" if 0 <= numbers[1] < len(rules.RESOURCES):
+            verb = "takes" if report.word == "pgt" else "sets down"
+            summary = f"#{numbers[0]} {verb} {rules.RESOURCES[numbers[1]]}"
         case "pbc":
             return _spoken(f"#{numbers[0]} says ", report.text)
         case word if word in _REPORTS:
