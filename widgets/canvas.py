@@ -47,8 +47,9 @@ def _runs(row: Row) -> Iterator[tuple[int, int, str, str]]:
     for start, end in pairwise(cuts):
         blank = not inks[start] and chars[start:end].count(" ") == end - start
         own = None if blank else inks[start]
-        joins = own == ink or (None in (own, ink) and _spares_blanks(own or ink or ""))
-        if joins and backs[start] == back:
+        if backs[start] == back and (
+            own == ink or (None in (own, ink) and _spares_blanks(own or ink or ""))
+        ):
             ink = ink if blank else own
         else:
             if start:

@@ -104,7 +104,9 @@ class Surface:
 
     __slots__ = ("height", "left", "rows", "top", "width", "zones")
 
-    def __init__(self, rows: list[Row], zones: list[Zone], region: Region) -> None:
+    def __init__(
+        self, rows: list[Row], zones: list[Zone], region: tuple[int, int, int, int]
+    ) -> None:
         self.rows = rows
         self.zones = zones
         self.left, self.top, self.width, self.height = region
@@ -122,11 +124,12 @@ class Surface:
         self, x: int, y: int, width: int | None = None, height: int | None = None
     ) -> "Surface":
         """The part that starts at x and y, as far as it lies inside this one."""
-        right = self.width if width is None else min(x + width, self.width)
-        bottom = self.height if height is None else min(y + height, self.height)
-        x, y = max(x, 0), max(y, 0)
-        region = Region(self.left + x, self.top + y, max(right - x, 0), max(bottom - y, 0))
-        return Surface(self.rows, self.zones, region)
+        # A map makes hundreds of these a frame, and `min` and `max` would double their cost.
+        right = self.width if width is None or x + width > self.width else x + width
+        bottom = self.height if height is None or y + height > self.height else y + height
+        x, y = x if x > 0 else 0, y if y > 0 else 0
+        width, height = right - x if right > x else 0, bottom - y if bottom > y else 0
+        return Surface(self.rows, self.zones, (self.left + x, self.top + y, width, height))
 
     def split_x(self, at: int, gap: int = 0) -> tuple["Surface", "Surface"]:
         """Left and right parts; a negative `at` is the width of the right one."""
