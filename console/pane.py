@@ -75,6 +75,11 @@ class BasePane(Canvas):
         """Seconds until the picture changes by itself, for ages and progress bars."""
         return None
 
+    @property
+    def frozen(self) -> bool:
+        """Time stands still here, so `tick` is not heeded."""
+        return False
+
     def hint(self) -> Words:
         """One line above the pane: the goal and first keys, then the next step. 78 cells fit."""
         return ()

@@ -13,6 +13,7 @@ from console.systems import SYSTEMS
 from console.wire.address import Address, without_credentials
 from console.wire.frame import Frame
 from console.wire.sandbox import Sandbox
+from console.words import capitalised
 from widgets.fields import Field
 
 M = TypeVar("M")
@@ -69,6 +70,10 @@ class SystemPane(BasePane, Generic[M]):
     def now(self) -> float:
         """The time that `model` is seen at, on the frames' clock."""
         return self.deck.now()
+
+    @property
+    def frozen(self) -> bool:
+        return self.deck.past is not None
 
     @property
     def target(self) -> str:
@@ -148,7 +153,7 @@ class SystemPane(BasePane, Generic[M]):
             return ()
         wait = self._retry_at - self.journal.now()
         again = f"Retrying in {wait:.0f} s. " if self.phase == "retrying" and wait > 0.5 else ""
-        sentence = f"✗ {self.problem[0].upper()}{self.problem[1:].rstrip('.')}. "
+        sentence = f"✗ {capitalised(self.problem).rstrip('.')}. "
         retry = " retries, " if self.reconnects else " starts afresh, "
         return [(sentence, "bad"), again, Key("retry"), retry, Key("connect"), " changes server."]
 

@@ -93,7 +93,8 @@ class Column(NamedTuple):
     """The column is left out of a table narrower than this."""
 
 
-Layout = tuple[tuple[int, Align, int, int], ...]
+Place = tuple[int, Column, int, int]
+"""A shown column: its index among all, itself, its x and its width."""
 
 
 class Columns:
@@ -103,13 +104,13 @@ class Columns:
         shown = {index: column for index, column in enumerate(columns) if column.needs <= width}
         spare = max(width + 1 - sum(column.width + 1 for column in shown.values()), 0)
         shares = sum(column.grow for column in shown.values()) or 1
-        self.places: list[tuple[int, Column, int, int]] = []
+        places: list[Place] = []
         x = 0
         for index, column in shown.items():
             size = column.width + spare * column.grow // shares
-            self.places.append((index, column, x, size))
+            places.append((index, column, x, size))
             x += size + 1
-        self._layout = tuple((index, each.align, x, size) for index, each, x, size in self.places)
+        self.places = tuple(places)
 
     def draw_header(self, surface: Surface) -> None:
         """Titles on a line as wide as the `RowList` below it."""
@@ -120,13 +121,13 @@ class Columns:
     def draw(self, row: Surface, cells: Sequence[Spans], style: str = "") -> None:
         """`cells` has one entry for every column, shown or not."""
         frozen = tuple(cell if isinstance(cell, str) else tuple(cell) for cell in cells)
-        row.stamp(_laid_out(self._layout, row.width, frozen, style))
+        row.stamp(_laid_out(self.places, row.width, frozen, style))
 
 
 @lru_cache(maxsize=128)
-def _laid_out(layout: Layout, width: int, cells: tuple[Spans, ...], style: str) -> Row:
+def _laid_out(places: tuple[Place, ...], width: int, cells: tuple[Spans, ...], style: str) -> Row:
     """Most rows are the same from one drawing to the next, even while they scroll."""
     surface = Surface.blank(width, 1)
-    for index, align, x, size in layout:
-        surface.view(x, 0, size, 1).line(0, cells[index], style, align)
+    for index, column, x, size in places:
+        surface.view(x, 0, size, 1).line(0, cells[index], style, column.align)
     return surface.rows[0]

@@ -72,13 +72,9 @@ class Browser(BasePane):
 
     @property
     def tick(self) -> float | None:
-        return (
-            0.1
-            if self.listing.behind and not self.listing.halted
-            else 1
-            if self.view == "links"
-            else None
-        )
+        if self.listing.unfinished:
+            return 0.1
+        return 1 if self.view == "links" else None
 
     @property
     def selected(self) -> int | None:
@@ -198,7 +194,7 @@ class Browser(BasePane):
 
     def draw(self, surface: Surface) -> None:
         listing = self.listing
-        if listing.behind and not listing.halted and (not self._search or self._search.done()):
+        if listing.unfinished and (not self._search or self._search.done()):
             self._search = self.spawn(listing.catch_up())
         if self.view == "links":
             self._draw_links(surface)

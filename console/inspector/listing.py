@@ -26,6 +26,10 @@ class Listing:
         return self.source.end - max(self._scanned, self.source.first) if self.rule else 0
 
     @property
+    def unfinished(self) -> bool:
+        return self.behind > 0 and not self.halted
+
+    @property
     def progress(self) -> float:
         return 1 - self.behind / max(self.source.end - self.source.first, 1)
 
@@ -52,7 +56,7 @@ class Listing:
 
     async def catch_up(self) -> None:
         source = self.source
-        while self.behind and not self.halted:
+        while self.unfinished:
             async for seq in in_slices(range(max(self._scanned, source.first), source.end)):
                 if self.halted:
                     return

@@ -14,6 +14,7 @@ from console.pane import Section, Status
 from console.system_pane import SystemPane
 from console.systems import SYSTEMS
 from console.wire.frame import Frame
+from console.words import counted
 from widgets.fields import Field, Item
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class Pane(Browser):
         if deck.mode != "live":
             return Status(deck.origin, deck.mode, "info")
         count = sum(link.open and bool(link.target) for link in deck.live.traffic.links.values())
-        links = f"{count} link{'s' * (count != 1)}"
+        links = counted(count, "link")
         if deck.recorder and not deck.recorder.stopped:
             return Status(links, "recording", "good")
         return Status(links, "not recording", "warn")

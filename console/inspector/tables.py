@@ -72,13 +72,14 @@ class FrameRows:
 def draw_link(row: Surface, columns: Columns, name: str, link: LinkFigures, now: float) -> None:
     widths = {column.title: width for _, column, _, width in columns.places}
     latencies = [link.percentile(percent) for percent in (50, 95, 99)]
+    rate = link.rate(now)
     cells: list[Spans] = [
         [
             ("● ", "good") if link.open else ("○ ", "faint"),
             (name, _LINK_STYLES.get(link.system, "")),
         ],
         [(link.target, "muted")],
-        f"{link.rate(now):.0f}" if link.rate(now) >= 100 else f"{link.rate(now):.1f}",
+        f"{rate:.0f}" if rate >= 100 else f"{rate:.1f}",
         [(sparkline(link.history(now), widths["FRAMES/S"]), "info")],
         size_text(link.sent_bytes),
         size_text(link.received_bytes),

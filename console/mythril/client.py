@@ -17,6 +17,7 @@ from console.mythril.protocol import Command
 from console.mythril.transports import Transport, transport_for
 from console.wire.frame import Frame
 from console.wire.journal import Journal
+from console.wire.news import News
 
 __all__ = ["Client", "Command", "Config", "GameLost", "Result"]
 
@@ -69,7 +70,7 @@ class Client:
         self._transport: Transport | None = None
         self._heartbeat: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
-        self._changed = asyncio.Event()
+        self._news = News()
         self._log_read = -1
         self._stopping = False
         self._start_failure = ""
@@ -99,7 +100,7 @@ class Client:
         except BaseException as error:
             await self.stop()
             self._start_failure = str(error) or "the start was cut short"
-            self._changed.set()
+            self._news.tell()
             raise
         self._heartbeat = asyncio.create_task(self._beat())
 
@@ -181,12 +182,7 @@ class Client:
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for something about the game to be true; False if the time runs out."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(seconds):
-                while not condition():
-                    self._changed.clear()
-                    await self._changed.wait()
-        return bool(condition())
+        return await self._news.until(condition, seconds)
 
     async def _start(self) -> None:
         talk = self._talk
@@ -318,7 +314,7 @@ class Client:
 
     def _heard(self, frame: Frame) -> None:
         self._talk.apply(frame)
-        self._changed.set()
+        self._news.tell()
         if frame.kind == "closed" and self._transport and frame.link == self._transport.link.name:
             self._gone(frame)
 

@@ -13,6 +13,7 @@ from console.mythril.tab.scene import Scene
 from console.options import Options
 from console.pane import Status
 from console.wire.frame import Frame
+from console.words import capitalised
 
 SLOW_SECONDS = 0.5
 
@@ -83,7 +84,7 @@ class Pane(Scene, Jobs):
         if not self.problem or self.working:
             return ()
         first = self.problem.partition("\n")[0].removesuffix("; its stderr ended:")
-        sentence = (f"✗ {first[0].upper()}{first[1:].rstrip('.')}. ", "bad")
+        sentence = (f"✗ {capitalised(first).rstrip('.')}. ", "bad")
         if not self.client or self.client.config.attach_to:
             return [sentence, Key("retry"), " tries again, ", Key("connect"), " changes the game."]
         steps = len(self.live.history)

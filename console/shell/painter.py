@@ -32,9 +32,9 @@ class Painter:
         self.timeline = Canvas(app.controls.draw, "timeline")
         self.timeline.display = False
         self.keys = Canvas(self._draw_keys, "keys")
-        self._notice: list[Span] = []
+        self._notice = ""
+        self._notice_tone: Tone = "info"
         self._notice_ends = 0.0
-        self._notice_is_bad = False
         self._troubled = False
         self._guide_lines: list[list[Span]] = [[]]
         self._timer: asyncio.TimerHandle | None = None
@@ -42,9 +42,8 @@ class Painter:
         self._stopped = False
 
     def tell(self, text: str, tone: Tone) -> None:
-        self._notice = [(f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone)]
+        self._notice, self._notice_tone = f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone
         self._notice_ends = time.monotonic() + NOTICE_SECONDS[tone]
-        self._notice_is_bad = tone == "bad"
         self.paint_later()
 
     def forget_notice(self) -> None:
@@ -90,9 +89,7 @@ class Painter:
                 # A fault here also meets the bars' or the pane's own drawing, which shows it.
                 with contextlib.suppress(Exception):
                     app.stage.caption(pane)
-                    # A game stands still in the past, but the Wire's search goes on.
-                    frozen = app.deck.past and pane.system != "wire"
-                    waits.append(0 if frozen else pane.tick or 0)
+                    waits.append(0 if pane.frozen else pane.tick or 0)
                 pane.redraw()
         self._fit_guide()
         self.timeline.display = app.deck.past is not None
@@ -121,11 +118,11 @@ class Painter:
         if app.tour and app.tour.leading:
             return app.tour.caption()
         trouble = pane.trouble() if pane else ()
-        if trouble and not self._troubled and not self._notice_is_bad:
+        if trouble and not self._troubled and self._notice_tone != "bad":
             self.forget_notice()
         self._troubled = bool(trouble)
         if time.monotonic() < self._notice_ends:
-            return self._notice
+            return [(self._notice, self._notice_tone)]
         if pane is None:
             return [(f"Opening {TITLES[app.stage.active]}…", "muted")]
         if pane.system != "wire" and app.deck.tap and not app.deck.past:

@@ -12,11 +12,11 @@ import struct
 import sys
 import termios
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from asyncio import AbstractEventLoop, Protocol
+    from asyncio import AbstractEventLoop, Protocol, Server, StreamReader, StreamWriter
 
 GRACE_SECONDS = 1.0
 _EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
@@ -30,6 +30,14 @@ def on_exit_signal(loop: "AbstractEventLoop", handle: Callable[[int], object]) -
 
 async def connect_pipe(loop: "AbstractEventLoop", protocol: "Protocol", path: str) -> None:
     await loop.create_unix_connection(lambda: protocol, path)
+
+
+async def serve_pipe(
+    talk: "Callable[[StreamReader, StreamWriter], Awaitable[None]]", path: str
+) -> "Server":
+    from asyncio import start_unix_server
+
+    return await start_unix_server(talk, path)
 
 
 def cell_pixels() -> tuple[int, int] | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from console.commands import Words
+from console.words import capitalised
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
 from console.zappy.tab import guide, marks
@@ -56,7 +57,7 @@ class Pane(Playing, Crewing, Viewing):
             return f"No Zappy {'spectator' if self.page == 'watch' else 'player'} has spoken yet."
         if self.page == "check":
             return "Starting the check…"
-        return f"{self.problem[0].upper()}{self.problem[1:]}." if self.problem else "Joining…"
+        return f"{capitalised(self.problem)}." if self.problem else "Joining…"
 
     def _draw_player(self, surface: Surface, player: Player) -> None:
         room, panel = _split(surface)

@@ -6,13 +6,12 @@ players who join one after another and do nothing: each starves after exactly 1,
 
 import asyncio
 import itertools
-import os
 import random
 import time
-from pathlib import Path
 
 from console.wire.supervisor import own_command
 from console.zappy.rules import COSTS, FOOD_UNITS, QUEUE_LIMIT, STARTING_FOOD
+from tests.bench.pty import cpu_seconds
 from tests.bench.report import heading
 
 PLAYERS, SIDE, FREQUENCY = 200, 50, 1000
@@ -79,10 +78,8 @@ async def measure():
     players = [Player(commands(random.Random(seed))) for seed in range(PLAYERS)]
 
     def reading():
-        stat = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
-        cpu = (int(stat[11]) + int(stat[12])) / os.sysconf("SC_CLK_TCK")
         counts = [sum(p.replies for p in players), sum(p.messages for p in players)]
-        return time.monotonic(), cpu, *counts
+        return time.monotonic(), cpu_seconds(server.pid), *counts
 
     try:
         port = int((await server.stdout.readline()).rpartition(b":")[2])

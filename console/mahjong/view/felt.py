@@ -3,6 +3,7 @@
 from console.mahjong.tiles import HIDDEN, WINDS
 from console.mahjong.view.faces import BACK, MEDIUM, SMALL, Look, Size, draw_tile
 from console.mahjong.view.scene import Scene, draw_melds, melds_width
+from console.words import counted
 from widgets.surface import Span, Surface, width_of
 
 RIVER_WIDTH = 6
@@ -84,7 +85,7 @@ def _centre(surface: Surface, scene: Scene, size: Size) -> None:
     counters: list[Span] = [
         (f"{table.honba} honba", "text" if table.honba else "faint"),
         (" " if table.honba > 9 else "  ", ""),
-        (f"{table.sticks} stick{'s' * (table.sticks != 1)}", "accent" if table.sticks else "faint"),
+        (counted(table.sticks, "stick"), "accent" if table.sticks else "faint"),
     ]
     inside.line(0, [(table.title, "bold accent"), "  ", left], align="center")
     inside.line(1, counters, align="center")

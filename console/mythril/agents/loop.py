@@ -8,6 +8,7 @@ from console.mythril import protocol
 from console.mythril.agents.answers import Answer
 from console.mythril.protocol import Command
 from console.mythril.runner import Outcome, Runner
+from console.words import counted
 
 MAX_RESULT = 1500
 MAX_MISTAKES = 10
@@ -63,7 +64,7 @@ class End(NamedTuple):
         verdict = {"done": "is done", "failed": "reports a failure"}.get(
             self.reason, "met the limit"
         )
-        return f"The agent {verdict} after {self.steps} step{'s' * (self.steps != 1)}."
+        return f"The agent {verdict} after {counted(self.steps, 'step')}."
 
 
 async def converse(

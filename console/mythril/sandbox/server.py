@@ -12,6 +12,7 @@ from console.mythril import stdin
 from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game
+from console.wire.posix import serve_pipe
 from console.wire.sandbox import BANNER, announce, listening
 from console.wire.tcp import explain
 
@@ -54,7 +55,7 @@ class _Listener:
             else:
                 path = pipe_path(args.pipe)
                 try:
-                    server = await asyncio.start_unix_server(self._talk, path)
+                    server = await serve_pipe(self._talk, str(path))
                 except OSError as error:
                     why = explain(error) if error.errno else error
                     raise LinkError(f"cannot listen on {path}: {why}") from None

@@ -19,6 +19,7 @@ from console.mythril.tab.base import GamePane
 from console.mythril.tab.oversight import Oversight
 from console.pane import Shell
 from console.wire.link import Link
+from console.words import counted
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")
 AUTOPLAY_SECONDS = 1.0
@@ -189,4 +190,4 @@ class Jobs(GamePane):
 
 
 def count_steps(count: int) -> str:
-    return f"{count} step{'s' * (count != 1)}"
+    return counted(count, "step")

@@ -14,6 +14,7 @@ from console.mythril.tab.darkroom import HALF_BLOCK, Order, Print, Screen
 from console.mythril.tab.viewing import Viewing
 from console.pane import Shell
 from console.wire.posix import cell_pixels
+from console.words import counted
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
 from widgets.viewport import Pair
@@ -80,7 +81,7 @@ class Picture(Viewing):
                 return [(pair, "bold text"), ("the same", "good")]
             change = f"{describe_share(found.percent)} changed"
             if not self.crosshair:
-                change += f", {len(found.regions)} region{'s' * (len(found.regions) != 1)}"
+                change += f", {counted(len(found.regions), 'region')}"
             return [(pair, "bold text"), (change, "warn")]
         age = [] if self.showing_latest else [(" (earlier)", "warn")]
         return [(f"#{order.shot.number} {order.shot.cause[:24]}", "bold text"), *age]

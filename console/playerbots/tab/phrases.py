@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from console.playerbots.bot import Bot, Fate, Order
 from console.playerbots.replies import Action, Health, Point, Target
+from console.words import counted
 from widgets.charts import bar
 from widgets.surface import Span
 
@@ -80,7 +81,7 @@ def heading(point: Point) -> str:
 
 
 def count(number: int, noun: str = "bot") -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return counted(number, noun, ",")
 
 
 def names(bots: Sequence[Bot], most: int = 3) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from console.words import counted
 from console.zappy import rules
 from console.zappy.geometry import SIDES, Point
 from console.zappy.player import Player, Tone
@@ -146,7 +147,7 @@ def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, 
             if tile and surface.width > 36
             else ""
         )
-        moves = _counted(len(chart.route(place)), "move")
+        moves = counted(len(chart.route(place)), "move")
         surface.rule(y, f"Tile {place[0]},{place[1]}", moves + age)
     spans = (
         marks.contents(tile.stock, tile.others, tile.eggs) if tile else [("not seen yet", "faint")]
@@ -185,13 +186,9 @@ def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: boo
     return y
 
 
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None:
     flags = [
-        _counted(count, noun)
+        counted(count, noun)
         for count, noun in ((player.mistakes, "mistake"), (player.faults, "fault"))
         if count
     ]

@@ -1,0 +1,23 @@
+"""Lets a client wait for something about its state, which changes as frames arrive."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+
+
+class News:
+    def __init__(self) -> None:
+        self._told = asyncio.Event()
+
+    def tell(self) -> None:
+        """The state has changed, so those who wait look again."""
+        self._told.set()
+
+    async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
+        """False if the time runs out first."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    self._told.clear()
+                    await self._told.wait()
+        return bool(condition())

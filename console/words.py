@@ -1,0 +1,11 @@
+"""Turns of phrase that every tab needs."""
+
+
+def counted(count: int, noun: str, digits: str = "") -> str:
+    """A count with its noun, plural if need be. `digits` is the number's format, such as ","."""
+    return f"{count:{digits}} {noun}{'s' * (count != 1)}"
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the names and commands in the rest as they are."""
+    return text[:1].upper() + text[1:]
