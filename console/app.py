@@ -12,15 +12,15 @@ from textual import events
 from textual.app import App, ComposeResult
 
 from console.commands import Words
-from console.deck import Deck
 from console.errors import QuarterdeckError
-from console.inspector.controls import TimeControls
+from console.inspector.playback_commands import PlaybackCommands
 from console.pane import BasePane, Tone, explain
 from console.settings import load_palette
-from console.shell.actions import GlobalActions
 from console.shell.dispatch import Dispatcher, Scope
+from console.shell.global_commands import GlobalCommands
 from console.shell.painter import Painter
-from console.shell.stage import Stage
+from console.shell.state import SharedState
+from console.shell.tab_area import TabArea
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
@@ -31,7 +31,7 @@ from widgets.surface import Span
 if TYPE_CHECKING:
     from console.demo.tour import Tour
 
-Opening = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
+StartupTask = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
 KEY_HOLD_SECONDS = 10
 CLOSING_SECONDS = 4
 
@@ -44,21 +44,23 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
-    def __init__(self, deck: Deck, palette: Palette, tab: str, *openings: Opening) -> None:
-        """Each of `openings` runs in the background once the first frame is on screen."""
+    def __init__(
+        self, shared: SharedState, palette: Palette, tab: str, *startup_tasks: StartupTask
+    ) -> None:
+        """Each of `startup_tasks` runs in the background once the first frame is on screen."""
         super().__init__()
         self.animation_level = "none"
-        self.deck = deck
+        self.shared = shared
         self.tour: Tour | None = None
         self.dispatcher = Dispatcher(self, self._scopes)
-        self.actions = GlobalActions(self)
-        self.stage = Stage(self, tab)
-        self.controls = TimeControls(
-            self, self._step_from, partial(self.stage.rearrange, moment_changed=True)
+        self.global_commands = GlobalCommands(self)
+        self.tab_area = TabArea(self, tab)
+        self.playback = PlaybackCommands(
+            self, self._step_from, partial(self.tab_area.rearrange, moment_changed=True)
         )
         self.painter = Painter(self)
         self.prompt = Prompt(self.dispatcher.advise)
-        self._openings = openings
+        self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
         self._keys_wait_for: set[asyncio.Future[Any]] = set()
         self._dialog_turn = asyncio.Lock()
@@ -66,19 +68,19 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         painter = self.painter
-        yield from (painter.tabs, painter.guide, self.stage, painter.timeline, painter.keys)
+        yield from (painter.tabs, painter.guide, self.tab_area, painter.timeline, painter.keys)
         yield self.prompt
 
     def on_ready(self) -> None:
         asyncio.get_running_loop().set_exception_handler(self._loop_fault)
-        self.deck.journal.subscribe(self._frame_arrived)
-        self.stage.rearrange()
-        for opening in self._openings:
-            self.spawn(opening(self))
+        self.shared.journal.subscribe(self._frame_arrived)
+        self.tab_area.rearrange()
+        for task in self._startup_tasks:
+            self.spawn(task(self))
 
     async def on_unmount(self) -> None:
         self.painter.stop()
-        closing = [self.spawn(pane.closing()) for pane in self.stage.panes.values()]
+        closing = [self.spawn(pane.closing()) for pane in self.tab_area.panes.values()]
         for task in self._tasks - set(closing):
             task.cancel()
         if self._tasks:
@@ -103,18 +105,22 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
 
     def on_canvas_pointed(self, message: Canvas.Pointed) -> None:
         pane = message.canvas
-        if isinstance(pane, BasePane) and self.stage.overview and pane.system != self.stage.active:
+        if (
+            isinstance(pane, BasePane)
+            and self.tab_area.overview
+            and pane.system != self.tab_area.active
+        ):
             if message.kind == "click":
-                self.stage.show(pane.system)
+                self.tab_area.show(pane.system)
         elif isinstance(message.action, str):
             self.run_line(message.action)
         else:
             self._act(message.action)
 
-    def tell(self, text: str, tone: Tone = "info") -> None:
-        self.painter.tell(text, tone)
+    def show_notice(self, text: str, tone: Tone = "info") -> None:
+        self.painter.show_notice(text, tone)
 
-    def touch(self, pane: BasePane | None = None) -> None:
+    def redraw_soon(self, pane: BasePane | None = None) -> None:
         if pane is None or pane.shown:
             self.painter.paint_later()
         elif self.painter.tabs.is_mounted:
@@ -126,8 +132,8 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
     def open_prompt(self, text: str = "") -> None:
         self.prompt.open(text)
 
-    def spell(self, words: Words) -> list[Span]:
-        return self.dispatcher.spell(words)
+    def render_words(self, words: Words) -> list[Span]:
+        return self.dispatcher.render_words(words)
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = asyncio.create_task(work)
@@ -142,16 +148,16 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             result: asyncio.Queue[Any] = asyncio.Queue()
             self.push_screen(screen, result.put_nowait)
             self.hold_keys_for(screen.ready.wait())
-            self.stage.rearrange()
+            self.tab_area.rearrange()
             try:
                 return await result.get()
             finally:
                 with contextlib.suppress(Exception):
                     screen.action_finish()
-                self.call_later(self.stage.rearrange)
+                self.call_later(self.tab_area.rearrange)
 
     async def open_pane(self, name: str) -> BasePane:
-        return await asyncio.shield(self.stage.open(name))
+        return await asyncio.shield(self.tab_area.open(name))
 
     def hold_keys_for(self, work: Awaitable[Any]) -> None:
         """Keys typed ahead wait for a pane or dialog that is on its way."""
@@ -160,7 +166,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         future.add_done_callback(self._keys_wait_for.discard)
 
     async def use_theme(self, name: str) -> None:
-        folder = self.deck.settings.path.parent
+        folder = self.shared.settings.path.parent
         self._apply_palette(await asyncio.to_thread(load_palette, name, folder))
 
     def _apply_palette(self, palette: Palette) -> None:
@@ -170,12 +176,12 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self.theme = name
 
     def _scopes(self) -> list[Scope]:
-        pane = self.stage.focused
+        pane = self.tab_area.focused
         return [
             *([Scope(self.tour, "global")] if self.tour else []),
-            Scope(self.controls, "global"),
+            Scope(self.playback, "global"),
             *([Scope(pane, pane.system)] if pane else []),
-            Scope(self.actions, "global"),
+            Scope(self.global_commands, "global"),
         ]
 
     def _key(self, event: events.Key) -> None:
@@ -198,7 +204,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
     def _paste(self, text: str) -> None:
         if self.prompt.display:
             self.prompt.insert(text.strip("\r\n"))
-        elif (pane := self.stage.focused) and not self.deck.orders_off:
+        elif (pane := self.tab_area.focused) and not self.shared.orders_off:
             self._act(partial(pane.pasted, text))
 
     def _act(self, action: Callable[[], object]) -> None:
@@ -206,14 +212,14 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self.dispatcher.guarded(action)
 
     def _step_from(self, seq: int, step: int) -> int | None:
-        pane = self.stage.focused
+        pane = self.tab_area.focused
         return pane.next_frame(seq, step) if pane else None
 
     def _frame_arrived(self, frame: Frame) -> None:
-        stage = self.stage
-        watched = stage.overview or stage.active in (frame.system, "wire")
-        if watched and not self.deck.past:
-            mark = self.deck.live.mark(frame.seq)
+        tab_area = self.tab_area
+        watched = tab_area.overview or tab_area.active in (frame.system, "wire")
+        if watched and not self.shared.past:
+            mark = self.shared.live.mark(frame.seq)
             self.painter.paint_later(gather=bool(mark and mark.routine))
 
     def _task_ended(self, task: asyncio.Task[Any]) -> None:
@@ -221,12 +227,12 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         if task.cancelled():
             return
         if error := task.exception():
-            self.tell(explain(error), "bad")
+            self.show_notice(explain(error), "bad")
         elif isinstance(result := task.result(), str) and result:
-            self.tell(result)
+            self.show_notice(result)
         else:
             self.painter.paint_later()
 
     def _loop_fault(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if error := context.get("exception"):
-            self.tell(explain(error), "bad")
+            self.show_notice(explain(error), "bad")

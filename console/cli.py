@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from console import arguments
+from console import cli_flags
 from console.errors import QuarterdeckError
-from console.options import Option
 from console.systems import SYSTEMS
+from console.tab_options import Option
 from widgets.safe import safe_lines
 
 EXAMPLES = """\
@@ -36,8 +36,8 @@ def _add_option(group: argparse._ArgumentGroup, option: Option) -> None:
     kinds: dict[str, dict[str, Any]] = {
         "text": {"choices": option.choices or None},
         "list": {"action": "append"},
-        "int": {"type": arguments.number(int, 0)},
-        "float": {"type": arguments.number(float, 0)},
+        "int": {"type": cli_flags.number(int, 0)},
+        "float": {"type": cli_flags.number(float, 0)},
     }
     # The prefix keeps these apart from a subcommand's flags of the same name.
     names: dict[str, Any] = {"dest": f"option:{option.name}", "help": option.help}
@@ -57,19 +57,19 @@ def _add_screen_flags(parser: argparse.ArgumentParser, default: object = None) -
     add("--theme", default=default, metavar="NAME", help="a theme's name, or a theme file")
 
 
-def _add_own_commands(commands: arguments.Subcommands) -> None:
-    replay = arguments.add_command(
+def _add_own_commands(commands: cli_flags.Subcommands) -> None:
+    replay = cli_flags.add_command(
         commands,
         "replay",
-        "console.inspector.headless:replay",
+        "console.history.headless:replay",
         "open a recording, or print its frames",
         "quarterdeck replay\nquarterdeck replay game.jsonl --json --filter 'system:zappy error'",
     )
     replay.add_argument("file", nargs="?", type=Path, metavar="FILE", help="default: choose one")
-    tap = arguments.add_command(
+    tap = cli_flags.add_command(
         commands,
         "tap",
-        "console.inspector.headless:tap",
+        "console.history.headless:tap",
         "sit between a client and its server, and show what they say",
         "quarterdeck tap zappy --listen 4243 --to localhost:4242",
     )
@@ -82,7 +82,7 @@ def _add_own_commands(commands: arguments.Subcommands) -> None:
         help="a port on 127.0.0.1, or host:port (default: a free port)",
     )
     tap.add_argument("--to", metavar="ADDRESS", help="the server (default: its usual port here)")
-    demo = arguments.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
+    demo = cli_flags.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
     demo.add_argument("--step", action="store_true", help="wait for Space before each step")
     demo.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
     for parser in (replay, tap):
@@ -90,7 +90,7 @@ def _add_own_commands(commands: arguments.Subcommands) -> None:
     for name, parser in (("replay", replay), ("tap", tap), ("demo", demo)):
         _add_screen_flags(parser, argparse.SUPPRESS)
         parser.set_defaults(screen=name)
-    completion = arguments.add_parser(
+    completion = cli_flags.add_parser(
         commands, "completion", "print a shell's completion script", "quarterdeck completion bash"
     )
     completion.add_argument("shell", choices=["bash", "zsh", "tcsh"])
@@ -110,19 +110,19 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     _add_screen_flags(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
-    arguments.add_link_flags(parser)
+    cli_flags.add_link_flags(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="quarterdeck")
-    sandbox = arguments.add_parser(
+    sandbox = cli_flags.add_parser(
         commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
     )
-    sandboxes = arguments.subcommands(sandbox)
+    sandboxes = cli_flags.subcommands(sandbox)
     for system in SYSTEMS.values():
         group = parser.add_argument_group(f"{system.title} tab")
         for option in system.options:
             _add_option(group, option)
-        own = arguments.add_parser(commands, system.name, system.summary)
+        own = cli_flags.add_parser(commands, system.name, system.summary)
         system.load("cli:add_commands")(own)
-        served = arguments.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
+        served = cli_flags.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
         system.load("cli:add_sandbox")(served)
         for each in (own, served):
             each.set_defaults(screen=None)

@@ -15,8 +15,8 @@ from console.systems import SYSTEMS
 from console.wire.posix import on_exit_signal
 
 if TYPE_CHECKING:
-    from console.app import Opening, Quarterdeck
-    from console.deck import Mode
+    from console.app import Quarterdeck, StartupTask
+    from console.shell.state import Mode
 
 DEMO_SEED = 1
 # Textual reads keys and writes the screen in threads. A thread gets its turn only if the loop
@@ -53,39 +53,41 @@ def read_settings(args: argparse.Namespace) -> Settings:
 def build(args: argparse.Namespace, settings: Settings, stack: ExitStack) -> "Quarterdeck":
     """The console for these arguments. What must be closed after it goes on `stack`."""
     from console.app import Quarterdeck
-    from console.deck import Deck
+    from console.shell.state import SharedState
 
     palette = load_palette(settings.theme, settings.path.parent)
     mode: Mode = args.screen if args.screen in ("replay", "tap") else "live"
-    deck = Deck(settings, mode)
-    openings: list[Opening] = []
+    shared = SharedState(settings, mode)
+    startup_tasks: list[StartupTask] = []
     tab = next(iter(SYSTEMS))
     if args.screen == "demo":
         from console.demo.tour import lead_tour
 
-        openings.append(partial(lead_tour, stepwise=args.step))
+        startup_tasks.append(partial(lead_tour, stepwise=args.step))
     elif mode != "live":
-        from console.inspector.openings import prepare_replay, prepare_tap
+        from console.inspector.startup import prepare_replay, prepare_tap
 
         prepare = prepare_replay if mode == "replay" else prepare_tap
-        openings += prepare(args, deck, stack)
+        startup_tasks += prepare(args, shared, stack)
         tab = args.system if mode == "tap" else "wire"
-    app = Quarterdeck(deck, palette, args.tab or tab, *openings)
+    app = Quarterdeck(shared, palette, args.tab or tab, *startup_tasks)
     if mode != "replay" and (args.record or settings.record):
         _record(app, args.record, stack)
     return app
 
 
 def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
-    from console.recording.parts import Parts
     from console.recording.recorder import Recorder, create_recording
+    from console.recording.rotation import RotatingFiles
 
     def warn(text: str) -> None:
-        app.call_later(app.tell, f"{text}. The games go on.", "warn")
+        app.call_later(app.show_notice, f"{text}. The games go on.", "warn")
 
-    limit = app.deck.settings.record_limit_mb * 2**20
-    recorder = Recorder(app.deck.journal, create_recording(path) if path else Parts(limit), warn)
-    app.deck.recorder = recorder
+    limit = app.shared.settings.record_limit_mb * 2**20
+    recorder = Recorder(
+        app.shared.journal, create_recording(path) if path else RotatingFiles(limit), warn
+    )
+    app.shared.recorder = recorder
     stack.callback(recorder.close)
 
 

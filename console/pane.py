@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from console import faults
 from console.commands import Candidates, Words, nearest
-from console.deck import Deck
 from console.errors import QuarterdeckError, UsageError
+from console.shell.state import SharedState
 from console.wire.frame import Frame
 from widgets.canvas import Canvas
 from widgets.fields import Field, Item
@@ -37,13 +37,13 @@ class Section(NamedTuple):
 class Shell(Protocol):
     """What a pane may ask of the console."""
 
-    deck: Deck
+    shared: SharedState
 
-    def tell(self, text: str, tone: Tone = "info") -> None: ...
-    def touch(self, pane: "BasePane | None" = None) -> None: ...
+    def show_notice(self, text: str, tone: Tone = "info") -> None: ...
+    def redraw_soon(self, pane: "BasePane | None" = None) -> None: ...
     def run_line(self, line: str) -> None: ...
     def open_prompt(self, text: str = "") -> None: ...
-    def spell(self, words: Words) -> list[Span]: ...
+    def render_words(self, words: Words) -> list[Span]: ...
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
     async def ask(self, dialog: str, *arguments: Any) -> Any: ...
     async def open_pane(self, name: str) -> "BasePane": ...
@@ -53,7 +53,7 @@ class BasePane(Canvas):
     """Write `draw`, `hint` and `@command` methods.
 
     The shell redraws a shown pane after each command, after frames of its system, every `tick`,
-    and after `touch`. Background work goes through `spawn`, never Textual's timers or workers,
+    and after `redraw_soon`. Background work goes through `spawn`, never Textual's timers or workers,
     whose faults would end the app.
     """
 
@@ -62,7 +62,7 @@ class BasePane(Canvas):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(id=name)
         self.shell = shell
-        self.deck = shell.deck
+        self.shared = shell.shared
         self.system = name
         self.title = title
         self.shown = False
@@ -108,7 +108,7 @@ class BasePane(Canvas):
 
     def next_frame(self, seq: int, step: int) -> int | None:
         """The frame that a step back (-1) or forward (1) in time goes to."""
-        source = self.deck.source
+        source = self.shared.source
         onward = range(seq + step, source.end if step > 0 else source.first - 1, step)[:STEP_REACH]
         own = (each for each in onward if source.frame(each).system == self.system)
         return next(own, onward[-1] if onward else None)
@@ -126,14 +126,14 @@ class BasePane(Canvas):
         """Text pasted while no dialog or `:` line is open. It is run like a command."""
         return None
 
-    def touch(self) -> None:
+    def redraw_soon(self) -> None:
         """Something that is not in the model has changed: redraw soon."""
-        self.shell.touch(self)
+        self.shell.redraw_soon(self)
 
-    def tell(self, text: str, tone: Tone = "info") -> None:
+    def show_notice(self, text: str, tone: Tone = "info") -> None:
         """Show a notice in the hint row for a few seconds, if this tab is on screen."""
         if self.display:
-            self.shell.tell(text, tone)
+            self.shell.show_notice(text, tone)
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run in the background; an error becomes a notice."""

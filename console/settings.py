@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from console.arguments import TIMEOUT_SECONDS
+from console.cli_flags import TIMEOUT_SECONDS
 from console.commands import nearest
 from console.errors import UsageError
-from console.options import Option, Options
 from console.storage import read_text, settings_folder, update_text, user_path
 from console.systems import SYSTEMS
+from console.tab_options import Option, Options
 from themes.palettes import PALETTES, Palette
 
 VERSION = 1

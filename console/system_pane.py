@@ -6,14 +6,14 @@ from typing import Any, Generic, Literal, TypeVar, cast
 
 from console.commands import Key, Words, command
 from console.errors import UsageError
-from console.options import Options
+from console.grammar import capitalised
 from console.pane import BasePane, Shell, Status, Tone, explain
 from console.settings import read_option, save_profile, show_option
 from console.systems import SYSTEMS
+from console.tab_options import Options
 from console.wire.address import Address, without_credentials
 from console.wire.frame import Frame
-from console.wire.sandbox import Sandbox
-from console.words import capitalised
+from console.wire.sandbox_process import SandboxProcess
 from widgets.fields import Field
 
 M = TypeVar("M")
@@ -41,13 +41,13 @@ class SystemPane(BasePane, Generic[M]):
 
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
-        self.journal = self.deck.journal
-        self.seed = self.deck.settings.seed
-        self.timeout = self.deck.settings.timeout
+        self.journal = self.shared.journal
+        self.seed = self.shared.settings.seed
+        self.timeout = self.shared.settings.timeout
         """Seconds to wait for one reply."""
         self._table = SYSTEMS[name].options
-        self.options: Options = {o.name: self.deck.settings.options[o.name] for o in self._table}
-        self.sandbox: Sandbox | None = None
+        self.options: Options = {o.name: self.shared.settings.options[o.name] for o in self._table}
+        self.sandbox: SandboxProcess | None = None
         self.phase: Phase = "connecting"
         self.problem = ""
         self._retry_at = 0.0
@@ -59,21 +59,21 @@ class SystemPane(BasePane, Generic[M]):
     @property
     def model(self) -> M:
         """The state to draw: the present, or the moment that is looked back at."""
-        return cast(M, self.deck.shown_model(self.system))
+        return cast(M, self.shared.shown_model(self.system))
 
     @property
     def live(self) -> M:
         """The present state, for whatever acts: pollers, autopilots, AI seats."""
-        return cast(M, self.deck.live.models[self.system])
+        return cast(M, self.shared.live.models[self.system])
 
     @property
     def now(self) -> float:
         """The time that `model` is seen at, on the frames' clock."""
-        return self.deck.now()
+        return self.shared.now()
 
     @property
     def frozen(self) -> bool:
-        return self.deck.past is not None
+        return self.shared.past is not None
 
     @property
     def target(self) -> str:
@@ -101,9 +101,9 @@ class SystemPane(BasePane, Generic[M]):
 
     def connected(self) -> None:
         if self.problem:
-            self.tell(f"Connected again. Before that, {self.problem.rstrip('.')}.", "good")
+            self.show_notice(f"Connected again. Before that, {self.problem.rstrip('.')}.", "good")
         self.phase, self.problem, self._connected_at = "connected", "", self.journal.now()
-        self.touch()
+        self.redraw_soon()
 
     def spawn_in_session(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Like `spawn`, but cancelled when the present `session` ends."""
@@ -117,7 +117,7 @@ class SystemPane(BasePane, Generic[M]):
         if not (self.sandbox and self.sandbox.running):
             await self._stop_sandbox()
             seed = () if self.seed is None else (f"--seed={self.seed}",)
-            self.sandbox = Sandbox(self.system, *seed, *arguments)
+            self.sandbox = SandboxProcess(self.system, *seed, *arguments)
             await self.sandbox.start()
         return self.sandbox.address
 
@@ -132,7 +132,7 @@ class SystemPane(BasePane, Generic[M]):
             self._keeper = self.spawn(self._keep_connected())
 
     def opened(self) -> None:
-        if self.deck.mode == "live":
+        if self.shared.mode == "live":
             self._keeper = self.spawn(self._keep_connected())
 
     async def closing(self) -> None:
@@ -140,12 +140,12 @@ class SystemPane(BasePane, Generic[M]):
         await self._stop_sandbox()
 
     def status(self) -> Status:
-        if self.deck.mode != "live":
-            return Status(self.deck.origin, self.deck.mode, "info")
+        if self.shared.mode != "live":
+            return Status(self.shared.origin, self.shared.mode, "info")
         target = without_credentials(self.target) or "sandbox"
         if self.phase != "connected":
             return Status(target, self.phase, _TONES[self.phase])
-        latency = self.deck.live.traffic.latest_latency.get(self.system)
+        latency = self.shared.live.link_stats.latest_latency.get(self.system)
         return Status(target, self.state_word() or self.phase, "good", latency)
 
     def trouble(self) -> Words:
@@ -169,7 +169,7 @@ class SystemPane(BasePane, Generic[M]):
         await self.restart(fresh_sandbox=True, options=options)
         if name := values.get("profile"):
             chosen = {option.name: options[option.name] for option in self._table if option.label}
-            await asyncio.to_thread(save_profile, self.deck.settings.path, name, chosen)
+            await asyncio.to_thread(save_profile, self.shared.settings.path, name, chosen)
             return f"Saved. Next time, start with --profile {name}"
         return None
 
@@ -217,7 +217,7 @@ class SystemPane(BasePane, Generic[M]):
                 for task in self._session_tasks:
                     task.cancel()
             self.phase = "retrying" if self.reconnects and fixable else "offline"
-            self.touch()
+            self.redraw_soon()
             if self.phase == "offline":
                 return
             now = self.journal.now()
@@ -227,7 +227,7 @@ class SystemPane(BasePane, Generic[M]):
             failures += 1
             while (wait := self._retry_at - self.journal.now()) > 0:
                 await asyncio.sleep(min(wait, 1))
-                self.touch()
+                self.redraw_soon()
 
     async def _end_session(self) -> None:
         if keeper := self._keeper:

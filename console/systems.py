@@ -5,7 +5,7 @@ import pkgutil
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from console.options import Option
+from console.tab_options import Option
 
 _resolve = functools.cache(pkgutil.resolve_name)
 

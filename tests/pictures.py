@@ -67,7 +67,7 @@ def draw(app):
 
 async def save(person, name):
     person.app.painter.forget_notice()
-    person.app.touch()
+    person.app.redraw_soon()
     await person.pilot.pause(0.5)
     draw(person.app).save(FOLDER / f"{name}.png", optimize=True)
     print(FOLDER / f"{name}.png")

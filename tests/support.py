@@ -7,7 +7,7 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from console.wire.sandbox import Sandbox
+from console.wire.sandbox_process import SandboxProcess
 from console.wire.supervisor import own_command
 
 ROOT = Path(__file__).parent.parent
@@ -55,7 +55,7 @@ async def run_cli(*arguments, stdin=b"", cwd=None, timeout=90):
 @asynccontextmanager
 async def sandbox(system, *arguments):
     """A sandbox process on a free port; its `address` says where."""
-    child = Sandbox(system, *map(str, arguments))
+    child = SandboxProcess(system, *map(str, arguments))
     try:
         await child.start()
         yield child
@@ -67,11 +67,11 @@ class Driver:
     """A person at the console."""
 
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.deck = app, pilot, app.deck
+        self.app, self.pilot, self.shared = app, pilot, app.shared
 
     @property
     def pane(self):
-        return self.app.stage.focused
+        return self.app.tab_area.focused
 
     def text(self):
         """The screen as it was last drawn."""

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 
-class Step(NamedTuple):
+class TourStep(NamedTuple):
     """The caption shows, the commands run as if typed, and then the step waits.
 
     A chapter starts on a fresh, connected sandbox with the tour's seed, 1 unless one is given.

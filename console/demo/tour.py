@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from console.commands import Key, command
-from console.demo.steps import Step
+from console.demo.steps import TourStep
 from console.system_pane import SystemPane
 from console.systems import SYSTEMS
 from widgets.surface import Span
@@ -17,12 +17,14 @@ POLL_SECONDS = 0.05
 CONNECT_SECONDS = 30
 CHAPTERS = (*SYSTEMS, "wire")
 REWIND = (
-    Step("All that you saw was frames on a wire. Here they are, decoded and timed.", seconds=3.5),
-    Step(
+    TourStep(
+        "All that you saw was frames on a wire. Here they are, decoded and timed.", seconds=3.5
+    ),
+    TourStep(
         "So the console can go back in time. This is the mahjong table a few seconds ago.",
         ("tab mahjong", "look-back", "skip -13"),
     ),
-    Step(
+    TourStep(
         "Played again from its frames alone. A saved recording opens the same way.",
         ("playback-speed faster", "playback"),
         seconds=5,
@@ -98,60 +100,62 @@ class Tour:
         if self._task:
             self._task.cancel()
         self.leading = False
-        key = "".join(text for text, _ in self.app.spell([Key("tour-controls")]))
-        self.app.tell(f"{why} {key} hands them back to the tour.", "good")
+        key = "".join(text for text, _ in self.app.render_words([Key("tour-controls")]))
+        self.app.show_notice(f"{why} {key} hands them back to the tour.", "good")
 
     async def _lead(self) -> None:
         for self.chapter in range(self.chapter, len(CHAPTERS)):  # noqa: B020
             name = CHAPTERS[self.chapter]
             for step in await self._set_stage(name):
                 await self._take(step, name)
-        self.app.controls.now()
+        self.app.playback.now()
         self.chapter = 0
         self._hand_over("That was the tour, and the controls are yours.")
 
-    async def _set_stage(self, name: str) -> Sequence[Step]:
+    async def _set_stage(self, name: str) -> Sequence[TourStep]:
         app = self.app
-        app.controls.now()
-        played_before = name in app.stage.panes and (name != CHAPTERS[0] or self._text)
+        app.playback.now()
+        played_before = name in app.tab_area.panes and (name != CHAPTERS[0] or self._text)
         self._text = "Starting the sandbox…" if name in SYSTEMS else ""
-        app.stage.drawer = False
-        app.stage.show(name)
+        app.tab_area.drawer = False
+        app.tab_area.show(name)
         pane = await app.open_pane(name)
         if not isinstance(pane, SystemPane):
             await app.open_pane("mahjong")
             return REWIND
         if played_before:
             # The person may have connected elsewhere meanwhile; the tour orders no real server.
-            await pane.restart(fresh_sandbox=True, options=app.deck.settings.options)
+            await pane.restart(fresh_sandbox=True, options=app.shared.settings.options)
         await self._wait(lambda: pane.phase == "connected", CONNECT_SECONDS)
-        steps: Sequence[Step] = SYSTEMS[name].load("tour:TOUR")
+        steps: Sequence[TourStep] = SYSTEMS[name].load("tour:TOUR")
         return steps
 
-    async def _take(self, step: Step, name: str) -> None:
+    async def _take(self, step: TourStep, name: str) -> None:
         app = self.app
         self._text = step.caption
-        if name in SYSTEMS and app.stage.active != name:
-            app.stage.show(name)
+        if name in SYSTEMS and app.tab_area.active != name:
+            app.tab_area.show(name)
         for line in step.commands:
             app.run_line(line)
             await asyncio.sleep(0)
-        app.touch()
-        began = app.deck.journal.now()
+        app.redraw_soon()
+        began = app.shared.journal.now()
         if until := step.until:
-            came = await self._wait(lambda: until(app.deck.live.models[name]), step.patience)
+            came = await self._wait(lambda: until(app.shared.live.models[name]), step.patience)
             if not came:
                 self.missed.append(step.caption)
-        await asyncio.sleep(0 if self._stepwise else began + step.seconds - app.deck.journal.now())
+        await asyncio.sleep(
+            0 if self._stepwise else began + step.seconds - app.shared.journal.now()
+        )
         self.paused = self.paused or self._stepwise
-        app.touch()
+        app.redraw_soon()
         while self.paused:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _wait(self, condition: Callable[[], object], seconds: float) -> bool:
-        deadline = self.app.deck.journal.now() + seconds
+        deadline = self.app.shared.journal.now() + seconds
         while not condition():
-            if self.app.deck.journal.now() > deadline:
+            if self.app.shared.journal.now() > deadline:
                 return False
             await asyncio.sleep(POLL_SECONDS)
         return True

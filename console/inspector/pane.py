@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 
 from console.commands import Candidates, Key, Words, command, nearest
 from console.errors import UsageError
-from console.inspector.browser import Browser, complete_filter
-from console.inspector.export import export_frames
-from console.inspector.filter import FIELDS, FLAGS, typed_filter
-from console.inspector.source import FrozenSource
-from console.inspector.tables import ARROWS
+from console.grammar import counted
+from console.history.export import export_frames
+from console.history.filter import FIELDS, FLAGS, typed_filter
+from console.history.source import FrozenSource
+from console.inspector.list_commands import Browser, complete_filter
+from console.inspector.table_view import ARROWS
 from console.pane import Section, Status
 from console.system_pane import SystemPane
 from console.systems import SYSTEMS
 from console.wire.frame import Frame
-from console.words import counted
 from widgets.fields import Field, Item
 
 if TYPE_CHECKING:
@@ -24,11 +24,11 @@ MAX_EDITED = 4096
 
 
 def _tapping(pane: "Pane") -> bool:
-    return pane.deck.tap is not None
+    return pane.shared.tap is not None
 
 
 def _holding(pane: "Pane") -> bool:
-    return bool(pane.deck.tap and pane.deck.tap.held())
+    return bool(pane.shared.tap and pane.shared.tap.held())
 
 
 def _systems(pane: "Pane", typed: str) -> Candidates:
@@ -67,16 +67,18 @@ class Pane(Browser):
 
     @property
     def tap(self) -> "Tap":
-        assert self.deck.tap
-        return self.deck.tap
+        assert self.shared.tap
+        return self.shared.tap
 
     def status(self) -> Status:
-        deck = self.deck
-        if deck.mode != "live":
-            return Status(deck.origin, deck.mode, "info")
-        count = sum(link.open and bool(link.target) for link in deck.live.traffic.links.values())
+        shared = self.shared
+        if shared.mode != "live":
+            return Status(shared.origin, shared.mode, "info")
+        count = sum(
+            link.open and bool(link.target) for link in shared.live.link_stats.links.values()
+        )
         links = counted(count, "link")
-        if deck.recorder and not deck.recorder.stopped:
+        if shared.recorder and not shared.recorder.stopped:
             return Status(links, "recording", "good")
         return Status(links, "not recording", "warn")
 
@@ -100,16 +102,16 @@ class Pane(Browser):
             ]
         if self.view == "detail":
             return [Key("move"), " scroll, ", Key("copy"), " copies, ", Key("back"), " goes back."]
-        if self.deck.past:
+        if self.shared.past:
             return [
                 Key("move"),
                 " choose a moment, and the other tabs show it. ",
                 Key("playback"),
                 " plays.",
             ]
-        if not self.deck.journal.end:
+        if not self.shared.journal.end:
             waiting = (
-                "Point your client at the tap." if self.deck.tap else "Open a tab to start one."
+                "Point your client at the tap." if self.shared.tap else "Open a tab to start one."
             )
             return [f"Every message of every game will be listed here. {waiting}"]
         return [
@@ -142,7 +144,7 @@ class Pane(Browser):
         complete=complete_filter,
     )
     def hold(self, terms: str = "") -> str:
-        rule, live = typed_filter(terms), self.deck.live
+        rule, live = typed_filter(terms), self.shared.live
         if not rule:
             self.tap.hold_when(None)
             return "Nothing will be held."
@@ -166,7 +168,7 @@ class Pane(Browser):
     @command("copy-command", "Copy a command that sends this request", keys="Y", view=True)
     async def copy_command(self) -> str | None:
         frame = self._selected_request()
-        link = self.deck.source.traffic.links.get(frame.link)
+        link = self.shared.source.link_stats.links.get(frame.link)
         reproduce = SYSTEMS[frame.system].load("describe:reproduce")
         lines: dict[str, str] = reproduce(frame, link.target if link else "")
         if not lines:
@@ -195,22 +197,22 @@ class Pane(Browser):
     async def export(self, file: Path) -> str:
         listing = self.listing
         await listing.catch_up()
-        source = listing.source if self.deck.past else FrozenSource(self.deck.live)
+        source = listing.source if self.shared.past else FrozenSource(self.shared.live)
         chosen = listing.frames()
         await export_frames(source, chosen, file)
         return f"Saved {len(chosen):,} frames in {file}."
 
     @command("recording", "Say where this is being recorded", view=True)
     def recording(self) -> str:
-        recorder = self.deck.recorder
+        recorder = self.shared.recorder
         if recorder is None or recorder.stopped:
             return "Nothing is being recorded."
         return f"Recording to {recorder.sink.path}"
 
     def _leading(self, frame: Frame) -> Frame:
         """A reply's request, or else the frame itself."""
-        request = self.deck.source.request_of(frame.seq)
-        return frame if request is None else self.deck.source.frame(request)
+        request = self.shared.source.request_of(frame.seq)
+        return frame if request is None else self.shared.source.frame(request)
 
     def _selected_request(self) -> Frame:
         frame = self._leading(self.selected_frame())

@@ -19,8 +19,8 @@ from console.mahjong.table import Table
 from console.mahjong.tiles import in_order
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.limits import decode_json
 from console.wire.process import ProcessLink
+from console.wire.safe_json import decode_json
 
 MOVE_SECONDS = 5.0
 START_FACTOR = 6
@@ -61,11 +61,11 @@ class Bot:
         await self._link.stop()
 
     async def finish(self, story: Story) -> None:
-        await self._tell([*self._news(story, ended=True), mjai.EndGame()])
+        await self._tell([*self._waiter(story, ended=True), mjai.EndGame()])
 
     async def choose(self, story: Story, moves: Sequence[Move]) -> Move | None:
         """None if it cannot be told this hand, or was asked already. Raises `QuarterdeckError`."""
-        news = self._news(story)
+        news = self._waiter(story)
         if not news or not story.steps:
             await self._tell(news)
             return None
@@ -87,7 +87,7 @@ class Bot:
         said = " ".join((reply.type, reply.pai, *reply.consumed)).strip()[:60]
         raise BotFault(f"answered `{said}`, which is not legal now")
 
-    def _news(self, story: Story, *, ended: bool = False) -> list[mjai.Step]:
+    def _waiter(self, story: Story, *, ended: bool = False) -> list[mjai.Step]:
         news: list[mjai.Step] = []
         if story.hands != self._hand:
             back = story.hands - self._hand

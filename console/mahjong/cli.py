@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from console import arguments
+from console import cli_flags
 from console.mahjong.options import PLAYER_HELP
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
-    commands = arguments.subcommands(parser)
-    auto = arguments.add_command(
+    commands = cli_flags.subcommands(parser)
+    auto = cli_flags.add_command(
         commands,
         "auto",
         "console.mahjong.headless:auto",
@@ -20,7 +20,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     auto.add_argument("url", metavar="URL", help="the server")
     auto.add_argument(
         "--rounds",
-        type=arguments.number(int, 1, 16),
+        type=cli_flags.number(int, 1, 16),
         default=8,
         metavar="N",
         help="4 is East only (default: %(default)s, a hanchan)",
@@ -29,7 +29,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     auto.add_argument(
         "--save", type=Path, metavar="FILE", help="write an MJAI log, or Tenhou's JSON to a .json"
     )
-    review = arguments.add_command(
+    review = cli_flags.add_command(
         commands,
         "review",
         "console.mahjong.review:run",
@@ -38,9 +38,9 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     )
     review.add_argument("log", type=Path, metavar="LOG", help="an MJAI log")
     review.add_argument(
-        "--seat", type=arguments.number(int, 0, 3), metavar="N", help="only this seat's discards"
+        "--seat", type=cli_flags.number(int, 0, 3), metavar="N", help="only this seat's discards"
     )
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    arguments.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)
+    cli_flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)

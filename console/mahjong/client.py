@@ -14,7 +14,7 @@ from console.mahjong.tiles import Tile
 from console.wire.address import parse_url
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 from console.wire.web import HttpLink, WebSocketLink
 
 __all__ = ["Event", "MahjongClient", "Refusal", "State"]

@@ -9,7 +9,7 @@ from console.mahjong.model import ROUTE, SOCKET_LINK
 from console.mahjong.protocol import ActionRequest, Event, State, names_of
 from console.mahjong.tiles import label, labels
 from console.wire.frame import Description, Frame
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 _LONGEST = 160
 

@@ -13,7 +13,7 @@ from console.mahjong.engine.scoring import win_value
 from console.mahjong.result import Result, Value, Win
 from console.mahjong.table import Table, advance, deal, is_known, take_back_stick
 from console.storage import read_text
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 _TYPES = {step.__struct_config__.tag for step in get_args(mjai.Step)}
 _NO_MOVES = {"none", "hello", "join"}

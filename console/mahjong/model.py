@@ -18,7 +18,7 @@ from console.mahjong.result import Result
 from console.mahjong.story import Story
 from console.mahjong.table import Discard, Seat, Table
 from console.wire.frame import Frame, Mark
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 HTTP_LINK = "mahjong-http"
 SOCKET_LINK = "mahjong-ws"

@@ -1,6 +1,6 @@
 """The mahjong tab's options."""
 
-from console.options import Option
+from console.tab_options import Option
 
 PLAYER_HELP = (
     "who plays a seat (0-3): person, ai, remote, mjai:COMMAND or mortal:COMMAND; may be repeated"

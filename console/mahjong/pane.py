@@ -60,7 +60,7 @@ class Pane(WatchPane):
         elif model.table:
             self._draw_play(surface, model.table)
         else:
-            waiting = "No table yet." if self.problem or self.deck.orders_off else "Dealing…"
+            waiting = "No table yet." if self.problem or self.shared.orders_off else "Dealing…"
             surface.message(waiting)
 
     def hint(self) -> Words:
@@ -74,7 +74,7 @@ class Pane(WatchPane):
                 Key("close"),
                 " closes.",
             ]
-        if self.deck.orders_off or not model.table:
+        if self.shared.orders_off or not model.table:
             return (
                 [
                     Key("advice"),
@@ -247,7 +247,7 @@ class Pane(WatchPane):
         for action, (line, text, tone) in _BUTTONS.items():
             if moves := self.moves(action):
                 warned = advice and all(move in advice.warnings for move in moves)
-                key = self.shell.spell([Key(line)])[0][0]
+                key = self.shell.render_words([Key(line)])[0][0]
                 buttons.append(
                     Button(
                         key,

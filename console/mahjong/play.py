@@ -77,12 +77,12 @@ class PlayPane(SessionPane):
 
     def click_tile(self, index: int) -> None:
         self.point_at(index)
-        if self.moves("discard") and not self.deck.orders_off and index < len(self.hand):
+        if self.moves("discard") and not self.shared.orders_off and index < len(self.hand):
             self._play_tile(self.hand[index], "riichi" if self.choosing == "riichi" else "discard")
 
     def play(self, move: Move) -> None:
-        if self.deck.orders_off:
-            raise UsageError(self.deck.orders_off)
+        if self.shared.orders_off:
+            raise UsageError(self.shared.orders_off)
         self.need_driver().answer(move)
 
     def step(self, by: int) -> None:

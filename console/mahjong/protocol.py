@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from console.mahjong import table
 from console.mahjong.mjai import Count, Points, Scores, SeatNumber
 from console.mahjong.tiles import INDEX, KINDS, Tile, in_order, is_red
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 Suit = Literal["man", "pin", "sou", "wind", "dragon"]
 

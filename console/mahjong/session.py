@@ -21,9 +21,9 @@ from console.mahjong.players import (
     seat_players,
 )
 from console.mahjong.protocol import DEFAULT_PORT, MAX_ROUNDS
-from console.options import Options
 from console.pane import Shell
 from console.system_pane import SystemPane
+from console.tab_options import Options
 from console.wire.address import parse_url
 from console.wire.frame import Frame
 
@@ -113,7 +113,9 @@ class SessionPane(SystemPane[Model]):
             if await self._still_there(client, last):
                 game = last.client.game_id
             elif game is None:
-                self.tell("The server no longer has that game, so this is a new one.", "warn")
+                self.show_notice(
+                    "The server no longer has that game, so this is a new one.", "warn"
+                )
         await driver.sit(game, options["rounds"])
         self._last = (url, options, driver)
         return driver

@@ -68,7 +68,7 @@ class WatchPane(PlayPane):
             advice = await asyncio.to_thread(advise, *question)
         finally:
             self._answered, self._thinking = (question, advice), False
-            self.touch()
+            self.redraw_soon()
 
     @command(
         "cursor",

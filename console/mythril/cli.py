@@ -4,16 +4,16 @@ import argparse
 from collections.abc import Iterable
 from pathlib import Path
 
-from console import arguments
+from console import cli_flags
 from console.mythril.options import AGENT, GAME_HELP, LAUNCH
-from console.options import Option
+from console.tab_options import Option
 
 RUN = "console.mythril.headless:"
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
-    commands = arguments.subcommands(parser)
-    run = arguments.add_command(
+    commands = cli_flags.subcommands(parser)
+    run = cli_flags.add_command(
         commands,
         "run",
         RUN + "run",
@@ -26,7 +26,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     add("--out", type=Path, default=Path(), metavar="DIR", help="for screenshots (default: here)")
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
     add("--update-baselines", action="store_true", help="make each COMPARE's picture its baseline")
-    agent = arguments.add_command(
+    agent = cli_flags.add_command(
         commands,
         "agent",
         RUN + "agent",
@@ -50,20 +50,20 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
         _add_game_flags(each)
 
 
-def add_top_level(commands: arguments.Subcommands) -> None:
-    parser = arguments.add_parser(
+def add_top_level(commands: cli_flags.Subcommands) -> None:
+    parser = cli_flags.add_parser(
         commands,
         "mcp",
         "offer Mythril's commands to an agent, as an MCP server on stdio",
         "quarterdeck mcp\nquarterdeck mcp --game ./Mythril",
     )
-    arguments.add_link_flags(parser)
+    cli_flags.add_link_flags(parser)
     _add_game_flags(parser)
     parser.set_defaults(run=RUN + "mcp", screen=None, serves=True)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    arguments.add_sandbox_flags(parser, "console.mythril.sandbox.server:serve", 5555)
+    cli_flags.add_sandbox_flags(parser, "console.mythril.sandbox.server:serve", 5555)
     parser.add_argument(
         "--transport", choices=("stdio", "tcp", "pipe"), default="stdio", help="default: stdio"
     )
@@ -85,7 +85,7 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
     """Under the names that the console's own flags have, so either place for a flag works."""
-    kinds = {"int": arguments.number(int, 1), "float": arguments.number(float, 0.001)}
+    kinds = {"int": cli_flags.number(int, 1), "float": cli_flags.number(float, 0.001)}
     for option in options:
         parser.add_argument(
             f"--{option.name}",

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from console.arguments import TIMEOUT_SECONDS
+from console.cli_flags import TIMEOUT_SECONDS
 from console.errors import LinkError, UsageError
 from console.mythril import pictures, protocol
 from console.mythril.config import Config
@@ -17,7 +17,7 @@ from console.mythril.protocol import Command
 from console.mythril.transports import Transport, transport_for
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.news import News
+from console.wire.waiter import Waiter
 
 __all__ = ["Client", "Command", "Config", "GameLost", "Result"]
 
@@ -70,7 +70,7 @@ class Client:
         self._transport: Transport | None = None
         self._heartbeat: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()
-        self._news = News()
+        self._waiter = Waiter()
         self._log_read = -1
         self._stopping = False
         self._start_failure = ""
@@ -100,7 +100,7 @@ class Client:
         except BaseException as error:
             await self.stop()
             self._start_failure = str(error) or "the start was cut short"
-            self._news.tell()
+            self._waiter.notify()
             raise
         self._heartbeat = asyncio.create_task(self._beat())
 
@@ -182,7 +182,7 @@ class Client:
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for something about the game to be true; False if the time runs out."""
-        return await self._news.until(condition, seconds)
+        return await self._waiter.until(condition, seconds)
 
     async def _start(self) -> None:
         talk = self._talk
@@ -314,7 +314,7 @@ class Client:
 
     def _heard(self, frame: Frame) -> None:
         self._talk.apply(frame)
-        self._news.tell()
+        self._waiter.notify()
         if frame.kind == "closed" and self._transport and frame.link == self._transport.link.name:
             self._gone(frame)
 

@@ -11,10 +11,10 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.mythril.options import SCREENSHOT_MODES, TRANSPORTS
 from console.mythril.protocol import Fields
-from console.options import Options
 from console.storage import read_text, user_path
+from console.tab_options import Options
 from console.wire.address import LOOPBACK, Address, parse_address
-from console.wire.limits import check_depth
+from console.wire.safe_json import check_depth
 from console.wire.supervisor import split_command
 
 FILE_NAME = "ai_config.json"

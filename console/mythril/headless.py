@@ -23,8 +23,8 @@ from console.mythril.protocol import Command
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, parse_script
-from console.options import Options
 from console.storage import read_text
+from console.tab_options import Options
 
 
 async def run(args: argparse.Namespace, session: Session) -> int:

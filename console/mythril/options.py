@@ -1,6 +1,6 @@
 """The Mythril tab's flags, profile keys and connect dialog. The headless commands share most."""
 
-from console.options import Option
+from console.tab_options import Option
 
 TRANSPORTS = ("stdio", "tcp", "pipe", "direct")
 SCREENSHOT_MODES = ("inline", "path")

@@ -4,16 +4,16 @@ import asyncio
 
 from console.commands import Key, Words
 from console.errors import UsageError
+from console.grammar import capitalised
 from console.mythril import protocol
 from console.mythril.client import Client
 from console.mythril.config import Config, load_config
 from console.mythril.tab import guide
 from console.mythril.tab.jobs import Jobs, count_steps
 from console.mythril.tab.scene import Scene
-from console.options import Options
 from console.pane import Status
+from console.tab_options import Options
 from console.wire.frame import Frame
-from console.words import capitalised
 
 SLOW_SECONDS = 0.5
 
@@ -75,10 +75,10 @@ class Pane(Scene, Jobs):
         while True:
             await client.until(lambda: client.problem)
             self.phase, self.problem = "offline", client.problem
-            self.touch()
+            self.redraw_soon()
             await client.until(lambda: not client.problem and client.health != "starting")
             self.phase, self.problem = "connected", ""
-            self.touch()
+            self.redraw_soon()
 
     def trouble(self) -> Words:
         if not self.problem or self.working:

@@ -9,7 +9,7 @@ import msgspec
 
 from console.commands import nearest
 from console.errors import UsageError
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 ACTIONS = ("CLICK_BUTTON", "CLICK_COORDS", "WAIT", "SCREENSHOT", "PING", "EXIT")
 BUTTONS = (

@@ -9,7 +9,7 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.mythril.pictures import Box, file_name
 from console.mythril.protocol import ACTIONS, MAX_WAIT_SECONDS, Command, Fields, read_command
-from console.wire.limits import decode_json_at
+from console.wire.safe_json import decode_json_at
 
 MAX_SCRIPT_BYTES = 2**20
 MAX_MASKS = 100

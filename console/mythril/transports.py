@@ -17,7 +17,7 @@ from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.link import Link, OnFrame
 from console.wire.process import ProcessLink
-from console.wire.sandbox import BANNER
+from console.wire.sandbox_process import BANNER
 from console.wire.supervisor import own_command, split_command
 from console.wire.tcp import LineLink
 

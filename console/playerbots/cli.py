@@ -3,28 +3,28 @@
 import argparse
 from pathlib import Path
 
-from console import arguments
+from console import cli_flags
 
 RUN = "console.playerbots.headless:"
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
-    commands = arguments.subcommands(parser)
-    send = arguments.add_command(
+    commands = cli_flags.subcommands(parser)
+    send = cli_flags.add_command(
         commands,
         "send",
         RUN + "send",
         "send raw requests and print their replies",
         "quarterdeck playerbots send 8888 hp,Xiara budget,Xiara cmd,Xiara,Deity,follow",
     )
-    status = arguments.add_command(
+    status = cli_flags.add_command(
         commands,
         "status",
         RUN + "status",
         "print the server's saved roster, or the bots named",
         "quarterdeck playerbots status 8888 --bot Xiara --bot Oddny --problems",
     )
-    order = arguments.add_command(
+    order = cli_flags.add_command(
         commands,
         "order",
         RUN + "order",
@@ -43,7 +43,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
         add("--bots-from", type=Path, metavar="FILE", help="a file of names")
         add(
             "--poll-budget",
-            type=arguments.number(int, 1),
+            type=cli_flags.number(int, 1),
             default=50,
             metavar="N",
             help="queries a second (default: %(default)s)",
@@ -67,10 +67,10 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    arguments.add_sandbox_flags(parser, "console.playerbots.sandbox.server:serve", 8888)
+    cli_flags.add_sandbox_flags(parser, "console.playerbots.sandbox.server:serve", 8888)
     parser.add_argument(
         "--bots",
-        type=arguments.number(int, 1, 20_000),
+        type=cli_flags.number(int, 1, 20_000),
         default=10,
         metavar="N",
         help="how many bots, with the GUIDs 1 to N (default: %(default)s)",

@@ -1,6 +1,6 @@
 """The playerbots tab's flags, profile keys and connect dialog."""
 
-from console.options import Option
+from console.tab_options import Option
 
 OPTIONS = (
     Option("playerbots", "ADDRESS", "a playerbots server (default: the sandbox)", label="Address"),

@@ -3,7 +3,6 @@
 import asyncio
 
 from console.commands import Key, Words
-from console.options import Options
 from console.playerbots import protocol
 from console.playerbots.client import DEFAULT_PORT, Client
 from console.playerbots.poller import Attention
@@ -13,6 +12,7 @@ from console.playerbots.sandbox import cast
 from console.playerbots.tab import guide, phrases
 from console.playerbots.tab.scene import Scene
 from console.playerbots.tab.tactics import Tactics
+from console.tab_options import Options
 from console.wire.address import parse_address
 
 
@@ -23,7 +23,7 @@ class Pane(Tactics, Scene):
     @property
     def tick(self) -> float | None:
         # While connected, each poll brings a redraw.
-        return None if self.client or self.deck.mode == "replay" else 1
+        return None if self.client or self.shared.mode == "replay" else 1
 
     def check_options(self, options: Options) -> None:
         if options["playerbots"]:

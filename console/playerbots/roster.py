@@ -13,7 +13,7 @@ from console import storage
 from console.errors import UsageError
 from console.playerbots.protocol import checked_name
 from console.playerbots.strategies import ENGINES, ROLES, Changes, Preset
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 VERSION = 1
 MAX_BOTS = 20_000

@@ -1,6 +1,6 @@
 """The playerbots chapter of the demo."""
 
-from console.demo.steps import Step
+from console.demo.steps import TourStep
 from console.playerbots.model import Model
 
 PARTY = ("Xiara", "Borin", "Zoë", "Kestrel", "Tamsin")
@@ -15,25 +15,27 @@ def _last_order_worked(model: Model) -> bool:
 
 
 TOUR = (
-    Step(
+    TourStep(
         "Playerbots are computer players in World of Warcraft. Here are ten, live. Mark the party.",
         ("view bots", *(line for name in PARTY for line in (f"select {name}", "mark"))),
         until=_party_is_seen,
     ),
-    Step(
+    TourStep(
         "Attack! The server says ok to any order, so each is confirmed only when its effect shows.",
         ("select Borin", "attack"),
         4,
         _last_order_worked,
     ),
-    Step("The map shows headings, targets and destinations as the party fights.", ("view map",)),
-    Step(
+    TourStep(
+        "The map shows headings, targets and destinations as the party fights.", ("view map",)
+    ),
+    TourStep(
         "The problems view finds what bots never tell you. Mirefoot says it follows, but is stuck.",
         ("view bots", "back", "view problems", "select Mirefoot"),
         4,
         lambda model: "mirefoot" in model.troubled,
     ),
-    Step(
+    TourStep(
         "One key summons it to its master, and the jump confirms that.",
         ("summon",),
         3,

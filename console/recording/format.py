@@ -8,7 +8,7 @@ import msgspec
 
 from console.errors import UsageError
 from console.wire.frame import Frame
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 FORMAT = "quarterdeck-recording"
 VERSION = 1

@@ -62,12 +62,12 @@ class Dispatcher:
         kind = type(scope.owner)
         if kind not in self._bindings:
             self._bindings[kind] = bindings_of(
-                kind, self._shell.deck.settings.keys.get(scope.name, {})
+                kind, self._shell.shared.settings.keys.get(scope.name, {})
             )
         return self._bindings[kind]
 
     def usable(self, owner: object, command: Command) -> bool:
-        return (command.view or not self._shell.deck.orders_off) and command.applies(owner)
+        return (command.view or not self._shell.shared.orders_off) and command.applies(owner)
 
     def commands(self) -> Iterator[tuple[object, Command]]:
         for owner, _ in self._scopes():
@@ -98,7 +98,7 @@ class Dispatcher:
         same_line = any(b.line == line for scope in self._scopes() for b in self.bindings(scope))
         return keys_label(keys[:1] if same_line else arrows or keys[:4]) or f":{line}"
 
-    def spell(self, words: Words) -> list[Span]:
+    def render_words(self, words: Words) -> list[Span]:
         return [
             (self.short_label(word.line), "bold accent")
             if isinstance(word, Key)
@@ -126,7 +126,7 @@ class Dispatcher:
         if name:
             known = [command.name for _, command in self.commands()]
             pane = self._pane()
-            if pane is None or self._shell.deck.orders_off:
+            if pane is None or self._shell.shared.orders_off:
                 raise UsageError(f"There is no command {name!r} here{nearest(name, known)}")
             self._finish(pane.fallback(line.strip(), known))
 
@@ -135,7 +135,7 @@ class Dispatcher:
         try:
             self._finish(action())
         except Exception as error:
-            self._shell.tell(explain(error), "bad")
+            self._shell.show_notice(explain(error), "bad")
 
     def advise(self, line: str) -> Advice:
         try:
@@ -161,7 +161,7 @@ class Dispatcher:
             for each in {command.name: command for _, command in reversed(fitting)}.values()
         ]
         choices.sort(key=lambda choice: choice.label)
-        if (pane := self._pane()) and not self._shell.deck.orders_off:
+        if (pane := self._pane()) and not self._shell.shared.orders_off:
             taken = {choice.label for choice in choices}
             choices += [c for c in _choices(pane.suggest(line), line, "") if c.label not in taken]
         return Advice(choices, "tab completes · ↑ recalls · enter runs · esc closes")
@@ -170,7 +170,7 @@ class Dispatcher:
         return next((owner for owner, _ in self._scopes() if isinstance(owner, BasePane)), None)
 
     def _run(self, owner: object, command: Command, arguments: str) -> None:
-        if not command.view and (reason := self._shell.deck.orders_off):
+        if not command.view and (reason := self._shell.shared.orders_off):
             raise UsageError(reason)
         try:
             values = command.read_arguments(arguments)
@@ -183,7 +183,7 @@ class Dispatcher:
         if inspect.iscoroutine(result):
             self._shell.spawn(result)
         elif isinstance(result, str) and result:
-            self._shell.tell(result)
+            self._shell.show_notice(result)
 
 
 def _choices(candidates: Candidates, typed: str, lead: str) -> list[Choice]:

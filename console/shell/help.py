@@ -29,7 +29,9 @@ def lay_out(dispatcher: Dispatcher, sections: Sequence[Section], width: int) -> 
     for section in sections:
         lines.append([(section.title.upper(), "bold info")])
         for paragraph in section.paragraphs:
-            words = dispatcher.spell([paragraph] if isinstance(paragraph, str) else paragraph)
+            words = dispatcher.render_words(
+                [paragraph] if isinstance(paragraph, str) else paragraph
+            )
             spans = [(text, "text" if style == "muted" else style) for text, style in words]
             lines += [*wrap(spans, width), ""]
         if section.legend:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from console.pane import BasePane, Tone, explain
 from console.shell import bars
-from console.shell.stage import TITLES
+from console.shell.tab_area import TITLES
 from widgets.canvas import Canvas
 from widgets.surface import Span, Surface, wrap
 
@@ -29,7 +29,7 @@ class Painter:
         self._app = app
         self.tabs = Canvas(self._draw_tabs, "tabs")
         self.guide = Canvas(self._draw_guide, "guide")
-        self.timeline = Canvas(app.controls.draw, "timeline")
+        self.timeline = Canvas(app.playback.draw, "timeline")
         self.timeline.display = False
         self.keys = Canvas(self._draw_keys, "keys")
         self._notice = ""
@@ -41,7 +41,7 @@ class Painter:
         self._earliest = 0.0
         self._stopped = False
 
-    def tell(self, text: str, tone: Tone) -> None:
+    def show_notice(self, text: str, tone: Tone) -> None:
         self._notice, self._notice_tone = f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone
         self._notice_ends = time.monotonic() + NOTICE_SECONDS[tone]
         self.paint_later()
@@ -84,15 +84,15 @@ class Painter:
         started, busy = time.monotonic(), time.thread_time()
         app = self._app
         waits = [self._notice_ends - started]
-        for pane in app.stage.panes.values():
+        for pane in app.tab_area.panes.values():
             if pane.shown:
                 # A fault here also meets the bars' or the pane's own drawing, which shows it.
                 with contextlib.suppress(Exception):
-                    app.stage.caption(pane)
+                    app.tab_area.caption(pane)
                     waits.append(0 if pane.frozen else pane.tick or 0)
                 pane.redraw()
         self._fit_guide()
-        self.timeline.display = app.deck.past is not None
+        self.timeline.display = app.shared.past is not None
         for bar in (self.tabs, self.guide, self.timeline, self.keys):
             if bar.display:
                 bar.redraw()
@@ -103,7 +103,7 @@ class Painter:
 
     def _fit_guide(self) -> None:
         try:
-            spans = self._guide_spans(self._app.stage.focused)
+            spans = self._guide_spans(self._app.tab_area.focused)
         except Exception as error:
             spans = [(explain(error), "bad")]
         lines = wrap(spans, self._app.size.width - 2)[:MAX_GUIDE_LINES]
@@ -124,15 +124,15 @@ class Painter:
         if time.monotonic() < self._notice_ends:
             return [(self._notice, self._notice_tone)]
         if pane is None:
-            return [(f"Opening {TITLES[app.stage.active]}…", "muted")]
-        if pane.system != "wire" and app.deck.tap and not app.deck.past:
-            return app.spell(app.deck.tap_hint())
-        if pane.system != "wire" and (reason := app.deck.orders_off):
-            excerpt = app.deck.recording and app.deck.recording.excerpt
+            return [(f"Opening {TITLES[app.tab_area.active]}…", "muted")]
+        if pane.system != "wire" and app.shared.tap and not app.shared.past:
+            return app.render_words(app.shared.tap_hint())
+        if pane.system != "wire" and (reason := app.shared.orders_off):
+            excerpt = app.shared.recording and app.shared.recording.excerpt
             return [
                 ("This file is a filtered export: see the Wire tab." if excerpt else reason, "warn")
             ]
-        return app.spell(trouble or pane.hint())
+        return app.render_words(trouble or pane.hint())
 
     def _draw_guide(self, surface: Surface) -> None:
         if self._app.tour and self._app.tour.leading:
@@ -141,10 +141,10 @@ class Painter:
             surface.line(y, line, x=1)
 
     def _draw_tabs(self, surface: Surface) -> None:
-        stage = self._app.stage
-        failing = {name for name, pane in stage.panes.items() if pane.trouble()}
-        pane = stage.panes.get(stage.active)
-        bars.draw_tabs(surface, TITLES, stage.active, failing, pane.status() if pane else None)
+        tab_area = self._app.tab_area
+        failing = {name for name, pane in tab_area.panes.items() if pane.trouble()}
+        pane = tab_area.panes.get(tab_area.active)
+        bars.draw_tabs(surface, TITLES, tab_area.active, failing, pane.status() if pane else None)
 
     def _draw_keys(self, surface: Surface) -> None:
         working = self._app.dispatcher.working_keys().values()

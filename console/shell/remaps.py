@@ -7,17 +7,17 @@ from textual.keys import Keys
 from console.commands import MissingArgument, commands_of, nearest
 from console.demo.tour import Tour
 from console.errors import UsageError
-from console.inspector.controls import TimeControls
+from console.inspector.playback_commands import PlaybackCommands
 from console.settings import Settings
-from console.shell.actions import GlobalActions
-from console.shell.stage import pane_class
+from console.shell.global_commands import GlobalCommands
+from console.shell.tab_area import pane_class
 
 _KEY_NAMES = {key.value for key in Keys} | {f"alt+{chr(code)}" for code in range(33, 127)}
 
 
 def check_remaps(settings: Settings) -> None:
     for scope, remaps in settings.keys.items():
-        owners: list[type] = [GlobalActions, TimeControls, Tour]
+        owners: list[type] = [GlobalCommands, PlaybackCommands, Tour]
         owners = owners if scope == "global" else [pane_class(scope)]
         commands = {name: each for owner in owners for name, each in commands_of(owner).items()}
         for line, keys in remaps.items():

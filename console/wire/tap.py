@@ -11,7 +11,7 @@ from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.lines import MAX_LINE, LineReader
 from console.wire.link import Link
-from console.wire.sandbox import listening
+from console.wire.sandbox_process import listening
 from console.wire.tcp import explain, record_line
 
 HoldRule = Callable[[Frame, bool], bool]

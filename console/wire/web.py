@@ -15,9 +15,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketExce
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import without_credentials
 from console.wire.frame import Frame
-from console.wire.limits import decode_json
 from console.wire.lines import SLICE_SECONDS, describe_size
 from console.wire.link import Link
+from console.wire.safe_json import decode_json
 from console.wire.tcp import explain
 
 # httpx loads its own command line, with click and pygments, unless that import fails.

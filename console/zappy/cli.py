@@ -2,30 +2,30 @@
 
 import argparse
 
-from console import arguments
-from console.arguments import number
+from console import cli_flags
+from console.cli_flags import number
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 
 MAX_FREQUENCY = 10_000
 
 
 def add_commands(parser: argparse.ArgumentParser) -> None:
-    commands = arguments.subcommands(parser)
-    send = arguments.add_command(
+    commands = cli_flags.subcommands(parser)
+    send = cli_flags.add_command(
         commands,
         "send",
         "console.zappy.headless:send",
         "join as one player, send commands and print the replies",
         "quarterdeck zappy send localhost:4242 --team red Look Forward 'Take food'",
     )
-    auto = arguments.add_command(
+    auto = cli_flags.add_command(
         commands,
         "auto",
         "console.zappy.headless:auto",
         "let the autopilot play a team until the game ends",
         "quarterdeck zappy auto localhost:4242 --team red --players 6",
     )
-    check = arguments.add_command(
+    check = cli_flags.add_command(
         commands,
         "check",
         "console.zappy.check.headless:check",
@@ -63,7 +63,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    arguments.add_sandbox_flags(parser, "console.zappy.sandbox.server:serve", DEFAULT_PORT)
+    cli_flags.add_sandbox_flags(parser, "console.zappy.sandbox.server:serve", DEFAULT_PORT)
     for flag, name, most, default, meaning in (
         ("-x", "width", 200, 10, "the map's width"),
         ("-y", "height", 200, 10, "the map's height"),

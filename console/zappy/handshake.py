@@ -6,8 +6,8 @@ from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.news import News
 from console.wire.tcp import LineLink
+from console.wire.waiter import Waiter
 from console.zappy import protocol
 from console.zappy.options import DEFAULT_PORT
 from console.zappy.rules import SPECTATOR_TEAM
@@ -41,14 +41,14 @@ class Connection:
         self.timeout = timeout
         self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._arrived)
         self._first_line: str | None = None
-        self._news = News()
+        self._waiter = Waiter()
 
     def on_frame(self, frame: Frame) -> None:
         raise NotImplementedError
 
     async def until(self, reached: Callable[[], object], seconds: float | None = None) -> bool:
         """False if the time ran out or the link closed first."""
-        await self._news.until(lambda: reached() or self.link.closed, seconds)
+        await self._waiter.until(lambda: reached() or self.link.closed, seconds)
         return bool(reached())
 
     async def greet(self, name: str, **facts: object) -> None:
@@ -70,4 +70,4 @@ class Connection:
         if self._first_line is None and frame.dir == "rx" and frame.meta.get("eol", True):
             self._first_line = frame.text
         self.on_frame(frame)
-        self._news.tell()
+        self._waiter.notify()

@@ -1,6 +1,6 @@
 """The Zappy tab's flags, profile keys and connect dialog."""
 
-from console.options import Option
+from console.tab_options import Option
 
 DEFAULT_PORT = 4242
 DEFAULT_TEAM = "red"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 
 from console.commands import Words
-from console.words import capitalised
+from console.grammar import capitalised
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
 from console.zappy.tab import guide, marks
@@ -53,7 +53,7 @@ class Pane(Playing, Crewing, Viewing):
             surface.message(self._absence())
 
     def _absence(self) -> str:
-        if self.deck.mode != "live":
+        if self.shared.mode != "live":
             return f"No Zappy {'spectator' if self.page == 'watch' else 'player'} has spoken yet."
         if self.page == "check":
             return "Starting the check…"
@@ -73,7 +73,7 @@ class Pane(Playing, Crewing, Viewing):
         landmarks = chain(player.chart.tiles, [player.chart.place])
         self._show(board, PlayerCells(player, self.now), landmarks, self._pick_tile)
         board.caption(marks.PLAYER_LEGEND)
-        tips = self.shell.spell(guide.TIPS) if self.party and player.alive else []
+        tips = self.shell.render_words(guide.TIPS) if self.party and player.alive else []
         draw_player_panel(panel, self.model.shown_players, self.link, self.now, pointed, tips)
 
     def _draw_world(self, surface: Surface, world: World, torus: Torus) -> None:
@@ -102,7 +102,7 @@ class Pane(Playing, Crewing, Viewing):
         self.hovered = place
 
     def _pick_tile(self, place: Point) -> None:
-        if self.party and not self.deck.orders_off and self.player and self.player.alive:
+        if self.party and not self.shared.orders_off and self.player and self.player.alive:
             self.hovered = None
             self.shell.run_line(f"goto {place[0]} {place[1]}")
         else:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from console.demo.steps import Step
+from console.demo.steps import TourStep
 from console.zappy.model import Model
 from console.zappy.rules import RESOURCES
 
@@ -16,28 +16,28 @@ def _holds(name: str, model: Model) -> bool:
 
 
 TOUR = (
-    Step(
+    TourStep(
         "Zappy: you see only a cone ahead, and the map remembers. One key fetches a stone.",
         ("speed 50", "fetch thystame"),
         until=partial(_holds, "thystame"),
     ),
-    Step(
+    TourStep(
         "Level 2 needs a linemate.",
         ("speed 100", "fetch linemate"),
         seconds=1.5,
         until=partial(_holds, "linemate"),
     ),
-    Step(
+    TourStep(
         "Another key lays it down and starts the ritual.",
         ("ritual",),
         until=lambda model: _level(model) >= 2,
     ),
-    Step(
+    TourStep(
         "The autopilot takes over. It shows its goal, and why, beside the map.",
         ("speed 200", "autopilot on"),
         seconds=3.5,
     ),
-    Step(
+    TourStep(
         "Watch the whole game: the team gathers on a broadcast and levels up together.",
         ("watch on",),
         seconds=6,

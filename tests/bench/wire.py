@@ -14,8 +14,8 @@ from collections import defaultdict
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from console.inspector.past import Past
-from console.inspector.recorded import RecordedSource
+from console.history.playhead import Playhead
+from console.history.recorded_source import RecordedSource
 from console.recording.recorder import RecordingFile
 from console.wire.frame import Frame
 from tests.bench.pty import Terminal, minimal_key_to_paint, typing_paints
@@ -86,11 +86,11 @@ def seeking(path):
         early, late = [(stamps[1] - stamps[0]) * 10], [(stamps[-1] - stamps[-2]) * 10]
         row("Cost of a frame, first 100,000", early, "µs")
         row("Cost of a frame, last 100,000", late, "µs", early)
-        past, rng, seeks = Past(source, source.checkpoints), random.Random(1), []
+        past, rng, seeks = Playhead(source, source.checkpoints), random.Random(1), []
         for _ in range(30):
-            past.aim(rng.randrange(FRAMES))
+            past.seek(rng.randrange(FRAMES))
             began = time.perf_counter()
-            asyncio.run(past.settle())
+            asyncio.run(past.catch_up())
             seeks.append(time.perf_counter() - began)
         fold = [stamps[-1] - stamps[0]]
         row("Folding from the start", fold, "s")

@@ -52,7 +52,7 @@ def bystander(system):
 
 def complaints(person, system):
     """What the Wire tab marks as having gone wrong."""
-    live = person.deck.live
+    live = person.shared.live
     return [
         mark.error or mark.violation
         for seq, mark in live.marks.items()
@@ -126,7 +126,7 @@ async def test_one_byte_at_a_time(system, server, tmp_path):
             await person.sees(client.ready)
             await person.press(*client.keys)
             await person.until(lambda: saboteur.orders == 1)
-            assert not any(mark.violation for mark in person.deck.live.marks.values())
+            assert not any(mark.violation for mark in person.shared.live.marks.values())
         result = await headless(system, address, tmp_path, 10)
     assert (result.status, result.err) == (0, "")
 

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from console.errors import UsageError
-from console.inspector.filter import typed_filter
-from console.inspector.source import LiveSource
+from console.history.filter import typed_filter
+from console.history.source import LiveSource
 from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
 

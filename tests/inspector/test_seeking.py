@@ -7,9 +7,9 @@ from functools import partial
 
 import pytest
 
-from console.inspector import checkpoints
-from console.inspector.past import Past
-from console.inspector.recorded import RecordedSource
+from console.history import checkpoints
+from console.history.playhead import Playhead
+from console.history.recorded_source import RecordedSource
 from console.systems import SYSTEMS
 from console.wire.journal import Journal
 from tests.support import console
@@ -24,34 +24,34 @@ async def assert_seeks_agree(past, system, states, rng):
     reachable = [seq for seq in states if past.source.first <= seq < past.source.end]
     assert len({states[seq] for seq in reachable}) > 2, "the game stood still"
     for seq in rng.sample(reachable, len(reachable)) + reachable:
-        past.aim(seq)
-        await past.settle()
+        past.seek(seq)
+        await past.catch_up()
         assert past.models[system] == pickle.loads(states[seq]), f"at frame {seq}"
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
 async def test_seeking_gives_the_state_that_was_live(system, tmp_path, monkeypatch):
     # A small ring and close checkpoints, so that a short game has evictions and several of them.
-    monkeypatch.setattr("console.deck.Journal", partial(Journal, 100_000))
+    monkeypatch.setattr("console.shell.state.Journal", partial(Journal, 100_000))
     monkeypatch.setattr(checkpoints, "MIN_FRAMES_APART", 20)
     rng, states, path = random.Random(1), {}, tmp_path / "game.jsonl"
     count = FRAMES.get(system, USUAL_FRAMES)
     async with console("--tab", "wire", "--seed", 1, "--record", path) as person:
-        deck = person.deck
+        shared = person.shared
 
         def sample(frame):
             if rng.random() < SAMPLES / count:
-                states[frame.seq] = pickle.dumps(deck.live.models[system])
+                states[frame.seq] = pickle.dumps(shared.live.models[system])
 
-        stop_sampling = deck.journal.subscribe(sample)
+        stop_sampling = shared.journal.subscribe(sample)
         await person.run(f"tab {system}")
         await person.connected()
         for line in [*HURRY.get(system, ()), *SYSTEMS[system].load("tour:AUTOPILOT")]:
             await person.run(line)
-        await person.until(lambda: deck.journal.end > count, 60)
+        await person.until(lambda: shared.journal.end > count, 60)
         stop_sampling()
-        await assert_seeks_agree(deck.look_back(), system, states, rng)
-        deck.return_to_now()
+        await assert_seeks_agree(shared.look_back(), system, states, rng)
+        shared.return_to_now()
     with closing(RecordedSource(path)) as source:
         assert sum(1 for _ in source.index()) > count
-        await assert_seeks_agree(Past(source, source.checkpoints), system, states, rng)
+        await assert_seeks_agree(Playhead(source, source.checkpoints), system, states, rng)

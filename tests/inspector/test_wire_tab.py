@@ -4,13 +4,13 @@ import io
 
 from PIL import Image
 
-from console.recording.parts import recent_parts
+from console.recording.rotation import recent_parts
 from console.wire.link import Link
 from tests.support import console, run_cli, sandbox
 
 
 def chatter(person, count):
-    link = Link(person.deck.journal, "other")
+    link = Link(person.shared.journal, "other")
     for number in range(count):
         link.record("rx", b"line %d." % number)
     return link
@@ -32,14 +32,14 @@ async def test_the_detail_shows_json_hex_pictures_and_no_escape():
     picture = io.BytesIO()
     Image.new("RGB", (80, 48), "red").save(picture, "PNG")
     async with console("--tab", "wire") as person:
-        link = Link(person.deck.journal, "other")
+        link = Link(person.shared.journal, "other")
         link.record("rx", b'{"a":[1,"[/]"]}')
         await person.sees('"a": [')
         link.record("rx", b"\x1b]0;title\x07\xff")
         await person.sees("000000  1b 5d 30")
         assert "␛]0;title␇" in person.text()
         shot = b"data:image/png;base64," + base64.b64encode(picture.getvalue())
-        Link(person.deck.journal, "mythril").record("rx", shot)
+        Link(person.shared.journal, "mythril").record("rx", shot)
         await person.sees("▀" * 10)
 
 
@@ -78,7 +78,7 @@ async def test_the_drawer_lists_only_its_own_system():
         await person.press("ctrl+w")
         await person.sees("Wire: Zappy")
         chatter(person, 3)
-        Link(person.deck.journal, "zappy").note("remark", "after the chatter")
+        Link(person.shared.journal, "zappy").note("remark", "after the chatter")
         await person.sees("· after the chatter")
         assert "other-1" not in person.text()
         await person.press("escape")
@@ -93,7 +93,7 @@ async def test_looking_back_turns_orders_off_until_now():
         await person.run("raw playerbots hp,Xiara")
         await person.press("a")
         await person.sees("Orders are off")
-        assert not any(b"cmd,Xiara" in frame.data for frame in person.deck.journal.frames())
+        assert not any(b"cmd,Xiara" in frame.data for frame in person.shared.journal.frames())
         await person.press("ctrl+b")
         await person.until(lambda: "PAST" not in person.text() and "100%" in person.text())
 
@@ -110,7 +110,7 @@ async def test_the_automatic_recording_is_offered_and_replays_with_no_process():
         await person.sees("Xiara")
         assert person.pane.sandbox is None
         await person.press("space")
-        await person.until(lambda: person.deck.past.at_end and not person.deck.past.playing)
+        await person.until(lambda: person.shared.past.at_end and not person.shared.past.playing)
     assert len(recent_parts()) == 1
 
 
@@ -119,9 +119,9 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
         sandbox("zappy", "-n", "red", "-f", 50) as server,
         console("tap", "zappy", "--to", server.address, "--tab", "wire", size=(130, 30)) as person,
     ):
-        await person.until(lambda: person.deck.tap.address.port)
+        await person.until(lambda: person.shared.tap.address.port)
         await person.run("hold Fork")
-        reader, writer = await asyncio.open_connection(*person.deck.tap.address)
+        reader, writer = await asyncio.open_connection(*person.shared.tap.address)
         await reader.readline()
         writer.write(b"red\n")
         await reader.readline(), await reader.readline()
@@ -130,7 +130,7 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
         writer.write(b"Fork\n")
         await person.sees("Holding tap-1")
         await person.press("n")
-        await person.until(lambda: any(f.data == b"Fork" for f in person.deck.journal.frames()))
+        await person.until(lambda: any(f.data == b"Fork" for f in person.shared.journal.frames()))
         await person.press("c", "1")
         await person.sees("Level 1")
         writer.close()
@@ -138,7 +138,7 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
 
 async def test_a_hidden_list_follows_from_one_past_to_the_next():
     async with console("--tab", "wire") as person:
-        link = Link(person.deck.journal, "playerbots")
+        link = Link(person.shared.journal, "playerbots")
         link.record("rx", b"early")
         await person.press("ctrl+b")
         await person.sees("PAST")
@@ -167,7 +167,7 @@ async def test_a_search_in_the_past_shows_matches_before_it_ends(monkeypatch):
             yield item
         await asyncio.Event().wait()
 
-    monkeypatch.setattr("console.inspector.listing.in_slices", never_ending)
+    monkeypatch.setattr("console.inspector.filtered_rows.in_slices", never_ending)
     async with console("--tab", "wire") as person:
         chatter(person, 4000)
         await person.press("ctrl+b")

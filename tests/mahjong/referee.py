@@ -8,7 +8,7 @@ from console.mahjong import mjai
 from console.mahjong.logs import walk
 from console.mahjong.protocol import Event, names_of
 from console.mahjong.tiles import INDEX, in_order, is_red, plain
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 QUIET = (mjai.Dora, mjai.ReachAccepted, mjai.EndKyoku, mjai.EndGame)
 

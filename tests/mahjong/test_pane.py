@@ -49,7 +49,7 @@ async def test_a_hand_is_played_to_its_result_by_key():
         await user.press("enter")
         await user.until(lambda: pane.prompt and pane.model.story.hands == 2)
         replayed = Model()
-        for frame in user.deck.journal.frames():
+        for frame in user.shared.journal.frames():
             replayed.apply(frame)
         assert replayed == pane.live
 
@@ -175,7 +175,7 @@ async def test_a_watcher_sends_nothing_and_a_password_reaches_no_frame():
             await turn(host)
             await host.press("enter")
             await watcher.until(lambda: watcher.pane.model.table.seats[1].river)
-            frames = list(watcher.deck.journal.frames())
+            frames = list(watcher.shared.journal.frames())
             assert "sesame" not in repr(frames) + watcher.text()
     assert {frame.meta.get("method") for frame in frames} == {"GET", None}
 

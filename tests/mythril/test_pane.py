@@ -331,7 +331,7 @@ async def test_a_recording_shows_a_path_screenshot_whose_file_has_gone(tmp_path)
         await person.sees("› PONG")
     (tmp_path / "taken.png").unlink()
     async with console("replay", "r.jsonl", "--tab", "mythril") as person:
-        await person.until(lambda: person.deck.past and person.deck.past.source.end > 8)
+        await person.until(lambda: person.shared.past and person.shared.past.source.end > 8)
         await person.press("}")
         await person.sees("#1 start")
         assert (await developed(person)).image.getpixel((799, 0)) == (0, 0, 255)

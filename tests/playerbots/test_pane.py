@@ -36,7 +36,7 @@ async def test_ordering_a_bot_to_attack_and_seeing_it_fight():
         await user.press("p")
         await user.sees("waits to be revived")
         replayed = Model()
-        for frame in user.deck.journal.frames():
+        for frame in user.shared.journal.frames():
             replayed.apply(frame)
         assert replayed == user.pane.live
 
@@ -193,7 +193,7 @@ async def test_sending_a_bot_to_a_point_and_reading_every_page():
         await user.sees("formation")
         await user.run("filter mana")
         await user.until(lambda: "formation" not in user.text() and " 27" in user.text())
-        asked = [f.text for f in user.deck.journal.frames() if f.text.startswith("values,")]
+        asked = [f.text for f in user.shared.journal.frames() if f.text.startswith("values,")]
     assert asked == ["values,Xiara"]
     assert {q for page in PAGES.values() for q in page.queries} | {"strategy"} == {
         *protocol.QUERIES

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from console.errors import UsageError
-from console.recording.parts import Parts, recent_parts, recordings_folder
 from console.recording.reader import Reader
 from console.recording.recorder import Recorder, create_recording
+from console.recording.rotation import RotatingFiles, recent_parts, recordings_folder
 from console.wire.journal import Journal
 from console.wire.link import Link
 from tests.support import until
@@ -38,7 +38,7 @@ async def test_parts_are_private_capped_and_open_by_themselves():
     journal, limit = Journal(), 80_000
     recordings_folder().mkdir(parents=True)
     (stranger := recordings_folder() / "kept.jsonl").write_text("x" * limit)
-    with closing(Recorder(journal, Parts(limit), pytest.fail)):
+    with closing(Recorder(journal, RotatingFiles(limit), pytest.fail)):
         gone, link = Link(journal, "zappy"), Link(journal, "zappy")
         gone.mark_connected("old")
         gone.mark_closed("bye", failed=False)

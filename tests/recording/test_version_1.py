@@ -18,7 +18,7 @@ async def test_every_frame_comes_back():
 
 async def test_every_tab_shows_its_game():
     async with console("replay", RECORDING, size=(120, 36)) as person:
-        await person.until(lambda: person.deck.recording and person.deck.recording.indexed)
+        await person.until(lambda: person.shared.recording and person.shared.recording.indexed)
         for key, signs in (
             ("1", ["Level 2"]),
             ("2", ["Xiara attack ✓ confirmed", "† dead"]),

@@ -5,8 +5,8 @@ from tests.support import console
 async def test_each_step_of_the_tour_comes_true_and_then_it_hands_over():
     async with console("demo", "--step") as person:
         tour = await person.until(lambda: person.app.tour)
-        refusals, tell = [], person.app.painter.tell
-        person.app.painter.tell = lambda text, tone: (
+        refusals, tell = [], person.app.painter.show_notice
+        person.app.painter.show_notice = lambda text, tone: (
             refusals.append(text) if tone == "bad" else tell(text, tone)
         )
         chapters = set()

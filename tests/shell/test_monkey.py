@@ -6,7 +6,7 @@ import string
 
 from textual import events
 
-from console.shell.stage import TITLES
+from console.shell.tab_area import TITLES
 from console.system_pane import SystemPane
 from tests.support import console
 
@@ -56,7 +56,7 @@ async def test_five_thousand_random_actions(monkeypatch, tmp_path):
             # Left to chance alone, nearly every key would be typed into a dialog or in the past.
             if roll < 0.3 and (len(app.screen_stack) > 1 or app.prompt.display):
                 await person.press("escape")
-            elif roll < 0.05 and person.deck.past:
+            elif roll < 0.05 and person.shared.past:
                 await person.press("ctrl+b")
             elif roll > 0.995:
                 await person.pilot.resize_terminal(*rng.choice(SIZES))
@@ -68,5 +68,5 @@ async def test_five_thousand_random_actions(monkeypatch, tmp_path):
             else:
                 await person.press(rng.choice(KEYS))
             assert app.is_running
-        assert set(app.stage.panes) == set(TITLES)
+        assert set(app.tab_area.panes) == set(TITLES)
         app.exit = leave

@@ -98,9 +98,9 @@ async def test_hidden_tabs_do_not_draw(monkeypatch):
         await person.press("5")
         await person.sees("SUMMARY")
         monkeypatch.setattr(hidden, "draw", drawn.append)
-        seen = person.deck.journal.end
-        await person.until(lambda: person.deck.journal.end > seen)
-        await person.sees(f"{person.deck.journal.end} frames")
+        seen = person.shared.journal.end
+        await person.until(lambda: person.shared.journal.end > seen)
+        await person.sees(f"{person.shared.journal.end} frames")
         assert drawn == []
 
 
@@ -114,6 +114,6 @@ async def test_the_overview_shows_all_four_and_needs_room():
         await person.press("4", "0")
         await person.until(lambda: person.text().count("● sandbox") == 1)
         sandboxes = [
-            pane.sandbox for pane in person.app.stage.panes.values() if hasattr(pane, "sandbox")
+            pane.sandbox for pane in person.app.tab_area.panes.values() if hasattr(pane, "sandbox")
         ]
     assert not any(child and child.running for child in sandboxes)

@@ -34,7 +34,7 @@ def settled(pane):
 
 
 def sent(person):
-    frames = person.deck.journal.frames()
+    frames = person.shared.journal.frames()
     return [frame.text for frame in frames if frame.dir == "tx" and "routine" not in frame.meta]
 
 
@@ -140,7 +140,7 @@ async def test_a_rewound_frame_turns_to_its_player_or_its_spectator():
         await person.sees("2:L1")
         await person.press("v")
         await person.sees("Teams")
-        first = {frame.link: frame for frame in person.deck.journal.frames()}
+        first = {frame.link: frame for frame in person.shared.journal.frames()}
         pane.attend_to(first["zappy-1"])
         assert (pane.page, pane.link) == ("play", "zappy-1")
         pane.attend_to(first["zappy-watch-1"])
@@ -263,8 +263,8 @@ async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes
         running(frequency=50) as server,
         console("tap", "zappy", "--listen", 0, "--to", server.address) as person,
     ):
-        await person.until(lambda: person.deck.tap.address.port)
-        address = person.deck.tap.address
+        await person.until(lambda: person.shared.tap.address.port)
+        address = person.shared.tap.address
         async with netcat(address, "red") as first, netcat(address, "blue") as second:
             await first.hear_until("10 10")
             await second.hear_until("10 10")

@@ -22,7 +22,7 @@ from console.mahjong.protocol import MAX_NAME, MAX_ROUNDS, WIRE_TILES, names_of
 from console.mahjong.sandbox.game import Game, Illegal, Listener
 from console.mahjong.table import SEATS
 from console.mahjong.tiles import Tile
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 MAX_BODY = 2**16
 MAX_GAMES = 64

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from console.headless import Session
 from console.mahjong.sandbox.routes import MAX_BODY, Lobby
-from console.wire.sandbox import announce, listening
+from console.wire.sandbox_process import announce, listening
 
 STOP_SECONDS = 1
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from console.errors import UsageError
 from console.mythril.protocol import Command, read_command
-from console.wire.limits import decode_json_at
+from console.wire.safe_json import decode_json_at
 
 MAX_ANSWER = 2**16
 

@@ -12,8 +12,8 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
-from console.wire.limits import decode_json
 from console.wire.posix import describe_exit
+from console.wire.safe_json import decode_json
 from console.wire.supervisor import Child, split_command
 from widgets.safe import safe_lines
 

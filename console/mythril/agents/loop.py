@@ -4,11 +4,11 @@ import json
 from collections.abc import AsyncIterator
 from typing import Literal, NamedTuple, Protocol
 
+from console.grammar import counted
 from console.mythril import protocol
 from console.mythril.agents.answers import Answer
 from console.mythril.protocol import Command
 from console.mythril.runner import Outcome, Runner
-from console.words import counted
 
 MAX_RESULT = 1500
 MAX_MISTAKES = 10

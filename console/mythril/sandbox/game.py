@@ -10,7 +10,7 @@ from typing import Any
 from console.mythril import protocol
 from console.mythril.pictures import data_uri
 from console.mythril.sandbox.valley import DIALOGS, FIGHTERS, WINDOWS, Valley
-from console.wire.limits import decode_json
+from console.wire.safe_json import decode_json
 
 DAY_COSTS = 5
 

@@ -13,7 +13,7 @@ from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game
 from console.wire.posix import serve_pipe
-from console.wire.sandbox import BANNER, announce, listening
+from console.wire.sandbox_process import BANNER, announce, listening
 from console.wire.tcp import explain
 
 

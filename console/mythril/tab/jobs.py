@@ -10,6 +10,7 @@ from pathlib import Path
 from console import storage
 from console.commands import command
 from console.errors import UsageError
+from console.grammar import counted
 from console.mythril.agents.loop import Said, converse
 from console.mythril.client import Client, GameLost
 from console.mythril.protocol import Command
@@ -19,7 +20,6 @@ from console.mythril.tab.base import GamePane
 from console.mythril.tab.oversight import Oversight
 from console.pane import Shell
 from console.wire.link import Link
-from console.words import counted
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")
 AUTOPLAY_SECONDS = 1.0
@@ -40,7 +40,7 @@ def _agent_at_work(pane: "Jobs") -> bool:
 class Jobs(GamePane):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
-        self.oversight = Oversight(self.agreed, self.touch)
+        self.oversight = Oversight(self.agreed, self.redraw_soon)
         self.working: asyncio.Task[None] | None = None
         self.job_name = ""
         self._notes = Link(self.journal, name, f"{name}-jobs")
@@ -148,7 +148,7 @@ class Jobs(GamePane):
             self._progress(outcome.number, len(steps))
         verdict = f"{self.job_name}: {len(steps) - failed} of {count_steps(len(steps))} passed"
         self._notes.note("missed" if failed else "passed", verdict)
-        self.tell(f"{verdict}.", "bad" if failed else "good")
+        self.show_notice(f"{verdict}.", "bad" if failed else "good")
 
     async def _permits(self, step: Step) -> bool:
         await self.oversight.unpaused()
@@ -178,7 +178,7 @@ class Jobs(GamePane):
                 else:
                     done = event.reason == "done"
                     self._notes.note("passed" if done else "missed", str(event))
-                    self.tell(str(event), "good" if done else "warn")
+                    self.show_notice(str(event), "good" if done else "warn")
 
     async def _autoplay(self, client: Client) -> None:
         self._progress(0, 0)

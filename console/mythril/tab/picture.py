@@ -9,12 +9,12 @@ from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
 
+from console.grammar import counted
 from console.mythril.pictures import BadPicture, describe_share
 from console.mythril.tab.darkroom import HALF_BLOCK, Order, Print, Screen
 from console.mythril.tab.viewing import Viewing
 from console.pane import Shell
 from console.wire.posix import cell_pixels
-from console.words import counted
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
 from widgets.viewport import Pair

@@ -55,7 +55,7 @@ class Scene(Driving, Picture, Reading):
                 inner.line(y, line, "text", x=1)
         elif model.film:
             self.draw_picture(surface)
-        elif self.deck.mode == "live" and self.phase == "connecting":
+        elif self.shared.mode == "live" and self.phase == "connecting":
             surface.message(f"Starting {self.target or 'the sandbox'}…")
         else:
             last = model.log[-1] if model.log else None

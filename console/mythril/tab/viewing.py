@@ -73,7 +73,7 @@ class Viewing(GamePane):
         if not (isinstance(made, Print) and (pixel := made.viewport.pixel_at(column, row))):
             return None
         self.crosshair = pixel
-        if not self.deck.orders_off:
+        if not self.shared.orders_off:
             return self.click_crosshair()
         return None
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from console.headless import Session
 from console.playerbots.sandbox.answering import answer
 from console.playerbots.sandbox.world import World
-from console.wire.sandbox import announce, listening
+from console.wire.sandbox_process import announce, listening
 
 READ_BYTES = 1024
 MAX_LINE = 2**16

@@ -176,7 +176,7 @@ def _bags(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 def _spells(bot: Bot, now: float, width: int) -> Iterator[Line]:
     book = bot.read("spells", replies.Spells)
-    yield from ([(spell, "")] for spell in (book.spells if book else ()))
+    yield from ([(render_words, "")] for render_words in (book.spells if book else ()))
 
 
 def _values(bot: Bot, now: float, width: int) -> Iterator[Line]:

@@ -56,7 +56,7 @@ class Enrolment(FleetPane):
 
         async def scan() -> None:
             found = await self.fleet.scan(client, range(first, last + 1), self._enrol)
-            self.tell(f"The scan found {phrases.count(found)}.", "good")
+            self.show_notice(f"The scan found {phrases.count(found)}.", "good")
 
         self.scanning = self.spawn_in_session(scan())
         return f"Scanning GUIDs {first} to {last}. Escape stops it."

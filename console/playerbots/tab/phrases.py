@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from console.grammar import counted
 from console.playerbots.bot import Bot, Fate, Order
 from console.playerbots.replies import Action, Health, Point, Target
-from console.words import counted
 from widgets.charts import bar
 from widgets.surface import Span
 

@@ -62,10 +62,10 @@ class Scene(FleetPane):
             return f"No bot matches {self.listing.filter!r}. Escape clears the filter."
         if self.model.bots:
             return "No problems are known."
-        if self.deck.mode != "live":
+        if self.shared.mode != "live":
             return "No bot has been asked about yet."
         if not self.fleet.server:
-            return "Opening the roster…"
+            return "StartupTask the roster…"
         names = "" if self.model.stock else ":add NAME, paste a list of names, :import FILE, or "
         return (
             f"The server cannot list its bots. Fill the roster with {names}:scan 1 5000 for GUIDs."
@@ -94,7 +94,7 @@ class Scene(FleetPane):
     def _facts(self) -> list[Span]:
         listing, poller = self.listing, self.fleet.poller
         slowed = poller.slowdown > 1
-        polling = f"{'slowed to ' * slowed}{poller.rate:.0f} q/s" * (self.deck.mode == "live")
+        polling = f"{'slowed to ' * slowed}{poller.rate:.0f} q/s" * (self.shared.mode == "live")
         facts = (
             (f"●{len(listing.marked):,}" * bool(listing.marked), "bold accent"),
             (f"/{listing.filter[:14]}" * bool(listing.filter), "info"),

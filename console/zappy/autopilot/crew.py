@@ -30,7 +30,7 @@ class Crew:
         self._on_change = on_change
         self.pilots: dict[ZappyClient, Pilot] = {}
         self._tasks: list[asyncio.Task[None]] = []
-        self._news = asyncio.Event()
+        self._waiter = asyncio.Event()
         self._loss: LinkError | None = None
 
     @property
@@ -80,8 +80,8 @@ class Crew:
                     stuck_since = None
                 elif stuck_for > _STUCK_UNITS:
                     return
-            self._news.clear()
-            await self._news.wait()
+            self._waiter.clear()
+            await self._waiter.wait()
 
     def _may_reinforce(self) -> bool:
         """A newcomer starts at level 1 and needs company to catch up, up to as many again."""
@@ -112,7 +112,7 @@ class Crew:
     def _changed(self, client: ZappyClient) -> None:
         self._on_change(client)
         if client.player.over or not client.unanswered:
-            self._news.set()
+            self._waiter.set()
 
     async def _fly(self, client: ZappyClient) -> None:
         try:

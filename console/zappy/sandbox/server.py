@@ -9,7 +9,7 @@ from typing import cast
 from console.errors import UsageError
 from console.headless import Session
 from console.wire.lines import LineReader
-from console.wire.sandbox import announce, follow_console, listening
+from console.wire.sandbox_process import announce, follow_console, listening
 from console.zappy.cli import MAX_FREQUENCY
 from console.zappy.geometry import Torus
 from console.zappy.handshake import check_team

@@ -4,9 +4,9 @@ import asyncio
 from typing import Literal
 
 from console.errors import LinkError, UsageError
-from console.options import Options
 from console.pane import Shell
 from console.system_pane import SystemPane
+from console.tab_options import Options
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.link import Link
@@ -154,7 +154,7 @@ class ZappyTab(SystemPane[Model]):
             sandbox,
             self.seed,
             self.spawn_in_session,
-            lambda text: self.tell(text, "warn"),
+            lambda text: self.show_notice(text, "warn"),
         )
 
     def shown_changed(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from console.errors import LinkError
 from console.wire.address import Address
 from console.wire.journal import Journal
-from console.wire.sandbox import Sandbox
+from console.wire.sandbox_process import SandboxProcess
 from console.zappy.autopilot import errands
 from console.zappy.autopilot.driving import ASSIST, AUTOPILOT, announce_goal, drive
 from console.zappy.autopilot.errands import Plan
@@ -48,7 +48,7 @@ class Party:
         team: str,
         timeout: float,
         journal: Journal,
-        sandbox: Sandbox | None,
+        sandbox: SandboxProcess | None,
         seed: int | None,
         spawn: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]],
         tell: Callable[[str], None],
@@ -148,7 +148,7 @@ class Party:
         self._timer = None
         self.tend()
 
-    def _set_clock(self, sandbox: Sandbox, seats: list[Seat]) -> None:
+    def _set_clock(self, sandbox: SandboxProcess, seats: list[Seat]) -> None:
         self.running = (
             (self.attended and (self.real_time or self.watching))
             or self._journal.now() < self._waits_until

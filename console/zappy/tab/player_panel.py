@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from console.words import counted
+from console.grammar import counted
 from console.zappy import rules
 from console.zappy.geometry import SIDES, Point
 from console.zappy.player import Player, Tone

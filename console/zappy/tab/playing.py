@@ -24,7 +24,7 @@ def in_play(tab: ZappyTab) -> bool:
 
 
 def on_foot(tab: ZappyTab) -> bool:
-    return in_play(tab) and tab.cursor is None and not tab.deck.orders_off
+    return in_play(tab) and tab.cursor is None and not tab.shared.orders_off
 
 
 class Playing(ZappyTab):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from console.commands import command
 from console.errors import UsageError
-from console.wire.sandbox import Sandbox
+from console.wire.sandbox_process import SandboxProcess
 from console.zappy.geometry import HEADINGS, Point
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.tab.base import ZappyTab
@@ -18,7 +18,7 @@ def on_map(tab: ZappyTab) -> bool:
 
 def pointing(tab: ZappyTab) -> bool:
     return on_map(tab) and (
-        tab.cursor is not None or tab.page == "watch" or bool(tab.deck.orders_off)
+        tab.cursor is not None or tab.page == "watch" or bool(tab.shared.orders_off)
     )
 
 
@@ -26,7 +26,7 @@ class Viewing(ZappyTab):
     @command("watch", "Watch the whole game, or go back", keys="v", footer="watch", view=True)
     async def toggle_watching(self, on: bool | None = None) -> None:
         wanted = self.page != "watch" if on is None else on
-        if wanted and self.party and not self.deck.orders_off:
+        if wanted and self.party and not self.shared.orders_off:
             await self.open_gallery()
         self.turn_to("watch" if wanted else "play")
 
@@ -88,7 +88,9 @@ class Viewing(ZappyTab):
             self.cursor = self.followed = None
         elif self.chosen_page != "play":
             self.turn_to("play")
-        elif self.party and not self.deck.orders_off and (seat := self.party.seats.get(self.link)):
+        elif (
+            self.party and not self.shared.orders_off and (seat := self.party.seats.get(self.link))
+        ):
             driven, dropped = seat.driver, seat.client.cancel_held()
             self.party.release(seat)
             self.party.stop_waiting()
@@ -138,7 +140,7 @@ class Viewing(ZappyTab):
         from console.zappy.check.runner import run_check
 
         # The tab's own sandbox is paused and crowded, so the check gets a fresh one.
-        sandbox = None if self.target else Sandbox("zappy", "-f=200")
+        sandbox = None if self.target else SandboxProcess("zappy", "-f=200")
         try:
             address = await sandbox.start() if sandbox else self.joined().address
             await run_check(address, teams, self.journal, timeout=self.timeout)

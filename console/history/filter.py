@@ -6,7 +6,7 @@ from functools import cached_property
 
 from console.commands import nearest
 from console.errors import UsageError
-from console.inspector.source import Source, describe
+from console.history.source import Source, describe
 from console.systems import SYSTEMS
 from console.wire.frame import Frame, Mark
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import msgspec
 from textual.strip import Strip
 
-from console.inspector.source import describe
+from console.history.source import describe
 from console.wire.frame import Frame, Mark
-from console.wire.limits import check_depth
+from console.wire.safe_json import check_depth
 from widgets.halfblocks import half_blocks
 from widgets.rows import draw_scrollbar
 from widgets.surface import Span, Spans, Surface, wrap

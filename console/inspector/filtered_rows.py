@@ -4,8 +4,8 @@ import bisect
 from array import array
 from collections.abc import Sequence
 
-from console.inspector.filter import Filter
-from console.inspector.source import Source, in_slices
+from console.history.filter import Filter
+from console.history.source import Source, in_slices
 
 # Evicted rows are dropped in batches, since removing from the front copies the rest.
 STALE_ROWS = 4096

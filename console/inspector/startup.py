@@ -7,19 +7,21 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
-from console.deck import Deck
 from console.errors import QuarterdeckError, UsageError
-from console.inspector.filter import typed_filter
-from console.inspector.recorded import RecordedSource
-from console.inspector.tables import size_text
-from console.recording.parts import recent_parts, recordings_folder
+from console.history.filter import typed_filter
+from console.history.recorded_source import RecordedSource
+from console.inspector.table_view import size_text
+from console.recording.rotation import recent_parts, recordings_folder
+from console.shell.state import SharedState
 from widgets.fields import Item
 
 if TYPE_CHECKING:
-    from console.app import Opening, Quarterdeck
+    from console.app import Quarterdeck, StartupTask
 
 
-def prepare_replay(args: argparse.Namespace, deck: Deck, stack: ExitStack) -> list["Opening"]:
+def prepare_replay(
+    args: argparse.Namespace, shared: SharedState, stack: ExitStack
+) -> list["StartupTask"]:
     if args.record:
         raise UsageError("--record goes with --json here; in the console, :export saves frames")
     parts = [] if args.file else recent_parts()
@@ -44,33 +46,35 @@ def prepare_replay(args: argparse.Namespace, deck: Deck, stack: ExitStack) -> li
             try:
                 recording = stack.enter_context(closing(RecordedSource(parts[index][0])))
             except UsageError as error:
-                app.tell(str(error), "bad")
-        await app.controls.load(recording)
+                app.show_notice(str(error), "bad")
+        await app.playback.load(recording)
 
     return [replay, *_filtering(args)]
 
 
-def prepare_tap(args: argparse.Namespace, deck: Deck, stack: ExitStack) -> list["Opening"]:
-    from console.inspector.headless import tap_for
+def prepare_tap(
+    args: argparse.Namespace, shared: SharedState, stack: ExitStack
+) -> list["StartupTask"]:
+    from console.history.headless import tap_for
 
-    deck.tap, address = tap_for(args, deck.journal)
+    shared.tap, address = tap_for(args, shared.journal)
 
     async def listen(app: "Quarterdeck") -> None:
-        assert deck.tap
+        assert shared.tap
         try:
-            bound = await deck.tap.listen(address)
+            bound = await shared.tap.listen(address)
         except QuarterdeckError as error:
             app.exit(error)
             return
-        deck.origin = f":{bound.port}→{deck.tap.target}"
-        app.touch()
-        with closing(deck.tap):
+        shared.origin = f":{bound.port}→{shared.tap.target}"
+        app.redraw_soon()
+        with closing(shared.tap):
             await asyncio.Event().wait()
 
     return [listen, *_filtering(args)]
 
 
-def _filtering(args: argparse.Namespace) -> list["Opening"]:
+def _filtering(args: argparse.Namespace) -> list["StartupTask"]:
     return [partial(_set_filter, args.filter)] if typed_filter(args.filter) else []
 
 

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from console.inspector.source import Source
-from console.inspector.traffic import LinkFigures
+from console.history.link_stats import LinkFigures
+from console.history.source import Source
 from console.systems import SYSTEMS
 from widgets.charts import duration, sparkline
 from widgets.rows import Column, Columns

@@ -5,10 +5,10 @@ from typing import Literal
 
 from console.commands import Candidates, command
 from console.errors import UsageError
-from console.inspector.detail import Detail
-from console.inspector.filter import DIRECTIONS, FIELDS, FLAGS, Filter, typed_filter
-from console.inspector.listing import Listing
-from console.inspector.tables import (
+from console.history.filter import DIRECTIONS, FIELDS, FLAGS, Filter, typed_filter
+from console.inspector.detail_view import Detail
+from console.inspector.filtered_rows import Listing
+from console.inspector.table_view import (
     FRAME_COLUMNS,
     LINK_COLUMNS,
     FrameRows,
@@ -33,7 +33,7 @@ LONG_SEARCH = 3000
 
 def complete_filter(browser: "Browser", typed: str) -> Candidates:
     done = typed[: typed.rfind(" ") + 1] + "!" * typed.rpartition(" ")[2].startswith("!")
-    values = {"system": SYSTEMS, "dir": DIRECTIONS, "link": browser.deck.source.traffic.links}
+    values = {"system": SYSTEMS, "dir": DIRECTIONS, "link": browser.shared.source.link_stats.links}
     name, colon, _ = typed[len(done) :].partition(":")
     if colon:
         return [(f"{done}{name}:{value}", FIELDS[name]) for value in values.get(name, ())]
@@ -53,8 +53,8 @@ class Browser(BasePane):
         self._end_when_paused = 0
         self._drawn_on: int | None = None
         self._list, self._links = RowList(), RowList()
-        self._rows = FrameRows(self.deck.source)
-        self._listing = Listing(self.deck.source, Filter())
+        self._rows = FrameRows(self.shared.source)
+        self._listing = Listing(self.shared.source, Filter())
         self._search: asyncio.Task[None] | None = None
         self._detail: Detail | None = None
         self._detail_job: asyncio.Task[None] | None = None
@@ -62,7 +62,7 @@ class Browser(BasePane):
 
     @property
     def listing(self) -> Listing:
-        if self._listing.source is not self.deck.source:
+        if self._listing.source is not self.shared.source:
             self._refilter()
         return self._listing
 
@@ -81,13 +81,13 @@ class Browser(BasePane):
         listing = self.listing
         if not len(listing):
             return None
-        wanted = self.deck.past.target if self.deck.past else self._paused_on
+        wanted = self.shared.past.target if self.shared.past else self._paused_on
         return listing[len(listing) - 1 if wanted is None else listing.index_of(wanted)]
 
     def selected_frame(self) -> Frame:
         if (seq := self.selected) is None:
             raise UsageError("No frame is selected.")
-        return self.deck.source.frame(seq)
+        return self.shared.source.frame(seq)
 
     def limit_to(self, system: str) -> None:
         if system != self._system:
@@ -105,12 +105,12 @@ class Browser(BasePane):
     def move(self, where: Move) -> None:
         listing = self.listing
         if self.view == "links":
-            self._links.cursor = self._links.moved(where, len(self.deck.source.traffic.links))
+            self._links.cursor = self._links.moved(where, len(self.shared.source.link_stats.links))
         elif self.view == "detail":
             pages = {"up": -1, "down": 1, "page-up": -self._list.page, "page-down": self._list.page}
             self._detail_top += pages.get(where, -self._detail_top if where == "top" else 2**30)
         elif (seq := self.selected) is not None:
-            following = self._paused_on is None and not self.deck.past
+            following = self._paused_on is None and not self.shared.past
             if following and where in ("up", "page-up") and listing.holds(self._drawn_on or -1):
                 # Frames may have come since the person saw the list.
                 seq = self._drawn_on or seq
@@ -136,7 +136,7 @@ class Browser(BasePane):
         "open", "Show the frame alone, or the list again", keys="enter", footer="open", view=True
     )
     def open_row(self) -> None:
-        links = list(self.deck.source.traffic.links)
+        links = list(self.shared.source.link_stats.links)
         if self.view == "links" and links:
             self.filter_by(f"link:{links[self._links.cursor]}")
         elif self.view == "frames":
@@ -147,7 +147,7 @@ class Browser(BasePane):
 
     @command("pair", "Jump between a request and its reply", keys="r", footer="reply", view=True)
     def pair(self) -> None:
-        source, seq = self.deck.source, self.selected_frame().seq
+        source, seq = self.shared.source, self.selected_frame().seq
         later = range(seq + 1, min(seq + REPLY_REACH, source.end))
         other = source.request_of(seq)
         if other is None:
@@ -157,7 +157,7 @@ class Browser(BasePane):
         if not self.listing.holds(other):
             self.typed_filter, self.hide_routine = "", False
             self._refilter()
-            self.tell("The filter hid the other frame, so it is cleared.")
+            self.show_notice("The filter hid the other frame, so it is cleared.")
         self._select(other)
 
     @command(
@@ -189,7 +189,7 @@ class Browser(BasePane):
             self._paused_on = None
         elif self._system:
             self.shell.run_line("drawer")
-        elif self.deck.past and self.deck.mode != "replay":
+        elif self.shared.past and self.shared.mode != "replay":
             self.shell.run_line("now")
 
     def draw(self, surface: Surface) -> None:
@@ -213,28 +213,28 @@ class Browser(BasePane):
         self._draw_summary(summary)
 
     def _refilter(self) -> None:
-        if self._rows.source is not self.deck.source:
-            self._rows, self._detail, self._paused_on = FrameRows(self.deck.source), None, None
+        if self._rows.source is not self.shared.source:
+            self._rows, self._detail, self._paused_on = FrameRows(self.shared.source), None, None
         if self._search:
             self._search.cancel()
             self._search = None
         scope = [f"system:{self._system}"] * bool(self._system) + ["!routine"] * self.hide_routine
-        self._listing = Listing(self.deck.source, Filter(" ".join([*scope, self.typed_filter])))
+        self._listing = Listing(self.shared.source, Filter(" ".join([*scope, self.typed_filter])))
 
     def _select_row(self, index: int) -> None:
         listing = self.listing
-        if index >= len(listing) - 1 and not self.deck.past:
+        if index >= len(listing) - 1 and not self.shared.past:
             self._paused_on = None
         elif len(listing):
             self._select(listing[min(index, len(listing) - 1)])
 
     def _select(self, seq: int) -> None:
         self._detail_top = 0
-        if self.deck.past:
+        if self.shared.past:
             self.shell.run_line(f"frame {seq}")
             return
         if self._paused_on is None:
-            self._end_when_paused = self.deck.source.end
+            self._end_when_paused = self.shared.source.end
         self._paused_on = seq
 
     def _draw_frames(self, surface: Surface) -> None:
@@ -260,7 +260,7 @@ class Browser(BasePane):
         )
 
     def _draw_summary(self, surface: Surface) -> None:
-        listing, source = self.listing, self.deck.source
+        listing, source = self.listing, self.shared.source
         surface.tint("surface")
         count = (
             f"{len(listing):,} of " * bool(listing.rule) + f"{source.end - source.first:,} frames"
@@ -281,7 +281,7 @@ class Browser(BasePane):
     def _draw_detail(self, surface: Surface) -> None:
         if (seq := self.selected) is None:
             return
-        source = self.deck.source
+        source = self.shared.source
         frame = source.frame(seq)
         way = {"tx": "sent", "rx": "received", "note": "note"}[frame.dir]
         inside = surface.box(f"#{seq} {frame.link} {way}", size_text(len(frame.data)))
@@ -306,13 +306,13 @@ class Browser(BasePane):
         self._detail = await asyncio.to_thread(Detail.build, frame, request, mark, width)
 
     def _draw_links(self, surface: Surface) -> None:
-        links = list(self.deck.source.traffic.links.items())
+        links = list(self.shared.source.link_stats.links.items())
         columns = Columns(LINK_COLUMNS, surface.width - 2)
         columns.draw_header(surface)
         now = (
-            self.deck.past.span[1]
-            if self.deck.past and self.deck.recording
-            else self.deck.journal.now()
+            self.shared.past.span[1]
+            if self.shared.past and self.shared.recording
+            else self.shared.journal.now()
         )
         self._links.draw(
             surface.view(0, 1), len(links), lambda row, i: draw_link(row, columns, *links[i], now)

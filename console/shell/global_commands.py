@@ -9,7 +9,7 @@ from console.errors import UsageError
 from console.settings import save_theme
 from console.shell.dispatch import Scope
 from console.shell.help import key_section, lay_out
-from console.shell.stage import TITLES
+from console.shell.tab_area import TITLES
 from themes.palettes import PALETTES
 from widgets.fields import Item
 
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 MAX_KEYS_WIDTH = 7
 
 
-def _themes(actions: "GlobalActions", typed: str) -> Candidates:
+def _themes(actions: "GlobalCommands", typed: str) -> Candidates:
     return PALETTES
 
 
-class GlobalActions:
+class GlobalCommands:
     def __init__(self, app: "Quarterdeck") -> None:
         self.app = app
 
@@ -37,21 +37,21 @@ class GlobalActions:
     def tab(self, name: str) -> None:
         if name.lower() not in TITLES:
             raise UsageError(f"There is no tab {name!r}{nearest(name, TITLES)}")
-        self.app.stage.show(name.lower())
+        self.app.tab_area.show(name.lower())
 
     @command("overview", "Show all four systems at once, or one again", keys="0", view=True)
     def overview(self) -> None:
-        self.app.stage.toggle_overview()
+        self.app.tab_area.toggle_overview()
 
     @command(
         "drawer",
         "Show this tab's frames below it, or hide them",
         keys="ctrl+w",
-        when=lambda actions: actions.app.stage.active != "wire",
+        when=lambda actions: actions.app.tab_area.active != "wire",
         view=True,
     )
     def drawer(self) -> None:
-        self.app.stage.toggle_drawer()
+        self.app.tab_area.toggle_drawer()
 
     @command("command-line", "Type a command", keys=":", footer="command", view=True)
     def command_line(self) -> None:
@@ -71,7 +71,7 @@ class GlobalActions:
     @command("help", "Show the keys, rules and legend", keys="? f1", footer="help", view=True)
     async def help(self) -> None:
         app = self.app
-        pane = app.stage.focused
+        pane = app.tab_area.focused
         if pane is None:
             return
         keys = partial(key_section, app.dispatcher)
@@ -80,14 +80,14 @@ class GlobalActions:
             keys("Keys", [Scope(pane, pane.system)]),
             *pane.HELP_SECTIONS[1:],
             keys("In every tab", [Scope(self, "global")]),
-            keys("Looking back", [Scope(app.controls, "global")]),
+            keys("Looking back", [Scope(app.playback, "global")]),
         ]
         await app.ask("Reader", f"{pane.title} help", partial(lay_out, app.dispatcher, sections))
 
     @command("theme", "Change the colours and keep the choice", view=True, complete=_themes)
     async def theme(self, name: str) -> str:
         await self.app.use_theme(name)
-        await asyncio.to_thread(save_theme, self.app.deck.settings.path, name)
+        await asyncio.to_thread(save_theme, self.app.shared.settings.path, name)
         return f"Theme {name}, saved in your settings."
 
     @command("quit", "Quit, ending the sandboxes", keys="ctrl+q ctrl+c", view=True)

@@ -36,7 +36,7 @@ class LinkFigures:
         return ordered[len(ordered) * percent // 100] if ordered else None
 
 
-class Traffic:
+class LinkStats:
     def __init__(self) -> None:
         self.links: dict[str, LinkFigures] = {}
         self.latest_latency: dict[str, float] = {}

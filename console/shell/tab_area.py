@@ -24,7 +24,7 @@ def pane_class(name: str) -> type[BasePane]:
     return found
 
 
-class Stage(Widget):
+class TabArea(Widget):
     """A pane is imported and built when it is first shown, and then kept."""
 
     def __init__(self, shell: "Quarterdeck", first: str) -> None:

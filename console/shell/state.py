@@ -3,21 +3,21 @@
 from typing import TYPE_CHECKING, Literal
 
 from console.commands import Key, Words
-from console.inspector.source import FrozenSource, LiveSource, Source
+from console.history.source import FrozenSource, LiveSource, Source
 from console.settings import Settings
 from console.wire.frame import Model
 from console.wire.journal import Journal
 
 if TYPE_CHECKING:
-    from console.inspector.past import Past
-    from console.inspector.recorded import RecordedSource
+    from console.history.playhead import Playhead
+    from console.history.recorded_source import RecordedSource
     from console.recording.recorder import Recorder
     from console.wire.tap import Tap
 
 Mode = Literal["live", "replay", "tap"]
 
 
-class Deck:
+class SharedState:
     def __init__(self, settings: Settings, mode: Mode = "live") -> None:
         self.settings = settings
         self.mode = mode
@@ -25,7 +25,7 @@ class Deck:
         """The recording's name, or the tap's two ends."""
         self.journal = Journal()
         self.live = LiveSource(self.journal)
-        self.past: Past | None = None
+        self.past: Playhead | None = None
         self.recording: RecordedSource | None = None
         self.recorder: Recorder | None = None
         self.tap: Tap | None = None
@@ -61,15 +61,15 @@ class Deck:
     def shown_model(self, system: str) -> Model:
         return (self.past.models if self.past else self.live.models)[system]
 
-    def look_back(self) -> "Past":
+    def look_back(self) -> "Playhead":
         """Freeze what the ring holds and stand at its newest frame."""
-        from console.inspector.checkpoints import Checkpoints
-        from console.inspector.folding import Models
-        from console.inspector.past import Past
+        from console.history.checkpoints import Checkpoints
+        from console.history.models import Models
+        from console.history.playhead import Playhead
 
         live = self.live
-        past = Past(FrozenSource(live), Checkpoints(live.first, live.base.snapshot()))
-        past.aim(live.end - 1)
+        past = Playhead(FrozenSource(live), Checkpoints(live.first, live.base.snapshot()))
+        past.seek(live.end - 1)
         past.models, past.position = Models(live.models.snapshot()), past.target
         self.past = past
         return past
@@ -80,8 +80,8 @@ class Deck:
             self.past = None
 
     def open_recording(self, recording: "RecordedSource") -> None:
-        from console.inspector.past import Past
+        from console.history.playhead import Playhead
 
         self.recording = recording
         self.origin = recording.reader.path.name
-        self.past = Past(recording, recording.checkpoints, folds=not recording.excerpt)
+        self.past = Playhead(recording, recording.checkpoints, folds=not recording.excerpt)

@@ -2,12 +2,12 @@
 
 import bisect
 
-from console.inspector.checkpoints import Checkpoints
-from console.inspector.source import Source, in_slices
+from console.history.checkpoints import Checkpoints
+from console.history.source import Source, in_slices
 
 
-class Past:
-    """Set where to be with `aim` or `aim_at_time`; `settle` then brings `models` there."""
+class Playhead:
+    """Set where to be with `seek` or `seek_time`; `catch_up` then brings `models` there."""
 
     def __init__(self, source: Source, checkpoints: Checkpoints, *, folds: bool = True) -> None:
         self.source = source
@@ -31,17 +31,17 @@ class Past:
             return 0.0, 0.0
         return source.time(source.first), source.time(source.end - 1)
 
-    def aim(self, seq: int) -> None:
+    def seek(self, seq: int) -> None:
         if self.source.end > self.source.first:
             self.target = max(min(seq, self.source.end - 1), self.source.first)
             self.clock = self.source.time(self.target)
 
-    def aim_at_time(self, t: float) -> None:
+    def seek_time(self, t: float) -> None:
         source = self.source
-        self.aim(bisect.bisect_right(range(source.end), t, source.first, key=source.time) - 1)
+        self.seek(bisect.bisect_right(range(source.end), t, source.first, key=source.time) - 1)
         self.clock = max(min(t, self.span[1]), self.clock)
 
-    async def settle(self) -> None:
+    async def catch_up(self) -> None:
         """Fold until `position` is `target`, which may move meanwhile. One call at a time."""
         if not self._folds:
             self.position = self.target

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from console.errors import UsageError
-from console.inspector.recorded import stored_mark
-from console.inspector.source import Source, in_slices
+from console.history.recorded_source import stored_mark
+from console.history.source import Source, in_slices
 from console.recording.recorder import create_recording
 
 BATCH = 1000

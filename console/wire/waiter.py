@@ -5,19 +5,19 @@ import contextlib
 from collections.abc import Callable
 
 
-class News:
+class Waiter:
     def __init__(self) -> None:
-        self._told = asyncio.Event()
+        self._changed = asyncio.Event()
 
-    def tell(self) -> None:
+    def notify(self) -> None:
         """The state has changed, so those who wait look again."""
-        self._told.set()
+        self._changed.set()
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """False if the time runs out first."""
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while not condition():
-                    self._told.clear()
-                    await self._told.wait()
+                    self._changed.clear()
+                    await self._changed.wait()
         return bool(condition())

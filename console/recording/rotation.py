@@ -31,7 +31,7 @@ def recent_parts() -> list[tuple[Path, os.stat_result]]:
     return sorted(found, key=lambda pair: (pair[1].st_mtime_ns, pair[0].name), reverse=True)
 
 
-class Parts:
+class RotatingFiles:
     """Each part starts with the lasting notes of the open links, so it opens by itself."""
 
     def __init__(self, limit: int) -> None:

@@ -4,10 +4,10 @@ from array import array
 from collections.abc import Iterator
 from pathlib import Path
 
-from console.inspector.checkpoints import Checkpoints
-from console.inspector.folding import Models
-from console.inspector.source import Source
-from console.inspector.traffic import Traffic
+from console.history.checkpoints import Checkpoints
+from console.history.link_stats import LinkStats
+from console.history.models import Models
+from console.history.source import Source
 from console.recording.reader import Reader
 from console.wire.frame import Frame, Mark
 
@@ -38,7 +38,7 @@ class RecordedSource(Source):
         self.excerpt = bool(self.reader.header.get("excerpt"))
         """A filtered export: its frames do not add up to a game."""
         self.indexed = False
-        self.traffic = Traffic()
+        self.link_stats = LinkStats()
         self.checkpoints = Checkpoints(0)
         self._offsets = array("Q")
         self._times = array("d")
@@ -84,7 +84,9 @@ class RecordedSource(Source):
             self._times.append(frame.t)
             self._requests.append(answers)
             self._verdict_numbers.append(self._number(mark) if mark else 0)
-            self.traffic.count(frame, mark, None if answers < 0 else frame.t - self._times[answers])
+            self.link_stats.count(
+                frame, mark, None if answers < 0 else frame.t - self._times[answers]
+            )
             yield frame
         self.indexed = True
 

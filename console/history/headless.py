@@ -6,9 +6,9 @@ from contextlib import closing
 
 from console.errors import UsageError
 from console.headless import Session
-from console.inspector.filter import typed_filter
-from console.inspector.recorded import RecordedSource
-from console.inspector.source import LiveSource, in_slices
+from console.history.filter import typed_filter
+from console.history.recorded_source import RecordedSource
+from console.history.source import LiveSource, in_slices
 from console.recording.format import frame_to_json
 from console.systems import SYSTEMS
 from console.wire.address import Address, parse_address

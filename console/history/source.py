@@ -5,8 +5,8 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from typing import TypeVar
 
-from console.inspector.folding import Models
-from console.inspector.traffic import Traffic
+from console.history.link_stats import LinkStats
+from console.history.models import Models
 from console.systems import SYSTEMS
 from console.wire.frame import Description, Frame, Mark
 from console.wire.journal import Journal
@@ -42,7 +42,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 class Source:
     """The frames from `first` up to `end`."""
 
-    traffic: Traffic
+    link_stats: LinkStats
 
     @property
     def first(self) -> int:
@@ -83,7 +83,7 @@ class LiveSource(Source):
         self._rewinds = rewinds
         self.models = Models()
         self.base = Models()
-        self.traffic = Traffic()
+        self.link_stats = LinkStats()
         self.marks: dict[int, Mark] = {}
         journal.subscribe(self._fold)
         journal.on_eviction(self._evict)
@@ -106,7 +106,7 @@ class LiveSource(Source):
         mark = self.models.apply(frame)
         if mark:
             self.marks[frame.seq] = mark
-        self.traffic.count(frame, mark, self.latency(frame.seq) if mark else None)
+        self.link_stats.count(frame, mark, self.latency(frame.seq) if mark else None)
 
     def _evict(self, frame: Frame) -> None:
         self.marks.pop(frame.seq, None)
@@ -118,7 +118,7 @@ class FrozenSource(Source):
     """The ring as it was at one moment, kept for looking back while the games go on."""
 
     def __init__(self, live: LiveSource) -> None:
-        self.traffic = live.traffic
+        self.link_stats = live.link_stats
         self._first = live.first
         self._frames = live.journal.frames()
         self._marks = dict(live.marks)

@@ -17,7 +17,7 @@ BANNER = "listening on "
 START_SECONDS = 30
 
 
-class Sandbox:
+class SandboxProcess:
     """A system's sandbox as a child of this process, on a free loopback port."""
 
     def __init__(self, system: str, *arguments: str) -> None:
@@ -74,7 +74,7 @@ def listening(host: str, port: int) -> Iterator[None]:
 
 
 async def follow_console(on_line: Callable[[str], None]) -> None:
-    """In a sandbox started with `--supervised`: pass on each `Sandbox.control` line."""
+    """In a sandbox started with `--supervised`: pass on each `SandboxProcess.control` line."""
     reader = asyncio.StreamReader()
     await asyncio.get_running_loop().connect_read_pipe(
         lambda: asyncio.StreamReaderProtocol(reader), sys.stdin

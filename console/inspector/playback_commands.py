@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from console.commands import Key, command
 from console.errors import UsageError
-from console.inspector.source import in_slices
+from console.history.source import in_slices
 from console.pane import Shell
 from widgets.surface import Surface, width_of
 
 if TYPE_CHECKING:
-    from console.inspector.past import Past
-    from console.inspector.recorded import RecordedSource
+    from console.history.playhead import Playhead
+    from console.history.recorded_source import RecordedSource
 
 SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64)
 PLAY_STEP_SECONDS = 1 / 20
@@ -25,54 +25,54 @@ def clock_text(seconds: float) -> str:
     return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"
 
 
-def _in_the_past(controls: "TimeControls") -> bool:
-    return controls.deck.past is not None
+def _in_the_past(playback: "PlaybackCommands") -> bool:
+    return playback.shared.past is not None
 
 
-class TimeControls:
+class PlaybackCommands:
     def __init__(
         self, shell: Shell, step_from: Callable[[int, int], int | None], moved: Callable[[], None]
     ) -> None:
         """`step_from` gives the next frame of interest from one, in a direction. `moved` is
         called on leaving the present and on coming back to it."""
         self.shell = shell
-        self.deck = shell.deck
+        self.shared = shell.shared
         self._step_from = step_from
         self._moved = moved
         self._mover: asyncio.Task[None] | None = None
 
     @property
-    def past(self) -> "Past":
-        assert self.deck.past
-        return self.deck.past
+    def past(self) -> "Playhead":
+        assert self.shared.past
+        return self.shared.past
 
     @command(
         "look-back",
         "Freeze the tabs and rewind, or return to now",
         keys="ctrl+b",
-        when=lambda controls: controls.deck.mode != "replay",
+        when=lambda playback: playback.shared.mode != "replay",
         view=True,
     )
     def look_back(self) -> None:
-        if self.deck.past:
+        if self.shared.past:
             self.now()
-        elif not self.deck.journal.end:
+        elif not self.shared.journal.end:
             raise UsageError("Nothing has happened yet.")
         else:
-            self.deck.look_back()
+            self.shared.look_back()
             self._moved()
 
     @command(
         "now",
         "Return to the present",
-        when=lambda controls: controls.deck.mode != "replay" and controls.deck.past,
+        when=lambda playback: playback.shared.mode != "replay" and playback.shared.past,
         view=True,
     )
     def now(self) -> None:
         if self._mover:
             self._mover.cancel()
             self._mover = None
-        self.deck.return_to_now()
+        self.shared.return_to_now()
         self._moved()
 
     @command("playback", "Play or pause", keys="space", footer="play", when=_in_the_past, view=True)
@@ -80,7 +80,7 @@ class TimeControls:
         past = self.past
         past.playing = not past.playing
         if past.playing and past.at_end:
-            past.aim(past.source.first)
+            past.seek(past.source.first)
         self._move()
 
     @command(
@@ -105,7 +105,7 @@ class TimeControls:
         view=True,
     )
     def skip(self, seconds: float) -> None:
-        self.past.aim_at_time(self.past.clock + seconds)
+        self.past.seek_time(self.past.clock + seconds)
         self._move()
 
     @command(
@@ -117,15 +117,15 @@ class TimeControls:
     )
     def seek(self, percent: float) -> None:
         start, end = self.past.span
-        self.past.aim_at_time(end if percent >= 100 else start + (end - start) * percent / 100)
+        self.past.seek_time(end if percent >= 100 else start + (end - start) * percent / 100)
         self._move()
 
     @command("frame", "Show every tab as it was at this frame", view=True)
     def frame(self, number: int) -> None:
-        if not self.deck.past:
+        if not self.shared.past:
             self.look_back()
         self.past.playing = False
-        self.past.aim(number)
+        self.past.seek(number)
         self._move()
 
     @command(
@@ -142,52 +142,52 @@ class TimeControls:
 
     async def load(self, recording: "RecordedSource") -> None:
         """Index a recording, then go to its end unless the person has already moved."""
-        self.deck.open_recording(recording)
+        self.shared.open_recording(recording)
         self._moved()
         async for frame in in_slices(recording.index()):
             if frame.seq == 0:
                 self.frame(0)
             if frame.seq % PROGRESS_FRAMES == 0:
-                self.shell.touch()
+                self.shell.redraw_soon()
         if self.past.target == 0 and not self.past.playing:
             self.seek(100)
         if warnings := recording.reader.warnings:
             more = f" ({len(warnings) - 1} more: see --json)" if len(warnings) > 1 else ""
-            self.shell.tell(
+            self.shell.show_notice(
                 warnings[0].replace(str(recording.reader.path), "Warning") + more, "warn"
             )
-        self.shell.touch()
+        self.shell.redraw_soon()
 
     def _move(self) -> None:
         if self._mover is None or self._mover.done():
             self._mover = self.shell.spawn(self._follow(self.past))
 
-    async def _follow(self, past: "Past") -> None:
+    async def _follow(self, past: "Playhead") -> None:
         while True:
-            await past.settle()
-            self.shell.touch()
+            await past.catch_up()
+            self.shell.redraw_soon()
             if not past.playing:
                 return
             before = time.monotonic()
             await asyncio.sleep(PLAY_STEP_SECONDS)
             if past.playing:
-                past.aim_at_time(past.clock + (time.monotonic() - before) * past.speed)
+                past.seek_time(past.clock + (time.monotonic() - before) * past.speed)
                 past.playing = not past.at_end
 
     def draw(self, surface: Surface) -> None:
-        past, recording = self.deck.past, self.deck.recording
+        past, recording = self.shared.past, self.shared.recording
         if not past:
             return
         surface.tint("panel")
         start, end = past.span
-        badge = " REPLAY " if self.deck.mode == "replay" else " PAST "
+        badge = " REPLAY " if self.shared.mode == "replay" else " PAST "
         state = "…" if past.position != past.target else "▶" if past.playing else "■"
         x = surface.line(0, [(badge, "bold reverse warn"), f" {state} {past.speed:g}x "])
         surface.view(0, 0, x).on_click("playback")
         if recording and not recording.indexed:
             note = [(f" reading {recording.progress:.0%}", "warn")]
         else:
-            note = [] if recording else self.shell.spell([" ", Key("look-back"), " now"])
+            note = [] if recording else self.shell.render_words([" ", Key("look-back"), " now"])
         right = [(f" {clock_text(past.clock)} / {clock_text(end)}", "text"), *note, (" ", "")]
         track, label = surface.view(x, 0).split_x(-width_of(right))
         label.line(0, right)

@@ -5,7 +5,7 @@ import contextlib
 import tempfile
 import zlib
 
-from console.inspector.folding import Models
+from console.history.models import Models
 from console.wire.frame import Frame
 
 MIN_FRAMES_APART = 500
