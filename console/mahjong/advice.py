@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from console.mahjong import ai
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.moves import CALLS, SKIP, WINS
-from console.mahjong.outlook import (
+from console.mahjong.hand_analysis import (
     Prospect,
     danger,
     open_plan,
@@ -15,6 +14,7 @@ from console.mahjong.outlook import (
     riichi_seats,
     seen_by,
 )
+from console.mahjong.moves import CALLS, SKIP, WINS
 from console.mahjong.protocol import Move
 from console.mahjong.table import Table, is_known
 from console.mahjong.tiles import Tile, labels, plain, spoken, without

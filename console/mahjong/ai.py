@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from console.mahjong.engine.efficiency import shanten
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.moves import CALLS, SKIP, WINS, from_hand, swap_bans
-from console.mahjong.outlook import (
+from console.mahjong.hand_analysis import (
     Plan,
     Prospect,
     danger,
@@ -16,6 +15,7 @@ from console.mahjong.outlook import (
     seen_by,
     worth,
 )
+from console.mahjong.moves import CALLS, SKIP, WINS, from_hand, swap_bans
 from console.mahjong.protocol import Move
 from console.mahjong.table import Meld, Table, is_known
 from console.mahjong.tiles import Tile, plain, rank, without

@@ -32,7 +32,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     review = cli_flags.add_command(
         commands,
         "review",
-        "console.mahjong.review:run",
+        "console.mahjong.logs.review:run",
         "compare each discard in an MJAI log with the advice",
         "quarterdeck mahjong review game.mjai.jsonl --seat 0",
     )

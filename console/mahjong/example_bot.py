@@ -14,8 +14,8 @@ import msgspec
 from console.mahjong import mjai
 from console.mahjong.engine.efficiency import waits
 from console.mahjong.engine.scoring import win_value
+from console.mahjong.hand_analysis import ranked_discards
 from console.mahjong.moves import legal_moves
-from console.mahjong.outlook import ranked_discards
 from console.mahjong.table import STICK, Table, advance, deal
 
 PASS = {"type": "none"}

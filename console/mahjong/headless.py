@@ -4,10 +4,10 @@ import argparse
 
 from console.errors import UsageError
 from console.headless import Session
-from console.mahjong import export
 from console.mahjong.client import MahjongClient
 from console.mahjong.describe import event_summary
-from console.mahjong.driver import Driver
+from console.mahjong.game_loop import Driver
+from console.mahjong.logs import export
 from console.mahjong.players import PERSON, seat_players
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings

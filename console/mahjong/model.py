@@ -12,10 +12,10 @@ import msgspec
 from msgspec.structs import replace
 
 from console.mahjong import protocol
+from console.mahjong.game_record import Story
 from console.mahjong.mjai import Scores, SeatNumber
 from console.mahjong.protocol import Event, Move, State
 from console.mahjong.result import Result
-from console.mahjong.story import Story
 from console.mahjong.table import Discard, Seat, Table
 from console.wire.frame import Frame, Mark
 from console.wire.safe_json import decode_json

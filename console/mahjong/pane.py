@@ -3,24 +3,24 @@
 from functools import partial
 
 from console.commands import Key, Words
-from console.mahjong import manual
 from console.mahjong.advice import Advice
+from console.mahjong.logs.review import Decision
+from console.mahjong.logs.stepper import Stepper
 from console.mahjong.moves import SKIP, from_hand
 from console.mahjong.players import PERSON, STAND_IN
 from console.mahjong.protocol import Move
 from console.mahjong.result import Result
-from console.mahjong.review import Decision
-from console.mahjong.stepper import Stepper
+from console.mahjong.tab import help
+from console.mahjong.tab.advice_view import draw_advice
+from console.mahjong.tab.hand_view import Button, Pointing, draw_buttons, draw_hand, draw_waits
+from console.mahjong.tab.layout import lay_out
+from console.mahjong.tab.result_view import draw_result
+from console.mahjong.tab.standings_view import draw_standings
+from console.mahjong.tab.table_view import draw_felt
+from console.mahjong.tab.view_commands import WatchPane
+from console.mahjong.tab.view_state import Scene, laid_out
 from console.mahjong.table import SEATS, Table
 from console.mahjong.tiles import plain, spoken
-from console.mahjong.view.counsel import draw_advice
-from console.mahjong.view.felt import draw_felt
-from console.mahjong.view.hand import Button, Pointing, draw_buttons, draw_hand, draw_waits
-from console.mahjong.view.layout import lay_out
-from console.mahjong.view.outcome import draw_result
-from console.mahjong.view.scene import Scene, laid_out
-from console.mahjong.view.standings import draw_standings
-from console.mahjong.watch import WatchPane
 from widgets.surface import Span, Surface
 
 _BUTTONS = {
@@ -42,7 +42,7 @@ _END_REASONS = {
 
 
 class Pane(WatchPane):
-    HELP_SECTIONS = manual.HELP
+    HELP_SECTIONS = help.HELP
 
     def draw(self, surface: Surface) -> None:
         surface.fill("on felt")

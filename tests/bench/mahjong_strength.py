@@ -14,10 +14,10 @@ from jansou.game.flow import DecisionKind
 
 from console.mahjong import ai
 from console.mahjong.engine.match import Match
+from console.mahjong.game_record import Story
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings
-from console.mahjong.story import Story
 
 
 class Watched(Match):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from console.mahjong import ai
 from console.mahjong.client import MahjongClient
-from console.mahjong.driver import Driver
+from console.mahjong.game_loop import Driver
 from console.mahjong.moves import WINS, legal_moves
 from console.mahjong.players import seat_players
 from console.mahjong.protocol import Move, names_of

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from console.errors import UsageError
-from console.mahjong.driver import Habits
-from console.mahjong.logs import read_log
+from console.mahjong.game_loop import Habits
+from console.mahjong.logs.reader import read_log
 from console.mahjong.players import AI, Player, parse_player, seat_players
 from console.mahjong.protocol import Move
 from console.wire.journal import Journal

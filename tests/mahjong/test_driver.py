@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from console.errors import LinkError, Timeout, UsageError
-from console.mahjong import driver as driving
+from console.mahjong import game_loop as driving
 from console.mahjong.client import MahjongClient, Refusal
-from console.mahjong.driver import Driver, Habits
+from console.mahjong.game_loop import Driver, Habits
 from console.mahjong.moves import SKIP
 from console.mahjong.players import seat_players
 from console.mahjong.protocol import ActionRequest, Move, State

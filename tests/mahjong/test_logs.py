@@ -8,11 +8,12 @@ from jansou.io.tenhou_json import parse_tenhou_json
 from jansou.validation.check import check_paifu
 
 from console.errors import UsageError
-from console.mahjong import export, mjai
+from console.mahjong import mjai
 from console.mahjong.advice import advise
-from console.mahjong.logs import read_log
-from console.mahjong.review import decisions
-from console.mahjong.stepper import Stepper
+from console.mahjong.logs import export
+from console.mahjong.logs.reader import read_log
+from console.mahjong.logs.review import decisions
+from console.mahjong.logs.stepper import Stepper
 from tests.mahjong.games import play_out
 from tests.support import FIELD, run_cli
 

@@ -8,7 +8,7 @@ import pytest
 
 from console.mahjong.describe import describe, reproduce
 from console.mahjong.model import HTTP_LINK, SOCKET_LINK, Model
-from console.mahjong.view.outcome import dispute
+from console.mahjong.tab.result_view import dispute
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from tests.mahjong.games import JUNK, READY, lobby, seated, wall

@@ -3,7 +3,7 @@
 import re
 from contextlib import asynccontextmanager
 
-from console.mahjong.logs import read_log
+from console.mahjong.logs.reader import read_log
 from console.mahjong.model import Model
 from console.mahjong.protocol import Move
 from tests.mahjong.games import JUNK, READY, discard, lobby, served, wall

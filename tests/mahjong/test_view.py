@@ -6,12 +6,12 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from console.mahjong.tab.hand_view import Pointing, draw_hand
+from console.mahjong.tab.layout import lay_out
+from console.mahjong.tab.table_view import draw_felt
+from console.mahjong.tab.view_state import Scene, meld_tiles
 from console.mahjong.table import Discard, Meld, Seat, Table
 from console.mahjong.tiles import compact, parse_tiles
-from console.mahjong.view.felt import draw_felt
-from console.mahjong.view.hand import Pointing, draw_hand
-from console.mahjong.view.layout import lay_out
-from console.mahjong.view.scene import Scene, meld_tiles
 from widgets.surface import Surface
 
 PANE = (80, 21)

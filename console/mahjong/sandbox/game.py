@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from console.mahjong import ai
 from console.mahjong.engine.match import Match
+from console.mahjong.game_record import Story
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import UNLISTED_EVENTS, WIRE_TILES, Event, Move, Seating, State
-from console.mahjong.story import Story
 from console.mahjong.table import SEATS
 from console.mahjong.tiles import Tile, in_order, is_red, labels, plain, without
 

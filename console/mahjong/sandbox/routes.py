@@ -16,8 +16,9 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from console.mahjong import mjai, protocol, tenhou
+from console.mahjong import mjai, protocol
 from console.mahjong.engine.efficiency import shanten
+from console.mahjong.logs import tenhou
 from console.mahjong.protocol import MAX_NAME, MAX_ROUNDS, WIRE_TILES, names_of
 from console.mahjong.sandbox.game import Game, Illegal, Listener
 from console.mahjong.table import SEATS

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from console.mahjong.view.counsel import NARROWEST
-from console.mahjong.view.faces import LARGE, MEDIUM, SMALL, Size
-from console.mahjong.view.felt import SIDE_HAND_WIDTH, felt_size
-from console.mahjong.view.hand import hand_rows
+from console.mahjong.tab.advice_view import NARROWEST
+from console.mahjong.tab.hand_view import hand_rows
+from console.mahjong.tab.table_view import SIDE_HAND_WIDTH, felt_size
+from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Size
 from widgets.surface import Surface
 
 ADVICE_WIDTHS = range(NARROWEST, 41)

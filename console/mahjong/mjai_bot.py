@@ -11,10 +11,10 @@ import msgspec
 
 from console.errors import QuarterdeckError
 from console.mahjong import mjai
+from console.mahjong.game_record import Story
 from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.players import Player
 from console.mahjong.protocol import Move
-from console.mahjong.story import Story
 from console.mahjong.table import Table
 from console.mahjong.tiles import in_order
 from console.wire.frame import Frame

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from console.mahjong.result import Result
+from console.mahjong.tab.tile_view import SMALL, Look, Size, draw_tile, width_of_tile
 from console.mahjong.table import Meld, Seat, Table
 from console.mahjong.tiles import HIDDEN, Tile, plain, without
-from console.mahjong.view.faces import SMALL, Look, Size, draw_tile, width_of_tile
 from widgets.surface import Surface
 
 DrawTile = Callable[[Surface, int, int, Tile, Size, Look], int]

@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from console.mahjong.logs import Log
+from console.mahjong.logs.reader import Log
+from console.mahjong.logs.review import Decision, decisions
 from console.mahjong.result import Result
-from console.mahjong.review import Decision, decisions
 from console.mahjong.table import is_known
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from console.mahjong.advice import Waits
+from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Size, draw_standing, draw_tile
+from console.mahjong.tab.view_state import Scene, draw_melds, draw_row, melds_width
 from console.mahjong.tiles import Tile, labels, plain
-from console.mahjong.view.faces import LARGE, MEDIUM, SMALL, Size, draw_standing, draw_tile
-from console.mahjong.view.scene import Scene, draw_melds, draw_row, melds_width
 from widgets.surface import Span, Surface, width_of
 
 

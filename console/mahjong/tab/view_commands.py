@@ -7,12 +7,12 @@ from typing import Literal
 from console.commands import command
 from console.errors import UsageError
 from console.mahjong.advice import Advice, advise
-from console.mahjong.logs import read_log
+from console.mahjong.logs.reader import read_log
+from console.mahjong.logs.stepper import Stepper
 from console.mahjong.model import Prompt
-from console.mahjong.play import PlayPane
 from console.mahjong.protocol import Move
 from console.mahjong.result import Result
-from console.mahjong.stepper import Stepper
+from console.mahjong.tab.play_commands import PlayPane
 from console.mahjong.table import Table
 from console.pane import Shell
 

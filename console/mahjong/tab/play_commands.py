@@ -9,9 +9,9 @@ from console.mahjong.model import Prompt
 from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.protocol import Move
 from console.mahjong.result import Result
-from console.mahjong.session import SessionPane
+from console.mahjong.tab.base import SessionPane
+from console.mahjong.tab.view_state import laid_out
 from console.mahjong.tiles import Tile, in_order, label, labels, parse_tiles, plain, spoken
-from console.mahjong.view.scene import laid_out
 from console.pane import Shell
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from console.headless import Session
 from console.mahjong import mjai
 from console.mahjong.advice import Advice, advise, distance
-from console.mahjong.logs import Hand, Log, read_log
+from console.mahjong.logs.reader import Hand, Log, read_log
 from console.mahjong.moves import legal_moves
 from console.mahjong.protocol import Move
 from console.mahjong.table import Table

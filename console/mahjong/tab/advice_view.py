@@ -1,8 +1,8 @@
 """The advice panel."""
 
 from console.mahjong.advice import Advice, distance
+from console.mahjong.tab.view_state import Scene, draw_row
 from console.mahjong.tiles import Tile, compact
-from console.mahjong.view.scene import Scene, draw_row
 from widgets.surface import Surface, wrap
 
 NARROWEST = 14

@@ -2,10 +2,10 @@
 
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.result import DRAW_REASONS, Result, Win
+from console.mahjong.tab.hand_view import Pointing, draw_hand
+from console.mahjong.tab.view_state import Scene, draw_row
 from console.mahjong.table import SEATS, is_known
 from console.mahjong.tiles import dora_of, without
-from console.mahjong.view.hand import Pointing, draw_hand
-from console.mahjong.view.scene import Scene, draw_row
 from widgets.surface import Span, Surface, wrap
 
 _WIDEST = 96

@@ -9,9 +9,9 @@ import msgspec
 
 from console.errors import QuarterdeckError, UsageError
 from console.mahjong import ai
-from console.mahjong.bot import MOVE_SECONDS, Bot
 from console.mahjong.client import CONFLICT, NOT_FOUND, MahjongClient, Refusal
-from console.mahjong.follower import Follower, Reading
+from console.mahjong.event_sync import Follower, Reading
+from console.mahjong.mjai_bot import MOVE_SECONDS, Bot
 from console.mahjong.model import Prompt
 from console.mahjong.moves import CALLS, SKIP, WINS, legal_moves
 from console.mahjong.players import AI, PERSON, REMOTE, Player

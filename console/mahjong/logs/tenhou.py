@@ -3,7 +3,7 @@
 import json
 
 from console.mahjong import mjai
-from console.mahjong.logs import Hand, walk
+from console.mahjong.logs.reader import Hand, walk
 from console.mahjong.result import Result, Win
 from console.mahjong.tiles import FIRST_HONOUR, INDEX, Tile, is_red, plain, rank
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from console.errors import UsageError
-from console.mahjong import mjai, tenhou
+from console.mahjong import mjai
+from console.mahjong.logs import tenhou
 from console.storage import write_new
 
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from console.commands import Candidates, command
 from console.errors import UsageError
-from console.mahjong import export
 from console.mahjong.client import MahjongClient, Refusal
-from console.mahjong.driver import Driver, Habits
+from console.mahjong.game_loop import Driver, Habits
+from console.mahjong.logs import export
 from console.mahjong.model import Model
 from console.mahjong.players import (
     AI,

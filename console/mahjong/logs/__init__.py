@@ -1,0 +1,1 @@
+"""Game logs: reading, writing, stepping through and reviewing them."""

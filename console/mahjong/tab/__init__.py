@@ -1,0 +1,1 @@
+"""The mahjong tab's commands and drawing."""

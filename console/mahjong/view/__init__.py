@@ -1,1 +1,0 @@
-"""Drawing the table and its panels."""
