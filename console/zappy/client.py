@@ -10,8 +10,8 @@ from console.wire.address import Address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.zappy import protocol
+from console.zappy.connection import Connection, check_team
 from console.zappy.conversation import Outcome, Request
-from console.zappy.handshake import Connection, check_team
 from console.zappy.player import Player
 from console.zappy.protocol import Dead, Ejected, Level, Message, Value
 from console.zappy.rules import QUEUE_LIMIT, RITUAL_UNITS

@@ -5,10 +5,10 @@ import shlex
 from console.wire.address import parse_address
 from console.wire.frame import Description, Frame
 from console.zappy import protocol, rules
+from console.zappy.autopilot.messages import read_signal
 from console.zappy.geometry import SIDES
-from console.zappy.graphic import Report, parse_report
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
-from console.zappy.signals import read_signal
+from console.zappy.spectator_protocol import Report, parse_report
 
 _QUERIES = ("msz", "mct", "bct", "tna", "ppo", "plv", "pin", "sgt", "sst")
 _REPORTS = {

@@ -63,7 +63,7 @@ def _side(direction: int) -> str:
 
 
 async def auto(args: argparse.Namespace, session: Session) -> int:
-    from console.zappy.autopilot.crew import Crew
+    from console.zappy.autopilot.team import Crew
 
     told: dict[ZappyClient, tuple[int, str, bool]] = {}
 

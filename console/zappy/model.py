@@ -5,10 +5,10 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
-from console.zappy.graphic import parse_report
 from console.zappy.player import Player
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.world import World
+from console.zappy.spectator_model import World
+from console.zappy.spectator_protocol import parse_report
 
 _LINK_LIMIT = 256
 _ENDED_KEPT = 12

@@ -7,15 +7,15 @@ from console.commands import Words
 from console.grammar import capitalised
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
-from console.zappy.tab import guide, marks
-from console.zappy.tab.crewing import Crewing
-from console.zappy.tab.maps import PlayerCells, WorldCells
-from console.zappy.tab.player_panel import draw_player_panel
-from console.zappy.tab.playing import Playing
-from console.zappy.tab.reports import draw_checkup, draw_timing
-from console.zappy.tab.viewing import Viewing
-from console.zappy.tab.world_panel import draw_world_panel
-from console.zappy.world import World
+from console.zappy.spectator_model import World
+from console.zappy.tab import help, symbols
+from console.zappy.tab.map_view import PlayerCells, WorldCells
+from console.zappy.tab.player_commands import Playing
+from console.zappy.tab.player_view import draw_player_panel
+from console.zappy.tab.report_view import draw_checkup, draw_timing
+from console.zappy.tab.spectator_view import draw_world_panel
+from console.zappy.tab.team_commands import Crewing
+from console.zappy.tab.view_commands import Viewing
 from widgets.surface import Surface
 from widgets.torus_map import CLOSE_UP, Cell, TorusMap, fitting
 
@@ -23,7 +23,7 @@ _PLAYABLE_WIDTH = 3
 
 
 class Pane(Playing, Crewing, Viewing):
-    HELP_SECTIONS = guide.HELP
+    HELP_SECTIONS = help.HELP
 
     @property
     def tick(self) -> float | None:
@@ -35,7 +35,7 @@ class Pane(Playing, Crewing, Viewing):
         return None
 
     def hint(self) -> Words:
-        return guide.hint(self)
+        return help.hint(self)
 
     def draw(self, surface: Surface) -> None:
         page, player, model = self.page, self.player, self.model
@@ -72,8 +72,8 @@ class Pane(Playing, Crewing, Viewing):
         )
         landmarks = chain(player.chart.tiles, [player.chart.place])
         self._show(board, PlayerCells(player, self.now), landmarks, self._pick_tile)
-        board.caption(marks.PLAYER_LEGEND)
-        tips = self.shell.render_words(guide.TIPS) if self.party and player.alive else []
+        board.caption(symbols.PLAYER_LEGEND)
+        tips = self.shell.render_words(help.TIPS) if self.party and player.alive else []
         draw_player_panel(panel, self.model.shown_players, self.link, self.now, pointed, tips)
 
     def _draw_world(self, surface: Surface, world: World, torus: Torus) -> None:
@@ -84,7 +84,7 @@ class Pane(Playing, Crewing, Viewing):
         cells = WorldCells(world, self.now, self.followed)
         landmarks = [*world.eggs.values(), *(figure.place for figure in world.figures.values())]
         self._show(board, cells, landmarks, self._pick_figure)
-        board.caption(marks.WORLD_LEGEND)
+        board.caption(symbols.WORLD_LEGEND)
         draw_world_panel(panel, world, self.now, self.followed, self.cursor or self.hovered)
 
     def _show(

@@ -8,13 +8,13 @@ from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy import protocol, rules
-from console.zappy.chart import ASSUMED_SIZE, SIDE_LIMIT, Chart, read_tiles
+from console.zappy.autopilot.messages import Signal, read_signal
 from console.zappy.conversation import Conversation, Outcome, Request
 from console.zappy.geometry import SIDES, Point, Torus, offset_of
-from console.zappy.pace import Pace
 from console.zappy.protocol import Event, Verdict
+from console.zappy.remembered_map import ASSUMED_SIZE, SIDE_LIMIT, Chart, read_tiles
 from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_STONES, TOP_LEVEL, Stock
-from console.zappy.signals import Signal, read_signal
+from console.zappy.timing import Pace
 
 Phase = Literal["greeting", "naming", "slots", "size", "playing", "refused", "dead", "gone"]
 Tone = Literal["info", "good", "message", "mistake", "fault"]

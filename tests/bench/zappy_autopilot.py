@@ -17,7 +17,7 @@ from console.errors import LinkError
 from console.wire.journal import Journal
 from console.wire.process import ProcessLink
 from console.wire.supervisor import own_command
-from console.zappy.autopilot.crew import Crew
+from console.zappy.autopilot.team import Crew
 from console.zappy.client import ZappyClient
 from tests.bench.report import heading
 

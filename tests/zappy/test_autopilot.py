@@ -7,11 +7,11 @@ import pytest
 
 from console.errors import LinkError
 from console.zappy import rules
-from console.zappy.autopilot import errands
-from console.zappy.autopilot.crew import Crew
-from console.zappy.autopilot.driving import ERRAND, drive
+from console.zappy.autopilot import plans
 from console.zappy.autopilot.pilot import Pilot
-from console.zappy.autopilot.radio import Radio
+from console.zappy.autopilot.runner import ERRAND, drive
+from console.zappy.autopilot.team import Crew
+from console.zappy.autopilot.team_state import Radio
 from console.zappy.client import ZappyClient
 from console.zappy.geometry import Torus
 from console.zappy.player import Player
@@ -98,14 +98,12 @@ async def test_one_person_reaches_level_8_by_calling_the_sandboxs_team_mates():
         player, pilot = client.player, Pilot(client.player, rng)
         while player.alive:
             if player.food(client.link.journal.now()) < 9:
-                plan = errands.fetch(player, rules.FOOD, rng)
+                plan = plans.fetch(player, rules.FOOD, rng)
             elif player.level > 1:
                 plan = pilot.summon()
             else:
                 plan = (
-                    errands.perform_ritual(player)
-                    if player.stock[1]
-                    else errands.fetch(player, 1, rng)
+                    plans.perform_ritual(player) if player.stock[1] else plans.fetch(player, 1, rng)
                 )
             with contextlib.suppress(LinkError):  # The server hangs up on winners.
                 await drive(client, plan, ERRAND)

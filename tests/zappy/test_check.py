@@ -4,7 +4,7 @@ import pytest
 
 from console.errors import LinkError
 from console.wire.journal import Journal
-from console.zappy.check.joining import SLOTS_NEEDED
+from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.runner import run_check
 from console.zappy.check.suite import CRASH_RULES, RULES
 from console.zappy.sandbox.server import Visitor

@@ -6,7 +6,7 @@ import pytest
 
 from console.zappy import protocol, rules
 from console.zappy.geometry import EAST, NORTH, Torus
-from console.zappy.sandbox import gallery
+from console.zappy.sandbox import spectator_queries
 from console.zappy.sandbox.game import Game
 from tests.zappy.noise import noise
 
@@ -177,7 +177,9 @@ def test_a_spectators_queries(table):
         "hello": "suc",
     }
     assert player.id == 0
-    assert {query: gallery.answer(table.game, query, 100)[0] for query in answers} == answers
+    assert {
+        query: spectator_queries.answer(table.game, query, 100)[0] for query in answers
+    } == answers
 
 
 @pytest.mark.parametrize("seed", range(5))

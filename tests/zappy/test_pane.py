@@ -3,7 +3,7 @@ import contextlib
 import pytest
 
 from console.zappy import rules
-from console.zappy.tab import crewing
+from console.zappy.tab import team_commands
 from tests.peers import serve
 from tests.support import console
 from tests.zappy.servers import SpecOnly, answering, netcat, running
@@ -124,7 +124,7 @@ async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
 
 
 async def test_autoplay_wins_and_starts_the_next_game(monkeypatch):
-    monkeypatch.setattr(crewing, "_ENDING_SECONDS", 0)
+    monkeypatch.setattr(team_commands, "_ENDING_SECONDS", 0)
     async with playing() as person:
         first = person.pane.player
         await person.run("autoplay")

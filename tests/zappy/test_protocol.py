@@ -8,12 +8,12 @@ import pytest
 from console.errors import UsageError
 from console.wire.frame import Frame
 from console.zappy import protocol
+from console.zappy.autopilot.messages import STATES, Signal, read_signal, team_tag
 from console.zappy.describe import describe, reproduce
 from console.zappy.geometry import HEADINGS, NORTH, Torus, cone, direction_of, offset_of
-from console.zappy.graphic import Report, parse_report
 from console.zappy.protocol import Ejected, Level, Message, Number, Sight, Size, Unknown
 from console.zappy.rules import COSTS
-from console.zappy.signals import STATES, Signal, read_signal, team_tag
+from console.zappy.spectator_protocol import Report, parse_report
 from tests.zappy.noise import noise
 
 

@@ -11,12 +11,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from console.zappy import rules
-from console.zappy.autopilot import errands
-from console.zappy.autopilot.errands import Plan, Step
-from console.zappy.autopilot.radio import Mate, Radio
+from console.zappy.autopilot import plans
+from console.zappy.autopilot.messages import CALL, COMING, FORAGE, HERE, LAY, READY, SUMMON
+from console.zappy.autopilot.plans import Plan, Step
+from console.zappy.autopilot.team_state import Mate, Radio
 from console.zappy.player import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES, TOP_LEVEL, Stock
-from console.zappy.signals import CALL, COMING, FORAGE, HERE, LAY, READY, SUMMON
 
 _ESCORT = "z"
 """An escort's name starts with this, so it sorts after every player who would lead."""
@@ -46,7 +46,7 @@ class Pilot:
             self._take_stock()
             if self.player.level == 1 and self._can_rise_alone():
                 missing = rules.lacking(RITUAL_STONES[1], self.player.chart.here.stock)
-                commands = [*errands.setting(missing), "Incantation"]
+                commands = [*plans.setting(missing), "Incantation"]
                 yield Step(
                     "Ritual for level 2", "it takes one player and widens the view", commands
                 )
@@ -136,9 +136,7 @@ class Pilot:
             goal, why = "Wait for the team", self._waiting_for()
         wanted = (max(0, target + 4 - player.stock[FOOD]), *stones[1:])
         news = self._reporting(READY if self._fed else FORAGE)
-        return Step(
-            goal, why, [*news, *errands.forage(player, wanted, self._rng), *self._counting()]
-        )
+        return Step(goal, why, [*news, *plans.forage(player, wanted, self._rng), *self._counting()])
 
     def _waiting_for(self) -> str:
         level = self.player.level
@@ -229,7 +227,7 @@ class Pilot:
             shares, short = _share_out(missing, {radio.name: player.stock, **holders})
             if any(short):
                 return f"the team lacks {rules.in_words(short)}"
-            own = errands.setting(shares.pop(radio.name, rules.NOTHING))
+            own = plans.setting(shares.pop(radio.name, rules.NOTHING))
             order = [radio.say(LAY, tuple(shares.items()))] if shares else []
             yield Step(goal, "laying the stones", [*order, *own])
             for _ in range(max(map(sum, shares.values()), default=0) + 4):
@@ -256,7 +254,7 @@ class Pilot:
                 yield Step(goal, "a team-mate calls", [*left, *step, *self._counting()])
             elif share and caller is not obeyed:
                 obeyed = caller
-                yield Step(goal, "laying its share of the stones", errands.setting(share))
+                yield Step(goal, "laying its share of the stones", plans.setting(share))
                 yield Step(goal, "laying its share of the stones", [radio.say(HERE)])
             else:
                 unanswered = caller.signal.state != LAY and player.spent - radio.said_at > 100

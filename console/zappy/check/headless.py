@@ -7,10 +7,10 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.headless import Session, warn
 from console.wire.address import parse_address
-from console.zappy.check.joining import FILLED_AT_MOST, SLOTS_NEEDED
+from console.zappy.check.rules.joining import FILLED_AT_MOST, SLOTS_NEEDED
 from console.zappy.check.runner import run_check
 from console.zappy.check.suite import CRASH_RULES, RULES
-from console.zappy.handshake import check_team
+from console.zappy.connection import check_team
 from console.zappy.model import Finding
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 

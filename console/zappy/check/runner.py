@@ -9,8 +9,8 @@ from console.errors import LinkError
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.link import Link
-from console.zappy.check.bench import Bench, NoSeat
-from console.zappy.check.probe import Probe, Trial
+from console.zappy.check.fixtures import Bench, NoSeat
+from console.zappy.check.raw_client import Probe, Trial
 from console.zappy.check.suite import CRASH_RULES, RULES
 from console.zappy.check.verdicts import Silence, Skip, Verdict
 from console.zappy.model import Finding

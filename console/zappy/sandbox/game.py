@@ -9,7 +9,7 @@ from functools import partial
 from console.zappy import protocol, rules
 from console.zappy.geometry import HEADINGS, Point, Torus, cone, direction_of
 from console.zappy.rules import FOOD, QUERIES, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
-from console.zappy.sandbox import reports
+from console.zappy.sandbox import spectator_lines
 from console.zappy.sandbox.board import Board, Egg, Trantorian
 
 _EGG_LIMIT = 10_000
@@ -70,7 +70,7 @@ class Game:
         egg = Egg(next(self._egg_ids), team, place, parent)
         self.eggs[team].append(egg)
         self.board.squares[place].eggs.append(egg)
-        self.report(reports.enw(egg))
+        self.report(spectator_lines.enw(egg))
 
     def join(
         self, team: str, tell: Callable[[str], None], hang_up: Callable[[], None]
@@ -86,7 +86,7 @@ class Game:
         self.board.squares[player.place].players.append(player)
         tell(str(len(self.eggs[team])))
         tell(f"{self.board.torus.width} {self.board.torus.height}")
-        self.report(reports.pnw(player), reports.pin(player), f"ebo #{egg.id}")
+        self.report(spectator_lines.pnw(player), spectator_lines.pin(player), f"ebo #{egg.id}")
         self.after(rules.FOOD_UNITS, partial(self.eat, player))
         return player
 
@@ -143,7 +143,7 @@ class Game:
     def respawn(self) -> None:
         grown = self.board.top_up()
         if self.spectators:
-            self.report(*(reports.bct(self.board, place) for place in grown))
+            self.report(*(spectator_lines.bct(self.board, place) for place in grown))
         self.after(rules.RESPAWN_UNITS, self.respawn)
 
     def eat(self, player: Trantorian) -> None:
@@ -151,7 +151,7 @@ class Game:
             return
         player.stock[FOOD] -= 1
         if player.stock[FOOD] > 0:
-            self.report(reports.pin(player))
+            self.report(spectator_lines.pin(player))
             self.after(rules.FOOD_UNITS, partial(self.eat, player))
         else:
             player.tell("dead")
@@ -160,12 +160,12 @@ class Game:
 
     def forward(self, player: Trantorian, _: str) -> str:
         self.board.move(player, HEADINGS[player.facing])
-        self.report(reports.ppo(player))
+        self.report(spectator_lines.ppo(player))
         return "ok"
 
     def turn(self, quarters: int, player: Trantorian, _: str) -> str:
         player.facing = (player.facing + quarters) % 4
-        self.report(reports.ppo(player))
+        self.report(spectator_lines.ppo(player))
         return "ok"
 
     def look(self, player: Trantorian, _: str) -> str:
@@ -206,7 +206,7 @@ class Game:
         for victim in victims:
             self.board.move(victim, (x, y))
             victim.tell(f"eject: {direction_of((-x, -y), victim.facing)}")
-            self.report(reports.ppo(victim))
+            self.report(spectator_lines.ppo(victim))
         return "ok"
 
     def take(self, player: Trantorian, name: str) -> str:
@@ -224,8 +224,8 @@ class Game:
         player.stock[resource] += gain
         self.board.add(player.place, resource, -gain)
         if self.spectators:
-            tile = reports.bct(self.board, player.place)
-            self.report(f"{word} #{player.id} {resource}", reports.pin(player), tile)
+            tile = spectator_lines.bct(self.board, player.place)
+            self.report(f"{word} #{player.id} {resource}", spectator_lines.pin(player), tile)
         return "ok"
 
     def _remove_egg(self, egg: Egg) -> None:
@@ -253,7 +253,7 @@ class Game:
         for member in circle:
             member.frozen = True
             member.tell("Elevation underway")
-        self.report(reports.pic(circle))
+        self.report(spectator_lines.pic(circle))
         self.after(rules.RITUAL_UNITS, partial(self.end_ritual, player.place, circle, remaining))
 
     def end_ritual(
@@ -266,7 +266,7 @@ class Game:
         self.report(f"pie {place[0]} {place[1]} {int(bool(risen))}")
         for member in risen:
             member.level += 1
-            self.report(reports.plv(member))
+            self.report(spectator_lines.plv(member))
         if risen:
             self.use_stones(place, level)
         living = [member for member in circle if member.alive]
@@ -283,7 +283,7 @@ class Game:
     def use_stones(self, place: Point, level: int) -> None:
         for resource, count in enumerate(RITUAL_STONES[level]):
             self.board.add(place, resource, -count)
-        self.report(reports.bct(self.board, place))
+        self.report(spectator_lines.bct(self.board, place))
 
     def _crown_if_won(self, team: str) -> None:
         players = list(self.players.values())

@@ -11,10 +11,10 @@ from console.headless import Session
 from console.wire.lines import LineReader
 from console.wire.sandbox_process import announce, follow_console, listening
 from console.zappy.cli import MAX_FREQUENCY
+from console.zappy.connection import check_team
 from console.zappy.geometry import Torus
-from console.zappy.handshake import check_team
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.sandbox import gallery
+from console.zappy.sandbox import spectator_queries
 from console.zappy.sandbox.board import Trantorian
 from console.zappy.sandbox.game import Game
 
@@ -100,7 +100,7 @@ class Visitor(asyncio.BufferedProtocol):
         elif line == SPECTATOR_TEAM:
             self.watching = True
             server.game.spectators.append(self.tell)
-            for report in gallery.greeting(server.game, server.frequency):
+            for report in spectator_queries.greeting(server.game, server.frequency):
                 self.tell(report)
         else:
             if server.game.winner is not None and line in server.game.eggs:
@@ -108,12 +108,14 @@ class Visitor(asyncio.BufferedProtocol):
             self.player = server.game.join(line, self.tell, self.hang_up)
 
     def _answer_spectator(self, query: str) -> None:
-        match gallery.read_query(query):
+        match spectator_queries.read_query(query):
             case "sst", [frequency] if 1 <= frequency <= MAX_FREQUENCY:
                 self.server.set_clock(self.server.paused, frequency)
                 self.tell(f"sst {frequency}")
             case _:
-                for line in gallery.answer(self.server.game, query, self.server.frequency):
+                for line in spectator_queries.answer(
+                    self.server.game, query, self.server.frequency
+                ):
                     self.tell(line)
 
     def _line_received(self, data: bytes, eol: bool) -> None:

@@ -10,14 +10,14 @@ from console.tab_options import Options
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.link import Link
+from console.zappy.connection import check_team
 from console.zappy.geometry import Point, Torus
-from console.zappy.handshake import check_team
 from console.zappy.model import Model
 from console.zappy.options import DEFAULT_PORT
 from console.zappy.player import Player
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.spectator import Spectator
-from console.zappy.tab.party import SANDBOX_FREQUENCY, Party, Seat
+from console.zappy.spectator_client import Spectator
+from console.zappy.tab.held_players import SANDBOX_FREQUENCY, Party, Seat
 
 Page = Literal["play", "watch", "timing", "check"]
 

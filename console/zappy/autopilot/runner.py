@@ -3,7 +3,7 @@
 import asyncio
 
 from console.errors import Timeout
-from console.zappy.autopilot.errands import Plan
+from console.zappy.autopilot.plans import Plan
 from console.zappy.client import ZappyClient
 
 AUTOPILOT, ASSIST, ERRAND = "autopilot", "assist", "errand"

@@ -10,10 +10,10 @@ from console.errors import LinkError
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.sandbox_process import SandboxProcess
-from console.zappy.autopilot import errands
-from console.zappy.autopilot.driving import ASSIST, AUTOPILOT, announce_goal, drive
-from console.zappy.autopilot.errands import Plan
+from console.zappy.autopilot import plans
 from console.zappy.autopilot.pilot import Pilot
+from console.zappy.autopilot.plans import Plan
+from console.zappy.autopilot.runner import ASSIST, AUTOPILOT, announce_goal, drive
 from console.zappy.client import ZappyClient
 from console.zappy.rules import FOOD_UNITS, QUERIES, QUEUE_LIMIT
 
@@ -167,7 +167,7 @@ class Party:
         player, now = seat.client.player, self._journal.now()
         hungry = player.life(now) < _ASSIST_BELOW * FOOD_UNITS
         if hungry and self._assists(seat, now):
-            self.start(seat, errands.feed(player, _ASSIST_UP_TO, self.rng), ASSIST)
+            self.start(seat, plans.feed(player, _ASSIST_UP_TO, self.rng), ASSIST)
             return
         units, looked = player.pace.at(now), player.chart.looked
         rested = now - seat.refreshed > _REFRESH_SECONDS or not player.pace.running

@@ -7,8 +7,8 @@ from string import ascii_lowercase
 from console.zappy.geometry import Point
 from console.zappy.player import Player
 from console.zappy.rules import NOTHING
-from console.zappy.tab import marks
-from console.zappy.world import World
+from console.zappy.spectator_model import World
+from console.zappy.tab import symbols
 from widgets.surface import Span
 from widgets.torus_map import Cell
 
@@ -29,7 +29,7 @@ class PlayerCells:
         self._sound: dict[Point, Span] = {}
         if (heard := player.last_call) and self._units - heard.units < _FRESH_UNITS:
             place = player.chart.torus.shift(heard.place, heard.toward)
-            self._sound[place] = (marks.arrow(heard.toward), "bold info")
+            self._sound[place] = (symbols.arrow(heard.toward), "bold info")
 
     def __call__(self, place: Point, dark: bool) -> Cell:
         tile, in_cone = self._chart.tiles.get(place), place in self._cone
@@ -44,24 +44,24 @@ class PlayerCells:
             age = self._units - tile.seen
             fade = "" if age < _FRESH_UNITS else "{}/65" if age < _OLD_UNITS else "dim faint"
             back = _REMEMBERED[age < _OLD_UNITS][dark]
-            items = marks.item_marks(tile.stock, fade)
+            items = symbols.item_marks(tile.stock, fade)
             if age < _COMPANY_UNITS or in_cone:
-                figures += [(marks.OTHER, "bold text")] * min(tile.others, 3)
-            figures += [(marks.EGG, "muted")] * bool(tile.eggs)
+                figures += [(symbols.OTHER, "bold text")] * min(tile.others, 3)
+            figures += [(symbols.EGG, "muted")] * bool(tile.eggs)
         if not in_cone:
             return Cell(back, figures, items)
         if place == self._chart.place and self._player.talk.in_ritual:
             return Cell(
-                _RITUAL_BACK, figures, marks.item_marks(self._chart.here.stock), _RITUAL_MARK
+                _RITUAL_BACK, figures, symbols.item_marks(self._chart.here.stock), _RITUAL_MARK
             )
         if place == self._chart.place:
-            return Cell("accent/30", figures, marks.item_marks(self._chart.here.stock))
+            return Cell("accent/30", figures, symbols.item_marks(self._chart.here.stock))
         return Cell("accent/14" if dark else "accent/19", figures, items, ("˙", "accent"))
 
     def _own_mark(self) -> Span:
         if self._player.phase == "dead":
             return "†", "bold bad"
-        return marks.FACINGS[self._chart.facing], "bold text"
+        return symbols.FACINGS[self._chart.facing], "bold text"
 
 
 class WorldCells:
@@ -79,22 +79,22 @@ class WorldCells:
         for (place, team), numbers in groups.items():
             letter, ink = badges.get(team, NO_BADGE)
             first = world.figures[numbers[0]]
-            alone = f"{marks.FACINGS[first.facing]}{first.level}"
+            alone = f"{symbols.FACINGS[first.facing]}{first.level}"
             style = f"bold reverse {ink}" if followed in numbers else f"bold {ink}"
             text = letter + (alone if len(numbers) == 1 else f"×{len(numbers)}")
             self._figures[place] += [(char, style) for char in text]
             self._backs[place] = f"{ink}/25"
         for place in set(world.eggs.values()):
-            self._figures[place].append((marks.EGG, "faint"))
+            self._figures[place].append((symbols.EGG, "faint"))
         for place in world.rituals:
             self._backs[place], self._corners[place] = _RITUAL_BACK, _RITUAL_MARK
 
     def __call__(self, place: Point, dark: bool) -> Cell:
         back = self._backs.get(place)
         return Cell(
-            back or marks.chequer(dark),
+            back or symbols.chequer(dark),
             self._figures.get(place, ()),
-            marks.item_marks(self._world.tiles.get(place, NOTHING), "" if back else "{}/65"),
+            symbols.item_marks(self._world.tiles.get(place, NOTHING), "" if back else "{}/65"),
             self._corners.get(place),
         )
 
@@ -106,4 +106,4 @@ def team_badges(world: World) -> dict[str, Span]:
     initials = [name[:1].lower() for name in ranked]
     distinct = len(set(initials) & set(ascii_lowercase)) == len(ranked)
     letters = initials if distinct else cycle(ascii_lowercase)
-    return dict(zip(ranked, zip(letters, cycle(marks.TEAM_INKS)), strict=False))
+    return dict(zip(ranked, zip(letters, cycle(symbols.TEAM_INKS)), strict=False))

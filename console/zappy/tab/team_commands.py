@@ -5,12 +5,12 @@ from typing import Literal
 
 from console.commands import command
 from console.errors import UsageError
-from console.zappy.autopilot.driving import AUTOPILOT
+from console.zappy.autopilot.runner import AUTOPILOT
 from console.zappy.cli import MAX_FREQUENCY
 from console.zappy.rules import FOOD_UNITS, SPECTATOR_TEAM
 from console.zappy.tab.base import ZappyTab
-from console.zappy.tab.party import Seat
-from console.zappy.tab.playing import in_play
+from console.zappy.tab.held_players import Seat
+from console.zappy.tab.player_commands import in_play
 
 _SPEEDS = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
 _HELD_LIMIT = 32

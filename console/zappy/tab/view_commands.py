@@ -8,7 +8,7 @@ from console.wire.sandbox_process import SandboxProcess
 from console.zappy.geometry import HEADINGS, Point
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.tab.base import ZappyTab
-from console.zappy.tab.playing import ARROWS, WAYS, Way
+from console.zappy.tab.player_commands import ARROWS, WAYS, Way
 from widgets.fields import Field
 
 
@@ -116,7 +116,7 @@ class Viewing(ZappyTab):
 
     @command("check", "Test the server against the rules", keys="C", footer="check")
     async def check_server(self) -> None:
-        from console.zappy.check.joining import SLOTS_NEEDED
+        from console.zappy.check.rules.joining import SLOTS_NEEDED
 
         party = self.joined()
         teams = ["red", "blue"]

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from console.grammar import counted
 from console.zappy import rules
+from console.zappy.autopilot.messages import team_tag
 from console.zappy.geometry import SIDES, Point
 from console.zappy.player import Player, Tone
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES
-from console.zappy.signals import team_tag
-from console.zappy.tab import marks
+from console.zappy.tab import symbols
 from widgets.charts import bar, duration
 from widgets.surface import Span, Spans, Surface, wrap
 
@@ -61,10 +61,10 @@ def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
         surface.line(y, ending, "bold good" if player.has_won else "bold bad")
         return
     life, unit = player.life(now), player.pace.unit
-    ink = "bad" if starving(player, now) else marks.INKS[FOOD]
+    ink = "bad" if starving(player, now) else symbols.INKS[FOOD]
     left = duration(life * unit) if unit else f"{life:.0f} u"
     label: list[str | Span] = [
-        (marks.GLYPHS[FOOD], marks.INKS[FOOD]),
+        (symbols.GLYPHS[FOOD], symbols.INKS[FOOD]),
         f" food {player.food(now):<3}",
     ]
     surface.line(y, [*label, *bar(life / _FULL_UNITS, max(surface.width - 18, 0), ink)])
@@ -93,7 +93,7 @@ def _draw_roster(
         ]
         if roomy:
             doing = player.goal or (player.talk.pending[0].text if player.talk.pending else "")
-            spans += [(f" {player.food(now):>3}●", marks.INKS[FOOD]), (f" {doing}", "muted")]
+            spans += [(f" {player.food(now):>3}●", symbols.INKS[FOOD]), (f" {doing}", "muted")]
         chip.line(0, spans)
         if name == link:
             chip.view(0, 0).tint("cursor")
@@ -112,7 +112,7 @@ def _draw_needs(surface: Surface, y: int, player: Player, cramped: bool) -> int:
         row, column = divmod(stone - 1, across)
         cell = surface.view(column * width, y + 1 + row, width, 1)
         held, need, lying = player.stock[stone], needs[stone], here.stock[stone]
-        glyph = (f"{marks.GLYPHS[stone]} ", f"bold {marks.INKS[stone]}")
+        glyph = (f"{symbols.GLYPHS[stone]} ", f"bold {symbols.INKS[stone]}")
         tally = _tally(held, need, held + lying)
         if cramped:
             cell.line(0, [glyph, *tally])
@@ -123,7 +123,7 @@ def _draw_needs(surface: Surface, y: int, player: Player, cramped: bool) -> int:
     y += 1 + len(rules.RESOURCES[1:]) // across
     if not rising:
         return y
-    surface.line(y, [(marks.OTHER, "bold"), " players here"])
+    surface.line(y, [(symbols.OTHER, "bold"), " players here"])
     present = here.others + 1
     surface.line(y, _tally(present, RITUAL_PLAYERS[player.level], present), align="right")
     return y + 1
@@ -150,7 +150,9 @@ def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, 
         moves = counted(len(chart.route(place)), "move")
         surface.rule(y, f"Tile {place[0]},{place[1]}", moves + age)
     spans = (
-        marks.contents(tile.stock, tile.others, tile.eggs) if tile else [("not seen yet", "faint")]
+        symbols.contents(tile.stock, tile.others, tile.eggs)
+        if tile
+        else [("not seen yet", "faint")]
     )
     rows = 1 if surface.height < 18 else 2
     surface.view(0, y + 1, None, rows).paragraph(0, spans)
@@ -200,7 +202,7 @@ def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None
     if heard and heard.signal and calling:
         whose = "Team" if heard.signal.tag == team_tag(player.team) else "Rival"
         words = f"{whose} call: {SIDES[heard.direction]}"
-        lines.append([(f"{marks.arrow(heard.toward)} {words}", "info")])
+        lines.append([(f"{symbols.arrow(heard.toward)} {words}", "info")])
     entries = [entry for entry in reversed(player.log) if entry != player.last_flag]
     for entry in filter(None, [player.last_flag, *entries]):
         prefix, ink = _TONES[entry.tone]

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from console.zappy.check.bench import Bench
+from console.zappy.check.fixtures import Bench
 from console.zappy.check.verdicts import Warn
 
 

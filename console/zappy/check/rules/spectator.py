@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from console.zappy.check.bench import Bench
-from console.zappy.check.probe import Probe, Watcher
+from console.zappy.check.fixtures import Bench
+from console.zappy.check.raw_client import Probe, Watcher
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS
-from console.zappy.graphic import parse_report
 from console.zappy.rules import SPECTATOR_TEAM
+from console.zappy.spectator_protocol import parse_report
 
 
 @contextlib.asynccontextmanager

@@ -3,13 +3,13 @@
 from console.commands import Key, Words
 from console.pane import Section
 from console.zappy import rules
-from console.zappy.autopilot.driving import AUTOPILOT
+from console.zappy.autopilot.runner import AUTOPILOT
 from console.zappy.player import Player
 from console.zappy.rules import FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
-from console.zappy.tab import marks
+from console.zappy.tab import symbols
 from console.zappy.tab.base import ZappyTab
-from console.zappy.tab.party import Party
-from console.zappy.tab.player_panel import starving
+from console.zappy.tab.held_players import Party
+from console.zappy.tab.player_view import starving
 
 _FAST_FREQUENCY = 45
 _RITUAL_FOOD = 9
@@ -46,15 +46,15 @@ HELP = (
     Section(
         "The map",
         legend=[
-            ((marks.FACINGS, "bold"), "you and your facing"),
+            ((symbols.FACINGS, "bold"), "you and your facing"),
             (("r▲2 r×6", "bold"), "when watching: a player's team, facing and level; six players"),
             (("˙", "accent on accent/19"), "in your cone of vision; other tiles fade with age"),
             (("·", "faint"), "not seen yet"),
-            (marks.OTHER, "another player"),
-            (marks.EGG, "an egg"),
+            (symbols.OTHER, "another player"),
+            (symbols.EGG, "an egg"),
             (("↗", "info"), "the way that the latest broadcast came from"),
             (("* »", "series5"), "when watching: a ritual, a broadcast"),
-            *(((marks.GLYPHS[n], marks.INKS[n]), name) for n, name in enumerate(RESOURCES)),
+            *(((symbols.GLYPHS[n], symbols.INKS[n]), name) for n, name in enumerate(RESOURCES)),
         ],
     ),
 )
@@ -166,7 +166,7 @@ def _next_step(player: Player, party: Party, now: float) -> Words:
     if level == 1 and (any(short) or len(player.chart.tiles) <= 4):
         return [
             "Goal: level 8. Arrows walk. Find a linemate stone (",
-            (marks.GLYPHS[1], marks.INKS[1]),
+            (symbols.GLYPHS[1], symbols.INKS[1]),
             "), take it with ",
             Key("collect"),
             ".",

@@ -2,9 +2,9 @@
 
 from console.zappy.geometry import Point
 from console.zappy.rules import FOOD, NOTHING, RITUAL_UNITS
-from console.zappy.tab import marks
-from console.zappy.tab.maps import NO_BADGE, team_badges
-from console.zappy.world import World
+from console.zappy.spectator_model import World
+from console.zappy.tab import symbols
+from console.zappy.tab.map_view import NO_BADGE, team_badges
 from widgets.charts import bar
 from widgets.surface import Surface
 
@@ -27,7 +27,7 @@ def draw_world_panel(
         state = ("wins ", "bold good") if team == world.winner else state
         surface.line(y, [name, state, " ".join(map(str, levels))])
         y += 1
-    surface.line(y, f"{marks.EGG} {len(world.eggs)} eggs", "muted")
+    surface.line(y, f"{symbols.EGG} {len(world.eggs)} eggs", "muted")
     y += 1
     for (x, row), ritual in list(world.rituals.items())[:3]:
         share = (now - ritual.began) * (world.frequency or 100) / RITUAL_UNITS
@@ -42,14 +42,14 @@ def draw_world_panel(
         y += gap
         title = [(f"#{followed} {figure.team}", f"bold {badges.get(figure.team, NO_BADGE)[1]}")]
         surface.rule(y, title, f"level {figure.level} at {figure.place[0]},{figure.place[1]}")
-        surface.view(0, y + 1, None, 3).paragraph(0, marks.contents(figure.stock))
+        surface.view(0, y + 1, None, 3).paragraph(0, symbols.contents(figure.stock))
         y += 4
     if pointed:
         y += gap
         surface.rule(y, f"Tile {pointed[0]},{pointed[1]}")
         players = sum(figure.place == pointed for figure in world.figures.values())
         eggs = sum(place == pointed for place in world.eggs.values())
-        spans = marks.contents(world.tiles.get(pointed, NOTHING), players, eggs)
+        spans = symbols.contents(world.tiles.get(pointed, NOTHING), players, eggs)
         surface.view(0, y + 1, None, 2).paragraph(0, spans)
         y += 3
     log = surface.view(0, y + gap)
@@ -67,7 +67,7 @@ def _draw_roster(surface: Surface, y: int, world: World, followed: int | None) -
     for index, (number, figure) in enumerate(shown):
         chip = surface.view(index // rows * _CHIP_WIDTH, y + 1 + index % rows, _CHIP_WIDTH - 1, 1)
         letter, ink = badges.get(figure.team, NO_BADGE)
-        food = (f"{figure.stock[FOOD]:>3}{marks.GLYPHS[FOOD]}", marks.INKS[FOOD])
+        food = (f"{figure.stock[FOOD]:>3}{symbols.GLYPHS[FOOD]}", symbols.INKS[FOOD])
         chip.line(0, [(f"{letter} #{number:<3} ", ink), (f"{figure.level} ", "bold"), food])
         if number == followed:
             chip.tint("cursor")

@@ -1,9 +1,9 @@
 """Rules that take two players: broadcasts, sight and Eject."""
 
 from console.zappy import protocol
-from console.zappy.check import meeting
-from console.zappy.check.bench import Bench, both
-from console.zappy.check.probe import Probe
+from console.zappy.check import positioning
+from console.zappy.check.fixtures import Bench, both
+from console.zappy.check.raw_client import Probe
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
 from console.zappy.protocol import Ejected, Message
@@ -112,7 +112,7 @@ async def sound(bench: Bench) -> str:
         turn = ("Right",) if index >= len(_LAP) else ()
         await both(speaker.go(speaker.torus.shift(listener.place, offset)), listener.move(*turn))
         heard, wanted = (
-            await meeting.direction_heard(listener, speaker),
+            await positioning.direction_heard(listener, speaker),
             direction_of(offset, listener.facing),
         )
         heard_any |= heard is not None
@@ -168,7 +168,7 @@ async def _push_round(bench: Bench) -> list[tuple[int, int | None, bool]]:
         told = await victim.notice(lambda event: isinstance(event, Ejected))
         x, y = HEADINGS[pusher.facing]
         await pusher.move("Forward")
-        moved = await meeting.together(pusher)
+        moved = await positioning.together(pusher)
         direction = told.direction if isinstance(told, Ejected) else None
         pushes.append((direction_of((-x, -y), victim.facing), direction, moved))
         victim.place, bench.aligned = pusher.place, moved

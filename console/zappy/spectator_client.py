@@ -8,9 +8,9 @@ from console.wire.address import Address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.zappy import protocol
-from console.zappy.handshake import Connection
+from console.zappy.connection import Connection
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.world import World
+from console.zappy.spectator_model import World
 
 _POLL_SECONDS = 0.5
 _TILES_A_POLL = 100

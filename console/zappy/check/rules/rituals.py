@@ -3,13 +3,13 @@
 import asyncio
 from typing import NamedTuple
 
-from console.zappy.check import meeting
-from console.zappy.check.bench import Bench
-from console.zappy.check.probe import Line, Probe
+from console.zappy.check import positioning
+from console.zappy.check.fixtures import Bench
+from console.zappy.check.raw_client import Line, Probe
 from console.zappy.check.verdicts import Fail, Skip, Warn
-from console.zappy.graphic import parse_report
 from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
 from console.zappy.rules import RITUAL_UNITS
+from console.zappy.spectator_protocol import parse_report
 
 _KO = Verdict(False)
 
@@ -181,7 +181,7 @@ async def _spoil_ritual(bench: Bench) -> Spoilt:
     thief = await bench.player(food=7)
     await _lay_linemate(thief)
     caster = await bench.player("D", 0)
-    await meeting.meet(caster, thief, bench.watching)
+    await positioning.meet(caster, thief, bench.watching)
     if not await caster.count_here("linemate"):
         raise Skip("the second player did not find the stone")
     since = bench.watcher.count if bench.watcher else 0

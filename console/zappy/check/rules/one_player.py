@@ -3,8 +3,8 @@
 import asyncio
 
 from console.zappy import protocol
-from console.zappy.check.bench import Bench
-from console.zappy.check.probe import Probe
+from console.zappy.check.fixtures import Bench
+from console.zappy.check.raw_client import Probe
 from console.zappy.check.verdicts import Fail, Silence, Skip, Warn
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
-from console.zappy.chart import SIDE_LIMIT
+from console.zappy.autopilot.messages import read_signal
 from console.zappy.geometry import Point, Torus
-from console.zappy.graphic import Report, parse_report
+from console.zappy.remembered_map import SIDE_LIMIT
 from console.zappy.rules import NOTHING, SPECTATOR_TEAM, Stock
-from console.zappy.signals import read_signal
+from console.zappy.spectator_protocol import Report, parse_report
 
 _LIMIT = 2000
 """Of players, of eggs, of rituals and of open queries."""

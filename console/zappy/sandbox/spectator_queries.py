@@ -2,10 +2,14 @@
 
 import re
 
-from console.zappy.sandbox import reports
+from console.zappy.sandbox import spectator_lines
 from console.zappy.sandbox.game import Game
 
-_ABOUT_A_PLAYER = {"ppo": reports.ppo, "plv": reports.plv, "pin": reports.pin}
+_ABOUT_A_PLAYER = {
+    "ppo": spectator_lines.ppo,
+    "plv": spectator_lines.plv,
+    "pin": spectator_lines.pin,
+}
 _NUMBERS = re.compile(r"(#?[0-9]{1,9}( +|$))*")
 
 
@@ -14,8 +18,12 @@ def greeting(game: Game, frequency: int) -> list[str]:
         line for query in ("msz", "sgt", "mct", "tna") for line in answer(game, query, frequency)
     ]
     for player in game.players.values():
-        lines += reports.pnw(player), reports.pin(player), reports.plv(player)
-    lines += [reports.enw(egg) for eggs in game.eggs.values() for egg in eggs]
+        lines += (
+            spectator_lines.pnw(player),
+            spectator_lines.pin(player),
+            spectator_lines.plv(player),
+        )
+    lines += [spectator_lines.enw(egg) for eggs in game.eggs.values() for egg in eggs]
     return lines if game.winner is None else [*lines, f"seg {game.winner}"]
 
 
@@ -37,9 +45,9 @@ def answer(game: Game, query: str, frequency: int) -> list[str]:
         case "tna", []:
             return [f"tna {team}" for team in game.eggs]
         case "mct", []:
-            return [reports.bct(board, place) for place in board.squares]
+            return [spectator_lines.bct(board, place) for place in board.squares]
         case "bct", [x, y] if (x, y) in board.squares:
-            return [reports.bct(board, (x, y))]
+            return [spectator_lines.bct(board, (x, y))]
         case word, [number] if word in _ABOUT_A_PLAYER and number in game.players:
             return [_ABOUT_A_PLAYER[word](game.players[number])]
         case word, _ if word in ("msz", "sgt", "sst", "tna", "mct", "bct", *_ABOUT_A_PLAYER):

@@ -8,11 +8,11 @@ from typing import Any, TypeVar
 
 from console.errors import LinkError
 from console.zappy import protocol
-from console.zappy.chart import SIDE_LIMIT
-from console.zappy.check import meeting
-from console.zappy.check.probe import Line, Probe, Trial, Watcher
+from console.zappy.check import positioning
+from console.zappy.check.raw_client import Line, Probe, Trial, Watcher
 from console.zappy.check.verdicts import Skip, Verdict
 from console.zappy.geometry import Torus
+from console.zappy.remembered_map import SIDE_LIMIT
 from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
@@ -125,11 +125,11 @@ class Bench:
         else:
             watcher = self.watching
             if watcher:
-                await both(*(meeting.walk_to_true(p, watcher, (0, 0)) for p in (host, guest)))
-            if not await meeting.together(guest):
-                await meeting.meet(guest, host, watcher)
+                await both(*(positioning.walk_to_true(p, watcher, (0, 0)) for p in (host, guest)))
+            if not await positioning.together(guest):
+                await positioning.meet(guest, host, watcher)
             home = host.place
-            await meeting.align(guest, host)
+            await positioning.align(guest, host)
             await both(host.go(home), guest.go(home))
             self.aligned = True
         self.trial.transcript.clear()

@@ -8,8 +8,8 @@ import random
 from collections.abc import Callable
 
 from console.errors import LinkError, Timeout
-from console.zappy.autopilot.driving import AUTOPILOT, drive
 from console.zappy.autopilot.pilot import Pilot
+from console.zappy.autopilot.runner import AUTOPILOT, drive
 from console.zappy.client import Refused, ZappyClient
 from console.zappy.rules import TOP_LEVEL, WINNERS
 

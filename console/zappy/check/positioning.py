@@ -6,7 +6,7 @@ have met when the tile under them lists two.
 
 import itertools
 
-from console.zappy.check.probe import Probe, Watcher
+from console.zappy.check.raw_client import Probe, Watcher
 from console.zappy.check.verdicts import Skip
 from console.zappy.geometry import HEADINGS, Point, cone, offset_of
 from console.zappy.protocol import Message

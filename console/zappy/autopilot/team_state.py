@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from console.zappy.autopilot.messages import CALL, HERE, Signal, team_tag
 from console.zappy.player import Heard, Player
 from console.zappy.rules import Stock
-from console.zappy.signals import CALL, HERE, Signal, team_tag
 
 _SILENCE_UNITS = 900
 _CALL_UNITS = 150

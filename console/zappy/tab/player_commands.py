@@ -5,9 +5,9 @@ from typing import Literal
 from console.commands import command
 from console.errors import UsageError
 from console.zappy import rules
-from console.zappy.autopilot import errands
-from console.zappy.autopilot.driving import ERRAND
-from console.zappy.autopilot.errands import Plan
+from console.zappy.autopilot import plans
+from console.zappy.autopilot.plans import Plan
+from console.zappy.autopilot.runner import ERRAND
 from console.zappy.geometry import Point, turns
 from console.zappy.rules import RESOURCES, Stock
 from console.zappy.tab.base import ZappyTab
@@ -48,7 +48,7 @@ class Playing(ZappyTab):
 
     @command("collect", "Take everything here", keys="space", footer="collect", when=in_play)
     def collect_here(self) -> None:
-        self.run_errand(errands.collect(self.seat().client.player))
+        self.run_errand(plans.collect(self.seat().client.player))
 
     @command("take", "Take one thing from this tile", keys="t", when=in_play)
     async def take_one(self, resource: Resource | None = None) -> None:
@@ -75,13 +75,13 @@ class Playing(ZappyTab):
             else await self.choose("Fetch the nearest", [Item(name) for name in RESOURCES])
         )
         if index is not None:
-            self.run_errand(errands.fetch(self.seat().client.player, index, self.joined().rng))
+            self.run_errand(plans.fetch(self.seat().client.player, index, self.joined().rng))
 
     @command(
         "ritual", "Lay the stones and start the ritual", keys="i", footer="ritual", when=in_play
     )
     def lay_and_incant(self) -> None:
-        self.run_errand(errands.perform_ritual(self.seat().client.player))
+        self.run_errand(plans.perform_ritual(self.seat().client.player))
 
     @command("call", "Call the team's autopilots to a ritual here", keys="c", when=in_play)
     def call_team(self) -> None:
@@ -102,7 +102,7 @@ class Playing(ZappyTab):
 
     def walk_to(self, place: Point) -> None:
         player = self.seat().client.player
-        self.run_errand(errands.walk(player, player.chart.torus.shift(place, (0, 0))))
+        self.run_errand(plans.walk(player, player.chart.torus.shift(place, (0, 0))))
         self.cursor = None
 
     @command("broadcast", "Say something to every player", keys="b", when=in_play)
@@ -123,7 +123,7 @@ class Playing(ZappyTab):
         player = self.seat().client.player
         if not (heard := player.last_call):
             raise UsageError("No broadcast has been heard yet.")
-        self.run_errand(errands.approach(player, heard))
+        self.run_errand(plans.approach(player, heard))
 
     @command("fork", "Lay an egg, which is a slot for one more player", keys="k", when=in_play)
     def lay_egg(self) -> None:

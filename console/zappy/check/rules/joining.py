@@ -3,8 +3,8 @@
 import asyncio
 
 from console.zappy import protocol
-from console.zappy.check.bench import Bench, both
-from console.zappy.check.probe import Line
+from console.zappy.check.fixtures import Bench, both
+from console.zappy.check.raw_client import Line
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
 

@@ -11,12 +11,12 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.zappy import protocol
 from console.zappy.check.verdicts import Fail, Silence, Skip
+from console.zappy.connection import Connection
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
-from console.zappy.graphic import Report, parse_report
-from console.zappy.handshake import Connection
 from console.zappy.protocol import Dead, Ejected, Event, Message
 from console.zappy.rules import COSTS
-from console.zappy.spectator import Spectator
+from console.zappy.spectator_client import Spectator
+from console.zappy.spectator_protocol import Report, parse_report
 
 _KEPT = 200
 _GRAZING_STEPS = 60

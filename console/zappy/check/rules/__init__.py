@@ -1,0 +1,1 @@
+"""The rules that a server is checked against, a module for each group."""
