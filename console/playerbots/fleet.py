@@ -7,8 +7,8 @@ import msgspec
 
 from console.errors import LinkError
 from console.playerbots.client import Client, Reply
-from console.playerbots.dispatcher import Dispatcher
 from console.playerbots.model import Model
+from console.playerbots.order_queue import Dispatcher
 from console.playerbots.poller import DEFAULT_BUDGET, Poller
 from console.playerbots.protocol import query_line
 from console.playerbots.replies import Health

@@ -8,16 +8,16 @@ from console.playerbots.client import DEFAULT_PORT, Client
 from console.playerbots.poller import Attention
 from console.playerbots.problems import REMEDIES
 from console.playerbots.roster import MAX_BOTS, playbook_store, roster_store
-from console.playerbots.sandbox import cast
-from console.playerbots.tab import guide, phrases
-from console.playerbots.tab.scene import Scene
-from console.playerbots.tab.tactics import Tactics
+from console.playerbots.sandbox import characters
+from console.playerbots.tab import help, wording
+from console.playerbots.tab.layout import Scene
+from console.playerbots.tab.strategy_commands import Tactics
 from console.tab_options import Options
 from console.wire.address import parse_address
 
 
 class Pane(Tactics, Scene):
-    HELP_SECTIONS = guide.HELP
+    HELP_SECTIONS = help.HELP
     _master_given = ""
 
     @property
@@ -58,8 +58,8 @@ class Pane(Tactics, Scene):
         if self.target:
             server, starting = str(parse_address(self.target, DEFAULT_PORT)), []
         else:
-            server = "sandbox" if count == len(cast.NAMED) else f"sandbox-{count}"
-            starting = [cast.character(guid).name for guid in range(1, count + 1)]
+            server = "sandbox" if count == len(characters.NAMED) else f"sandbox-{count}"
+            starting = [characters.character(guid).name for guid in range(1, count + 1)]
         if server != self.fleet.server:
             first = not self.fleet.server
             self.playbook = await asyncio.to_thread(playbook_store().load)
@@ -67,7 +67,7 @@ class Pane(Tactics, Scene):
             roster.add(starting)
             self.starting_bots, self._master_given = starting, ""
             if not self.target:
-                roster.master = cast.MASTER
+                roster.master = characters.MASTER
             self.fleet.enrol(server, roster)
             # The flags' bots belong to the server that was named beside them.
             if first and (named := self.options["bot"]):
@@ -129,7 +129,7 @@ class Pane(Tactics, Scene):
             ]
         if marked := len(self.listing.marked):
             return [
-                f"Orders go to {phrases.count(marked, 'marked bot')}. :group NAME keeps them, ",
+                f"Orders go to {wording.count(marked, 'marked bot')}. :group NAME keeps them, ",
                 Key("back"),
                 " unmarks.",
             ]
@@ -146,7 +146,7 @@ class Pane(Tactics, Scene):
         if model.troubled:
             return [
                 Key("view problems"),
-                f" shows the {phrases.count(len(model.troubled))} in trouble. ",
+                f" shows the {wording.count(len(model.troubled))} in trouble. ",
                 Key("mark"),
                 " marks several; : takes any order.",
             ]

@@ -6,7 +6,7 @@ from console.errors import LinkError, Timeout, UsageError
 from console.playerbots import protocol
 from console.playerbots.client import Client, Refused
 from console.playerbots.model import Model
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from console.wire.journal import Journal
 from tests.playerbots.servers import StandIn, scripted, world_server

@@ -5,7 +5,7 @@ import pytest
 
 from console.playerbots import presets, protocol
 from console.playerbots.roster import Member
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from tests.playerbots.servers import DEFAULTS, Scribe
 

@@ -9,7 +9,7 @@ from textual.events import Paste
 from console.playerbots import protocol
 from console.playerbots.model import Model
 from console.playerbots.roster import playbook_store, roster_store
-from console.playerbots.tab.details import PAGES
+from console.playerbots.tab.detail_view import PAGES
 from tests.playerbots.servers import StandIn, scripted, world_server
 from tests.support import console
 

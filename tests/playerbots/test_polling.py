@@ -7,7 +7,7 @@ import pytest
 
 from console.playerbots.client import Client
 from console.playerbots.poller import BUSY_BEAT, Attention, Poller
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from tests.playerbots.servers import Scribe, StandIn, scripted
 from tests.support import until

@@ -9,7 +9,7 @@ from console.playerbots import protocol
 from console.playerbots.describe import describe, reproduce
 from console.playerbots.protocol import Conversation, Request
 from console.playerbots.replies import Refusal, decode
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from console.wire.frame import Frame
 from tests.playerbots.servers import SPEC_REPLIES

@@ -1,8 +1,8 @@
 import asyncio
 
 from console.playerbots.replies import decode
-from console.playerbots.sandbox import cast
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox import characters
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from tests.playerbots.servers import world_server
 
@@ -69,7 +69,7 @@ def test_a_change_of_map_resets_strategies():
 
 def test_a_seed_repeats_the_world_and_names_are_unique():
     assert Game(99).ask("position", 99, after=9) == Game(99).ask("position", 99, after=9)
-    assert len({cast.character(guid).name for guid in range(1, 20_001)}) == 20_000
+    assert len({characters.character(guid).name for guid in range(1, 20_001)}) == 20_000
 
 
 async def test_cr_joins_the_name_and_an_endless_line_is_dropped():

@@ -5,7 +5,7 @@ import asyncio
 from contextlib import suppress
 
 from console.headless import Session
-from console.playerbots.sandbox.answering import answer
+from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from console.wire.sandbox_process import announce, listening
 

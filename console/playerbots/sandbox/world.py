@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from console.playerbots import strategies
-from console.playerbots.sandbox import cast
+from console.playerbots.sandbox import characters
 
 TICK = 0.25
 LONGEST_CATCH_UP = 80
@@ -48,7 +48,7 @@ class Bot:
     name: str
     description: str
     part: str
-    zone: cast.Zone
+    zone: characters.Zone
     spot: Spot
     dice: random.Random
     online: bool = True
@@ -71,7 +71,7 @@ class Bot:
 
     @property
     def in_party(self) -> bool:
-        return self.name in cast.PARTY
+        return self.name in characters.PARTY
 
     @property
     def engine(self) -> str:
@@ -83,7 +83,7 @@ class Bot:
 
     @property
     def bags_free(self) -> int:
-        return max(0, BAG_SLOTS - len(self.bags) - self.bags.get(cast.JUNK, 0) // 5)
+        return max(0, BAG_SLOTS - len(self.bags) - self.bags.get(characters.JUNK, 0) // 5)
 
     def reset_strategies(self) -> None:
         preset = strategies.standard_preset(self.description, self.role)
@@ -118,7 +118,7 @@ class World:
     ) -> None:
         self._clock, self._started = clock, clock()
         self._dice = random.Random(seed)
-        self.home = cast.ZONES[0]
+        self.home = characters.ZONES[0]
         self.master = self._route(0)
         self._master_steps = self._party_tick = 0
         self._selection = Creature("", self.master, 0)
@@ -155,7 +155,7 @@ class World:
 
     def change_map(self, bot: Bot) -> None:
         """As a battleground does, which also resets the bot's strategies."""
-        bot.zone = cast.ZONES[(cast.ZONES.index(bot.zone) + 1) % len(cast.ZONES)]
+        bot.zone = characters.ZONES[(characters.ZONES.index(bot.zone) + 1) % len(characters.ZONES)]
         bot.spot = Spot(bot.zone.x, bot.zone.y)
         bot.target = bot.destination = None
         bot.errand = False
@@ -172,16 +172,20 @@ class World:
             self.master = self._route(self._master_steps)
 
     def _spawn(self, guid: int) -> Bot:
-        name, description, part = cast.character(guid)
+        name, description, part = characters.character(guid)
         dice = random.Random(self._dice.random())
-        zone = self.home if guid < len(cast.NAMED) else cast.ZONES[guid % len(cast.ZONES)]
-        reach = 80 if guid <= len(cast.NAMED) else 500
+        zone = (
+            self.home
+            if guid < len(characters.NAMED)
+            else characters.ZONES[guid % len(characters.ZONES)]
+        )
+        reach = 80 if guid <= len(characters.NAMED) else 500
         spot = Spot(zone.x + dice.uniform(-reach, reach) / 3, zone.y + dice.uniform(-reach, reach))
         bot = Bot(guid, name, description, part, zone, spot, dice)
         bot.reset_strategies()
         bot.copper, bot.gearscore = dice.randrange(500, 400_000), dice.randrange(1500, 2400)
-        bot.bags = {"Homing Stone": 1, "Linen Scrap": 12, "Healing Draught": 5, cast.JUNK: 3}
-        bot.quests = {cast.QUESTS[0]: False, cast.QUESTS[1]: guid % 2 == 1}
+        bot.bags = {"Homing Stone": 1, "Linen Scrap": 12, "Healing Draught": 5, characters.JUNK: 3}
+        bot.quests = {characters.QUESTS[0]: False, characters.QUESTS[1]: guid % 2 == 1}
         if part == "party":
             bot.spot = self.place_by_master(bot)
         elif part == "snagged":
@@ -189,7 +193,7 @@ class World:
         elif part == "dead":
             bot.hp = 0
         elif part == "laden":
-            bot.bags[cast.JUNK], bot.durability = 5 * BAG_SLOTS, 6
+            bot.bags[characters.JUNK], bot.durability = 5 * BAG_SLOTS, 6
         elif part == "fumbling":
             bot.hp = 18
         return bot
@@ -233,7 +237,7 @@ class World:
         if enemy.hp <= 0 or "passive" in bot.lists["co"]:
             bot.target, bot.destination = None, bot.spot
             if enemy.hp <= 0 and "loot" in bot.lists["nc"] and bot.bags_free > 4:
-                bot.bags[cast.JUNK] = bot.bags.get(cast.JUNK, 0) + 1
+                bot.bags[characters.JUNK] = bot.bags.get(characters.JUNK, 0) + 1
                 bot.log("loot")
             return
         if bot.part == "snagged" and bot.spot.distance(enemy.spot) > 6:
@@ -251,7 +255,7 @@ class World:
             bot.log("mend")
         else:
             enemy.hp = max(0, enemy.hp - bot.dice.uniform(7, 11) / len(allies) ** 0.8)
-            bot.log(cast.SPELLS[bot.role][0].lower())
+            bot.log(characters.SPELLS[bot.role][0].lower())
         blow = bot.dice.uniform(2, 9 if bot.role == "tank" else 6)
         if not bot.in_party and bot.dice.random() < 0.02:
             blow += 45

@@ -12,10 +12,10 @@ from console.playerbots.client import Client
 from console.playerbots.fleet import Fleet
 from console.playerbots.model import Model
 from console.playerbots.roster import Playbook, Roster, playbook_store, roster_store
-from console.playerbots.tab.chart import Chart
-from console.playerbots.tab.details import PageName
-from console.playerbots.tab.listing import Listing
-from console.playerbots.tab.switches import Switches
+from console.playerbots.tab.detail_view import PageName
+from console.playerbots.tab.filtered_rows import Listing
+from console.playerbots.tab.map_view import Chart
+from console.playerbots.tab.strategy_view import Switches
 from console.system_pane import SystemPane
 from console.wire.link import Link
 from widgets.rows import RowList

@@ -2,7 +2,7 @@
 
 from console.commands import Key
 from console.pane import Section
-from console.playerbots.tab.phrases import FATES, STATES
+from console.playerbots.tab.wording import FATES, STATES
 
 _FATE_MEANINGS = (
     "waits its turn; orders to one bot go a second apart",

@@ -7,11 +7,11 @@ from typing import get_args
 from console.playerbots.bot import Bot
 from console.playerbots.poller import Attention
 from console.playerbots.problems import REMEDIES
-from console.playerbots.tab import details, phrases, tables
+from console.playerbots.tab import detail_view, table_view, wording
 from console.playerbots.tab.base import FleetPane, View
-from console.playerbots.tab.chart import MOST_LABELLED, Place
-from console.playerbots.tab.listing import matches
-from console.playerbots.tab.navigation import VIEW_KEYS
+from console.playerbots.tab.filtered_rows import matches
+from console.playerbots.tab.map_view import MOST_LABELLED, Place
+from console.playerbots.tab.view_commands import VIEW_KEYS
 from widgets.charts import bar
 from widgets.rows import WHEEL_ROWS, draw_scrollbar
 from widgets.surface import Span, Surface, width_of
@@ -20,7 +20,7 @@ from widgets.surface import Span, Surface, width_of
 ROOM_FOR_EXTRAS = 7
 ROOM_FOR_CARD = 16
 NEARBY_YARDS = 45
-_OVERVIEW = details.PAGES["overview"]
+_OVERVIEW = detail_view.PAGES["overview"]
 _VIEW_KEY = {view: key for key, view in VIEW_KEYS.items()}
 
 
@@ -37,7 +37,7 @@ class Scene(FleetPane):
             progress.line(0, [(" Scanning ", "bold"), *done, (words, "muted")])
         attention = Attention()
         if self.showing == "orders":
-            tables.draw_orders(body, self.model.orders, self.order_rows, self.now)
+            table_view.draw_orders(body, self.model.orders, self.order_rows, self.now)
         elif not bot:
             body.message(self._why_empty())
         elif self.showing == "map":
@@ -46,12 +46,12 @@ class Scene(FleetPane):
             attention = self._draw_detail(body, bot)
         elif self.showing == "strategies":
             title = [(f" {bot.name}", "bold"), (f"  {bot.description}  ", "muted")]
-            body.line(0, [*title, (bot.role, phrases.ROLE_COLOURS[bot.role])])
+            body.line(0, [*title, (bot.role, wording.ROLE_COLOURS[bot.role])])
             if marked := len(self.listing.marked):
                 body.line(0, f"changes go to {marked:,} marked ", "accent", "right")
             switches, latest = body.view(0, 1).split_y(-2)
             self.switches.draw(switches, bot, self.now)
-            tables.draw_latest_orders(latest, self.model.orders)
+            table_view.draw_latest_orders(latest, self.model.orders)
         else:
             attention = self._draw_table(body, bot)
         if self.shown:
@@ -111,10 +111,10 @@ class Scene(FleetPane):
         if self.model.stock and least < ROOM_FOR_EXTRAS:
             least = 0
         table, below = surface.split_y(surface.height - max(spare, least))
-        tables.draw_bots(table, self.model, self.listing, self.now)
+        table_view.draw_bots(table, self.model, self.listing, self.now)
         attention = Attention(visible=self.listing.visible())
         if below.height < ROOM_FOR_EXTRAS or below.width < 60:
-            tables.draw_latest_orders(below, self.model.orders)
+            table_view.draw_latest_orders(below, self.model.orders)
             return attention
         left, right = below.split_x(below.width * 45 // 100, 1)
         if len(self.model.bots) > MOST_LABELLED:
@@ -125,16 +125,16 @@ class Scene(FleetPane):
             card, right = right.split_y(right.height * 2 // 3 if tall else 3)
             self._draw_card(card, bot)
             attention = replace(attention, details=_OVERVIEW.queries * tall)
-        tables.draw_latest_orders(right, self.model.orders)
+        table_view.draw_latest_orders(right, self.model.orders)
         return attention
 
     def _draw_card(self, surface: Surface, bot: Bot) -> None:
         if surface.height >= ROOM_FOR_EXTRAS:
-            lines = details.page_lines(_OVERVIEW, bot, self.now, surface.width - 2, False)
+            lines = detail_view.page_lines(_OVERVIEW, bot, self.now, surface.width - 2, False)
         elif bot.problems:
-            lines = [tables.troubles(bot), [(REMEDIES[bot.problems[0].kind], "muted")]]
+            lines = [table_view.troubles(bot), [(REMEDIES[bot.problems[0].kind], "muted")]]
         else:
-            role = (f"  {bot.role}", phrases.ROLE_COLOURS[bot.role])
+            role = (f"  {bot.role}", wording.ROLE_COLOURS[bot.role])
             lines = [[(bot.description, "muted"), role]]
         surface.rule(0, [(bot.name, "bold accent")])
         for y, line in enumerate(lines[: surface.height - 1], 1):
@@ -151,7 +151,7 @@ class Scene(FleetPane):
         if pointer := self.chart.pointer:
             legend += [("+", "accent"), (f" {pointer[0]:.0f}, {pointer[1]:.0f}", "muted")]
         below.line(0, legend)
-        tables.draw_latest_orders(below.view(0, 1), self.model.orders)
+        table_view.draw_latest_orders(below.view(0, 1), self.model.orders)
         return Attention(visible=mapped[:12], mapped=mapped)
 
     def _draw_chart(self, surface: Surface, bot: Bot, whole_zone: bool) -> tuple[str, ...]:
@@ -173,7 +173,7 @@ class Scene(FleetPane):
         self.chart.draw(field, list(bots.values()), chosen, self._chart_clicked)
         scale = f"{self.chart.scale * field.width:.0f} yd wide"
         surface.rule(
-            0, zone, f"{phrases.count(len(bots))} · north up · {scale}" if whole_zone else scale
+            0, zone, f"{wording.count(len(bots))} · north up · {scale}" if whole_zone else scale
         )
         marked_first = sorted(bots, key=lambda key: key not in self.listing.marked)
         return tuple(marked_first[:MOST_LABELLED])
@@ -189,18 +189,18 @@ class Scene(FleetPane):
             self.chart.pointer = place
 
     def _draw_detail(self, surface: Surface, bot: Bot) -> Attention:
-        page = details.PAGES[self.page]
+        page = detail_view.PAGES[self.page]
         surface.view(0, 0, None, 1).tint("surface")
         x = surface.line(0, [(f" {bot.name} ", "bold")])
-        for name in details.PAGES:
+        for name in detail_view.PAGES:
             end = surface.put(x, 0, f" {name}", "bold accent" if name == self.page else "muted")
             surface.view(x, 0, end - x, 1).on_click(f"page {name}")
             x = end + (surface.width > 76)
-        read = phrases.age(self.now - bot.read_at(page.queries[0]))
+        read = wording.age(self.now - bot.read_at(page.queries[0]))
         searched = f"/{self.page_filter}  " * bool(self.page_filter)
         surface.rule(1, note=searched + f"read {read} ago" * bool(read))
         text = surface.view(1, 2)
-        lines = details.page_lines(page, bot, self.now, text.width - 2, self.model.stock)
+        lines = detail_view.page_lines(page, bot, self.now, text.width - 2, self.model.stock)
         if self.page_filter:
             lines = [line for line in lines if matches(_plain(line), self.page_filter)]
         self.page_top = max(min(self.page_top, len(lines) - text.height), 0)

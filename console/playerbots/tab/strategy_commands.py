@@ -9,9 +9,9 @@ from console.errors import UsageError
 from console.playerbots import presets, strategies
 from console.playerbots.bot import Bot
 from console.playerbots.roster import Playbook, Roster
-from console.playerbots.tab import phrases
-from console.playerbots.tab.ordering import Ordering, can_order
-from console.playerbots.tab.switches import is_on
+from console.playerbots.tab import wording
+from console.playerbots.tab.order_commands import Ordering, can_order
+from console.playerbots.tab.strategy_view import is_on
 
 
 def _on_switches(pane: Ordering) -> bool:
@@ -46,7 +46,7 @@ class Tactics(Ordering):
         if unfit := [
             b for b in bots if b.bot_class and chosen not in strategies.SPECS[b.bot_class]
         ]:
-            raise UsageError(f"The class of {phrases.names(unfit)} has no {chosen} role")
+            raise UsageError(f"The class of {wording.names(unfit)} has no {chosen} role")
 
         changing = [bot.name for bot in bots if bot.role != chosen]
 
@@ -57,7 +57,7 @@ class Tactics(Ordering):
                 member.strategies = {}
 
         await self.edit_roster(change)
-        return f"{phrases.names(bots)}: {chosen}. :preset applies the role's strategies."
+        return f"{wording.names(bots)}: {chosen}. :preset applies the role's strategies."
 
     @command(
         "preset",
@@ -122,5 +122,5 @@ class Tactics(Ordering):
             self.fleet.dispatcher.queue(names, order)
         await self.want(wanted)
         left = [bot for bot in bots if bot.name not in wanted]
-        skipped = f" None fits {phrases.names(left)}." if left else ""
-        return f"Applied a preset to {phrases.count(len(wanted))}.{skipped}"
+        skipped = f" None fits {wording.names(left)}." if left else ""
+        return f"Applied a preset to {wording.count(len(wanted))}.{skipped}"

@@ -9,9 +9,9 @@ from console.playerbots import catalogue, orders, presets, protocol
 from console.playerbots.bot import Bot
 from console.playerbots.protocol import Request
 from console.playerbots.roster import Playbook, Roster
-from console.playerbots.tab import phrases
-from console.playerbots.tab.enrolment import Enrolment
-from console.playerbots.tab.navigation import Navigation, on_map
+from console.playerbots.tab import wording
+from console.playerbots.tab.roster_commands import Enrolment
+from console.playerbots.tab.view_commands import Navigation, on_map
 from console.wire.frame import Frame
 from widgets.fields import Field, Item
 
@@ -127,7 +127,7 @@ class Ordering(Navigation, Enrolment):
             raise UsageError(f"There is no macro {name!r}{nearest(name, macros)}")
         bots = self.chosen_bots()
         sent = await self.send_orders(bots, macros[name])
-        return f"{name} → {phrases.names(bots)}: {'; '.join(sent)}" if sent else None
+        return f"{name} → {wording.names(bots)}: {'; '.join(sent)}" if sent else None
 
     @command("save-macro", "Save orders, parted by semicolons, under a name")
     async def save_macro(self, name: str, steps: str) -> str:
@@ -165,7 +165,7 @@ class Ordering(Navigation, Enrolment):
         names, server = [bot.name for bot in bots], self.fleet.server
         for step in steps:
             self.fleet.dispatcher.check(names, step)
-        if not await self._agreed(phrases.names(bots, 200), steps) or server != self.fleet.server:
+        if not await self._agreed(wording.names(bots, 200), steps) or server != self.fleet.server:
             return []
         self.require_orders()
         sent = [text for step in steps for text in self.fleet.dispatcher.queue(names, step)]
@@ -219,7 +219,7 @@ class Ordering(Navigation, Enrolment):
             order = items[index].label
         sent = await self.send_orders(bots, [order])
         note = f" It attacks what {self.live.master} has selected." * ("attack" in sent)
-        return f"{phrases.names(bots)} ← {'; '.join(sent)}.{note}" if sent else None
+        return f"{wording.names(bots)} ← {'; '.join(sent)}.{note}" if sent else None
 
     async def _agreed(self, names: str, steps: list[str]) -> bool:
         dangers = [danger for step in steps for danger in orders.dangers(step)]

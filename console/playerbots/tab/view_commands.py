@@ -5,11 +5,11 @@ from typing import Literal, TypeVar, get_args
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.playerbots import protocol
-from console.playerbots.tab import details, phrases
+from console.playerbots.tab import detail_view, wording
 from console.playerbots.tab.base import FleetPane, View
-from console.playerbots.tab.chart import Chart
-from console.playerbots.tab.details import PageName
-from console.playerbots.tab.listing import Sort
+from console.playerbots.tab.detail_view import PageName
+from console.playerbots.tab.filtered_rows import Sort
+from console.playerbots.tab.map_view import Chart
 from console.wire.frame import Frame
 from widgets.rows import MOVE_KEYS, Move
 
@@ -85,8 +85,8 @@ class Navigation(FleetPane):
             raise UsageError(f"The queries are {', '.join(protocol.QUERIES)}")
         self.connected_client()
         self.fleet.poller.request(query, self.selected_bot().name)
-        if (self.showing, self.page) != ("detail", details.page_showing(query)):
-            self.show_page(details.page_showing(query))
+        if (self.showing, self.page) != ("detail", detail_view.page_showing(query)):
+            self.show_page(detail_view.page_showing(query))
 
     @command(
         "reread",
@@ -130,7 +130,7 @@ class Navigation(FleetPane):
     def move_sideways(self, side: Literal["left", "right"]) -> None:
         if self.showing == "detail":
             turn: Turn = "next" if side == "right" else "previous"
-            self.show_page(_after(tuple(details.PAGES), self.page, turn))
+            self.show_page(_after(tuple(detail_view.PAGES), self.page, turn))
         elif self.showing == "strategies":
             self.switches.engine = "nc" if side == "right" else "co"
         else:
@@ -249,7 +249,7 @@ class Navigation(FleetPane):
             self.show_view("bots")
         elif self.listing.marked:
             unmarked, self.listing.marked = len(self.listing.marked), set()
-            return f"Unmarked {phrases.count(unmarked)}."
+            return f"Unmarked {wording.count(unmarked)}."
         elif self.scanning:
             self.scanning.cancel()
         return None

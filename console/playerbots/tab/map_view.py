@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from console.playerbots.bot import Bot
 from console.playerbots.replies import Point
-from console.playerbots.tab import phrases
+from console.playerbots.tab import wording
 from widgets.surface import Surface
 
 SCALES = tuple(0.25 * 2 ** (step / 2) for step in range(26))
@@ -129,7 +129,7 @@ class Chart:
 
 
 def _glyph(bot: Bot) -> str:
-    return "†" if bot.state == "dead" or not bot.position else phrases.heading(bot.position)
+    return "†" if bot.state == "dead" or not bot.position else wording.heading(bot.position)
 
 
 def _colour(bot: Bot, chosen: Collection[str]) -> str:

@@ -9,7 +9,7 @@ from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.replies import Sight
 from console.playerbots.roster import Roster, names_in
-from console.playerbots.tab import phrases
+from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetPane
 
 MAX_SCAN = 1_000_000
@@ -27,7 +27,7 @@ class Enrolment(FleetPane):
 
     async def pasted(self, text: str) -> str | None:
         names = names_in(text)
-        question = f"Add {phrases.count(len(names))} to the roster?\n\n{', '.join(names[:200])}"
+        question = f"Add {wording.count(len(names))} to the roster?\n\n{', '.join(names[:200])}"
         return await self._enrol(names) if await self.confirm("Pasted list", question) else None
 
     @command(
@@ -56,7 +56,7 @@ class Enrolment(FleetPane):
 
         async def scan() -> None:
             found = await self.fleet.scan(client, range(first, last + 1), self._enrol)
-            self.show_notice(f"The scan found {phrases.count(found)}.", "good")
+            self.show_notice(f"The scan found {wording.count(found)}.", "good")
 
         self.scanning = self.spawn_in_session(scan())
         return f"Scanning GUIDs {first} to {last}. Escape stops it."
@@ -64,11 +64,11 @@ class Enrolment(FleetPane):
     @command("forget", "Take the chosen bots off the roster", keys="delete")
     async def forget_bots(self) -> str | None:
         bots = self.chosen_bots()
-        question = f"Take {phrases.names(bots, 40)} off the roster, with their roles and groups?"
+        question = f"Take {wording.names(bots, 40)} off the roster, with their roles and groups?"
         if not await self.confirm("Forget", question):
             return None
         await self.edit_roster(lambda roster: roster.remove(bot.name for bot in bots))
-        return f"Forgot {phrases.names(bots)}."
+        return f"Forgot {wording.names(bots)}."
 
     @command("group", "Put the chosen bots in a named group", complete=FleetPane.group_names)
     async def join_group(self, name: str) -> str:
@@ -106,8 +106,8 @@ class Enrolment(FleetPane):
         await self.edit_roster(lambda roster: roster.add(names))
         added = len(self.fleet.roster.bots) - before
         if self.live.stock and not all(map(protocol.is_guid, names)):
-            return f"Added {phrases.count(added)}, but a stock server knows only GUIDs: try :scan."
-        return f"Added {phrases.count(added)}." if added else "Those are in the roster already."
+            return f"Added {wording.count(added)}, but a stock server knows only GUIDs: try :scan."
+        return f"Added {wording.count(added)}." if added else "Those are in the roster already."
 
     async def _regroup(self, name: str, joined: tuple[str, ...]) -> str:
         bots = self.chosen_bots()
@@ -118,4 +118,4 @@ class Enrolment(FleetPane):
                 member.groups = (*others, *joined)
 
         await self.edit_roster(change)
-        return phrases.names(bots)
+        return wording.names(bots)

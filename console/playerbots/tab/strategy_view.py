@@ -4,7 +4,7 @@ from functools import partial
 
 from console.playerbots import strategies
 from console.playerbots.bot import Bot
-from console.playerbots.tab import phrases
+from console.playerbots.tab import wording
 from widgets.rows import RowList
 from widgets.surface import Span, Surface
 
@@ -26,7 +26,7 @@ class Switches:
         lists, footer = surface.split_y(-1)
         for engine, side in zip(self.rows, lists.split_x(lists.width // 2, 1), strict=True):
             seen = bot.lists.get(engine)
-            note = f"seen {phrases.age(now - seen[0])} ago" if seen else "not seen yet"
+            note = f"seen {wording.age(now - seen[0])} ago" if seen else "not seen yet"
             title = (
                 strategies.ENGINES[engine].capitalize(),
                 "bold accent" if engine == self.engine else "bold muted",

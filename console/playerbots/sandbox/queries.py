@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from console.playerbots.protocol import QUERIES, STOCK_QUERIES, Request, is_guid
-from console.playerbots.sandbox import cast
-from console.playerbots.sandbox.obeying import hear
+from console.playerbots.sandbox import characters
+from console.playerbots.sandbox.orders import hear
 from console.playerbots.sandbox.world import BAG_SLOTS, SIGHT, Bot, Spot, World
 from console.playerbots.strategies import ENGINES
 
@@ -42,7 +42,7 @@ def answer(world: World, line: bytes, stock: bool) -> bytes:
 
 
 def _is_master(name: str) -> bool:
-    return name.casefold() == cast.MASTER.casefold()
+    return name.casefold() == characters.MASTER.casefold()
 
 
 def _money(copper: int, exact: bool = False) -> str:
@@ -75,7 +75,7 @@ def _values(bot: Bot) -> bytes:
         "rage::self target": bytes([10]),
         "mana::self target": bytes([27]),
         "speed::self target": bytes([160]),
-        "master target": cast.MASTER.encode() if bot.in_party else b"<none>",
+        "master target": characters.MASTER.encode() if bot.in_party else b"<none>",
         "rti": b"skull",
     }
     return b"|" + b"".join(b"{%s=%s}|" % (key.encode(), raw) for key, raw in entries.items())
@@ -113,7 +113,7 @@ def _stats(world: World, bot: Bot) -> str:
 
 
 def _sight(world: World, bot: Bot) -> str:
-    players = [cast.MASTER] * world.sees_master(bot) + [
+    players = [characters.MASTER] * world.sees_master(bot) + [
         other.name
         for other in world.bots
         if other.zone is bot.zone
@@ -121,7 +121,7 @@ def _sight(world: World, bot: Bot) -> str:
         and other.online
         and other.spot.distance(bot.spot) <= SIGHT
     ]
-    targets, npcs = ",".join(bot.zone.creatures), ",".join(cast.NPCS)
+    targets, npcs = ",".join(bot.zone.creatures), ",".join(characters.NPCS)
     return f"targets:{targets}|npcs:{npcs}|gos:Mailbox|players:{','.join(players)}|corpses:"
 
 
@@ -152,5 +152,5 @@ _QUERIES: dict[str, Callable[[World, Bot], str]] = {
         f"{name} x{count}" + " (soulbound)" * (name == "Homing Stone")
         for name, count in bot.bags.items()
     ),
-    "spells": lambda _, bot: "|".join(sorted(cast.SPELLS[bot.role])),
+    "spells": lambda _, bot: "|".join(sorted(characters.SPELLS[bot.role])),
 }

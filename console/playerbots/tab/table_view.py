@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from console.playerbots.bot import Bot, Order
 from console.playerbots.model import Model
 from console.playerbots.problems import REMEDIES
-from console.playerbots.tab import phrases
-from console.playerbots.tab.listing import Listing
+from console.playerbots.tab import wording
+from console.playerbots.tab.filtered_rows import Listing
 from widgets.rows import Column, Columns, RowList
 from widgets.surface import Span, Spans, Surface, width_of
 
@@ -47,14 +47,14 @@ def draw_bots(surface: Surface, model: Model, listing: Listing, now: float) -> N
         key = listing.keys[index]
         bot = model.bots[key]
         name = _name(bot, key in listing.marked)
-        health = phrases.health(None if bot.missing else bot.hp, BAR)
+        health = wording.health(None if bot.missing else bot.hp, BAR)
         if listing.troubled_only:
             remedy = REMEDIES[bot.problems[0].kind] if bot.problems else ""
             columns.draw(row, (name, health, troubles(bot), [(remedy, "muted")]))
         else:
             columns.draw(row, (name, *_cells(bot, health)))
         if STALE_SECONDS < (seconds := bot.age(now)) < math.inf:
-            row.line(0, f" {phrases.age(seconds)} old", "warn", "right")
+            row.line(0, f" {wording.age(seconds)} old", "warn", "right")
 
     listing.rows.draw(surface.view(0, 1), len(listing.keys), draw_row)
 
@@ -77,13 +77,13 @@ def draw_orders(surface: Surface, orders: Sequence[Order], rows: RowList, now: f
 
     def draw_row(row: Surface, index: int) -> None:
         order = orders[-1 - index]
-        ago = [(phrases.age(now - order.t), "faint")]
-        columns.draw(row, (ago, order.bot, order.text, phrases.fate(order)))
+        ago = [(wording.age(now - order.t), "faint")]
+        columns.draw(row, (ago, order.bot, order.text, wording.fate(order)))
 
     rows.draw(table.view(0, 1), len(orders), draw_row)
     order = orders[-1 - rows.cursor]
     chosen.rule(0, order.bot)
-    chosen.view(1, 1).paragraph(0, [(f"{order.text}  ", "bold"), *phrases.fate(order)])
+    chosen.view(1, 1).paragraph(0, [(f"{order.text}  ", "bold"), *wording.fate(order)])
 
 
 def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
@@ -93,7 +93,7 @@ def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
     for y in range(1, min(surface.height, len(orders) + 1)):
         order = orders[-y]
         # A long order gives way to its fate.
-        fate = phrases.fate(order)
+        fate = wording.fate(order)
         room = surface.width - min(width_of(fate), surface.width // 2) - 1
         end = surface.view(0, y, room, 1).line(0, [f" {order.bot} ", (order.text, "bold")])
         surface.line(y, fate, x=end + 1)
@@ -112,12 +112,12 @@ def _name(bot: Bot, marked: bool) -> list[Span]:
 def _cells(bot: Bot, health: Spans) -> Sequence[Spans]:
     role = bot.role
     return (
-        [(role, phrases.ROLE_COLOURS[role])],
+        [(role, wording.ROLE_COLOURS[role])],
         health,
-        [phrases.STATES[bot.state]],
-        phrases.target(bot),
+        [wording.STATES[bot.state]],
+        wording.target(bot),
         [(bot.zone, "muted")],
-        phrases.last_action(bot),
-        phrases.brief_order(bot.last_order) if bot.last_order else (),
+        wording.last_action(bot),
+        wording.brief_order(bot.last_order) if bot.last_order else (),
         [(", ".join(problem.kind for problem in bot.problems), "bad")],
     )

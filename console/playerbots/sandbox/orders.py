@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from console.playerbots import catalogue, strategies
-from console.playerbots.sandbox import cast
+from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.world import Bot, Spot, World
 
 SEPARATOR = "\\" * 4
@@ -116,7 +116,7 @@ def _wipe(world: World, bot: Bot, _: str) -> None:
 
 
 def _sell(world: World, bot: Bot, what: str) -> None:
-    text = cast.JUNK if what in ("gray", "*", "vendor") else what
+    text = characters.JUNK if what in ("gray", "*", "vendor") else what
     for name in [name for name in bot.bags if text and text.lower() in name.lower()]:
         bot.copper += 25 * bot.bags.pop(name)
 
@@ -132,7 +132,7 @@ def _repair(world: World, bot: Bot, _: str) -> None:
 
 
 def _accept(world: World, bot: Bot, _: str) -> None:
-    bot.quests = dict.fromkeys(cast.QUESTS, False) | bot.quests
+    bot.quests = dict.fromkeys(characters.QUESTS, False) | bot.quests
 
 
 def _drop(world: World, bot: Bot, title: str) -> None:

@@ -8,7 +8,7 @@ from console.playerbots import protocol, replies
 from console.playerbots.bot import Bot
 from console.playerbots.problems import REMEDIES
 from console.playerbots.strategies import ENGINES
-from console.playerbots.tab import phrases
+from console.playerbots.tab import wording
 from widgets.charts import bar, sparkline
 from widgets.surface import Span, wrap
 
@@ -55,7 +55,7 @@ def _overview(bot: Bot, now: float, width: int) -> Iterator[Line]:
     for label, spans in (*_condition(bot, width), *_whereabouts(bot), *_means(bot)):
         yield from _field(label, spans, width)
     for engine, (seen, active) in sorted(bot.lists.items()):
-        ago = f" (seen {phrases.age(now - seen)} ago)"
+        ago = f" (seen {wording.age(now - seen)} ago)"
         names = ", ".join(active) or "no strategies"
         yield from _field(ENGINES[engine].capitalize(), [(names, ""), (ago, "faint")], width)
     if "co" not in bot.lists:
@@ -64,11 +64,11 @@ def _overview(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 def _condition(bot: Bot, width: int) -> Iterator[tuple[str, Line]]:
     if who := bot.read("who", replies.Who):
-        role = (f" · {bot.role}" if bot.role else "", phrases.ROLE_COLOURS[bot.role])
+        role = (f" · {bot.role}" if bot.role else "", wording.ROLE_COLOURS[bot.role])
         yield "Who", [(f"{who.description}, level {who.level}", ""), role]
     yield (
         "Health",
-        [*phrases.health(bot.hp, 16 if width > 50 else 8), ("  ", ""), phrases.STATES[bot.state]],
+        [*wording.health(bot.hp, 16 if width > 50 else 8), ("  ", ""), wording.STATES[bot.state]],
     )
     if bot.history:
         yield "History", [(sparkline(bot.history, max(width - LABEL, 1), 100).lstrip(), "info")]
@@ -76,17 +76,17 @@ def _condition(bot: Bot, width: int) -> Iterator[tuple[str, Line]]:
         remedy = (f" → {REMEDIES[problem.kind]}", "muted")
         yield "Problem", [(problem.kind, "bold bad"), (f" {problem.detail}", ""), remedy]
     if bot.last_order:
-        yield "Order", [(f"{bot.last_order.text} ", "bold"), *phrases.fate(bot.last_order)]
+        yield "Order", [(f"{bot.last_order.text} ", "bold"), *wording.fate(bot.last_order)]
     if bot.groups:
         yield "Groups", [(", ".join(bot.groups), "")]
 
 
 def _whereabouts(bot: Bot) -> Iterator[tuple[str, Line]]:
-    target, foe = phrases.target(bot), bot.read("tpos", replies.Point)
+    target, foe = wording.target(bot), bot.read("tpos", replies.Point)
     where = f" {_where(foe, bot)}" if foe else ""
     yield "Target", [*target, (where, "muted")] if target else [("none", "faint")]
     if at := bot.position:
-        numbers = f" {at.x:.0f}, {at.y:.0f}, {at.z:.0f} on map {at.map} {phrases.heading(at)}"
+        numbers = f" {at.x:.0f}, {at.y:.0f}, {at.z:.0f} on map {at.map} {wording.heading(at)}"
         yield "Position", [(bot.zone, ""), (numbers, "muted")]
     if "movement" in bot.readings:
         goal = bot.read("movement", replies.Point)
@@ -109,11 +109,11 @@ def _means(bot: Bot) -> Iterator[tuple[str, Line]]:
     bags = (
         "" if stats.bags_free is None else f" · {stats.bags_free} of {stats.bags_total} slots free"
     )
-    yield "Money", [(phrases.money(stats.copper), "accent"), (bags, "")]
+    yield "Money", [(wording.money(stats.copper), "accent"), (bags, "")]
     if stats.durability is not None:
-        repair = f" repair {phrases.money(stats.repair_copper or 0)}"
+        repair = f" repair {wording.money(stats.repair_copper or 0)}"
         score = f" · score {who.gearscore}" if who else ""
-        yield "Gear", [*phrases.health(stats.durability, 16), (repair + score, "muted")]
+        yield "Gear", [*wording.health(stats.durability, 16), (repair + score, "muted")]
     if stats.xp is not None:
         rested = f" rested {stats.rested}%" if stats.rested else ""
         yield (
@@ -146,14 +146,14 @@ def _around(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 def _budget(bot: Bot, now: float, width: int) -> Iterator[Line]:
     if budget := bot.read("budget", replies.Budget):
-        free = "" if budget.free_copper is None else f", {phrases.money(budget.free_copper)} free"
-        yield [(phrases.money(budget.copper), "bold accent"), (f" in all{free}", "muted")]
+        free = "" if budget.free_copper is None else f", {wording.money(budget.free_copper)} free"
+        yield [(wording.money(budget.copper), "bold accent"), (f" in all{free}", "muted")]
         yield []
         yield [(f"{'Purpose':<14}{'Available':>14}{'Needed':>14}", "bold faint")]
         for row in budget.rows:
-            has, needs = phrases.money(row.available), phrases.money(row.needed)
+            has, needs = wording.money(row.available), wording.money(row.needed)
             short = row.needed - row.available
-            verdict = (f"✗ {phrases.money(short)} short", "bad") if short > 0 else ("✓", "good")
+            verdict = (f"✗ {wording.money(short)} short", "bad") if short > 0 else ("✓", "good")
             yield [(f"{row.purpose:<14}{has:>14}{needs:>14}   ", ""), verdict]
 
 
