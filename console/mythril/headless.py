@@ -98,7 +98,7 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
 async def mcp(args: argparse.Namespace, session: Session) -> int:
     if not find_spec("mcp"):
         raise UsageError("the MCP server needs an extra: in a clone, pip install '.[mcp]'")
-    from console.mythril.agents.tools import serve
+    from console.mythril.agents.mcp_server import serve
 
     await serve(_client(args, session))
     return 0

@@ -8,9 +8,9 @@ from console.grammar import capitalised
 from console.mythril import protocol
 from console.mythril.client import Client
 from console.mythril.config import Config, load_config
-from console.mythril.tab import guide
-from console.mythril.tab.jobs import Jobs, count_steps
-from console.mythril.tab.scene import Scene
+from console.mythril.tab import help
+from console.mythril.tab.layout import Scene
+from console.mythril.tab.script_commands import Jobs, count_steps
 from console.pane import Status
 from console.tab_options import Options
 from console.wire.frame import Frame
@@ -19,7 +19,7 @@ SLOW_SECONDS = 0.5
 
 
 class Pane(Scene, Jobs):
-    HELP_SECTIONS = guide.HELP
+    HELP_SECTIONS = help.HELP
 
     @property
     def tick(self) -> float | None:

@@ -5,7 +5,7 @@ import pytest
 
 from console.mythril import pictures
 from console.mythril.script import parse_script
-from console.mythril.tab.darkroom import Print
+from console.mythril.tab.picture_renderer import Print
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, game_saying, heard, png, script, survivors, uri
 from tests.support import console
@@ -235,7 +235,7 @@ async def test_own_buttons_are_kept_and_pictures_saved_and_opened(tmp_path, monk
     viewer = tmp_path / "viewer"
     viewer.write_text(f'#!/bin/sh\ncp "$1" {tmp_path}/viewed.png\n')
     viewer.chmod(0o700)
-    monkeypatch.setattr("console.mythril.tab.viewing.VIEWER", str(viewer))
+    monkeypatch.setattr("console.mythril.tab.picture_commands.VIEWER", str(viewer))
     async with tab("--mythril", game(tmp_path, GAME)) as person:
         await person.sees("#1 start")
         await person.run("add-button Café [/]")

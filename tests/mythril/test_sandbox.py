@@ -3,7 +3,7 @@ import pytest
 from console.mythril import protocol
 from console.mythril.client import Client, Config
 from console.mythril.sandbox.game import Game
-from console.mythril.sandbox.valley import BUTTON_PLACES, close_box
+from console.mythril.sandbox.world import BUTTON_PLACES, close_box
 from tests.mythril.games import click, script
 from tests.support import run_cli
 

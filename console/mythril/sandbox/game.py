@@ -9,7 +9,7 @@ from typing import Any
 
 from console.mythril import protocol
 from console.mythril.pictures import data_uri
-from console.mythril.sandbox.valley import DIALOGS, FIGHTERS, WINDOWS, Valley
+from console.mythril.sandbox.world import DIALOGS, FIGHTERS, WINDOWS, Valley
 from console.wire.safe_json import decode_json
 
 DAY_COSTS = 5
@@ -60,7 +60,7 @@ class Game:
         return True
 
     def _draw(self) -> bytes:
-        from console.mythril.sandbox.painting import paint
+        from console.mythril.sandbox.screen import paint
 
         return paint(self.valley)
 

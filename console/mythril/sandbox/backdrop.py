@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from PIL import Image, ImageColor, ImageDraw
 
-from console.mythril.sandbox.valley import HEIGHT, WIDTH
+from console.mythril.sandbox.world import HEIGHT, WIDTH
 
 # It is drawn this much too large and then shrunk, which smooths its edges.
 SCALE = 2

@@ -11,8 +11,8 @@ from textual.strip import Strip
 
 from console.grammar import counted
 from console.mythril.pictures import BadPicture, describe_share
-from console.mythril.tab.darkroom import HALF_BLOCK, Order, Print, Screen
-from console.mythril.tab.viewing import Viewing
+from console.mythril.tab.picture_commands import Viewing
+from console.mythril.tab.picture_renderer import HALF_BLOCK, Order, Print, Screen
 from console.pane import Shell
 from console.wire.posix import cell_pixels
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics

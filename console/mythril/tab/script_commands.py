@@ -16,8 +16,8 @@ from console.mythril.client import Client, GameLost
 from console.mythril.protocol import Command
 from console.mythril.runner import Outcome, Runner
 from console.mythril.script import MAX_SCRIPT_BYTES, Restart, Step, parse_script, write_script
+from console.mythril.tab.approval import Oversight
 from console.mythril.tab.base import GamePane
-from console.mythril.tab.oversight import Oversight
 from console.pane import Shell
 from console.wire.link import Link
 

@@ -3,9 +3,9 @@
 from console.commands import command
 from console.mythril import protocol
 from console.mythril.model import Job
-from console.mythril.tab.driving import Driving
-from console.mythril.tab.picture import Picture
-from console.mythril.tab.transcript import Reading, Transcript
+from console.mythril.tab.game_commands import Driving
+from console.mythril.tab.log_commands import Reading, Transcript
+from console.mythril.tab.picture_view import Picture
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap
 

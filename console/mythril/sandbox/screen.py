@@ -5,9 +5,9 @@ import functools
 from PIL import ImageDraw, ImageFont
 
 from console.mythril.pictures import encode_png
-from console.mythril.sandbox.landscape import LIGHTS, landscape
-from console.mythril.sandbox.lettering import write_large
-from console.mythril.sandbox.valley import (
+from console.mythril.sandbox.backdrop import LIGHTS, landscape
+from console.mythril.sandbox.font import write_large
+from console.mythril.sandbox.world import (
     BOTTOM_BAR,
     BUTTON_PLACES,
     DIALOGS,

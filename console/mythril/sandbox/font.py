@@ -2,7 +2,7 @@
 
 from PIL.ImageDraw import ImageDraw
 
-from console.mythril.sandbox.valley import HEIGHT, WIDTH
+from console.mythril.sandbox.world import HEIGHT, WIDTH
 
 # The picture's pixels in one half block, at that size.
 ACROSS, DOWN = WIDTH / 56, HEIGHT / 34

@@ -14,7 +14,7 @@ from console.mythril import pictures
 from console.mythril.model import Shot
 from console.mythril.protocol import Command
 from console.mythril.tab.base import GamePane
-from console.mythril.tab.darkroom import Darkroom, Latest, Print
+from console.mythril.tab.picture_renderer import Darkroom, Latest, Print
 from console.pane import Shell
 from widgets.viewport import Pair, Viewport
 
