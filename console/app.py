@@ -16,7 +16,7 @@ from console.errors import QuarterdeckError
 from console.inspector.playback_commands import PlaybackCommands
 from console.pane import BasePane, Tone, explain
 from console.settings import load_palette
-from console.shell.dispatch import Dispatcher, Scope
+from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.global_commands import GlobalCommands
 from console.shell.painter import Painter
 from console.shell.state import SharedState
@@ -37,7 +37,7 @@ CLOSING_SECONDS = 4
 
 
 class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
-    """Its result, if it has one, is why it could not go on."""
+    """The Textual app. Its result, if it has one, is why it could not go on."""
 
     TITLE = "Quarterdeck"
     CSS = files("themes").joinpath("console.tcss").read_text("utf-8")
@@ -53,12 +53,14 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self.shared = shared
         self.tour: Tour | None = None
         self.dispatcher = Dispatcher(self, self._scopes)
-        self.global_commands = GlobalCommands(self)
         self.tab_area = TabArea(self, tab)
         self.playback = PlaybackCommands(
             self, self._step_from, partial(self.tab_area.rearrange, moment_changed=True)
         )
-        self.painter = Painter(self)
+        self.global_commands = GlobalCommands(
+            self, self.tab_area, self.dispatcher, Scope(self.playback, "global")
+        )
+        self.painter = Painter(shared, self.tab_area, self.dispatcher, self.playback.draw)
         self.prompt = Prompt(self.dispatcher.advise)
         self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -115,7 +117,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         elif isinstance(message.action, str):
             self.run_line(message.action)
         else:
-            self._act(message.action)
+            self.act(message.action)
 
     def show_notice(self, text: str, tone: Tone = "info") -> None:
         self.painter.show_notice(text, tone)
@@ -126,8 +128,21 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         elif self.painter.tabs.is_mounted:
             self.painter.tabs.redraw()
 
+    def layout_changed(self, *, at_once: bool = False) -> None:
+        if at_once:
+            self.painter.paint_now()
+        else:
+            self.painter.paint_soon()
+
+    async def lead_tour(self, *, stepwise: bool) -> None:
+        from console.demo.tour import Tour
+
+        self.tour = Tour(self, self.tab_area, self.playback, stepwise)
+        self.painter.tour_caption = self.tour.caption
+        self.tour.start(0)
+
     def run_line(self, line: str) -> None:
-        self._act(partial(self.dispatcher.run_line, line))
+        self.act(partial(self.dispatcher.run_line, line))
 
     def open_prompt(self, text: str = "") -> None:
         self.prompt.open(text)
@@ -180,7 +195,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         return [
             *([Scope(self.tour, "global")] if self.tour else []),
             Scope(self.playback, "global"),
-            *([Scope(pane, pane.system)] if pane else []),
+            *(scopes_of(pane) if pane else []),
             Scope(self.global_commands, "global"),
         ]
 
@@ -189,7 +204,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         if not self.prompt.display or event.key == "ctrl+q":
             self.painter.forget_notice()
             key = character if character and character != " " else event.key
-            self._act(partial(self.dispatcher.press, key))
+            self.act(partial(self.dispatcher.press, key))
         elif character:
             self.prompt.insert(character)
         elif event.key == "enter":
@@ -205,9 +220,10 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         if self.prompt.display:
             self.prompt.insert(text.strip("\r\n"))
         elif (pane := self.tab_area.focused) and not self.shared.orders_off:
-            self._act(partial(pane.pasted, text))
+            self.act(partial(pane.pasted, text))
 
-    def _act(self, action: Callable[[], object]) -> None:
+    def act(self, action: Callable[[], object]) -> None:
+        """Run an action under the dispatcher's guard, and show what it changed."""
         self.painter.paint_soon()
         self.dispatcher.guarded(action)
 

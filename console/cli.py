@@ -121,13 +121,11 @@ def build_parser() -> argparse.ArgumentParser:
         for option in system.options:
             _add_option(group, option)
         own = cli_flags.add_parser(commands, system.name, system.summary)
-        system.load("cli:add_commands")(own)
+        system.cli.add_commands(own, commands)
         served = cli_flags.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
-        system.load("cli:add_sandbox")(served)
+        system.cli.add_sandbox(served)
         for each in (own, served):
             each.set_defaults(screen=None)
-        if system.top_level:
-            system.load(system.top_level)(commands)
     _add_own_commands(commands)
     return parser
 

@@ -61,9 +61,7 @@ def build(args: argparse.Namespace, settings: Settings, stack: ExitStack) -> "Qu
     startup_tasks: list[StartupTask] = []
     tab = next(iter(SYSTEMS))
     if args.screen == "demo":
-        from console.demo.tour import lead_tour
-
-        startup_tasks.append(partial(lead_tour, stepwise=args.step))
+        startup_tasks.append(partial(Quarterdeck.lead_tour, stepwise=args.step))
     elif mode != "live":
         from console.inspector.startup import prepare_replay, prepare_tap
 

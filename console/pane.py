@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
+from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from console import faults
@@ -47,17 +48,44 @@ class Shell(Protocol):
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
     async def ask(self, dialog: str, *arguments: Any) -> Any: ...
     async def open_pane(self, name: str) -> "BasePane": ...
+    def copy_to_clipboard(self, text: str) -> None: ...
+
+
+class Host(Protocol):
+    """What a group of commands or a view may ask of the pane that holds it."""
+
+    shell: Shell
+    shared: SharedState
+    shown: bool
+
+    def redraw_soon(self) -> None: ...
+    def show_notice(self, text: str, tone: Tone = "info") -> None: ...
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
+    async def confirm(self, title: str, question: str) -> bool: ...
+    async def choose(self, title: str, items: Sequence[Item]) -> int | None: ...
+    async def form(
+        self,
+        title: str,
+        fields: Sequence[Field],
+        intro: str = "",
+        check: Callable[[dict[str, str]], object] | None = None,
+    ) -> dict[str, str] | None: ...
 
 
 class BasePane(Canvas):
-    """Write `draw`, `hint` and `@command` methods.
+    """A tab. A subclass writes `draw` and `hint`, and holds its groups of commands.
 
     The shell redraws a shown pane after each command, after frames of its system, every `tick`,
-    and after `redraw_soon`. Background work goes through `spawn`, never Textual's timers or workers,
-    whose faults would end the app.
+    and after `redraw_soon`. Background work goes through `spawn`, never Textual's timers or
+    workers, whose faults would end the app.
     """
 
     HELP_SECTIONS: ClassVar[Sequence[Section]] = ()
+    COMMAND_GROUPS: ClassVar[Sequence[type]] = ()
+    """The classes with its `@command` methods, in the order of the footer and the help.
+
+    The pane keeps one object of each in an attribute.
+    """
 
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(id=name)
@@ -69,6 +97,12 @@ class BasePane(Canvas):
         """On screen and not under a dialog."""
         self.caption: Spans = ""
         """A title line, which the shell gives to a pane that shares the screen."""
+
+    @cached_property
+    def command_groups(self) -> list[object]:
+        """The objects whose commands work in this pane."""
+        held = {type(each): each for each in vars(self).values()}
+        return [*(held[kind] for kind in self.COMMAND_GROUPS), self]
 
     @property
     def tick(self) -> float | None:

@@ -2,21 +2,30 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, Generic, Literal, TypeVar, cast
+from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 
 from console.commands import Key, Words, command
 from console.errors import UsageError
 from console.grammar import capitalised
-from console.pane import BasePane, Shell, Status, Tone, explain
+from console.pane import BasePane, Host, Shell, Status, Tone, explain
 from console.settings import read_option, save_profile, show_option
-from console.systems import SYSTEMS
+from console.systems import (
+    SYSTEMS,
+    CliModule,
+    DescribeModule,
+    ModelModule,
+    OptionsModule,
+    TourModule,
+)
 from console.tab_options import Options
 from console.wire.address import Address, without_credentials
 from console.wire.frame import Frame
+from console.wire.journal import Journal
 from console.wire.sandbox_process import SandboxProcess
 from widgets.fields import Field
 
 M = TypeVar("M")
+M_co = TypeVar("M_co", covariant=True)
 Phase = Literal["connecting", "connected", "retrying", "offline"]
 
 BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 15)
@@ -30,8 +39,33 @@ _TONES: dict[Phase, Tone] = {
 }
 
 
+class SystemHost(Host, Protocol[M_co]):
+    """What a group of commands or a view may ask of the system's pane that holds it."""
+
+    journal: Journal
+    seed: int | None
+    timeout: float
+    options: Options
+    sandbox: SandboxProcess | None
+    phase: Phase
+    problem: str
+
+    @property
+    def model(self) -> M_co: ...
+    @property
+    def live(self) -> M_co: ...
+    @property
+    def now(self) -> float: ...
+    @property
+    def target(self) -> str: ...
+    def spawn_in_session(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]: ...
+    async def restart(
+        self, *, fresh_sandbox: bool = False, options: Options | None = None
+    ) -> None: ...
+
+
 class SystemPane(BasePane, Generic[M]):
-    """Write `session`, and draw `self.model` as of `self.now`.
+    """A system's tab. A subclass writes `session`, and draws `self.model` as of `self.now`.
 
     On a recording or a tap, `session` never runs and only `view` commands do.
     """
@@ -238,3 +272,14 @@ class SystemPane(BasePane, Generic[M]):
         if self.sandbox:
             await self.sandbox.stop()
             self.sandbox = None
+
+
+def check_contract(
+    options: OptionsModule,
+    cli: CliModule,
+    model: ModelModule,
+    describe: DescribeModule,
+    tour: TourModule,
+    pane: type[SystemPane[Any]],
+) -> None:
+    """The whole of what a system provides. It is called for mypy alone, and never run."""

@@ -1,32 +1,97 @@
-"""The registry of systems. A system is a package of modules with agreed names, found on use."""
+"""The registry of systems, and the modules that each must provide.
+
+A module is imported when it is first used. Each system's `__init__.py` passes its modules to
+`console.system_pane.check_contract`, where mypy compares them with these protocols.
+"""
+
+from __future__ import annotations
 
 import functools
-import pkgutil
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import importlib
+from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
 
-from console.tab_options import Option
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Callable, Sequence
 
-_resolve = functools.cache(pkgutil.resolve_name)
+    from console.cli_flags import Subcommands
+    from console.demo.steps import TourStep
+    from console.tab_options import Option
+    from console.wire.frame import Description, Frame, Model
+
+
+class OptionsModule(Protocol):
+    @property
+    def OPTIONS(self) -> Sequence[Option]:
+        """Its flags, profile keys and connect dialog. The first is the address."""
+
+
+class CliModule(Protocol):
+    """Every start imports it, so it must be light."""
+
+    def add_commands(self, parser: argparse.ArgumentParser, top_level: Subcommands, /) -> None:
+        """Add subcommands to `parser`, and to `top_level` any that lack the system's name."""
+
+    def add_sandbox(self, parser: argparse.ArgumentParser, /) -> None:
+        """Add the flags of `quarterdeck sandbox NAME`."""
+
+
+class ModelModule(Protocol):
+    @property
+    def Model(self) -> Callable[[], Model]:
+        """Makes the state before any frame."""
+
+
+class DescribeModule(Protocol):
+    def describe(self, frame: Frame, request: Frame | None, /) -> Description:
+        """A frame as the Wire tab shows it. `request` is the frame that it answers."""
+
+    def reproduce(self, frame: Frame, target: str, /) -> dict[str, str]:
+        """Shell commands that send this request to `target`, by their labels."""
+
+
+class TourModule(Protocol):
+    @property
+    def TOUR(self) -> Sequence[TourStep]:
+        """Its chapter of the demo."""
+
+    @property
+    def AUTOPILOT(self) -> Sequence[str]:
+        """The command lines after which the tab plays by itself for as long as it is left."""
+
+
+@functools.cache
+def _module(system: str, name: str) -> object:
+    return importlib.import_module(f"console.{system}.{name}")
 
 
 class System(NamedTuple):
     name: str
+    """Also the name of its package under `console`."""
     title: str
     summary: str
     tap_port: int = 0
     """The usual port, for a line protocol that `quarterdeck tap` can sit in."""
-    top_level: str = ""
-    """The function that adds commands which do not start with the system's name."""
-
-    def load(self, name: str) -> Any:
-        """Import `module:attribute` from this system's package."""
-        return _resolve(f"console.{self.name}.{name}")
 
     @property
     def options(self) -> Sequence[Option]:
-        options: Sequence[Option] = self.load("options:OPTIONS")
-        return options
+        return cast(OptionsModule, _module(self.name, "options")).OPTIONS
+
+    @property
+    def cli(self) -> CliModule:
+        return cast(CliModule, _module(self.name, "cli"))
+
+    @property
+    def model(self) -> ModelModule:
+        return cast(ModelModule, _module(self.name, "model"))
+
+    @property
+    def describe(self) -> DescribeModule:
+        return cast(DescribeModule, _module(self.name, "describe"))
+
+    @property
+    def tour(self) -> TourModule:
+        return cast(TourModule, _module(self.name, "tour"))
 
 
 SYSTEMS = {
@@ -34,12 +99,7 @@ SYSTEMS = {
     for system in (
         System("zappy", "Zappy", "play, automate or check a Zappy server", tap_port=4242),
         System("playerbots", "Playerbots", "query and command playerbots", tap_port=8888),
-        System(
-            "mythril",
-            "Mythril",
-            "drive the Mythril game by script or agent",
-            top_level="cli:add_top_level",
-        ),
+        System("mythril", "Mythril", "drive the Mythril game by script or agent"),
         System("mahjong", "Mahjong", "play or review riichi mahjong"),
     )
 }

@@ -1,6 +1,11 @@
+import os
+
 import pytest
 
 from console import faults
+
+# The tests start hundreds of processes, and each would compile the source again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)

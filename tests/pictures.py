@@ -76,7 +76,7 @@ async def save(person, name):
 async def take_steps(person, system):
     await person.run(f"tab {system}")
     await person.connected()
-    for step in SYSTEMS[system].load("tour:TOUR")[: STEPS[system]]:
+    for step in SYSTEMS[system].tour.TOUR[: STEPS[system]]:
         for line in step.commands:
             await person.run(line)
         await asyncio.sleep(step.seconds)

@@ -1,14 +1,11 @@
-"""What a system's `tour.py` is made of. It defines `TOUR`, a sequence of steps, and `AUTOPILOT`.
-
-`AUTOPILOT` is the command lines after which the tab plays by itself for as long as it is left.
-"""
+"""One step of the demo. A system's `tour.py` is a sequence of them."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 
 class TourStep(NamedTuple):
-    """The caption shows, the commands run as if typed, and then the step waits.
+    """A caption, commands that run as if typed, and then a wait.
 
     A chapter starts on a fresh, connected sandbox with the tour's seed, 1 unless one is given.
     """

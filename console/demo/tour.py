@@ -2,16 +2,16 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from console.commands import Key, command
 from console.demo.steps import TourStep
+from console.inspector.playback_commands import PlaybackCommands
+from console.pane import Shell
+from console.shell.tab_area import TabArea
 from console.system_pane import SystemPane
 from console.systems import SYSTEMS
 from widgets.surface import Span
-
-if TYPE_CHECKING:
-    from console.app import Quarterdeck
 
 POLL_SECONDS = 0.05
 CONNECT_SECONDS = 30
@@ -37,8 +37,10 @@ def _leading(tour: "Tour") -> bool:
 
 
 class Tour:
-    def __init__(self, app: "Quarterdeck", stepwise: bool) -> None:
-        self.app = app
+    def __init__(
+        self, shell: Shell, tab_area: TabArea, playback: PlaybackCommands, stepwise: bool
+    ) -> None:
+        self._shell, self._tab_area, self._playback = shell, tab_area, playback
         self.leading = True
         """False while the person has the controls."""
         self.chapter = 0
@@ -50,6 +52,8 @@ class Tour:
         self._task: asyncio.Task[None] | None = None
 
     def caption(self) -> list[Span]:
+        if not self.leading:
+            return []
         waiting = "space for more" if self._stepwise else "paused"
         place = f"{self.chapter + 1}/{len(CHAPTERS)} "
         note = f"  ({waiting})" if self.paused else ""
@@ -94,73 +98,67 @@ class Tour:
         if self._task:
             self._task.cancel()
         self.leading, self.paused, self.chapter = True, False, chapter
-        self._task = self.app.spawn(self._lead())
+        self._task = self._shell.spawn(self._lead())
 
     def _hand_over(self, why: str) -> None:
         if self._task:
             self._task.cancel()
         self.leading = False
-        key = "".join(text for text, _ in self.app.render_words([Key("tour-controls")]))
-        self.app.show_notice(f"{why} {key} hands them back to the tour.", "good")
+        key = "".join(text for text, _ in self._shell.render_words([Key("tour-controls")]))
+        self._shell.show_notice(f"{why} {key} hands them back to the tour.", "good")
 
     async def _lead(self) -> None:
         for self.chapter in range(self.chapter, len(CHAPTERS)):  # noqa: B020
             name = CHAPTERS[self.chapter]
-            for step in await self._set_stage(name):
+            for step in await self._open_chapter(name):
                 await self._take(step, name)
-        self.app.playback.now()
+        self._playback.now()
         self.chapter = 0
         self._hand_over("That was the tour, and the controls are yours.")
 
-    async def _set_stage(self, name: str) -> Sequence[TourStep]:
-        app = self.app
-        app.playback.now()
-        played_before = name in app.tab_area.panes and (name != CHAPTERS[0] or self._text)
+    async def _open_chapter(self, name: str) -> Sequence[TourStep]:
+        self._playback.now()
+        played_before = name in self._tab_area.panes and (name != CHAPTERS[0] or self._text)
         self._text = "Starting the sandbox…" if name in SYSTEMS else ""
-        app.tab_area.drawer = False
-        app.tab_area.show(name)
-        pane = await app.open_pane(name)
+        self._tab_area.drawer = False
+        self._tab_area.show(name)
+        pane = await self._shell.open_pane(name)
         if not isinstance(pane, SystemPane):
-            await app.open_pane("mahjong")
+            await self._shell.open_pane("mahjong")
             return REWIND
         if played_before:
             # The person may have connected elsewhere meanwhile; the tour orders no real server.
-            await pane.restart(fresh_sandbox=True, options=app.shared.settings.options)
+            await pane.restart(fresh_sandbox=True, options=self._shell.shared.settings.options)
         await self._wait(lambda: pane.phase == "connected", CONNECT_SECONDS)
-        steps: Sequence[TourStep] = SYSTEMS[name].load("tour:TOUR")
-        return steps
+        return SYSTEMS[name].tour.TOUR
 
     async def _take(self, step: TourStep, name: str) -> None:
-        app = self.app
         self._text = step.caption
-        if name in SYSTEMS and app.tab_area.active != name:
-            app.tab_area.show(name)
+        if name in SYSTEMS and self._tab_area.active != name:
+            self._tab_area.show(name)
         for line in step.commands:
-            app.run_line(line)
+            self._shell.run_line(line)
             await asyncio.sleep(0)
-        app.redraw_soon()
-        began = app.shared.journal.now()
+        self._shell.redraw_soon()
+        began = self._shell.shared.journal.now()
         if until := step.until:
-            came = await self._wait(lambda: until(app.shared.live.models[name]), step.patience)
+            came = await self._wait(
+                lambda: until(self._shell.shared.live.models[name]), step.patience
+            )
             if not came:
                 self.missed.append(step.caption)
         await asyncio.sleep(
-            0 if self._stepwise else began + step.seconds - app.shared.journal.now()
+            0 if self._stepwise else began + step.seconds - self._shell.shared.journal.now()
         )
         self.paused = self.paused or self._stepwise
-        app.redraw_soon()
+        self._shell.redraw_soon()
         while self.paused:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _wait(self, condition: Callable[[], object], seconds: float) -> bool:
-        deadline = self.app.shared.journal.now() + seconds
+        deadline = self._shell.shared.journal.now() + seconds
         while not condition():
-            if self.app.shared.journal.now() > deadline:
+            if self._shell.shared.journal.now() > deadline:
                 return False
             await asyncio.sleep(POLL_SECONDS)
         return True
-
-
-async def lead_tour(app: "Quarterdeck", stepwise: bool) -> None:
-    app.tour = Tour(app, stepwise)
-    app.tour.start(0)

@@ -16,7 +16,7 @@ class Models:
 
     def __getitem__(self, system: str) -> Model:
         if system not in self._models:
-            self._models[system] = SYSTEMS[system].load("model:Model")()
+            self._models[system] = SYSTEMS[system].model.Model()
         return self._models[system]
 
     def apply(self, frame: Frame) -> Mark | None:

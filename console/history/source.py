@@ -32,7 +32,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
     if frame.system not in SYSTEMS:
         return Description(plain)
     try:
-        description: Description = SYSTEMS[frame.system].load("describe:describe")(frame, request)
+        description: Description = SYSTEMS[frame.system].describe.describe(frame, request)
     except Exception:
         # A frame that its system cannot read is the very one that a person wants to see.
         return Description(plain)

@@ -169,7 +169,7 @@ class Pane(Browser):
     async def copy_command(self) -> str | None:
         frame = self._selected_request()
         link = self.shared.source.link_stats.links.get(frame.link)
-        reproduce = SYSTEMS[frame.system].load("describe:reproduce")
+        reproduce = SYSTEMS[frame.system].describe.reproduce
         lines: dict[str, str] = reproduce(frame, link.target if link else "")
         if not lines:
             raise UsageError("No command reproduces this frame.")

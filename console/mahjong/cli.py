@@ -7,7 +7,7 @@ from console import cli_flags
 from console.mahjong.options import PLAYER_HELP
 
 
-def add_commands(parser: argparse.ArgumentParser) -> None:
+def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
     commands = cli_flags.subcommands(parser)
     auto = cli_flags.add_command(
         commands,

@@ -11,7 +11,7 @@ from console.tab_options import Option
 RUN = "console.mythril.headless:"
 
 
-def add_commands(parser: argparse.ArgumentParser) -> None:
+def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
     commands = cli_flags.subcommands(parser)
     run = cli_flags.add_command(
         commands,
@@ -48,9 +48,10 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
             "--report", type=Path, metavar="FILE", help="write the run as one HTML file"
         )
         _add_game_flags(each)
+    _add_top_level(top_level)
 
 
-def add_top_level(commands: cli_flags.Subcommands) -> None:
+def _add_top_level(commands: cli_flags.Subcommands) -> None:
     parser = cli_flags.add_parser(
         commands,
         "mcp",

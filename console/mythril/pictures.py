@@ -115,7 +115,7 @@ def checked_png(content: bytes) -> bytes:
 
 def read_png(path: Path) -> bytes:
     try:
-        # StartupTask a pipe or a device could block for ever.
+        # Opening a pipe or a device could block for ever.
         if path.exists() and not path.is_file():
             raise BadPicture(f"{path} is not a file")
         with path.open("rb") as file:

@@ -1,1 +1,9 @@
 """World of Warcraft playerbots, over the TCP port of mod-playerbots."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from console.playerbots import cli, describe, model, options, pane, tour
+    from console.system_pane import check_contract
+
+    check_contract(options, cli, model, describe, tour, pane.Pane)

@@ -8,7 +8,7 @@ from console import cli_flags
 RUN = "console.playerbots.headless:"
 
 
-def add_commands(parser: argparse.ArgumentParser) -> None:
+def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
     commands = cli_flags.subcommands(parser)
     send = cli_flags.add_command(
         commands,

@@ -52,6 +52,10 @@ class Scope(NamedTuple):
     name: str
 
 
+def scopes_of(pane: BasePane) -> list[Scope]:
+    return [Scope(group, pane.system) for group in pane.command_groups]
+
+
 class Dispatcher:
     def __init__(self, shell: Shell, scopes: Callable[[], Sequence[Scope]]) -> None:
         self._shell = shell

@@ -2,30 +2,35 @@
 
 import asyncio
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from console.commands import Candidates, command, nearest
+from console.commands import command, nearest
 from console.errors import UsageError
+from console.pane import Shell
 from console.settings import save_theme
-from console.shell.dispatch import Scope
+from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.help import key_section, lay_out
-from console.shell.tab_area import TITLES
+from console.shell.tab_area import TITLES, TabArea
 from themes.palettes import PALETTES
 from widgets.fields import Item
-
-if TYPE_CHECKING:
-    from console.app import Quarterdeck
 
 MAX_KEYS_WIDTH = 7
 
 
-def _themes(actions: "GlobalCommands", typed: str) -> Candidates:
-    return PALETTES
+class GlobalShell(Shell, Protocol):
+    """What these commands may ask of the console, beyond what a pane may."""
+
+    async def use_theme(self, name: str) -> None: ...
+    def exit(self) -> None: ...
 
 
 class GlobalCommands:
-    def __init__(self, app: "Quarterdeck") -> None:
-        self.app = app
+    def __init__(
+        self, shell: GlobalShell, tab_area: TabArea, dispatcher: Dispatcher, playback: Scope
+    ) -> None:
+        """`playback` is the commands for looking back, which the help lists."""
+        self.shell, self.tab_area, self.dispatcher = shell, tab_area, dispatcher
+        self._playback = playback
 
     @command(
         "tab",
@@ -37,65 +42,68 @@ class GlobalCommands:
     def tab(self, name: str) -> None:
         if name.lower() not in TITLES:
             raise UsageError(f"There is no tab {name!r}{nearest(name, TITLES)}")
-        self.app.tab_area.show(name.lower())
+        self.tab_area.show(name.lower())
 
     @command("overview", "Show all four systems at once, or one again", keys="0", view=True)
     def overview(self) -> None:
-        self.app.tab_area.toggle_overview()
+        self.tab_area.toggle_overview()
 
     @command(
         "drawer",
         "Show this tab's frames below it, or hide them",
         keys="ctrl+w",
-        when=lambda actions: actions.app.tab_area.active != "wire",
+        when=lambda self: self.tab_area.active != "wire",
         view=True,
     )
     def drawer(self) -> None:
-        self.app.tab_area.toggle_drawer()
+        self.tab_area.toggle_drawer()
 
     @command("command-line", "Type a command", keys=":", footer="command", view=True)
     def command_line(self) -> None:
-        self.app.open_prompt()
+        self.shell.open_prompt()
 
     @command("palette", "Find a command", keys="ctrl+p", view=True)
     async def palette(self) -> None:
-        dispatcher = self.app.dispatcher
+        dispatcher = self.dispatcher
         usable = [each for owner, each in dispatcher.commands() if dispatcher.usable(owner, each)]
         items = [Item(each.name, each.help, self._first_key(each.name)) for each in usable]
         items += [Item(f"tab {name}", f"Go to {title}") for name, title in TITLES.items()]
         items += [Item(f"theme {name}", "Change the colours") for name in PALETTES]
-        index = await self.app.ask("Choose", "Commands", items)
+        index = await self.shell.ask("Choose", "Commands", items)
         if index is not None:
-            self.app.run_line(items[index].label)
+            self.shell.run_line(items[index].label)
 
     @command("help", "Show the keys, rules and legend", keys="? f1", footer="help", view=True)
     async def help(self) -> None:
-        app = self.app
-        pane = app.tab_area.focused
+        pane = self.tab_area.focused
         if pane is None:
             return
-        keys = partial(key_section, app.dispatcher)
+        keys = partial(key_section, self.dispatcher)
         sections = [
             *pane.HELP_SECTIONS[:1],
-            keys("Keys", [Scope(pane, pane.system)]),
+            keys("Keys", scopes_of(pane)),
             *pane.HELP_SECTIONS[1:],
             keys("In every tab", [Scope(self, "global")]),
-            keys("Looking back", [Scope(app.playback, "global")]),
+            keys("Looking back", [self._playback]),
         ]
-        await app.ask("Reader", f"{pane.title} help", partial(lay_out, app.dispatcher, sections))
+        await self.shell.ask(
+            "Reader", f"{pane.title} help", partial(lay_out, self.dispatcher, sections)
+        )
 
-    @command("theme", "Change the colours and keep the choice", view=True, complete=_themes)
+    @command(
+        "theme", "Change the colours and keep the choice", view=True, complete=lambda *_: PALETTES
+    )
     async def theme(self, name: str) -> str:
-        await self.app.use_theme(name)
-        await asyncio.to_thread(save_theme, self.app.shared.settings.path, name)
+        await self.shell.use_theme(name)
+        await asyncio.to_thread(save_theme, self.shell.shared.settings.path, name)
         return f"Theme {name}, saved in your settings."
 
     @command("quit", "Quit, ending the sandboxes", keys="ctrl+q ctrl+c", view=True)
     def quit(self) -> None:
-        self.app.exit()
+        self.shell.exit()
 
     def _first_key(self, name: str) -> str:
-        label = self.app.dispatcher.short_label(name)
+        label = self.dispatcher.short_label(name)
         if label == f":{name}":
             return ""
         return label if len(label) <= MAX_KEYS_WIDTH else label.split()[0]

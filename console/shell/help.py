@@ -12,14 +12,12 @@ MAX_TERM_WIDTH = 17
 
 def key_section(dispatcher: Dispatcher, title: str, scopes: Sequence[Scope]) -> Section:
     legend: list[tuple[str | Span, str]] = []
-    for scope in scopes:
-        commands = commands_of(type(scope.owner)).values()
-        for command in sorted(commands, key=lambda each: not each.applies(scope.owner)):
-            keys = keys_label([b.key for b in dispatcher.bindings(scope) if b.command is command])
-            if keys:
-                legend.append((keys, f"{command.help}  (:{command.name})"))
-            else:
-                legend.append((f":{command.usage}", command.help))
+    commands = [(s, command) for s in scopes for command in commands_of(type(s.owner)).values()]
+    for scope, command in sorted(commands, key=lambda pair: not pair[1].applies(pair[0].owner)):
+        if keys := keys_label([b.key for b in dispatcher.bindings(scope) if b.command is command]):
+            legend.append((keys, f"{command.help}  (:{command.name})"))
+        else:
+            legend.append((f":{command.usage}", command.help))
     legend.sort(key=lambda entry: len(entry[0]) > 1 and entry[0][0] == ":")
     return Section(title, legend=legend)
 

@@ -3,16 +3,15 @@
 import asyncio
 import contextlib
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from console.pane import BasePane, Tone, explain
 from console.shell import bars
-from console.shell.tab_area import TITLES
+from console.shell.dispatch import Dispatcher
+from console.shell.state import SharedState
+from console.shell.tab_area import TITLES, TabArea
 from widgets.canvas import Canvas
 from widgets.surface import Span, Surface, wrap
-
-if TYPE_CHECKING:
-    from console.app import Quarterdeck
 
 FASTEST_SECONDS = 1 / 30
 # However fast frames come, drawing for them takes no more than about this share of the time.
@@ -25,11 +24,19 @@ MAX_NOTICE = 600
 
 
 class Painter:
-    def __init__(self, app: "Quarterdeck") -> None:
-        self._app = app
+    def __init__(
+        self,
+        shared: SharedState,
+        tab_area: TabArea,
+        dispatcher: Dispatcher,
+        draw_timeline: Callable[[Surface], None],
+    ) -> None:
+        self._shared, self._tab_area, self._dispatcher = shared, tab_area, dispatcher
+        self.tour_caption: Callable[[], list[Span]] = list
+        """Gives what to show in place of hints and notices, while the tour leads."""
         self.tabs = Canvas(self._draw_tabs, "tabs")
         self.guide = Canvas(self._draw_guide, "guide")
-        self.timeline = Canvas(app.playback.draw, "timeline")
+        self.timeline = Canvas(draw_timeline, "timeline")
         self.timeline.display = False
         self.keys = Canvas(self._draw_keys, "keys")
         self._notice = ""
@@ -65,7 +72,7 @@ class Painter:
 
         `gather` waits a little, so that a batch of polls and their replies are drawn once.
         """
-        self._schedule(max(self._earliest, time.monotonic() + GATHER_SECONDS * gather))
+        self._schedule(max(self._earliest, time.monotonic() + (GATHER_SECONDS if gather else 0)))
 
     def stop(self) -> None:
         self._stopped = True
@@ -82,17 +89,16 @@ class Painter:
     def _paint(self) -> None:
         self._timer = None
         started, busy = time.monotonic(), time.thread_time()
-        app = self._app
         waits = [self._notice_ends - started]
-        for pane in app.tab_area.panes.values():
+        for pane in self._tab_area.panes.values():
             if pane.shown:
                 # A fault here also meets the bars' or the pane's own drawing, which shows it.
                 with contextlib.suppress(Exception):
-                    app.tab_area.caption(pane)
+                    self._tab_area.caption(pane)
                     waits.append(0 if pane.frozen else pane.tick or 0)
                 pane.redraw()
         self._fit_guide()
-        self.timeline.display = app.shared.past is not None
+        self.timeline.display = self._shared.past is not None
         for bar in (self.tabs, self.guide, self.timeline, self.keys):
             if bar.display:
                 bar.redraw()
@@ -103,20 +109,19 @@ class Painter:
 
     def _fit_guide(self) -> None:
         try:
-            spans = self._guide_spans(self._app.tab_area.focused)
+            spans = self._guide_spans(self._tab_area.focused)
         except Exception as error:
             spans = [(explain(error), "bad")]
-        lines = wrap(spans, self._app.size.width - 2)[:MAX_GUIDE_LINES]
-        if self._app.tour and self._app.tour.leading:
+        lines = wrap(spans, self._tab_area.app.size.width - 2)[:MAX_GUIDE_LINES]
+        if self.tour_caption():
             lines += [[]] * (2 - len(lines))
         if len(lines) != len(self._guide_lines):
             self.guide.styles.height = len(lines)
         self._guide_lines = lines
 
     def _guide_spans(self, pane: BasePane | None) -> list[Span]:
-        app = self._app
-        if app.tour and app.tour.leading:
-            return app.tour.caption()
+        if caption := self.tour_caption():
+            return caption
         trouble = pane.trouble() if pane else ()
         if trouble and not self._troubled and self._notice_tone != "bad":
             self.forget_notice()
@@ -124,28 +129,28 @@ class Painter:
         if time.monotonic() < self._notice_ends:
             return [(self._notice, self._notice_tone)]
         if pane is None:
-            return [(f"Opening {TITLES[app.tab_area.active]}…", "muted")]
-        if pane.system != "wire" and app.shared.tap and not app.shared.past:
-            return app.render_words(app.shared.tap_hint())
-        if pane.system != "wire" and (reason := app.shared.orders_off):
-            excerpt = app.shared.recording and app.shared.recording.excerpt
+            return [(f"Opening {TITLES[self._tab_area.active]}…", "muted")]
+        if pane.system != "wire" and self._shared.tap and not self._shared.past:
+            return self._dispatcher.render_words(self._shared.tap_hint())
+        if pane.system != "wire" and (reason := self._shared.orders_off):
+            excerpt = self._shared.recording and self._shared.recording.excerpt
             return [
                 ("This file is a filtered export: see the Wire tab." if excerpt else reason, "warn")
             ]
-        return app.render_words(trouble or pane.hint())
+        return self._dispatcher.render_words(trouble or pane.hint())
 
     def _draw_guide(self, surface: Surface) -> None:
-        if self._app.tour and self._app.tour.leading:
+        if self.tour_caption():
             surface.tint("panel")
         for y, line in enumerate(self._guide_lines):
             surface.line(y, line, x=1)
 
     def _draw_tabs(self, surface: Surface) -> None:
-        tab_area = self._app.tab_area
+        tab_area = self._tab_area
         failing = {name for name, pane in tab_area.panes.items() if pane.trouble()}
         pane = tab_area.panes.get(tab_area.active)
         bars.draw_tabs(surface, TITLES, tab_area.active, failing, pane.status() if pane else None)
 
     def _draw_keys(self, surface: Surface) -> None:
-        working = self._app.dispatcher.working_keys().values()
+        working = self._dispatcher.working_keys().values()
         bars.draw_keys(surface, [binding for _, binding in working])

@@ -18,7 +18,8 @@ _KEY_NAMES = {key.value for key in Keys} | {f"alt+{chr(code)}" for code in range
 def check_remaps(settings: Settings) -> None:
     for scope, remaps in settings.keys.items():
         owners: list[type] = [GlobalCommands, PlaybackCommands, Tour]
-        owners = owners if scope == "global" else [pane_class(scope)]
+        if scope != "global":
+            owners = [*pane_class(scope).COMMAND_GROUPS, pane_class(scope)]
         commands = {name: each for owner in owners for name, each in commands_of(owner).items()}
         for line, keys in remaps.items():
             name, _, arguments = line.partition(" ")

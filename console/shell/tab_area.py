@@ -2,17 +2,15 @@
 
 import asyncio
 import pkgutil
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable
+from typing import Any, Protocol
 
 from textual.widget import Widget
 
 from console.errors import UsageError
-from console.pane import BasePane
+from console.pane import BasePane, Shell
 from console.shell.bars import status_spans
 from console.systems import SYSTEMS
-
-if TYPE_CHECKING:
-    from console.app import Quarterdeck
 
 TITLES = {name: system.title for name, system in SYSTEMS.items()} | {"wire": "Wire"}
 OVERVIEW_SIZE = (120, 36)
@@ -24,10 +22,18 @@ def pane_class(name: str) -> type[BasePane]:
     return found
 
 
-class TabArea(Widget):
-    """A pane is imported and built when it is first shown, and then kept."""
+class TabShell(Shell, Protocol):
+    """What the tab area may ask of the console, beyond what it passes on to the panes."""
 
-    def __init__(self, shell: "Quarterdeck", first: str) -> None:
+    def act(self, action: Callable[[], object]) -> None: ...
+    def hold_keys_for(self, work: Awaitable[Any]) -> None: ...
+    def layout_changed(self, *, at_once: bool = False) -> None: ...
+
+
+class TabArea(Widget):
+    """The panes. Each is imported and built when it is first shown, and then kept."""
+
+    def __init__(self, shell: TabShell, first: str) -> None:
         super().__init__(id="body")
         self.shell = shell
         self.panes: dict[str, BasePane] = {}
@@ -52,7 +58,7 @@ class TabArea(Widget):
         self.drawer = self.drawer and name != "wire"
         self.overview = self.overview and name != "wire"
         self.rearrange()
-        self.shell.painter.paint_now()
+        self.shell.layout_changed(at_once=True)
 
     def toggle_drawer(self) -> None:
         self.drawer, self.overview = not self.drawer, False
@@ -83,8 +89,8 @@ class TabArea(Widget):
             shown = name in wanted and len(self.app.screen_stack) == 1
             if shown != pane.shown or moment_changed:
                 pane.shown = shown
-                self.shell.dispatcher.guarded(pane.shown_changed)
-        self.shell.painter.paint_soon()
+                self.shell.act(pane.shown_changed)
+        self.shell.layout_changed()
 
     def caption(self, pane: BasePane) -> None:
         """Title a pane that shares the screen."""
@@ -103,6 +109,6 @@ class TabArea(Widget):
         place = sum(order.index(other) < order.index(name) for other in self.panes)
         self.panes[name] = pane
         await self.mount(pane, before=place if place < len(self.children) else None)
-        self.shell.dispatcher.guarded(pane.opened)
+        self.shell.act(pane.opened)
         self.rearrange()
         return pane

@@ -9,7 +9,7 @@ from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 MAX_FREQUENCY = 10_000
 
 
-def add_commands(parser: argparse.ArgumentParser) -> None:
+def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
     commands = cli_flags.subcommands(parser)
     send = cli_flags.add_command(
         commands,

@@ -16,7 +16,7 @@ def main(minutes=20):
             terminal.run(f"tab {system.name}")
             terminal.idle(3)
             terminal.wait("● sandbox")
-            for line in system.load("tour:AUTOPILOT"):
+            for line in system.tour.AUTOPILOT:
                 terminal.run(line)
                 terminal.idle(0.5)
         terminal.run("overview")

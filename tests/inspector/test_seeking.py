@@ -46,7 +46,7 @@ async def test_seeking_gives_the_state_that_was_live(system, tmp_path, monkeypat
         stop_sampling = shared.journal.subscribe(sample)
         await person.run(f"tab {system}")
         await person.connected()
-        for line in [*HURRY.get(system, ()), *SYSTEMS[system].load("tour:AUTOPILOT")]:
+        for line in [*HURRY.get(system, ()), *SYSTEMS[system].tour.AUTOPILOT]:
             await person.run(line)
         await person.until(lambda: shared.journal.end > count, 60)
         stop_sampling()

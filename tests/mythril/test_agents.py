@@ -70,7 +70,7 @@ def test_only_the_six_commands_are_ever_taken():
 
 async def test_gemini_from_goal_to_done(tmp_path):
     command = gemini(
-        tmp_path, f'StartupTask it. {SETTINGS} {{"action": "RESTART"}}', "**DONE** It opened"
+        tmp_path, f'Opening it. {SETTINGS} {{"action": "RESTART"}}', "**DONE** It opened"
     )
     result = await agent(tmp_path, "--json", "--agent-command", command, "--report", "r.html")
     events = [each.get("action") or each["event"] for each in result.objects]

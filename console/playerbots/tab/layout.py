@@ -65,7 +65,7 @@ class Scene(FleetPane):
         if self.shared.mode != "live":
             return "No bot has been asked about yet."
         if not self.fleet.server:
-            return "StartupTask the roster…"
+            return "Opening the roster…"
         names = "" if self.model.stock else ":add NAME, paste a list of names, :import FILE, or "
         return (
             f"The server cannot list its bots. Fill the roster with {names}:scan 1 5000 for GUIDs."
