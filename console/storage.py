@@ -1,10 +1,14 @@
-"""The user's folders, and files that are read and replaced whole."""
+"""The user's folders, and files that are read whole, and written whole or not at all."""
 
+import codecs
+import errno
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 import platformdirs
 
@@ -47,40 +51,106 @@ def read_text(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 
 def write_new(path: Path, content: str | bytes) -> None:
-    """Save an export under a name that the user chose, never over an existing file."""
-    try:
-        with path.open("xb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
-    except FileExistsError:
-        raise UsageError(f"{path} exists; choose another name") from None
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+    """Write a file whole, never over an existing one. Blocks, and raises `UsageError`."""
+    with whole_file(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def write_over(path: Path, content: str | bytes) -> None:
+    """Write a file whole, or leave the earlier one as it was. Blocks, and raises `UsageError`."""
+    with whole_file(path, replace=True) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def check_writable(path: Path, *, replace: bool = False) -> None:
+    """Raise now the `UsageError` that writing `path` after a long run is sure to raise."""
+    with _naming_errors(path):
+        _check_target(path, replace)
+        if not _is_stream(path):
+            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+
+
+@contextmanager
+def whole_file(path: Path, *, replace: bool = False, private: bool = False) -> Iterator[BinaryIO]:
+    """A draft that becomes `path` when the block ends well, and otherwise leaves no trace.
+
+    With `replace`, an earlier file gives way and passes on its mode, and a link is followed.
+    A new `private` file is its owner's alone. Any `OSError` becomes a `UsageError`.
+    """
+    with _naming_errors(path):
+        _check_target(path, replace)
+        if _is_stream(path):
+            with path.open("wb") as file:
+                yield file
+            return
+        target = path.resolve()
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
+            draft = Path(folder, "draft")
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            if replace and target.exists():
+                shutil.copymode(target, draft)
+            elif private:
+                draft.chmod(0o600)
+            if replace:
+                draft.replace(target)
+            else:
+                _rename_to_new(draft, target)
 
 
 def update_text(path: Path, change: Callable[[str], str]) -> None:
-    """Replace a file with `change(its text)`, atomically and under a lock. Blocks: use a thread.
+    """Replace a file with `change(its text)`, whole and under a lock. Blocks: use a thread.
 
-    A missing file reads as empty. Two consoles at once each see the other's change.
+    A missing file reads as empty. `change` sees and gives LF line ends, and the file keeps its
+    own, and its BOM. Two consoles at once each see the other's change.
     """
     from filelock import FileLock, Timeout
 
-    path = path.resolve()
-    try:
+    with _naming_errors(path):
+        path = path.resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS):
-            text = change(read_text(path) if path.exists() else "")
-            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-                draft = Path(folder, path.name)
-                with draft.open("w", encoding="utf-8") as file:
-                    file.write(text)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if path.exists():
-                    shutil.copymode(path, draft)
-                else:
-                    draft.chmod(0o600)
-                draft.replace(path)
-    except Timeout:
-        raise UsageError(f"cannot write {path}: another program holds its lock") from None
+        try:
+            with FileLock(path.with_name(f".{path.name}.lock"), timeout=LOCK_SECONDS):
+                text, before = (read_text(path), path.read_bytes()) if path.exists() else ("", b"")
+                text = change(text)
+                if b"\r\n" in before:
+                    text = text.replace("\n", "\r\n")
+                with whole_file(path, replace=True, private=True) as file:
+                    bom = before.startswith(codecs.BOM_UTF8)
+                    file.write(text.encode("utf-8-sig" if bom else "utf-8"))
+        except Timeout:
+            raise UsageError(f"cannot write {path}: another program holds its lock") from None
+
+
+@contextmanager
+def _naming_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        raise UsageError(f"cannot write {path}: {error.strerror or error}") from None
+
+
+def _check_target(path: Path, replace: bool) -> None:
+    if not replace and os.path.lexists(path):
+        raise UsageError(f"{path} exists; choose another name")
+    if path.is_dir():
+        raise OSError(errno.EISDIR, "it is a folder")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise OSError(errno.EACCES, "it is read-only")
+
+
+def _is_stream(path: Path) -> bool:
+    """A device or a pipe, such as /dev/stdout, which a rename would destroy."""
+    return path.exists() and not path.is_file()
+
+
+def _rename_to_new(draft: Path, path: Path) -> None:
+    try:
+        # Unlike a rename, this fails if another program has taken the name meanwhile.
+        path.hardlink_to(draft)
+    except OSError:
+        _check_target(path, replace=False)
+        # Some file systems have no hard links.
+        draft.rename(path)
