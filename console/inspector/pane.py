@@ -1,41 +1,20 @@
-"""The Wire tab: what can be done with a frame once it is found."""
+"""The Wire tab: its help, its hints, and the commands and views that it holds."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
-
-from console.commands import Candidates, Key, Words, command, nearest
-from console.errors import UsageError
+from console.commands import Key, Words
 from console.grammar import counted
-from console.history.export import export_frames
-from console.history.filter import FIELDS, FLAGS, typed_filter
-from console.history.source import FrozenSource
-from console.inspector.list_commands import Browser, complete_filter
+from console.history.filter import FIELDS, FLAGS
+from console.inspector.frame_commands import FrameCommands
+from console.inspector.layout import Layout
+from console.inspector.list_commands import ListCommands
+from console.inspector.list_state import ListState
 from console.inspector.table_view import ARROWS
-from console.pane import Section, Status
-from console.system_pane import SystemPane
-from console.systems import SYSTEMS
-from console.wire.frame import Frame
-from widgets.fields import Field, Item
-
-if TYPE_CHECKING:
-    from console.wire.tap import Tap
-
-MAX_EDITED = 4096
+from console.inspector.tap_commands import TapCommands
+from console.pane import BasePane, Section, Shell, Status
+from widgets.surface import Surface
 
 
-def _tapping(pane: "Pane") -> bool:
-    return pane.shared.tap is not None
-
-
-def _holding(pane: "Pane") -> bool:
-    return bool(pane.shared.tap and pane.shared.tap.held())
-
-
-def _systems(pane: "Pane", typed: str) -> Candidates:
-    return [f"{name} " for name in SYSTEMS]
-
-
-class Pane(Browser):
+class Pane(BasePane):
+    COMMAND_GROUPS = (TapCommands, FrameCommands, ListCommands)
     HELP_SECTIONS = (
         Section(
             "The wire",
@@ -65,10 +44,30 @@ class Pane(Browser):
         ),
     )
 
+    def __init__(self, shell: Shell, name: str, title: str) -> None:
+        super().__init__(shell, name, title)
+        self.state = ListState(self)
+        self.tap_commands = TapCommands(self.shared, self.state)
+        self.frame_commands = FrameCommands(self, self.state)
+        self.list_commands = ListCommands(self, self.state)
+        self._arrangement = Layout(self, self.state)
+
     @property
-    def tap(self) -> "Tap":
-        assert self.shared.tap
-        return self.shared.tap
+    def tick(self) -> float | None:
+        if self.state.rows.unfinished:
+            return 0.1
+        return 1 if self.state.view == "links" else None
+
+    def draw(self, surface: Surface) -> None:
+        self._arrangement.draw(surface)
+
+    def limit_to(self, system: str) -> None:
+        if system != self.state.system:
+            self.state.system = system
+            self.state.refilter()
+
+    def next_frame(self, seq: int, step: int) -> int | None:
+        return self.state.next_frame(seq, step)
 
     def status(self) -> Status:
         shared = self.shared
@@ -83,8 +82,7 @@ class Pane(Browser):
         return Status(links, "not recording", "warn")
 
     def hint(self) -> Words:
-        if _holding(self):
-            names = ", ".join(self.tap.held())
+        if self.shared.tap and (names := ", ".join(self.shared.tap.held())):
             return [
                 (f"Holding {names}. ", "warn"),
                 Key("step"),
@@ -92,7 +90,7 @@ class Pane(Browser):
                 Key("release"),
                 " lets go.",
             ]
-        if self.view == "links":
+        if self.state.view == "links":
             return [
                 "Each link's traffic. ",
                 Key("open"),
@@ -100,7 +98,7 @@ class Pane(Browser):
                 Key("back"),
                 " goes back.",
             ]
-        if self.view == "detail":
+        if self.state.view == "detail":
             return [Key("move"), " scroll, ", Key("copy"), " copies, ", Key("back"), " goes back."]
         if self.shared.past:
             return [
@@ -118,121 +116,3 @@ class Pane(Browser):
             *("Every message, live. ", Key("move"), " inspect, ", Key("edit-filter"), " filters, "),
             *(Key("rewind"), " shows the games at that frame."),
         ]
-
-    @command(
-        "step",
-        "Pass one line of a held connection",
-        keys="n",
-        footer="next",
-        when=_holding,
-        view=True,
-    )
-    def step(self) -> None:
-        self.tap.step(self._held_link())
-
-    @command(
-        "release", "Let a held connection go on", keys="c", footer="go on", when=_holding, view=True
-    )
-    def release(self) -> None:
-        self.tap.release(self._held_link())
-
-    @command(
-        "hold",
-        "Hold a tapped connection at a line that matches; nothing turns it off",
-        when=_tapping,
-        view=True,
-        complete=complete_filter,
-    )
-    def hold(self, terms: str = "") -> str:
-        rule, live = typed_filter(terms), self.shared.live
-        if not rule:
-            self.tap.hold_when(None)
-            return "Nothing will be held."
-        self.tap.hold_when(lambda frame, sent: rule.matches(frame, live if sent else None))
-        return f"A connection will be held at: {rule.text}"
-
-    @command(
-        "rewind", "Show the game as it was at this frame", keys="b", footer="rewind", view=True
-    )
-    async def rewind(self) -> None:
-        frame = self.selected_frame()
-        self.shell.run_line(f"frame {frame.seq}")
-        if frame.system in SYSTEMS:
-            self.shell.run_line(f"tab {frame.system}")
-            (await self.shell.open_pane(frame.system)).attend_to(self._leading(frame))
-
-    @command("copy", "Copy the frame's text", keys="y", footer="copy", view=True)
-    def copy_text(self) -> str:
-        return self._copy(self.selected_frame().text)
-
-    @command("copy-command", "Copy a command that sends this request", keys="Y", view=True)
-    async def copy_command(self) -> str | None:
-        frame = self._selected_request()
-        link = self.shared.source.link_stats.links.get(frame.link)
-        reproduce = SYSTEMS[frame.system].describe.reproduce
-        lines: dict[str, str] = reproduce(frame, link.target if link else "")
-        if not lines:
-            raise UsageError("No command reproduces this frame.")
-        index = await self.choose("Copy as", [Item(*pair) for pair in lines.items()])
-        return None if index is None else self._copy(list(lines.values())[index])
-
-    @command("resend", "Edit this request and send it again", keys="e", footer="resend")
-    async def resend(self) -> str | None:
-        frame = self._selected_request()
-        if len(frame.data) > MAX_EDITED or not frame.text.isprintable():
-            raise UsageError("This frame is too long to edit here, or is not one line of text.")
-        route = " ".join(str(frame.meta[key]) for key in ("method", "path") if key in frame.meta)
-        values = await self.form(
-            f"Resend on {frame.link}", [Field("data", "Send", frame.text)], route
-        )
-        return None if values is None else await self._send(frame.system, frame, values["data"])
-
-    @command("raw", "Send a line as it stands, through a system's client", complete=_systems)
-    async def raw(self, system: str, text: str) -> str | None:
-        if system.lower() not in SYSTEMS:
-            raise UsageError(f"There is no system {system!r}{nearest(system, SYSTEMS)}")
-        return await self._send(system.lower(), None, text)
-
-    @command("export", "Save the listed frames as a new recording", keys="x", view=True)
-    async def export(self, file: Path) -> str:
-        listing = self.listing
-        await listing.catch_up()
-        source = listing.source if self.shared.past else FrozenSource(self.shared.live)
-        chosen = listing.frames()
-        await export_frames(source, chosen, file)
-        return f"Saved {len(chosen):,} frames in {file}."
-
-    @command("recording", "Say where this is being recorded", view=True)
-    def recording(self) -> str:
-        recorder = self.shared.recorder
-        if recorder is None or recorder.stopped:
-            return "Nothing is being recorded."
-        return f"Recording to {recorder.sink.path}"
-
-    def _leading(self, frame: Frame) -> Frame:
-        """A reply's request, or else the frame itself."""
-        request = self.shared.source.request_of(frame.seq)
-        return frame if request is None else self.shared.source.frame(request)
-
-    def _selected_request(self) -> Frame:
-        frame = self._leading(self.selected_frame())
-        if frame.dir != "tx" or frame.system not in SYSTEMS:
-            raise UsageError("Select a request, or the reply to one.")
-        return frame
-
-    async def _send(self, system: str, frame: Frame | None, text: str) -> str | None:
-        pane = await self.shell.open_pane(system)
-        assert isinstance(pane, SystemPane)
-        if pane.phase != "connected":
-            raise UsageError(f"{pane.title} is not connected.")
-        return await pane.resend(frame, text.encode())
-
-    def _held_link(self) -> str:
-        """The selected frame's link if it is held, and otherwise the one held longest."""
-        held = self.tap.held()
-        selected = None if self.selected is None else self.selected_frame().link
-        return selected if selected in held else held[0]
-
-    def _copy(self, text: str) -> str:
-        self.app.copy_to_clipboard(text)
-        return f"Copied, through the terminal: {text[:200]}"

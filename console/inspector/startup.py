@@ -83,4 +83,4 @@ async def _set_filter(text: str, app: "Quarterdeck") -> None:
 
     pane = await app.open_pane("wire")
     assert isinstance(pane, Pane)
-    pane.filter_by(text)
+    pane.list_commands.filter_by(text)

@@ -17,7 +17,7 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.tcp import LineLink
 
-__all__ = ["Client", "Refusal", "Refused", "Reply"]
+__all__ = ["Client", "PlayerbotsClient", "Refusal", "Refused", "Reply"]
 
 DEFAULT_PORT = 8888
 
@@ -32,26 +32,33 @@ class Refused(QuarterdeckError):
 
 @dataclass(frozen=True)
 class Reply:
-    """`data` is the whole reply, less its last LF."""
+    """The answer to one request. `data` is all of it, less its last LF."""
 
     request: Request
     data: bytes
 
     @property
     def text(self) -> str:
+        """The reply as text; a byte that is not UTF-8 becomes U+FFFD."""
         return self.data.decode("utf-8", "replace")
 
     @property
     def value(self) -> Decoded:
+        """The reply as a typed value, which is a `Refusal` for an error. It never raises."""
         return decode(self.request.query, self.data)
 
 
-class Client:
-    """One connection. Requests beyond the server's buffer wait here, and none is ever repeated."""
+class PlayerbotsClient:
+    """One connection to the command port.
+
+    Requests beyond the server's buffer wait here, and none is ever repeated. Each call
+    that waits raises `LinkError` if the server is lost, or `Timeout` if it stays silent.
+    """
 
     def __init__(
         self, address: str, *, timeout: float = 10, journal: Journal | None = None
     ) -> None:
+        """`address` is `host:port`. `timeout` is for one reply, and `journal` gets the frames."""
         self._address = parse_address(address, DEFAULT_PORT)
         self._timeout = timeout
         self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
@@ -65,9 +72,11 @@ class Client:
         self._timed_out = False
 
     async def connect(self) -> None:
+        """Open the connection, or raise `LinkError`. `async with` does this and `close`."""
         await self.link.connect(self._address, self._timeout)
 
     def close(self) -> None:
+        """Close the connection. Calls that still wait raise `LinkError`."""
         self.link.close()
 
     async def __aenter__(self) -> Self:
@@ -78,15 +87,21 @@ class Client:
         self.close()
 
     async def request(self, line: str) -> Reply:
-        """Send one line as it stands. An error reply is a `Refusal` in `Reply.value`."""
+        """Send one line as it stands, and return its reply.
+
+        An error reply is a `Refusal` in `Reply.value`. A line break or NUL raises `UsageError`.
+        """
         return await self.submit([line], routine=False)
 
     async def query(self, query: str, bot: str | int) -> Decoded:
-        """Ask about a bot, by name or GUID. Raises `Refused` on an error reply."""
+        """The typed answer to a query about a bot, by name or GUID. An error raises `Refused`."""
         return await self._accepted(protocol.query_line(query, str(bot)))
 
     async def order(self, bot: str, master: str, order: str) -> None:
-        """Deliver an order in the form that the server needs. Delivered is not yet obeyed."""
+        """Deliver an order in `master`'s name, in the form that the server needs.
+
+        Delivered is not yet obeyed. An error reply raises `Refused`.
+        """
         for index, text in enumerate(orders.prepare(order)):
             if index:
                 await asyncio.sleep(orders.SPACING)
@@ -189,3 +204,6 @@ class Client:
                 waiter.set_exception((Timeout if self._timed_out else LinkError)(reason))
         self._waiters.clear()
         self._held.clear()
+
+
+Client = PlayerbotsClient

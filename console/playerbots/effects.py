@@ -47,7 +47,7 @@ def effects_of(order: str) -> tuple[Effect | None, ...]:
 @lru_cache(maxsize=256)
 def queries_after(order: str) -> tuple[str, ...]:
     effects = [effect for effect in effects_of(order) if effect]
-    traced = ["action"] * any(effect.action for effect in effects)
+    traced = ["action"] if any(effect.action for effect in effects) else []
     queries = [query for effect in effects for query in effect.queries]
     return tuple(dict.fromkeys(queries + traced))
 
@@ -89,7 +89,8 @@ def judge(order: str, bot: Bot, before: Bot, delivered: float) -> tuple[Fate, st
         return "no-effect", f"not seen: {effects[results.index(False)].seen}"
     if None in results:
         hidden = HIDDEN + effects[results.index(None)].shows
-        hidden += "; the rest took effect" * (True in results)
+        if True in results:
+            hidden += "; the rest took effect"
         return "unconfirmable" if overdue else "delivered", hidden
     if len(effects) < len(effects_of(order)):
         return "unconfirmable", f"{effects[0].seen}, but no query shows the rest"

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Sequence
 import msgspec
 
 from console.errors import LinkError
-from console.playerbots.client import Client, Reply
+from console.playerbots.client import PlayerbotsClient, Reply
 from console.playerbots.model import Model
-from console.playerbots.order_queue import Dispatcher
+from console.playerbots.order_queue import OrderQueue
 from console.playerbots.poller import DEFAULT_BUDGET, Poller
 from console.playerbots.protocol import query_line
 from console.playerbots.replies import Health
@@ -26,10 +26,10 @@ class Fleet:
         self.server = ""
         self.roster = Roster()
         self.poller = Poller(model, budget)
-        self.dispatcher = Dispatcher(model, notes, self.poller if confirm else None)
+        self.order_queue = OrderQueue(model, notes, self.poller if confirm else None)
         self._confirm = confirm
 
-    def enrol(self, server: str, roster: Roster) -> None:
+    def use_roster(self, server: str, roster: Roster) -> None:
         self.server, self.roster = server, roster
         self.edit(lambda _: None)
 
@@ -44,19 +44,19 @@ class Fleet:
         )
         self.poller.wake()
 
-    async def greet(self, client: Client) -> None:
+    async def greet(self, client: PlayerbotsClient) -> None:
         """Find out which kind of server this is."""
         stock = not await client.is_extended()
         kind = "a stock server: read-only, by GUID" if stock else "an extended server"
         client.link.note("server", kind, lasting=True, stock=stock)
 
-    async def run(self, client: Client) -> None:
+    async def run(self, client: PlayerbotsClient) -> None:
         """Poll and send orders until cancelled. Raises `LinkError` when the server is lost."""
 
         async def watch_link() -> None:
             raise LinkError(await client.link.wait_closed())
 
-        work = [watch_link(), self.dispatcher.run(client)]
+        work = [watch_link(), self.order_queue.run(client)]
         if self._confirm:
             work.append(self.poller.run(client))
         tasks = [asyncio.create_task(each) for each in work]
@@ -67,7 +67,9 @@ class Fleet:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def ask_each(self, client: Client, query: str, bots: Sequence[str]) -> list[Reply]:
+    async def ask_each(
+        self, client: PlayerbotsClient, query: str, bots: Sequence[str]
+    ) -> list[Reply]:
         """Ask a query of many bots, on half of the budget."""
         replies: list[Reply] = []
         size = self._batch_size()
@@ -78,15 +80,15 @@ class Fleet:
             await asyncio.sleep(2 * len(lines) / self.poller.rate)
         return replies
 
-    async def bots_among(self, client: Client, names: Sequence[str]) -> list[str]:
+    async def bots_among(self, client: PlayerbotsClient, names: Sequence[str]) -> list[str]:
         """The names or GUIDs that belong to bots that are online."""
         replies = await self.ask_each(client, "hp", names)
         return [reply.request.bot for reply in replies if isinstance(reply.value, Health)]
 
     async def scan(
-        self, client: Client, guids: range, enrol: Callable[[list[str]], Awaitable[object]]
+        self, client: PlayerbotsClient, guids: range, add: Callable[[list[str]], Awaitable[object]]
     ) -> int:
-        """Pass the GUIDs that answer to `enrol`, some at a time, and return how many did."""
+        """Pass the GUIDs that answer to `add`, some at a time, and return how many did."""
         tried = count = 0
         found: list[str] = []
         try:
@@ -98,12 +100,12 @@ class Fleet:
                 tried, count, found = tried + len(batch), count + len(answered), found + answered
                 # Each change records the whole roster, so a long one changes seldom.
                 if len(found) > len(self.roster.bots) // 10:
-                    enrolling, found = found, []
-                    await enrol(enrolling)
+                    adding, found = found, []
+                    await add(adding)
         finally:
             self.notes.note("scan", f"the scan ended with {count} found", progress=None)
             if found:
-                await enrol(found)
+                await add(found)
         return count
 
     def _batch_size(self) -> int:

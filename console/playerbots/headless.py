@@ -12,7 +12,7 @@ from console.errors import LinkError, QuarterdeckError, UsageError
 from console.headless import Session
 from console.playerbots import orders, problems, protocol
 from console.playerbots.bot import Bot, Order
-from console.playerbots.client import DEFAULT_PORT, Client
+from console.playerbots.client import DEFAULT_PORT, PlayerbotsClient
 from console.playerbots.fleet import Fleet
 from console.playerbots.model import Model
 from console.playerbots.poller import suspicions
@@ -33,7 +33,9 @@ async def send(args: argparse.Namespace, session: Session) -> int:
         if request.startswith("cmd,"):
             _require_orders_allowed(args)
     status = 0
-    async with Client(args.address, timeout=args.timeout, journal=session.journal) as client:
+    async with PlayerbotsClient(
+        args.address, timeout=args.timeout, journal=session.journal
+    ) as client:
         for request in args.requests:
             reply = await client.request(request)
             value = reply.value
@@ -46,7 +48,9 @@ async def send(args: argparse.Namespace, session: Session) -> int:
 async def status(args: argparse.Namespace, session: Session) -> int:
     fleet = _fleet(args, session)
     bots = list(fleet.model.bots.values())
-    async with Client(args.address, timeout=args.timeout, journal=session.journal) as client:
+    async with PlayerbotsClient(
+        args.address, timeout=args.timeout, journal=session.journal
+    ) as client:
         await fleet.greet(client)
         if fleet.model.stock:
             session.warn("this is a stock server: it knows bots only by GUID")
@@ -75,7 +79,9 @@ async def order(args: argparse.Namespace, session: Session) -> int:
     bots = list(fleet.model.bots.values())
     names = [bot.name for bot in bots]
     _warn_and_ask(args, session, names)
-    async with Client(args.address, timeout=args.timeout, journal=session.journal) as client:
+    async with PlayerbotsClient(
+        args.address, timeout=args.timeout, journal=session.journal
+    ) as client:
         await fleet.greet(client)
         if fleet.model.stock:
             for name in names:
@@ -84,7 +90,7 @@ async def order(args: argparse.Namespace, session: Session) -> int:
         if "wipe" in args.order:
             for bot in bots:
                 await _ask(client, fleet, bot, ["action"])
-        fleet.dispatcher.queue(names, args.order)
+        fleet.order_queue.queue(names, args.order)
         given = list(fleet.model.orders)
         working = asyncio.create_task(fleet.run(client))
         try:
@@ -132,18 +138,18 @@ def _fleet(args: argparse.Namespace, session: Session, confirm: bool = True) -> 
 
     session.journal.subscribe(fold)
     fleet = Fleet(model, Link(session.journal, "playerbots", "roster"), args.poll_budget, confirm)
-    fleet.enrol(server, chosen)
+    fleet.use_roster(server, chosen)
     return fleet
 
 
-async def _ask(client: Client, fleet: Fleet, bot: Bot, queries: Iterable[str]) -> None:
+async def _ask(client: PlayerbotsClient, fleet: Fleet, bot: Bot, queries: Iterable[str]) -> None:
     known = protocol.STOCK_QUERIES if fleet.model.stock else protocol.QUERIES
     lines = [protocol.query_line(query, bot.name) for query in queries if query in known]
     if lines:
         await asyncio.gather(client.submit(lines), asyncio.sleep(len(lines) / fleet.poller.budget))
 
 
-async def _look_again(client: Client, fleet: Fleet, bots: list[Bot]) -> None:
+async def _look_again(client: PlayerbotsClient, fleet: Fleet, bots: list[Bot]) -> None:
     """Being stuck, or offline for more than a moment, takes two looks to see."""
     for bot in bots:
         first_look = bot.missing[0] if bot.missing else bot.read_at("position")
@@ -189,7 +195,7 @@ def _warn_and_ask(args: argparse.Namespace, session: Session, names: list[str]) 
 
 
 async def _wait_for_fate(
-    given: Order, client: Client, working: "asyncio.Task[None]", confirm: bool
+    given: Order, client: PlayerbotsClient, working: "asyncio.Task[None]", confirm: bool
 ) -> None:
     while given.under_way:
         waited = client.link.journal.now() - given.t
@@ -207,6 +213,5 @@ def _print_fate(session: Session, given: Order, confirm: bool = False) -> None:
     elif confirm and fate == "delivered":
         fate, reason = "unconfirmable", reason or "there was no time to look"
     result = {"bot": given.bot, "sent": given.text, "fate": fate, "reason": reason}
-    session.emit(
-        result, safe(f"{given.bot}: {given.text} -> {fate}{f' ({reason})' * bool(reason)}")
-    )
+    why = f" ({reason})" if reason else ""
+    session.emit(result, safe(f"{given.bot}: {given.text} -> {fate}{why}"))

@@ -85,7 +85,9 @@ class Model:
             case "server":
                 self.stock = bool(facts["stock"])
             case "roster":
-                self._enrol(str(facts["server"]), msgspec.convert(facts["roster"], Roster), frame.t)
+                self._use_roster(
+                    str(facts["server"]), msgspec.convert(facts["roster"], Roster), frame.t
+                )
             case "queued":
                 self._queued(facts, frame.t)
             case "dropped":
@@ -93,7 +95,7 @@ class Model:
             case "scan":
                 self.scan = msgspec.convert(facts["progress"], tuple[int, int, int] | None)
 
-    def _enrol(self, server: str, roster: Roster, t: float) -> None:
+    def _use_roster(self, server: str, roster: Roster, t: float) -> None:
         listed = list(self.bots)
         known = self.bots if self.server in (server, None) else {}
         if known is not self.bots:
@@ -112,10 +114,11 @@ class Model:
         for order in (o for key in known.keys() - self.bots.keys() for o in known[key].orders):
             if order.under_way:
                 fate: Fate = "failed" if order.fate == "queued" else "unconfirmable"
-                self._settle(order, fate, "the bot left the roster")
+                self._set_fate(order, fate, "the bot left the roster")
         self.troubled = {key for key, bot in self.bots.items() if bot.problems}
         self.watched = {key: None for key in self.watched if key in known and key in self.bots}
-        self.roster_changes += listed != list(self.bots)
+        if listed != list(self.bots):
+            self.roster_changes += 1
 
     def _queued(self, facts: Mapping[str, Any], t: float) -> None:
         for name in msgspec.convert(facts["bots"], list[str]):
@@ -129,24 +132,24 @@ class Model:
             bot.last_order = order
             bot.orders = [*bot.orders, order]
             if len(bot.orders) > MAX_OPEN_ORDERS:
-                self._settle(bot.orders[0], "unconfirmable", "later orders hide its effect")
+                self._set_fate(bot.orders[0], "unconfirmable", "later orders hide its effect")
         return order
 
     def _drop_queued(self, reason: str) -> None:
         for order in self.orders:
             if order.fate == "queued":
-                self._settle(order, "failed", reason)
+                self._set_fate(order, "failed", reason)
 
     def _closed(self, link: str) -> None:
         channel = self._channels.pop(link, None)
         if not channel:
             return
         for order in channel.orders.values():
-            self._settle(order, "unknown", "its reply was lost, and it is not sent again")
+            self._set_fate(order, "unknown", "its reply was lost, and it is not sent again")
         if not self._channels:
             for order in self.orders:
                 if order.fate == "delivered":
-                    self._settle(order, "unconfirmable", "the connection closed")
+                    self._set_fate(order, "unconfirmable", "the connection closed")
             self.watched.clear()
 
     def _bot(self, name: str) -> Bot | None:
@@ -190,7 +193,9 @@ class Model:
         value = self._answered(channel, exchange, frame.t) if exchange.done else None
         if exchange.done and exchange.sync:
             unreadable = isinstance(value, Refusal) and value.error == "unreadable"
-            fault = f"the reply to {exchange.request.query} is in no known form" * unreadable
+            fault = (
+                f"the reply to {exchange.request.query} is in no known form" if unreadable else ""
+            )
             return Mark(exchange.sync_seq, violation=fault, routine=not unreadable)
         return _reply_mark(exchange, frame, value)
 
@@ -239,15 +244,15 @@ class Model:
         bot = self.bots.get(key)
         if isinstance(value, Refusal):
             fate: Fate = "unknown" if value.error == "unreadable" else "failed"
-            self._settle(order, fate, protocol.explain(value))
+            self._set_fate(order, fate, protocol.explain(value))
         elif bot:
             order.fate, order.t, order.before = "delivered", t, bot.snapshot()
             bot.in_party |= "follow" in orders.parts(order.text)
             self._review(key, bot)
         else:
-            self._settle(order, "unconfirmable", "the bot is not in the roster")
+            self._set_fate(order, "unconfirmable", "the bot is not in the roster")
 
-    def _settle(self, order: Order, fate: Fate, reason: str) -> None:
+    def _set_fate(self, order: Order, fate: Fate, reason: str) -> None:
         order.fate, order.reason, order.before = fate, reason, None
         if bot := self.bots.get(order.bot.casefold()):
             bot.orders = [other for other in bot.orders if other is not order]
@@ -258,7 +263,7 @@ class Model:
                 order.fate, order.reason = effects.judge(order.text, bot, order.before, order.t)
                 # An effect that the bot's state hides may yet show.
                 if not order.under_way and not order.reason.startswith(effects.HIDDEN):
-                    self._settle(order, order.fate, order.reason)
+                    self._set_fate(order, order.fate, order.reason)
         if bot.orders and any(order.fate == "delivered" for order in bot.orders):
             self.watched[key] = None
         else:

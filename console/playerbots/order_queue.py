@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from console.errors import UsageError
 from console.playerbots import effects, orders, protocol
-from console.playerbots.client import Client
+from console.playerbots.client import PlayerbotsClient
 from console.playerbots.model import Model
 from console.playerbots.poller import Poller
 from console.wire.link import Link
@@ -16,7 +16,7 @@ GAP_BETWEEN_BOTS = 0.05
 MAX_QUEUED_FOR_BOT = 24
 
 
-class Dispatcher:
+class OrderQueue:
     def __init__(self, model: Model, notes: Link, poller: Poller | None) -> None:
         """Without a poller, nothing is asked to confirm the orders."""
         self._model = model
@@ -66,7 +66,7 @@ class Dispatcher:
         if any(order.fate == "queued" for order in self._model.orders):
             self._notes.note("dropped", f"not sent: {why}")
 
-    async def run(self, client: Client) -> None:
+    async def run(self, client: PlayerbotsClient) -> None:
         clock = client.link.journal.now
         try:
             while True:
@@ -92,7 +92,7 @@ class Dispatcher:
         model = self._model
         return protocol.order_line(name, model.master, orders.with_prefix(text, model.prefix))
 
-    async def _send(self, client: Client, name: str) -> None:
+    async def _send(self, client: PlayerbotsClient, name: str) -> None:
         queue = self._queues.pop(name)
         if name.casefold() not in self._model.bots:
             return

@@ -10,7 +10,7 @@ from itertools import chain, islice
 
 from console.playerbots import effects, problems, protocol
 from console.playerbots.bot import Bot
-from console.playerbots.client import Client
+from console.playerbots.client import PlayerbotsClient
 from console.playerbots.model import Model
 from console.playerbots.replies import Target
 
@@ -92,7 +92,7 @@ class Poller:
         """Count queries against the budget, whoever sent them."""
         self._spent_until = max(self._spent_until, now) + queries / self.rate
 
-    async def run(self, client: Client) -> None:
+    async def run(self, client: PlayerbotsClient) -> None:
         clock = client.link.journal.now
         seconds = BUSY_BEAT
         while True:

@@ -4,7 +4,7 @@ import pytest
 
 from console.errors import LinkError, Timeout, UsageError
 from console.playerbots import protocol
-from console.playerbots.client import Client, Refused
+from console.playerbots.client import PlayerbotsClient, Refused
 from console.playerbots.model import Model
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
@@ -13,7 +13,7 @@ from tests.playerbots.servers import StandIn, scripted, world_server
 
 
 async def test_all_queries_by_name_and_guid():
-    async with world_server() as world, Client(world.address) as client:
+    async with world_server() as world, PlayerbotsClient(world.address) as client:
         assert await client.is_extended()
         values = {query: await client.query(query, "zOË") for query in protocol.QUERIES}
         assert values["who"] == await client.query("who", 3)
@@ -26,7 +26,7 @@ async def test_all_queries_by_name_and_guid():
 
 
 async def test_every_error_and_the_stock_server():
-    async with world_server() as world, Client(world.address) as client:
+    async with world_server() as world, PlayerbotsClient(world.address) as client:
         for line, error in {
             "hp,Nobody": "bot not found",
             "hp,Deity": "not a bot",
@@ -36,7 +36,7 @@ async def test_every_error_and_the_stock_server():
             "sync-1": "invalid request",
         }.items():
             assert (await client.request(line)).value.error == error
-    async with world_server(stock=True) as world, Client(world.address) as client:
+    async with world_server(stock=True) as world, PlayerbotsClient(world.address) as client:
         assert not await client.is_extended()
         assert (await client.query("hp", 1)).hp == 100
         for query, bot in (("hp", "Xiara"), ("hp", 11), ("stats", 1)):
@@ -46,7 +46,7 @@ async def test_every_error_and_the_stock_server():
 
 async def test_a_server_that_does_only_what_the_spec_says():
     stand_in = StandIn()
-    async with scripted(stand_in) as address, Client(address) as client:
+    async with scripted(stand_in) as address, PlayerbotsClient(address) as client:
         assert await client.is_extended()
         values = {query: await client.query(query, "Xiara") for query in protocol.QUERIES}
         assert (await client.request("nonsense")).value.error == "invalid request"
@@ -67,7 +67,7 @@ async def test_no_more_than_the_servers_buffer_is_in_flight():
             reads.append(len(data))
             writer.write(b"".join(answer(world, line, False) + b"\n" for line in data.splitlines()))
 
-    async with scripted(converse) as address, Client(address) as client:
+    async with scripted(converse) as address, PlayerbotsClient(address) as client:
         guids = [1 + index % 50 for index in range(500)]
         answers = await asyncio.gather(*(client.query("who", guid) for guid in guids))
     assert [who.gearscore for who in answers] == [world.bots[n - 1].gearscore for n in guids]
@@ -76,7 +76,7 @@ async def test_no_more_than_the_servers_buffer_is_in_flight():
 
 async def test_polls_are_routine_and_a_request_by_hand_is_not():
     journal, model = Journal(), Model()
-    async with world_server() as world, Client(world.address, journal=journal) as client:
+    async with world_server() as world, PlayerbotsClient(world.address, journal=journal) as client:
         await client.submit(["hp,Xiara"])
         await client.request("hp,Borin")
     marks = [(frame, model.apply(frame)) for frame in journal.frames() if frame.dir != "note"]
@@ -92,7 +92,7 @@ async def test_a_reply_that_comes_a_byte_at_a_time():
             await asyncio.sleep(0.001)
         await reader.read()
 
-    async with scripted(converse) as address, Client(address) as client:
+    async with scripted(converse) as address, PlayerbotsClient(address) as client:
         assert (await client.query("target", "Xiara")).target == "Zoë\ufffd"
 
 
@@ -116,7 +116,7 @@ async def test_faults_end_in_plain_words(sent, then_close, error, words):
             await reader.read()
 
     timeout = 0.1 if error is Timeout else 30
-    async with scripted(converse) as address, Client(address, timeout=timeout) as client:
+    async with scripted(converse) as address, PlayerbotsClient(address, timeout=timeout) as client:
         with pytest.raises(error, match=words):
             await client.is_extended()
         with pytest.raises(LinkError):

@@ -45,7 +45,7 @@ async def test_summon_pressed_100_times_is_sent_a_few_times_spaced_out():
     stand_in = StandIn()
     async with scripted(stand_in) as address, tab(address) as user:
         for _ in range(100):
-            user.app.dispatcher.press("u")
+            user.app.order_queue.press("u")
         await user.until(lambda: stand_in.orders)
         await user.press("u", "u")
         await user.until(lambda: len(stand_in.orders) >= 2 and "queued" not in fates(user))
@@ -58,7 +58,7 @@ async def test_hostile_names_show_as_text():
     async with scripted(stand_in) as address, tab(address, size=(140, 42)) as user:
         for name, shown in (("a[/]b",) * 2, ("[infra2] x",) * 2, ("\x1b]0;x\x07", "␛]0;x␇")):
             stand_in.replies["target"] = name
-            user.pane.fleet.poller.request("target", "Xiara")
+            user.pane.state.fleet.poller.request("target", "Xiara")
             await user.sees(f"42% {shown}")
 
 
@@ -143,7 +143,7 @@ async def test_building_a_roster_and_ordering_a_group(tmp_path):
         await user.run("macro hold")
         await user.until(lambda: fates(user) == ["confirmed"] * 4)
         await user.press("escape", "/", *"@duo !xia", "enter")
-        await user.until(lambda: user.pane.listing.keys == ["borin"])
+        await user.until(lambda: user.pane.view.bot_rows.keys == ["borin"])
     assert [m.name for m in roster_store(world.address).load().bots if m.groups] == [
         "Xiara",
         "Borin",
@@ -173,11 +173,11 @@ async def test_a_preset_is_applied_drifts_and_is_restored():
 async def test_sending_a_bot_to_a_point_and_reading_every_page():
     async with world_server() as world, tab(world.address) as user:
         await user.press("m")
-        await user.until(lambda: user.pane.chart.pointer)
+        await user.until(lambda: user.pane.view.map_view.pointer)
         await user.press("up", "up", "left", "enter")
         await user.until(lambda: fates(user) == ["confirmed"])
         goal = world.bots[0].destination
-        assert (goal.x, goal.y) == tuple(round(n, 1) for n in user.pane.chart.pointer)
+        assert (goal.x, goal.y) == tuple(round(n, 1) for n in user.pane.view.map_view.pointer)
         await user.press("d")
         for words in (
             "Experience",
@@ -204,21 +204,21 @@ async def test_a_thousand_of_five_thousand_log_out_while_down_is_held():
     async with world_server(5000) as world:
         names = [bot.name for bot in world.bots]
         async with tab(world.address, bots=names) as user:
-            listing = user.pane.listing
+            bot_rows = user.pane.view.bot_rows
             await user.sees("Xiara")
             for step in range(50):
                 for bot in world.bots[step * 100 : step * 100 + 100 : 5]:
                     bot.online = False
                 await user.press("down")
-            assert user.pane.bot.name == names[50]
+            assert user.pane.view.bot.name == names[50]
             await user.sees("○ offline")
             for line in ("sort health", "filter !offline", "sort state"):
                 await user.run("select " + names[51])
                 await user.run(line)
             world.bots[51].online = False
-            await user.until(lambda: user.pane.bot.state == "offline")
-            await user.until(lambda: listing.selected in listing.visible())
-            assert user.pane.bot.name == names[51]
+            await user.until(lambda: user.pane.view.bot.state == "offline")
+            await user.until(lambda: bot_rows.selected in bot_rows.visible())
+            assert user.pane.view.bot.name == names[51]
 
 
 async def test_random_keys_and_sizes():
@@ -239,7 +239,7 @@ async def test_random_keys_and_sizes():
         for size in ((20, 5), (70, 22), (140, 42), (33, 9)):
             await user.pilot.resize_terminal(*size)
             for key in dice.choices(keys, k=60):
-                user.app.dispatcher.press(key)
+                user.app.order_queue.press(key)
                 user.pane.redraw()
                 user.pane.hint()
             await user.click(dice.randrange(size[0]), 3)

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from console.playerbots.client import Client
+from console.playerbots.client import PlayerbotsClient
 from console.playerbots.poller import BUSY_BEAT, Attention, Poller
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
@@ -65,7 +65,7 @@ async def test_polling_backs_off_when_the_server_slows():
         await StandIn()(reader, writer)
 
     poller = Poller(Scribe("Xiara").model)
-    async with scripted(sluggish) as address, Client(address) as client:
+    async with scripted(sluggish) as address, PlayerbotsClient(address) as client:
         polling = asyncio.create_task(poller.run(client))
         await until(lambda: poller.rate < 50)
         polling.cancel()

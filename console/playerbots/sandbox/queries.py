@@ -113,7 +113,8 @@ def _stats(world: World, bot: Bot) -> str:
 
 
 def _sight(world: World, bot: Bot) -> str:
-    players = [characters.MASTER] * world.sees_master(bot) + [
+    players = [characters.MASTER] if world.sees_master(bot) else []
+    players += [
         other.name
         for other in world.bots
         if other.zone is bot.zone
@@ -149,7 +150,7 @@ _QUERIES: dict[str, Callable[[World, Bot], str]] = {
         f"{title}={'complete' if done else 'incomplete'}" for title, done in bot.quests.items()
     ),
     "inventory": lambda _, bot: "|".join(
-        f"{name} x{count}" + " (soulbound)" * (name == "Homing Stone")
+        f"{name} x{count}" + (" (soulbound)" if name == "Homing Stone" else "")
         for name, count in bot.bags.items()
     ),
     "spells": lambda _, bot: "|".join(sorted(characters.SPELLS[bot.role])),

@@ -170,13 +170,13 @@ def _bags(bot: Bot, now: float, width: int) -> Iterator[Line]:
         yield [
             (f"{item.count:>6} × ", "muted"),
             (item.name, ""),
-            (" soulbound" * item.soulbound, "faint"),
+            (" soulbound" if item.soulbound else "", "faint"),
         ]
 
 
 def _spells(bot: Bot, now: float, width: int) -> Iterator[Line]:
     book = bot.read("spells", replies.Spells)
-    yield from ([(render_words, "")] for render_words in (book.spells if book else ()))
+    yield from ([(spell, "")] for spell in (book.spells if book else ()))
 
 
 def _values(bot: Bot, now: float, width: int) -> Iterator[Line]:

@@ -51,7 +51,7 @@ def _searchable(bot: Bot) -> str:
     return text
 
 
-class Listing:
+class FilteredRows:
     def __init__(self) -> None:
         self.keys: list[str] = []
         self.rows = RowList()

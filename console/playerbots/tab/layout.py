@@ -5,13 +5,15 @@ from dataclasses import replace
 from typing import get_args
 
 from console.playerbots.bot import Bot
+from console.playerbots.fleet import Fleet
+from console.playerbots.model import Model
 from console.playerbots.poller import Attention
 from console.playerbots.problems import REMEDIES
 from console.playerbots.tab import detail_view, table_view, wording
-from console.playerbots.tab.base import FleetPane, View
 from console.playerbots.tab.filtered_rows import matches
 from console.playerbots.tab.map_view import MOST_LABELLED, Place
-from console.playerbots.tab.view_commands import VIEW_KEYS
+from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
+from console.system_pane import SystemHost
 from widgets.charts import bar
 from widgets.rows import WHEEL_ROWS, draw_scrollbar
 from widgets.surface import Span, Surface, width_of
@@ -24,59 +26,68 @@ _OVERVIEW = detail_view.PAGES["overview"]
 _VIEW_KEY = {view: key for key, view in VIEW_KEYS.items()}
 
 
-class Scene(FleetPane):
+class Layout:
+    def __init__(self, host: SystemHost[Model], view: ViewState, fleet: Fleet) -> None:
+        self._host, self._view, self._fleet = host, view, fleet
+
     def draw(self, surface: Surface) -> None:
-        bot = self.bot
+        bot = self._view.bot
         self._draw_views(surface)
         body = surface.view(0, 1)
-        if scan := self.model.scan:
+        if scan := self._host.model.scan:
             body, progress = body.split_y(-1)
             tried, total, found = scan
             words = f" {tried:,} of {total:,} GUIDs, {found:,} found"
             done = bar(tried / max(total, 1), max(progress.width - 46, 4), "accent")
             progress.line(0, [(" Scanning ", "bold"), *done, (words, "muted")])
         attention = Attention()
-        if self.showing == "orders":
-            table_view.draw_orders(body, self.model.orders, self.order_rows, self.now)
+        if self._view.showing == "orders":
+            table_view.draw_orders(
+                body, self._host.model.orders, self._view.order_rows, self._host.now
+            )
         elif not bot:
             body.message(self._why_empty())
-        elif self.showing == "map":
+        elif self._view.showing == "map":
             attention = self._draw_map(body, bot)
-        elif self.showing == "detail":
+        elif self._view.showing == "detail":
             attention = self._draw_detail(body, bot)
-        elif self.showing == "strategies":
+        elif self._view.showing == "strategies":
             title = [(f" {bot.name}", "bold"), (f"  {bot.description}  ", "muted")]
             body.line(0, [*title, (bot.role, wording.ROLE_COLOURS[bot.role])])
-            if marked := len(self.listing.marked):
+            if marked := len(self._view.bot_rows.marked):
                 body.line(0, f"changes go to {marked:,} marked ", "accent", "right")
-            switches, latest = body.view(0, 1).split_y(-2)
-            self.switches.draw(switches, bot, self.now)
-            table_view.draw_latest_orders(latest, self.model.orders)
+            lists, latest = body.view(0, 1).split_y(-2)
+            self._view.strategy_view.draw(lists, bot, self._host.now)
+            table_view.draw_latest_orders(latest, self._host.model.orders)
         else:
             attention = self._draw_table(body, bot)
-        if self.shown:
-            self.fleet.poller.attend(replace(attention, shown=True, selected=self.listing.selected))
+        if self._host.shown:
+            self._fleet.poller.attend(
+                replace(attention, shown=True, selected=self._view.bot_rows.selected)
+            )
 
     def _why_empty(self) -> str:
-        if self.listing.filter:
-            return f"No bot matches {self.listing.filter!r}. Escape clears the filter."
-        if self.model.bots:
+        if self._view.bot_rows.filter:
+            return f"No bot matches {self._view.bot_rows.filter!r}. Escape clears the filter."
+        if self._host.model.bots:
             return "No problems are known."
-        if self.shared.mode != "live":
+        if self._host.shared.mode != "live":
             return "No bot has been asked about yet."
-        if not self.fleet.server:
+        if not self._fleet.server:
             return "Opening the roster…"
-        names = "" if self.model.stock else ":add NAME, paste a list of names, :import FILE, or "
+        names = (
+            "" if self._host.model.stock else ":add NAME, paste a list of names, :import FILE, or "
+        )
         return (
             f"The server cannot list its bots. Fill the roster with {names}:scan 1 5000 for GUIDs."
         )
 
     def _draw_views(self, surface: Surface) -> None:
-        model, x = self.model, 0
+        model, x = self._host.model, 0
         counts = {"bots": len(model.bots), "problems": len(model.troubled)}
         for view in get_args(View):
-            style = "bold accent on panel" if view == self.showing else "muted"
-            back = " on panel" * (view == self.showing)
+            style = "bold accent on panel" if view == self._view.showing else "muted"
+            back = " on panel" if view == self._view.showing else ""
             before, key, after = view.partition(_VIEW_KEY[view])
             label = [(f" {before}", style), (key, f"underline {style}"), (f"{after} ", style)]
             if counts.get(view):
@@ -92,45 +103,49 @@ class Scene(FleetPane):
         surface.view(x, 0, surface.width - x - 1, 1).line(0, facts, align="right")
 
     def _facts(self) -> list[Span]:
-        listing, poller = self.listing, self.fleet.poller
-        slowed = poller.slowdown > 1
-        polling = f"{'slowed to ' * slowed}{poller.rate:.0f} q/s" * (self.shared.mode == "live")
-        facts = (
-            (f"●{len(listing.marked):,}" * bool(listing.marked), "bold accent"),
-            (f"/{listing.filter[:14]}" * bool(listing.filter), "info"),
-            (f"by {listing.sort}" * (listing.sort != "roster"), "info"),
-            (polling, "warn" if slowed else "faint"),
-            (f"as {self.model.master}" * bool(self.model.master), "faint"),
-        )
-        return [(f"  {words}", style) for words, style in facts if words]
+        rows, poller = self._view.bot_rows, self._fleet.poller
+        facts: list[Span] = []
+        if rows.marked:
+            facts.append((f"  ●{len(rows.marked):,}", "bold accent"))
+        if rows.filter:
+            facts.append((f"  /{rows.filter[:14]}", "info"))
+        if rows.sort != "roster":
+            facts.append((f"  by {rows.sort}", "info"))
+        if poller.slowdown > 1:
+            facts.append((f"  slowed to {poller.rate:.0f} q/s", "warn"))
+        elif self._host.shared.mode == "live":
+            facts.append((f"  {poller.rate:.0f} q/s", "faint"))
+        if master := self._host.model.master:
+            facts.append((f"  as {master}", "faint"))
+        return facts
 
     def _draw_table(self, surface: Surface, bot: Bot) -> Attention:
         # The roster sets the height, so that nothing jumps as a filter's matches come and go.
-        spare = surface.height - len(self.model.bots) - 1
+        spare = surface.height - len(self._host.model.bots) - 1
         least = 0 if surface.height < 8 else 3 if surface.height < 30 else surface.height // 3
-        if self.model.stock and least < ROOM_FOR_EXTRAS:
+        if self._host.model.stock and least < ROOM_FOR_EXTRAS:
             least = 0
         table, below = surface.split_y(surface.height - max(spare, least))
-        table_view.draw_bots(table, self.model, self.listing, self.now)
-        attention = Attention(visible=self.listing.visible())
+        table_view.draw_bots(table, self._host.model, self._view.bot_rows, self._host.now)
+        attention = Attention(visible=self._view.bot_rows.visible())
         if below.height < ROOM_FOR_EXTRAS or below.width < 60:
-            table_view.draw_latest_orders(below, self.model.orders)
+            table_view.draw_latest_orders(below, self._host.model.orders)
             return attention
         left, right = below.split_x(below.width * 45 // 100, 1)
-        if len(self.model.bots) > MOST_LABELLED:
+        if len(self._host.model.bots) > MOST_LABELLED:
             self._draw_card(left, bot)
         else:
-            attention = replace(attention, mapped=self._draw_chart(left, bot, whole_zone=False))
+            attention = replace(attention, mapped=self._draw_zone(left, bot, whole_zone=False))
             tall = right.height >= ROOM_FOR_CARD
             card, right = right.split_y(right.height * 2 // 3 if tall else 3)
             self._draw_card(card, bot)
-            attention = replace(attention, details=_OVERVIEW.queries * tall)
-        table_view.draw_latest_orders(right, self.model.orders)
+            attention = replace(attention, details=_OVERVIEW.queries if tall else ())
+        table_view.draw_latest_orders(right, self._host.model.orders)
         return attention
 
     def _draw_card(self, surface: Surface, bot: Bot) -> None:
         if surface.height >= ROOM_FOR_EXTRAS:
-            lines = detail_view.page_lines(_OVERVIEW, bot, self.now, surface.width - 2, False)
+            lines = detail_view.page_lines(_OVERVIEW, bot, self._host.now, surface.width - 2, False)
         elif bot.problems:
             lines = [table_view.troubles(bot), [(REMEDIES[bot.problems[0].kind], "muted")]]
         else:
@@ -142,78 +157,82 @@ class Scene(FleetPane):
         surface.on_click("view detail")
 
     def _draw_map(self, surface: Surface, bot: Bot) -> Attention:
-        chart, below = surface.split_y(-3)
-        if bot.position and not self.chart.pointer:
-            self.chart.pointer = (bot.position.x, bot.position.y)
-        mapped = self._draw_chart(chart, bot, whole_zone=True)
+        zone, below = surface.split_y(-3)
+        if bot.position and not self._view.map_view.pointer:
+            self._view.map_view.pointer = (bot.position.x, bot.position.y)
+        mapped = self._draw_zone(zone, bot, whole_zone=True)
         legend = [(" ↑", "bold"), (" bot  ", "faint"), ("×", "bad"), (" target  ", "faint")]
         legend += [("◇", "info"), (" destination  ", "faint"), ("†", "bad"), (" dead  ", "faint")]
-        if pointer := self.chart.pointer:
+        if pointer := self._view.map_view.pointer:
             legend += [("+", "accent"), (f" {pointer[0]:.0f}, {pointer[1]:.0f}", "muted")]
         below.line(0, legend)
-        table_view.draw_latest_orders(below.view(0, 1), self.model.orders)
+        table_view.draw_latest_orders(below.view(0, 1), self._host.model.orders)
         return Attention(visible=mapped[:12], mapped=mapped)
 
-    def _draw_chart(self, surface: Surface, bot: Bot, whole_zone: bool) -> tuple[str, ...]:
+    def _draw_zone(self, surface: Surface, bot: Bot, whole_zone: bool) -> tuple[str, ...]:
         """Returns the bots worth polling for it."""
         here, zone, field = bot.position, bot.zone, surface.view(0, 1)
         if not here:
             surface.rule(0, "Map")
             field.message(f"The position of {bot.name} is not known.")
             return ()
-        everyone = self.model.bots
-        keys = self.listing.keys if whole_zone else everyone
+        everyone = self._host.model.bots
+        keys = self._view.bot_rows.keys if whole_zone else everyone
         bots = {key: b for key in keys if (b := everyone[key]).zone == zone and not b.missing}
         reach = float("inf") if whole_zone else min(NEARBY_YARDS, 2.5 * field.height)
         places = [
             (p.x, p.y) for b in bots.values() if (p := b.position) and p.distance(here) < reach
         ]
-        self.chart.frame(field, [(here.x, here.y), *places])
-        chosen = {bot.name, *(bots[key].name for key in self.listing.marked if key in bots)}
-        self.chart.draw(field, list(bots.values()), chosen, self._chart_clicked)
-        scale = f"{self.chart.scale * field.width:.0f} yd wide"
+        self._view.map_view.frame(field, [(here.x, here.y), *places])
+        chosen = {bot.name, *(bots[key].name for key in self._view.bot_rows.marked if key in bots)}
+        self._view.map_view.draw(field, list(bots.values()), chosen, self._map_clicked)
+        scale = f"{self._view.map_view.scale * field.width:.0f} yd wide"
         surface.rule(
             0, zone, f"{wording.count(len(bots))} · north up · {scale}" if whole_zone else scale
         )
-        marked_first = sorted(bots, key=lambda key: key not in self.listing.marked)
+        marked_first = sorted(bots, key=lambda key: key not in self._view.bot_rows.marked)
         return tuple(marked_first[:MOST_LABELLED])
 
-    def _chart_clicked(self, place: Place, bot: Bot | None) -> None:
-        if bot and bot.name.casefold() in self.listing.keys:
-            self.listing.select(bot.name.casefold())
-        elif self.showing != "map":
-            self.shell.run_line("view map")
-        elif self.chart.pointer == place:
-            self.shell.run_line("send-here")
+    def _map_clicked(self, place: Place, bot: Bot | None) -> None:
+        if bot and bot.name.casefold() in self._view.bot_rows.keys:
+            self._view.bot_rows.select(bot.name.casefold())
+        elif self._view.showing != "map":
+            self._host.shell.run_line("view map")
+        elif self._view.map_view.pointer == place:
+            self._host.shell.run_line("send-here")
         else:
-            self.chart.pointer = place
+            self._view.map_view.pointer = place
 
     def _draw_detail(self, surface: Surface, bot: Bot) -> Attention:
-        page = detail_view.PAGES[self.page]
+        page = detail_view.PAGES[self._view.page]
         surface.view(0, 0, None, 1).tint("surface")
         x = surface.line(0, [(f" {bot.name} ", "bold")])
         for name in detail_view.PAGES:
-            end = surface.put(x, 0, f" {name}", "bold accent" if name == self.page else "muted")
+            end = surface.put(
+                x, 0, f" {name}", "bold accent" if name == self._view.page else "muted"
+            )
             surface.view(x, 0, end - x, 1).on_click(f"page {name}")
             x = end + (surface.width > 76)
-        read = wording.age(self.now - bot.read_at(page.queries[0]))
-        searched = f"/{self.page_filter}  " * bool(self.page_filter)
-        surface.rule(1, note=searched + f"read {read} ago" * bool(read))
+        read = wording.age(self._host.now - bot.read_at(page.queries[0]))
+        searched = f"/{self._view.page_filter}  " if self._view.page_filter else ""
+        surface.rule(1, note=f"{searched}read {read} ago" if read else searched)
         text = surface.view(1, 2)
-        lines = detail_view.page_lines(page, bot, self.now, text.width - 2, self.model.stock)
-        if self.page_filter:
-            lines = [line for line in lines if matches(_plain(line), self.page_filter)]
-        self.page_top = max(min(self.page_top, len(lines) - text.height), 0)
-        for y, line in enumerate(lines[self.page_top : self.page_top + text.height]):
+        lines = detail_view.page_lines(
+            page, bot, self._host.now, text.width - 2, self._host.model.stock
+        )
+        if self._view.page_filter:
+            lines = [line for line in lines if matches(_plain(line), self._view.page_filter)]
+        self._view.page_top = max(min(self._view.page_top, len(lines) - text.height), 0)
+        for y, line in enumerate(lines[self._view.page_top : self._view.page_top + text.height]):
             text.line(y, line)
         if not lines:
             text.message("Nothing here matches. Escape clears the search.")
-        draw_scrollbar(text, self.page_top, len(lines))
+        draw_scrollbar(text, self._view.page_top, len(lines))
         text.on_scroll(self._scroll_page)
         return Attention(details=tuple(query for query in page.queries if query != "values"))
 
     def _scroll_page(self, step: int) -> None:
-        self.page_top += step * WHEEL_ROWS
+        self._view.page_top += step * WHEEL_ROWS
 
 
 def _plain(line: Sequence[Span]) -> str:

@@ -17,7 +17,7 @@ Cell = tuple[int, int]
 Place = tuple[float, float]
 
 
-class Chart:
+class MapView:
     """The part of the world in view. It moves only when it must, so that bots are seen to move."""
 
     def __init__(self) -> None:

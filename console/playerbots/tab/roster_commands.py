@@ -7,115 +7,129 @@ from console import storage
 from console.commands import command
 from console.errors import UsageError
 from console.playerbots import protocol
+from console.playerbots.model import Model
 from console.playerbots.replies import Sight
 from console.playerbots.roster import Roster, names_in
 from console.playerbots.tab import wording
-from console.playerbots.tab.base import FleetPane
+from console.playerbots.tab.base import FleetState
+from console.playerbots.tab.view_state import ViewState
+from console.system_pane import SystemHost
 
 MAX_SCAN = 1_000_000
 MAX_BUDGET = 5000
 
 
-class Enrolment(FleetPane):
+class RosterCommands:
+    def __init__(self, host: SystemHost[Model], view: ViewState, state: FleetState) -> None:
+        self._host, self._view, self._state = host, view, state
+
     @command("add", "Add bots by name or GUID; pasting a list does the same", keys="A")
     async def add_bots(self, names: str) -> str:
-        return await self._enrol(names_in(names))
+        return await self._add(names_in(names))
 
     @command("import", "Add the bots named in a file")
     async def import_bots(self, file: Path) -> str:
-        return await self._enrol(names_in(await asyncio.to_thread(storage.read_text, file)))
+        return await self._add(names_in(await asyncio.to_thread(storage.read_text, file)))
 
     async def pasted(self, text: str) -> str | None:
         names = names_in(text)
         question = f"Add {wording.count(len(names))} to the roster?\n\n{', '.join(names[:200])}"
-        return await self._enrol(names) if await self.confirm("Pasted list", question) else None
+        return await self._add(names) if await self._host.confirm("Pasted list", question) else None
 
     @command(
         "discover",
         "Add the bots that the selected bot can see",
         keys="D",
-        when=lambda pane: not pane.model.stock,
+        when=lambda self: not self._host.model.stock,
     )
     async def discover(self) -> str:
-        client, bot = self.connected_client(), self.selected_bot()
+        client, bot = self._state.connected_client(), self._view.selected_bot()
         sight = await client.query("los", bot.name)
         players = sight.players if isinstance(sight, Sight) else []
         found = []
         for name in players:
-            if name.isalpha() and name.casefold() not in self.live.bots:
-                found += await self.fleet.bots_among(client, [name])
-        return await self._enrol(found) if found else f"{bot.name} sees no bot that is not listed."
+            if name.isalpha() and name.casefold() not in self._host.live.bots:
+                found += await self._state.fleet.bots_among(client, [name])
+        return await self._add(found) if found else f"{bot.name} sees no bot that is not listed."
 
     @command("scan", "Add the bots in a range of GUIDs, at half the polling budget")
     def scan_guids(self, first: int, last: int) -> str:
-        client = self.connected_client()
+        client = self._state.connected_client()
         if not 0 < first <= last < min(first + MAX_SCAN, 2**32):
             raise UsageError(f"A scan goes upwards from 1 or more, over at most {MAX_SCAN:,} GUIDs")
-        if self.scanning and not self.scanning.done():
+        if self._state.scanning and not self._state.scanning.done():
             raise UsageError("A scan is running; escape stops it")
 
         async def scan() -> None:
-            found = await self.fleet.scan(client, range(first, last + 1), self._enrol)
-            self.show_notice(f"The scan found {wording.count(found)}.", "good")
+            found = await self._state.fleet.scan(client, range(first, last + 1), self._add)
+            self._host.show_notice(f"The scan found {wording.count(found)}.", "good")
 
-        self.scanning = self.spawn_in_session(scan())
+        self._state.scanning = self._host.spawn_in_session(scan())
         return f"Scanning GUIDs {first} to {last}. Escape stops it."
 
     @command("forget", "Take the chosen bots off the roster", keys="delete")
     async def forget_bots(self) -> str | None:
-        bots = self.chosen_bots()
+        bots = self._view.chosen_bots()
         question = f"Take {wording.names(bots, 40)} off the roster, with their roles and groups?"
-        if not await self.confirm("Forget", question):
+        if not await self._host.confirm("Forget", question):
             return None
-        await self.edit_roster(lambda roster: roster.remove(bot.name for bot in bots))
+        await self._state.edit_roster(lambda roster: roster.remove(bot.name for bot in bots))
         return f"Forgot {wording.names(bots)}."
 
-    @command("group", "Put the chosen bots in a named group", complete=FleetPane.group_names)
+    @command(
+        "group",
+        "Put the chosen bots in a named group",
+        complete=lambda self, _: self._view.group_names(),
+    )
     async def join_group(self, name: str) -> str:
         name = name.removeprefix("@")
         if len(name.split()) != 1 or name.casefold() == "all" or not name.isprintable():
             raise UsageError("A group's name is one word, and not 'all'")
         return f"{await self._regroup(name, (name,))} now in {name}; :to {name} ORDER orders it."
 
-    @command("ungroup", "Take the chosen bots out of a group", complete=FleetPane.group_names)
+    @command(
+        "ungroup",
+        "Take the chosen bots out of a group",
+        complete=lambda self, _: self._view.group_names(),
+    )
     async def leave_group(self, name: str) -> str:
-        self.chosen_bots(name)
+        self._view.chosen_bots(name)
         return f"{await self._regroup(name.removeprefix('@'), ())} left {name}."
 
     @command("master", "Name the player in whose name orders are given")
     async def set_master(self, name: str) -> str:
         protocol.checked_name(name)
-        await self.edit_roster(lambda roster: setattr(roster, "master", name))
+        await self._state.edit_roster(lambda roster: setattr(roster, "master", name))
         return f"Orders are now given as {name}."
 
     @command("prefix", "Set the command prefix that the server is configured with, or none")
     async def set_prefix(self, prefix: str = "") -> str:
         protocol.encode(prefix)
-        await self.edit_roster(lambda roster: setattr(roster, "prefix", prefix))
+        await self._state.edit_roster(lambda roster: setattr(roster, "prefix", prefix))
         return f"Orders now start with {prefix!r}." if prefix else "Orders now have no prefix."
 
     @command("poll-budget", "Set how many queries are sent a second")
     def set_budget(self, queries: int) -> str:
         if not 1 <= queries <= MAX_BUDGET:
             raise UsageError(f"The budget is from 1 to {MAX_BUDGET} queries a second")
-        self.fleet.poller.budget = queries
+        self._state.fleet.poller.budget = queries
         return f"Polling at up to {queries} queries a second."
 
-    async def _enrol(self, names: list[str]) -> str:
-        before = len(self.fleet.roster.bots)
-        await self.edit_roster(lambda roster: roster.add(names))
-        added = len(self.fleet.roster.bots) - before
-        if self.live.stock and not all(map(protocol.is_guid, names)):
+    async def _add(self, names: list[str]) -> str:
+        before = len(self._state.fleet.roster.bots)
+        await self._state.edit_roster(lambda roster: roster.add(names))
+        added = len(self._state.fleet.roster.bots) - before
+        if self._host.live.stock and not all(map(protocol.is_guid, names)):
             return f"Added {wording.count(added)}, but a stock server knows only GUIDs: try :scan."
         return f"Added {wording.count(added)}." if added else "Those are in the roster already."
 
     async def _regroup(self, name: str, joined: tuple[str, ...]) -> str:
-        bots = self.chosen_bots()
+        bots = self._view.chosen_bots()
 
         def change(roster: Roster) -> None:
             for member in roster.members(bot.name for bot in bots):
                 others = (group for group in member.groups if group.casefold() != name.casefold())
                 member.groups = (*others, *joined)
 
-        await self.edit_roster(change)
+        await self._state.edit_roster(change)
         return wording.names(bots)

@@ -8,28 +8,34 @@ from console.commands import Candidates, command, nearest
 from console.errors import UsageError
 from console.playerbots import presets, strategies
 from console.playerbots.bot import Bot
+from console.playerbots.model import Model
 from console.playerbots.roster import Playbook, Roster
 from console.playerbots.tab import wording
-from console.playerbots.tab.order_commands import Ordering, can_order
+from console.playerbots.tab.base import FleetState
+from console.playerbots.tab.order_commands import OrderCommands, can_order
 from console.playerbots.tab.strategy_view import is_on
+from console.playerbots.tab.view_state import ViewState
+from console.system_pane import SystemHost
 
 
-def _on_switches(pane: Ordering) -> bool:
-    return pane.showing == "strategies" and can_order(pane)
+class StrategyCommands:
+    def __init__(
+        self, host: SystemHost[Model], view: ViewState, state: FleetState, orders: OrderCommands
+    ) -> None:
+        self._host, self._view, self._state = host, view, state
+        self._orders = orders
 
-
-class Tactics(Ordering):
     @command(
         "toggle",
         "Turn the selected strategy on or off",
         keys="space enter",
         footer="toggle",
-        when=_on_switches,
+        when=lambda self: self._view.showing == "strategies" and can_order(self._orders),
     )
     async def toggle_strategy(self) -> str | None:
-        bot, engine = self.selected_bot(), self.switches.engine
-        name = self.switches.selected(bot)
-        return await self.give_order(
+        bot, engine = self._view.selected_bot(), self._view.strategy_view.engine
+        name = self._view.strategy_view.selected(bot)
+        return await self._orders.give_order(
             strategies.as_order(engine, {name: not is_on(bot, engine, name)})
         )
 
@@ -37,7 +43,7 @@ class Tactics(Ordering):
         "role", "Give the chosen bots a role; with no word, the next that the class has", keys="r"
     )
     async def set_role(self, role: Literal["tank", "heal", "damage"] | None = None) -> str:
-        bots = self.chosen_bots()
+        bots = self._view.chosen_bots()
         if role is None:
             offered = [*strategies.SPECS.get(bots[0].bot_class, strategies.ROLES)] * 2
             chosen = offered[offered.index(bots[0].role) + 1 if bots[0].role in offered else 0]
@@ -56,40 +62,47 @@ class Tactics(Ordering):
             for member in roster.members(changing):
                 member.strategies = {}
 
-        await self.edit_roster(change)
+        await self._state.edit_roster(change)
         return f"{wording.names(bots)}: {chosen}. :preset applies the role's strategies."
 
     @command(
         "preset",
         "Apply each bot's preset for its class and role, or restore it after drift",
         keys="P",
-        when=can_order,
-        complete=Ordering.group_names,
+        when=lambda self: can_order(self._orders),
+        complete=lambda self, _: self._view.group_names(),
     )
     async def apply_presets(self, group: str | None = None) -> str | None:
-        saved = self.playbook.presets
-        return await self._apply(self.chosen_bots(group), lambda bot: presets.restoring(bot, saved))
+        saved = self._state.playbook.presets
+        return await self._apply(
+            self._view.chosen_bots(group), lambda bot: presets.restoring(bot, saved)
+        )
 
     def _preset_names(self, _: str) -> Candidates:
-        return ((name, f"{p.bot_class}, {p.role}") for name, p in self.playbook.presets.items())
+        return (
+            (name, f"{p.bot_class}, {p.role}") for name, p in self._state.playbook.presets.items()
+        )
 
     @command(
         "use-preset", "Apply a saved preset to the chosen bots of its class", complete=_preset_names
     )
     async def use_preset(self, name: str) -> str | None:
-        preset = self.playbook.presets.get(name)
+        preset = self._state.playbook.presets.get(name)
         if not preset:
-            raise UsageError(f"There is no preset {name!r}{nearest(name, self.playbook.presets)}")
+            raise UsageError(
+                f"There is no preset {name!r}{nearest(name, self._state.playbook.presets)}"
+            )
         wanted = presets.wanted_by(preset)
         return await self._apply(
-            self.chosen_bots(), lambda bot: wanted if bot.bot_class == preset.bot_class else None
+            self._view.chosen_bots(),
+            lambda bot: wanted if bot.bot_class == preset.bot_class else None,
         )
 
     @command(
         "save-preset", "Save the selected bot's strategies as the preset for its class and role"
     )
     async def save_preset(self, name: str) -> str:
-        bot = self.selected_bot()
+        bot = self._view.selected_bot()
         preset = presets.capture(bot)
         if not bot.bot_class or not (preset.co or preset.nc):
             raise UsageError(f"The class and strategies of {bot.name} are not known yet")
@@ -98,29 +111,29 @@ class Tactics(Ordering):
             playbook.presets.pop(name, None)
             playbook.presets[name] = preset
 
-        await self.edit_playbook(save)
-        await self.want({bot.name: presets.wanted_by(preset)})
+        await self._state.edit_playbook(save)
+        await self._orders.want({bot.name: presets.wanted_by(preset)})
         unseen = "" if preset.co else " It has no combat list: none was seen."
         return f"Saved {name} for a {preset.bot_class} in the {preset.role} role.{unseen}"
 
     async def _apply(
         self, bots: list[Bot], wanted_of: Callable[[Bot], presets.Wanted | None]
     ) -> str | None:
-        self.require_orders()
-        if not await self.know_master():
+        self._orders.require_orders()
+        if not await self._orders.know_master():
             return None
         unread = [bot.name for bot in bots if "who" not in bot.readings and not bot.missing]
-        await self.fleet.ask_each(self.connected_client(), "who", unread)
+        await self._state.fleet.ask_each(self._state.connected_client(), "who", unread)
         wanted = {bot.name: lists for bot in bots if (lists := wanted_of(bot))}
         takers: dict[str, list[str]] = defaultdict(list)
         for bot in bots:
             if order := presets.order_for(bot, wanted.get(bot.name, {})):
                 takers[order].append(bot.name)
         for order, names in takers.items():
-            self.fleet.dispatcher.check(names, order)
+            self._state.fleet.order_queue.check(names, order)
         for order, names in takers.items():
-            self.fleet.dispatcher.queue(names, order)
-        await self.want(wanted)
+            self._state.fleet.order_queue.queue(names, order)
+        await self._orders.want(wanted)
         left = [bot for bot in bots if bot.name not in wanted]
         skipped = f" None fits {wording.names(left)}." if left else ""
         return f"Applied a preset to {wording.count(len(wanted))}.{skipped}"

@@ -9,7 +9,7 @@ from widgets.rows import RowList
 from widgets.surface import Span, Surface
 
 
-class Switches:
+class StrategyView:
     def __init__(self) -> None:
         self.engine = "co"
         self.rows = {"co": RowList(), "nc": RowList()}

@@ -7,7 +7,7 @@ from console.playerbots.bot import Bot, Order
 from console.playerbots.model import Model
 from console.playerbots.problems import REMEDIES
 from console.playerbots.tab import wording
-from console.playerbots.tab.filtered_rows import Listing
+from console.playerbots.tab.filtered_rows import FilteredRows
 from widgets.rows import Column, Columns, RowList
 from widgets.surface import Span, Spans, Surface, width_of
 
@@ -39,16 +39,16 @@ _ORDERS = (
 )
 
 
-def draw_bots(surface: Surface, model: Model, listing: Listing, now: float) -> None:
-    columns = Columns(_PROBLEMS if listing.troubled_only else _BOTS, surface.width - 2)
+def draw_bots(surface: Surface, model: Model, bot_rows: FilteredRows, now: float) -> None:
+    columns = Columns(_PROBLEMS if bot_rows.troubled_only else _BOTS, surface.width - 2)
     columns.draw_header(surface)
 
     def draw_row(row: Surface, index: int) -> None:
-        key = listing.keys[index]
+        key = bot_rows.keys[index]
         bot = model.bots[key]
-        name = _name(bot, key in listing.marked)
+        name = _name(bot, key in bot_rows.marked)
         health = wording.health(None if bot.missing else bot.hp, BAR)
-        if listing.troubled_only:
+        if bot_rows.troubled_only:
             remedy = REMEDIES[bot.problems[0].kind] if bot.problems else ""
             columns.draw(row, (name, health, troubles(bot), [(remedy, "muted")]))
         else:
@@ -56,7 +56,7 @@ def draw_bots(surface: Surface, model: Model, listing: Listing, now: float) -> N
         if STALE_SECONDS < (seconds := bot.age(now)) < math.inf:
             row.line(0, f" {wording.age(seconds)} old", "warn", "right")
 
-    listing.rows.draw(surface.view(0, 1), len(listing.keys), draw_row)
+    bot_rows.rows.draw(surface.view(0, 1), len(bot_rows.keys), draw_row)
 
 
 def troubles(bot: Bot) -> list[Span]:

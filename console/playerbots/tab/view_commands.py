@@ -5,39 +5,29 @@ from typing import Literal, TypeVar, get_args
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.playerbots import protocol
+from console.playerbots.model import Model
 from console.playerbots.tab import detail_view, wording
-from console.playerbots.tab.base import FleetPane, View
+from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.detail_view import PageName
 from console.playerbots.tab.filtered_rows import Sort
-from console.playerbots.tab.map_view import Chart
+from console.playerbots.tab.map_view import MapView
+from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
+from console.system_pane import SystemHost
 from console.wire.frame import Frame
 from widgets.rows import MOVE_KEYS, Move
 
 Choice = TypeVar("Choice")
 Turn = Literal["next", "previous"]
-VIEW_KEYS = {
-    "b": "bots",
-    "p": "problems",
-    "m": "map",
-    "o": "orders",
-    "t": "strategies",
-    "d": "detail",
-}
 
 
 def _after(choices: tuple[Choice, ...], current: Choice, turn: Turn = "next") -> Choice:
     return choices[(choices.index(current) + (1 if turn == "next" else -1)) % len(choices)]
 
 
-def on_table(pane: FleetPane) -> bool:
-    return pane.showing in ("bots", "problems")
+class ViewCommands:
+    def __init__(self, host: SystemHost[Model], view: ViewState, state: FleetState) -> None:
+        self._host, self._view, self._state = host, view, state
 
-
-def on_map(pane: FleetPane) -> bool:
-    return pane.showing == "map"
-
-
-class Navigation(FleetPane):
     @command(
         "view",
         "Show the bots, problems, map, orders, strategies or detail",
@@ -45,13 +35,13 @@ class Navigation(FleetPane):
         view=True,
     )
     def show_view(self, view: View) -> None:
-        self.showing = view
-        if on_table(self) or view == "map":
-            self.listing.troubled_only = view == "problems"
-        self.chart = Chart()
-        self.order_rows.cursor = 0
+        self._view.showing = view
+        if self._view.on_table or view == "map":
+            self._view.bot_rows.troubled_only = view == "problems"
+        self._view.map_view = MapView()
+        self._view.order_rows.cursor = 0
         if view == "detail":
-            self.show_page(self.page)
+            self.show_page(self._view.page)
 
     @command(
         "turn",
@@ -60,14 +50,14 @@ class Navigation(FleetPane):
         view=True,
     )
     def turn_view(self, turn: Turn = "next") -> None:
-        self.show_view(_after(get_args(View), self.showing, turn))
+        self.show_view(_after(get_args(View), self._view.showing, turn))
 
     @command(
         "open",
         "Open the selected bot's detail",
         keys="enter",
         footer="detail",
-        when=on_table,
+        when=lambda self: self._view.on_table,
         view=True,
     )
     def open_bot(self) -> None:
@@ -75,17 +65,27 @@ class Navigation(FleetPane):
 
     @command("page", "Show a page of the selected bot's detail", view=True)
     def show_page(self, page: PageName) -> None:
-        self.showing, self.page, self.page_top, self.page_filter = "detail", page, 0, ""
-        if page == "values" and self.bot and self.client and self.model is self.live:
-            self.fleet.poller.request("values", self.bot.name)
+        self._view.showing, self._view.page, self._view.page_top, self._view.page_filter = (
+            "detail",
+            page,
+            0,
+            "",
+        )
+        if (
+            page == "values"
+            and self._view.bot
+            and self._state.client
+            and self._host.model is self._host.live
+        ):
+            self._state.fleet.poller.request("values", self._view.bot.name)
 
     @command("query", "Ask one query of the selected bot now", complete=lambda *_: protocol.QUERIES)
     def ask_query(self, query: str) -> None:
         if query not in protocol.QUERIES:
             raise UsageError(f"The queries are {', '.join(protocol.QUERIES)}")
-        self.connected_client()
-        self.fleet.poller.request(query, self.selected_bot().name)
-        if (self.showing, self.page) != ("detail", detail_view.page_showing(query)):
+        self._state.connected_client()
+        self._state.fleet.poller.request(query, self._view.selected_bot().name)
+        if (self._view.showing, self._view.page) != ("detail", detail_view.page_showing(query)):
             self.show_page(detail_view.page_showing(query))
 
     @command(
@@ -93,23 +93,29 @@ class Navigation(FleetPane):
         "Read the values again",
         keys="R",
         footer="reread",
-        when=lambda pane: (pane.showing, pane.page) == ("detail", "values"),
+        when=lambda self: (self._view.showing, self._view.page) == ("detail", "values"),
     )
     def reread(self) -> None:
         self.ask_query("values")
 
     @command("move", "Move the cursor, the map's pointer or the page", keys=MOVE_KEYS, view=True)
     def move_cursor(self, move: Move) -> None:
-        bot = self.bot
-        if on_table(self):
-            self.listing.rows.cursor = self.listing.rows.moved(move, len(self.listing.keys))
-        elif self.showing == "orders":
-            self.order_rows.cursor = self.order_rows.moved(move, len(self.model.orders))
-        elif self.showing == "strategies" and bot:
-            rows = self.switches.rows[self.switches.engine]
-            rows.cursor = rows.moved(move, len(self.switches.names(bot, self.switches.engine)))
+        bot = self._view.bot
+        if self._view.on_table:
+            self._view.bot_rows.rows.cursor = self._view.bot_rows.rows.moved(
+                move, len(self._view.bot_rows.keys)
+            )
+        elif self._view.showing == "orders":
+            self._view.order_rows.cursor = self._view.order_rows.moved(
+                move, len(self._host.model.orders)
+            )
+        elif self._view.showing == "strategies" and bot:
+            rows = self._view.strategy_view.rows[self._view.strategy_view.engine]
+            rows.cursor = rows.moved(
+                move, len(self._view.strategy_view.names(bot, self._view.strategy_view.engine))
+            )
         else:
-            far = 10**6 if self.showing == "detail" else 10
+            far = 10**6 if self._view.showing == "detail" else 10
             steps = {
                 "up": -1,
                 "down": 1,
@@ -118,8 +124,8 @@ class Navigation(FleetPane):
                 "top": -far,
                 "bottom": far,
             }
-            self.page_top += steps[move]
-            self.chart.nudge(0, steps[move])
+            self._view.page_top += steps[move]
+            self._view.map_view.nudge(0, steps[move])
 
     @command(
         "side",
@@ -128,22 +134,24 @@ class Navigation(FleetPane):
         view=True,
     )
     def move_sideways(self, side: Literal["left", "right"]) -> None:
-        if self.showing == "detail":
+        if self._view.showing == "detail":
             turn: Turn = "next" if side == "right" else "previous"
-            self.show_page(_after(tuple(detail_view.PAGES), self.page, turn))
-        elif self.showing == "strategies":
-            self.switches.engine = "nc" if side == "right" else "co"
+            self.show_page(_after(tuple(detail_view.PAGES), self._view.page, turn))
+        elif self._view.showing == "strategies":
+            self._view.strategy_view.engine = "nc" if side == "right" else "co"
         else:
-            self.chart.nudge(2 if side == "right" else -2, 0)
+            self._view.map_view.nudge(2 if side == "right" else -2, 0)
 
     def _bot_names(self, typed: str) -> Candidates:
         return (
-            bot.name for key, bot in self.model.bots.items() if key.startswith(typed.casefold())
+            bot.name
+            for key, bot in self._host.model.bots.items()
+            if key.startswith(typed.casefold())
         )
 
     def attend_to(self, frame: Frame) -> None:
         name = protocol.Request.parse(frame.data).bot
-        if frame.dir == "tx" and name.casefold() in self.model.bots:
+        if frame.dir == "tx" and name.casefold() in self._host.model.bots:
             self.select_bot(name)
 
     @command(
@@ -154,57 +162,64 @@ class Navigation(FleetPane):
         complete=_bot_names,
     )
     def select_bot(self, name: str) -> None:
-        listing, key = self.listing, name.casefold()
-        listing.update(self.model, self.now)
+        bot_rows, key = self._view.bot_rows, name.casefold()
+        bot_rows.update(self._host.model, self._host.now)
         if name in ("next", "previous"):
-            listing.rows.cursor = listing.rows.moved(
-                "down" if name == "next" else "up", len(listing.keys)
+            bot_rows.rows.cursor = bot_rows.rows.moved(
+                "down" if name == "next" else "up", len(bot_rows.keys)
             )
-        elif key in self.model.bots:
-            if key not in listing.keys:
-                listing.filter, listing.troubled_only = "", False
-                self.showing = "bots" if on_table(self) else self.showing
-                listing.update(self.model, self.now)
-            listing.select(key)
+        elif key in self._host.model.bots:
+            if key not in bot_rows.keys:
+                bot_rows.filter, bot_rows.troubled_only = "", False
+                self._view.showing = "bots" if self._view.on_table else self._view.showing
+                bot_rows.update(self._host.model, self._host.now)
+            bot_rows.select(key)
         else:
             raise UsageError(f"{name!r} is not in the roster; :add it first")
-        self.chart = Chart()
-        if self.showing == "detail":
-            self.show_page(self.page)
+        self._view.map_view = MapView()
+        if self._view.showing == "detail":
+            self.show_page(self._view.page)
 
     @command(
-        "zone", "Show the next zone that has bots", keys="z", footer="zone", when=on_map, view=True
+        "zone",
+        "Show the next zone that has bots",
+        keys="z",
+        footer="zone",
+        when=lambda self: self._view.on_map,
+        view=True,
     )
     def next_zone(self) -> None:
-        bots = self.model.bots
-        firsts = {bots[key].zone: key for key in reversed(self.listing.keys) if bots[key].zone}
-        here = self.selected_bot().zone
+        bots = self._host.model.bots
+        firsts = {
+            bots[key].zone: key for key in reversed(self._view.bot_rows.keys) if bots[key].zone
+        }
+        here = self._view.selected_bot().zone
         if firsts:
             zone = min((zone for zone in firsts if zone > here), default=min(firsts))
-            self.listing.select(firsts[zone])
-            self.chart = Chart()
+            self._view.bot_rows.select(firsts[zone])
+            self._view.map_view = MapView()
 
     @command(
         "zoom",
         "Zoom the map about its pointer",
         keys={"+": "in", "=": "in", "-": "out"},
-        when=on_map,
+        when=lambda self: self._view.on_map,
         view=True,
     )
     def zoom_map(self, way: Literal["in", "out"]) -> None:
-        self.chart.zoom(1 if way == "in" else -1)
+        self._view.map_view.zoom(1 if way == "in" else -1)
 
     @command(
         "mark",
         "Mark or unmark the selected bot; orders go to the marked",
         keys="space",
         footer="mark",
-        when=lambda pane: pane.showing != "strategies",
+        when=lambda self: self._view.showing != "strategies",
         view=True,
     )
     def mark_bot(self) -> None:
-        self.listing.marked ^= {self.selected_bot().name.casefold()}
-        if on_table(self):
+        self._view.bot_rows.marked ^= {self._view.selected_bot().name.casefold()}
+        if self._view.on_table:
             self.move_cursor("down")
 
     @command(
@@ -212,18 +227,24 @@ class Navigation(FleetPane):
         "Mark a group, or every listed bot; again unmarks",
         keys="*",
         view=True,
-        complete=FleetPane.group_names,
+        complete=lambda self, _: self._view.group_names(),
     )
     def mark_all(self, group: str | None = None) -> None:
-        self.listing.update(self.model, self.now)
-        bots = self.chosen_bots(group) if group else [self.model.bots[k] for k in self.listing.keys]
+        self._view.bot_rows.update(self._host.model, self._host.now)
+        bots = (
+            self._view.chosen_bots(group)
+            if group
+            else [self._host.model.bots[k] for k in self._view.bot_rows.keys]
+        )
         keys = {bot.name.casefold() for bot in bots}
-        self.listing.marked = set() if keys == self.listing.marked and not group else keys
+        self._view.bot_rows.marked = (
+            set() if keys == self._view.bot_rows.marked and not group else keys
+        )
 
     @command("sort", "Sort the bots; with no word, by the next column", keys="S", view=True)
     def sort_bots(self, by: Sort | None = None) -> str:
-        self.listing.sort = by or _after(get_args(Sort), self.listing.sort)
-        return f"Sorted by {self.listing.sort}."
+        self._view.bot_rows.sort = by or _after(get_args(Sort), self._view.bot_rows.sort)
+        return f"Sorted by {self._view.bot_rows.sort}."
 
     @command(
         "filter",
@@ -232,24 +253,24 @@ class Navigation(FleetPane):
         view=True,
     )
     def filter_rows(self, words: str) -> None:
-        if self.showing == "detail":
-            self.page_filter, self.page_top = words, 0
+        if self._view.showing == "detail":
+            self._view.page_filter, self._view.page_top = words, 0
         else:
-            self.listing.filter = words
+            self._view.bot_rows.filter = words
 
     @command("back", "Leave the filter, the view, the marks or the scan", keys="escape", view=True)
     def go_back(self) -> str | None:
-        if self.showing == "detail" and self.page_filter:
-            self.page_filter = ""
-        elif not on_table(self):
-            self.show_view("problems" if self.listing.troubled_only else "bots")
-        elif self.listing.filter:
-            self.listing.filter = ""
-        elif self.showing == "problems":
+        if self._view.showing == "detail" and self._view.page_filter:
+            self._view.page_filter = ""
+        elif not self._view.on_table:
+            self.show_view("problems" if self._view.bot_rows.troubled_only else "bots")
+        elif self._view.bot_rows.filter:
+            self._view.bot_rows.filter = ""
+        elif self._view.showing == "problems":
             self.show_view("bots")
-        elif self.listing.marked:
-            unmarked, self.listing.marked = len(self.listing.marked), set()
+        elif self._view.bot_rows.marked:
+            unmarked, self._view.bot_rows.marked = len(self._view.bot_rows.marked), set()
             return f"Unmarked {wording.count(unmarked)}."
-        elif self.scanning:
-            self.scanning.cancel()
+        elif self._state.scanning:
+            self._state.scanning.cancel()
         return None

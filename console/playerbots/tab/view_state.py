@@ -1,0 +1,72 @@
+"""What the tab shows: the view, the rows, and which bots are selected and marked."""
+
+from typing import Literal
+
+from console.commands import Candidates
+from console.errors import UsageError
+from console.playerbots.bot import Bot
+from console.playerbots.model import Model
+from console.playerbots.tab.detail_view import PageName
+from console.playerbots.tab.filtered_rows import FilteredRows
+from console.playerbots.tab.map_view import MapView
+from console.playerbots.tab.strategy_view import StrategyView
+from console.system_pane import SystemHost
+from widgets.rows import RowList
+
+View = Literal["bots", "problems", "map", "orders", "strategies", "detail"]
+VIEW_KEYS = {
+    "b": "bots",
+    "p": "problems",
+    "m": "map",
+    "o": "orders",
+    "t": "strategies",
+    "d": "detail",
+}
+
+
+class ViewState:
+    def __init__(self, host: SystemHost[Model]) -> None:
+        self._host = host
+        self.showing: View = "bots"
+        self.bot_rows = FilteredRows()
+        self.map_view = MapView()
+        self.strategy_view = StrategyView()
+        self.order_rows = RowList()
+        self.page: PageName = "overview"
+        self.page_top = 0
+        self.page_filter = ""
+
+    @property
+    def on_table(self) -> bool:
+        return self.showing in ("bots", "problems")
+
+    @property
+    def on_map(self) -> bool:
+        return self.showing == "map"
+
+    @property
+    def bot(self) -> Bot | None:
+        self.bot_rows.update(self._host.model, self._host.now)
+        return self._host.model.bots.get(self.bot_rows.selected)
+
+    def selected_bot(self) -> Bot:
+        if bot := self.bot:
+            return bot
+        raise UsageError("No bot is selected; :add one, or clear the filter")
+
+    def chosen_bots(self, group: str | None = None) -> list[Bot]:
+        """A group's bots, or else the marked ones, or else the selected one."""
+        bots = self._host.model.bots
+        if group is not None:
+            name = group.removeprefix("@").casefold()
+            if name == "all" and bots:
+                return list(bots.values())
+            if members := [b for b in bots.values() if name in map(str.casefold, b.groups)]:
+                return members
+            raise UsageError(f"There is no group {group!r}; mark bots, then :group NAME")
+        marked = [bot for key, bot in bots.items() if key in self.bot_rows.marked]
+        return marked or [self.selected_bot()]
+
+    def group_names(self, _: str = "") -> Candidates:
+        groups = {group for bot in self._host.model.bots.values() for group in bot.groups}
+        return [*sorted(groups), "all"]
