@@ -45,7 +45,7 @@ async def test_summon_pressed_100_times_is_sent_a_few_times_spaced_out():
     stand_in = StandIn()
     async with scripted(stand_in) as address, tab(address) as user:
         for _ in range(100):
-            user.app.order_queue.press("u")
+            user.app.dispatcher.press("u")
         await user.until(lambda: stand_in.orders)
         await user.press("u", "u")
         await user.until(lambda: len(stand_in.orders) >= 2 and "queued" not in fates(user))
@@ -239,7 +239,7 @@ async def test_random_keys_and_sizes():
         for size in ((20, 5), (70, 22), (140, 42), (33, 9)):
             await user.pilot.resize_terminal(*size)
             for key in dice.choices(keys, k=60):
-                user.app.order_queue.press(key)
+                user.app.dispatcher.press(key)
                 user.pane.redraw()
                 user.pane.hint()
             await user.click(dice.randrange(size[0]), 3)
