@@ -1,6 +1,7 @@
 """The command line. It gathers each system's commands and imports no Textual by itself."""
 
 import argparse
+import contextlib
 import os
 import sys
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from console import cli_flags
-from console.errors import QuarterdeckError
+from console.errors import QuarterdeckError, UsageError
 from console.systems import SYSTEMS
 from console.tab_options import Option
 from widgets.safe import safe_lines
@@ -24,11 +25,30 @@ examples:
 exit status: 0 done, 1 a step or check failed, 2 bad usage or a bad file, 3 no connection"""
 
 
+FAULT_STATUS = 70
+
+
+def _print(text: str) -> None:
+    """Print the whole output of a command that only prints. Its reader may leave early."""
+    try:
+        print(text, end="", flush=True)
+    except OSError as error:
+        # Python's last flush must not complain too.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise UsageError(f"cannot write the output: {error.strerror}") from None
+
+
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        _print(self.format_help())
+
+
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
         from importlib.metadata import version
 
-        print(f"quarterdeck {version('quarterdeck')}")
+        _print(f"quarterdeck {version('quarterdeck')}\n")
         parser.exit()
 
 
@@ -65,6 +85,7 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
         "open a recording, or print its frames",
         "quarterdeck replay\nquarterdeck replay game.jsonl --json --filter 'system:zappy error'",
     )
+    replay.set_defaults(lists=True)
     replay.add_argument("file", nargs="?", type=Path, metavar="FILE", help="default: choose one")
     tap = cli_flags.add_command(
         commands,
@@ -97,7 +118,7 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser: argparse.ArgumentParser = _Parser(
         prog="quarterdeck",
         usage="quarterdeck [options]\n       quarterdeck COMMAND ...",
         description="A terminal console for Zappy, playerbots, Mythril and riichi mahjong.\n"
@@ -140,7 +161,7 @@ def _dispatch(args: argparse.Namespace) -> int:
     if args.shell:
         import shtab
 
-        print(shtab.complete(build_parser(), args.shell))
+        _print(shtab.complete(build_parser(), args.shell) + "\n")
         return 0
     if args.screen and not args.json:
         from console.launch import open_console
@@ -155,11 +176,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _dispatch(parse(argv))
     except QuarterdeckError as error:
-        print(f"quarterdeck: {safe_lines(str(error))}", file=sys.stderr)
-        return error.exit_status
+        why, status = str(error), error.exit_status
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        # The reader has gone, as `head` does; Python's last flush must not complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except Exception as error:
+        from console import faults
+
+        why, status = faults.report(error), FAULT_STATUS
+    with contextlib.suppress(OSError):
+        os.write(2, f"quarterdeck: {safe_lines(why)}\n".encode(errors="backslashreplace"))
+    return status

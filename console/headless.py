@@ -2,28 +2,50 @@
 
 import argparse
 import asyncio
+import functools
 import json
+import os
 import pkgutil
 import sys
 from collections.abc import Mapping
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, cast
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
 
+from console.errors import UsageError
+from console.grammar import counted
+from console.output import DRAINED, Output
 from console.wire.journal import Journal
 from console.wire.posix import on_exit_signal
 from widgets.safe import safe_lines
 
 if TYPE_CHECKING:
-    from io import TextIOWrapper
-
     from console.recording.recorder import Recorder
 
 # Nothing looks back in a headless command, so its ring is small.
 JOURNAL_BYTES = 2**16
+LAST_WORDS_SECONDS = 1.0
+READER_GONE = 141
+"""The status that a shell gives a program which SIGPIPE has ended."""
+
+
+@functools.cache
+def _outputs() -> tuple[Output, Output]:
+    """Stdout and stderr. If they are one file they share a queue, which keeps their order."""
+    out = Output(sys.stdout)
+    shared = sys.stdout and sys.stderr and os.path.sameopenfile(1, 2)
+    return out, out if shared else Output(sys.stderr)
 
 
 def warn(text: str) -> None:
-    print(f"quarterdeck: {safe_lines(text)}", file=sys.stderr, flush=True)
+    """Print a line on stderr. It is never the cause of a failure."""
+    _outputs()[1].write_line(f"quarterdeck: {safe_lines(text)}")
+
+
+def print_line(line: str | bytes) -> None:
+    """Print a line on stdout as it stands, without waiting for the reader."""
+    out = _outputs()[0]
+    if not out.write_line(line) and out.dropped == 1:
+        warn("warning: the output is not being read; lines are dropped until it is")
 
 
 class Session:
@@ -37,19 +59,29 @@ class Session:
     def emit(self, result: Mapping[str, Any] | None, text: str | None) -> None:
         """Print `result` under `--json`, and otherwise `text`. None prints nothing."""
         if self.as_json and result is not None:
-            print(json.dumps(result), flush=True)
+            print_line(json.dumps(result))
         elif not self.as_json and text is not None:
-            print(safe_lines(text), flush=True)
+            print_line(safe_lines(text))
 
     def warn(self, text: str) -> None:
         warn(f"warning: {text}")
 
+    async def keep_pace(self) -> None:
+        """Wait for a slow reader. A loop that prints much, and can wait, then drops nothing."""
+        await _outputs()[0].drain(DRAINED)
+
+    async def drain(self) -> None:
+        """Wait until all that was printed has been written, as before a question."""
+        for output in _outputs():
+            await output.drain()
+
 
 def run(args: argparse.Namespace) -> int:
-    # A server's text may hold characters that the locale has not.
-    cast("TextIOWrapper", sys.stdout).reconfigure(errors="backslashreplace")
     session = Session(args.json)
+    out, err = _outputs()
     with ExitStack() as stack:
+        for output in {out, err}:
+            stack.callback(output.finish, LAST_WORDS_SECONDS)
         if args.record:
             from console.recording.recorder import Recorder, create_recording
 
@@ -57,23 +89,51 @@ def run(args: argparse.Namespace) -> int:
                 session.journal, create_recording(args.record), session.warn
             )
             stack.callback(session.recorder.close)
-        return asyncio.run(_run_until_signal(args, session))
+        status = asyncio.run(_run_until_stopped(args, session))
+        if out.dropped:
+            warn(f"{counted(out.dropped, 'line')} of output had to be dropped")
+    if out.error and not isinstance(out.error, BrokenPipeError):
+        raise UsageError(f"cannot write the output: {out.error.strerror}")
+    if session.recorder and session.recorder.stopped:
+        raise UsageError(f"the recording in {args.record} is incomplete")
+    return status or int(out.dropped > 0)
 
 
-async def _run_until_signal(args: argparse.Namespace, session: Session) -> int:
-    """A signal cancels the command, so that its `finally` blocks end what it started."""
-    task: asyncio.Task[int] = asyncio.create_task(pkgutil.resolve_name(args.run)(args, session))
-    caught: list[int] = []
+async def _run_and_drain(args: argparse.Namespace, session: Session) -> int:
+    async def drain() -> None:
+        # A reader that goes now only misses the last lines, and the status is known.
+        _outputs()[0].on_error = lambda: None
+        await session.drain()
 
-    def interrupt(number: int) -> None:
-        caught.append(number)
+    try:
+        status: int = await pkgutil.resolve_name(args.run)(args, session)
+    except Exception:
+        await drain()
+        raise
+    await drain()
+    return status
+
+
+async def _run_until_stopped(args: argparse.Namespace, session: Session) -> int:
+    """A signal or a lost stdout cancels the command, so that its `finally` blocks tidy up."""
+    loop, task = asyncio.get_running_loop(), asyncio.create_task(_run_and_drain(args, session))
+    # A signal is how a server is meant to end, and `head` is how a listing is.
+    serves, lists = getattr(args, "serves", False), getattr(args, "lists", False)
+    statuses: list[int] = []
+
+    def stop(status: int) -> None:
+        statuses.append(status)
         task.cancel()
 
-    on_exit_signal(asyncio.get_running_loop(), interrupt)
+    def output_lost() -> None:
+        with suppress(RuntimeError):  # The loop may have closed.
+            loop.call_soon_threadsafe(stop, 0 if serves or lists else READER_GONE)
+
+    _outputs()[0].on_error = output_lost
+    on_exit_signal(loop, lambda number: stop(0 if serves else 128 + number))
     try:
         return await task
     except asyncio.CancelledError:
-        if not caught:
+        if not statuses:
             raise
-        # A signal is how a server is meant to end.
-        return 0 if getattr(args, "serves", False) else 128 + caught[0]
+        return statuses[0]

@@ -28,6 +28,11 @@ _TOP_KEYS = {
 }
 _NOUNS = {int: "a whole number", str: "text in quotes", bool: "true or false", dict: "a table"}
 _SWITCH_WORDS = {"yes": True, "on": True, "true": True, "no": False, "off": False, "false": False}
+_FILE_TITLE = re.compile(r"(?:#.*\n)++(?=[ \t]*\n)")
+_COMMENTS_AND_HEADER = re.compile(
+    r"^([ \t]*#.*\n(?:[ \t]*(?:#.*)?\n)*+)([ \t]*\[.*)?", re.MULTILINE
+)
+_TAGGED_HEADER = re.compile(r"^(.*) #quarterdeck-tag-(\d+)$", re.MULTILINE)
 
 
 def all_options() -> dict[str, Option]:
@@ -217,7 +222,10 @@ def _save(path: Path, tables: tuple[str, ...], values: Options) -> None:
 
     def change(text: str) -> str:
         try:
-            table: Any = (document := tomlkit.parse(text or f"version = {VERSION}\n"))
+            # Parsed as it stands first, so that a mistake is named by its true line.
+            tomlkit.parse(text)
+            text, comments = _lift_table_comments(text or f"version = {VERSION}\n")
+            table: Any = (document := tomlkit.parse(text))
             for depth, name in enumerate(tables):
                 key = name if depth else spelling(table, name)
                 if key not in table:
@@ -228,6 +236,26 @@ def _save(path: Path, tables: tuple[str, ...], values: Options) -> None:
                 table[spelling(table, key)] = value
         except (ValueError, TypeError) as error:
             raise UsageError(f"not saved, because {path} has a mistake: {error}") from None
-        return tomlkit.dumps(document)
+        return _TAGGED_HEADER.sub(
+            lambda found: comments[int(found[2])] + found[1], tomlkit.dumps(document)
+        )
 
     update_text(path, change)
+
+
+def _lift_table_comments(text: str) -> tuple[str, list[str]]:
+    """Take out the comments above each table, and tag its header with their index.
+
+    tomlkit counts them to the table before, and so would add keys between them and their own.
+    """
+    comments: list[str] = []
+
+    def tag(found: re.Match[str]) -> str:
+        if not found[2]:
+            return found[0]
+        comments.append(found[1])
+        return f"{found[2]} #quarterdeck-tag-{len(comments) - 1}"
+
+    title = _FILE_TITLE.match(text)
+    start = title.end() if title else 0
+    return text[:start] + _COMMENTS_AND_HEADER.sub(tag, text[start:]), comments

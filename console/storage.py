@@ -62,6 +62,14 @@ def write_over(path: Path, content: str | bytes) -> None:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
+def make_folder(path: Path) -> None:
+    """Make a folder and its parents, unless they exist. Raises `UsageError`."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot make the folder {path}: {error.strerror}") from None
+
+
 def check_writable(path: Path, *, replace: bool = False) -> None:
     """Raise now the `UsageError` that writing `path` after a long run is sure to raise."""
     with _naming_errors(path):

@@ -76,6 +76,46 @@ def test_saving_keeps_what_the_person_wrote(path):
     assert load_settings(path, "a.b", {}).options["zappy"] == "host:1"
 
 
+COMMENTED = """\
+# my settings
+
+# at home
+[profiles.lan]
+team = "red"
+
+# at work,
+# by day
+
+[profiles.office]  # slow
+team = "blue"
+
+# my keys
+[keys.global]
+quit = "q"
+"""
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_saving_leaves_each_comment_above_its_table_and_keeps_the_line_ends(path, line_end):
+    path.write_text(COMMENTED, newline=line_end)
+    save_theme(path, "light")
+    for name in ("lan", "office", "new"):
+        save_profile(path, name, {"zappy": "1"})
+    saved = path.read_bytes().decode()
+    assert saved.count("\n") == saved.count(line_end)
+    text = saved.replace(line_end, "\n")
+    assert text.startswith("# my settings\n")
+    for kept in (
+        "home\n[profiles.lan]",
+        "day\n\n[profiles.office]  # slow\n",
+        "keys\n[keys.global]",
+    ):
+        assert kept in text
+    for name in ("lan", "office", "new"):
+        settings = load_settings(path, name, {})
+        assert (settings.theme, settings.options["zappy"]) == ("light", "1")
+
+
 def test_a_broken_file_is_not_saved_over(path):
     path.write_text("theme = ")
     with pytest.raises(UsageError, match="not saved"):

@@ -2,33 +2,33 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import msgspec
 
-from console.errors import UsageError
 from console.history.recorded_source import stored_mark
 from console.history.source import Source, in_slices
-from console.recording.recorder import create_recording
+from console.recording.format import encode_frame, encode_header
+from console.storage import whole_file
 
 BATCH = 1000
 
 
 async def export_frames(source: Source, chosen: Sequence[int], path: Path) -> None:
-    file = await asyncio.to_thread(create_recording, path, excerpt=True)
+    """Write a new file, whole or not at all. Raises `UsageError`."""
     requests: dict[int, int] = {}
-    batch = []
-    try:
+    batch = [encode_header(excerpt=True)]
+    with ExitStack() as stack:
+        file = await asyncio.to_thread(stack.enter_context, whole_file(path, private=True))
         async for number, seq in in_slices(enumerate(chosen)):
             frame = source.frame(seq)
             if frame.dir == "tx":
                 requests[seq] = number
             meta = {**frame.meta, **stored_mark(source.mark(seq), requests)}
-            batch.append(msgspec.structs.replace(frame, meta=meta))
+            batch.append(encode_frame(msgspec.structs.replace(frame, meta=meta)))
             if len(batch) == BATCH:
-                await asyncio.to_thread(file.write, batch)
+                await asyncio.to_thread(file.writelines, batch)
                 batch = []
-        await asyncio.to_thread(file.write, batch)
-        await asyncio.to_thread(file.close)
-    except OSError as error:
-        raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        await asyncio.to_thread(file.writelines, batch)
+        await asyncio.to_thread(stack.pop_all().close)

@@ -37,6 +37,7 @@ async def replay(args: argparse.Namespace, session: Session) -> int:
                 session.emit(frame_to_json(frame), None)
                 if session.recorder:
                     session.recorder.add(frame)
+                await session.keep_pace()
         for warning in reader.warnings:
             session.warn(warning)
     return 0

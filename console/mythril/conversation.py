@@ -144,7 +144,8 @@ class Conversation:
         except UsageError as error:
             violation = str(error)
         if command and command.action == "PING":
-            self.owed += not self.combat
+            if not self.combat:
+                self.owed += 1
             if self.step and not self.step.done and self.step.action != "PING":
                 return Mark(routine=True)
         self._finish()

@@ -23,7 +23,7 @@ from console.mythril.protocol import Command
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, parse_script
-from console.storage import read_text
+from console.storage import make_folder, read_text
 from console.tab_options import Options
 
 
@@ -153,10 +153,7 @@ def _client(args: argparse.Namespace, session: Session) -> Client:
 
 
 def _album(folder: Path) -> Album:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"cannot make the folder {folder}: {error.strerror}") from None
+    make_folder(folder)
     return Album(folder)
 
 
@@ -178,7 +175,8 @@ def _reporting(path: Path | None, title: str) -> Iterator[Report | None]:
 def _in_words(outcome: Outcome, place: str = "") -> str:
     # Why a game was lost goes to stderr.
     why = outcome.error.partition("\n")[0] or outcome.remark
-    details = [line for line in outcome.lines if not why.startswith(line)] + [why] * bool(why)
+    details = [line for line in outcome.lines if not why.startswith(line)]
+    details += [why] if why else []
     details += [f"saved {path}" for path in outcome.files.values()]
     mark = "✗" if outcome.error else "✓"
     return "\n    ".join([f"{mark} {place}{outcome.step}", *details])

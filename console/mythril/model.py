@@ -46,7 +46,7 @@ class Model(Conversation):
         """The steps so far, with the one that stalled or crashed the game, if one did."""
         step = self.step
         if step and step.command and step.error and step.error in (self.stalled, self.ended):
-            return self.history + [step.command] * (not step.routine)
+            return self.history if step.routine else [*self.history, step.command]
         return self.history
 
     def apply(self, frame: Frame) -> Mark | None:

@@ -6,7 +6,6 @@ import binascii
 import functools
 import io
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.protocol import MAX_LINE, base64_of
+from console.storage import make_folder, write_over
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -145,12 +145,16 @@ def file_name(wanted: str) -> str:
 
 def save_png(path: Path, png: bytes) -> None:
     """Replace the file whole. A link there is replaced, not followed."""
+    make_folder(path.parent)
+    remove_link(path)
+    write_over(path, png)
+
+
+def remove_link(path: Path) -> None:
+    """Clear a name that a script or an agent chose of anything but a plain file."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(png)
-            draft.replace(path)
+        if path.is_symlink() or path.is_fifo():
+            path.unlink()
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
@@ -185,7 +189,7 @@ def compare(
     counted = Image.new("L", after.size, 255)
     for x, y, width, height in masks:
         counted.paste(0, (x, y, min(x + width, after.width), min(y + height, after.height)))
-    changed = ImageChops.darker(gap.point(lambda level: 255 * (level > noise)), counted)
+    changed = ImageChops.darker(gap.point(lambda level: 255 if level > noise else 0), counted)
     faded = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
     faded.paste(after, mask=changed)
     percent = 100 * changed.histogram()[255] / max(counted.histogram()[255], 1)

@@ -5,9 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from console.errors import UsageError
 from console.mythril.pictures import data_uri
 from console.mythril.runner import Outcome
+from console.storage import check_writable, make_folder, whole_file
 from widgets.safe import safe_lines
 
 _HEAD = """<!doctype html>
@@ -37,20 +37,21 @@ def _text(words: object) -> str:
 
 
 class Report:
-    """Steps wait in a temporary file, so that a long run costs no memory. Its methods block."""
+    """An HTML report in the making. Its methods block.
+
+    Steps wait in a temporary file, so that a long run costs no memory.
+    """
 
     def __init__(self, path: Path, title: str) -> None:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.open("ab").close()
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+        make_folder(path.parent)
+        check_writable(path, replace=True)
         self._path, self._title = path, title
-        self._body = tempfile.TemporaryFile("w+", encoding="utf-8")  # noqa: SIM115 (see `close`)
+        self._body = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 (see `close`)
+        self._failure: OSError | None = None
         self._steps = self._failed = 0
 
     def add_remark(self, who: str, words: str) -> None:
-        self._body.write(f"<section><h2>{_text(who)}</h2><p>{_text(words)}</p></section>\n")
+        self._append(f"<section><h2>{_text(who)}</h2><p>{_text(words)}</p></section>\n")
 
     def add(self, outcome: Outcome) -> None:
         self._steps += 1
@@ -71,15 +72,23 @@ class Report:
             for name, png in (shown | {"Difference": outcome.difference}).items()
             if png
         ]
-        self._body.write("".join([*parts, "<div>", *figures, "</div></section>\n"]))
+        self._append("".join([*parts, "<div>", *figures, "</div></section>\n"]))
 
     def close(self, ending: str = "") -> None:
         """`ending` says why the run was cut short."""
         verdict = f"{self._steps - self._failed} of {self._steps} steps passed. {ending}".strip()
+        with self._body, whole_file(self._path, replace=True) as file:
+            if self._failure:
+                raise self._failure
+            file.write(_HEAD.format(title=_text(self._title), verdict=_text(verdict)).encode())
+            self._body.seek(0)
+            shutil.copyfileobj(self._body, file)
+
+    def _append(self, markup: str) -> None:
+        """A full disk fails the report at its end, and lets the run go on."""
+        data = markup.encode()
         try:
-            with self._body, self._path.open("w", encoding="utf-8") as file:
-                file.write(_HEAD.format(title=_text(self._title), verdict=_text(verdict)))
-                self._body.seek(0)
-                shutil.copyfileobj(self._body, file)
+            while data:
+                data = data[self._body.write(data) :]
         except OSError as error:
-            raise UsageError(f"cannot write {self._path}: {error.strerror}") from None
+            self._failure = error

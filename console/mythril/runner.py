@@ -97,8 +97,7 @@ class Runner:
             path = self._album.place(command.filename)
             command = replace(command, filename=path.name)
             # In path mode the game itself writes there, and would follow a link.
-            if path.is_symlink():
-                path.unlink()
+            pictures.remove_link(path)
         result = await self.client.send(command, folder=path.parent if path else None)
         outcome.lines, outcome.picture = result.lines, result.picture
         outcome.error = protocol.explain(result.error)

@@ -31,13 +31,21 @@ class Sink(Protocol):
 
 
 class RecordingFile:
-    """A new file that only its owner can read. An existing one is never overwritten."""
+    """A new recording that only its owner can read. An existing one is never overwritten."""
 
     def __init__(self, path: Path, **header: Any) -> None:
         self.path = path
         private = partial(os.open, mode=0o600)
         self._file = open(path, "xb", 2**16, opener=private)  # noqa: SIM115 (closed by `close`)
-        self.size = self._file.write(encode_header(**header))
+        try:
+            self.size = self._file.write(encode_header(**header))
+            self._file.flush()
+        except OSError:
+            # An empty file would block the next try.
+            with contextlib.suppress(OSError):
+                self._file.close()
+            path.unlink()
+            raise
 
     def write(self, frames: list[Frame]) -> None:
         self.size += self._file.write(b"".join(map(encode_frame, frames)))
@@ -49,10 +57,10 @@ class RecordingFile:
         self._file.close()
 
 
-def create_recording(path: Path, **header: Any) -> RecordingFile:
+def create_recording(path: Path) -> RecordingFile:
     """Create a recording at a path that the user chose."""
     try:
-        return RecordingFile(path, **header)
+        return RecordingFile(path)
     except FileExistsError:
         raise UsageError(f"{path} exists, and a recording never overwrites a file") from None
     except OSError as error:

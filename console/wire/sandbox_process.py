@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from console.errors import LinkError, Timeout
+from console.headless import print_line
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -61,7 +62,7 @@ class SandboxProcess:
 
 def announce(host: str, port: int) -> None:
     """Print a listening sandbox's first line."""
-    print(f"{BANNER}{Address(host, port)}", flush=True)
+    print_line(f"{BANNER}{Address(host, port)}")
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
+from console.storage import write_over
 from console.wire.posix import describe_exit
 from console.wire.safe_json import decode_json
 from console.wire.supervisor import Child, split_command
@@ -60,7 +61,7 @@ class Gemini:
         # In `npx -y @google/gemini-cli`, the -y is npx's.
         own = next((at for at, word in enumerate(words) if "gemini" in word.lower()), 0)
         launcher = Path(words[0]).name in ("npx", "bunx", "pnpm", "npm")
-        if flag := _AUTO_APPROVAL.search(" ".join(words[own * launcher :])):
+        if flag := _AUTO_APPROVAL.search(" ".join(words[own if launcher else 0 :])):
             raise UsageError(f"{flag[1]} would let the agent use its tools unasked; leave it out")
         if not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111
             raise LinkError(f"cannot find {words[0]}; install Gemini CLI, or set --agent-command")
@@ -82,7 +83,7 @@ class Gemini:
     async def send_image(self, outcome: Outcome) -> None:
         self._pictures += 1
         path = self._folder / f"shot-{self._pictures}.png"
-        await asyncio.to_thread(path.write_bytes, outcome.picture or b"")
+        await asyncio.to_thread(write_over, path, outcome.picture or b"")
         self._unseen.append(path)
 
     async def get_commands(self, prompt: str) -> Answer:
@@ -135,7 +136,7 @@ def _response(run: _Run) -> str:
         detail = error.get("message") if isinstance(error, dict) else error
         detail = detail or run.output[2].decode("utf-8", "replace").strip()[-500:]
         why = EXIT_MEANINGS.get(run.status or 0, f"it {describe_exit(run.status or 0)}")
-        causes = [why * bool(run.status), str(detail)[:1000]]
+        causes = [why if run.status else "", str(detail)[:1000]]
         raise LinkError(": ".join(["Gemini CLI failed", *filter(None, causes)]))
     if not isinstance(response := result.get("response"), str):
         start = run.output[1][:200].decode("utf-8", "replace")

@@ -8,6 +8,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.stdio import stdio_server
 
 from console.errors import QuarterdeckError
+from console.headless import print_line
 from console.mythril import protocol, stdin
 from console.mythril.client import Client, Result
 from console.mythril.protocol import Command
@@ -75,14 +76,25 @@ def _said(result: Result) -> str:
     return "\n".join(result.lines) or "Done."
 
 
+class _Replies:
+    """Stdout, as the library writes to it."""
+
+    async def write(self, text: str) -> None:
+        print_line(text.removesuffix("\n").encode())
+
+    async def flush(self) -> None:
+        """`print_line` holds nothing back."""
+
+
 class _Server(MCPServer):
     async def run_stdio_async(self) -> None:
-        """The library reads stdin in a thread, which would keep a signal from ending us."""
+        """The library's own threads for stdin and stdout would keep a signal from ending us."""
         lines: Any = (
             line.decode("utf-8", "replace")
             async for line in stdin.lines(stdin.chunks(), MAX_MESSAGE)
         )
-        async with stdio_server(lines) as (reading, writing):
+        replies: Any = _Replies()
+        async with stdio_server(lines, replies) as (reading, writing):
             server = self._lowlevel_server
             await server.run(reading, writing, server.create_initialization_options())
 

@@ -3,11 +3,10 @@
 import argparse
 import asyncio
 import contextlib
-import sys
 from collections.abc import AsyncIterator
 
 from console.errors import LinkError
-from console.headless import Session
+from console.headless import Session, print_line
 from console.mythril import stdin
 from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
@@ -21,16 +20,12 @@ async def serve(args: argparse.Namespace, session: Session) -> int:
     game = Game(args.seed)
     if args.transport == "stdio":
         async for line in stdin.lines(stdin.chunks(), MAX_COMMAND):
-            if not await game.handle(line, _print):
+            if not await game.handle(line, print_line):
                 break
+            await session.keep_pace()
     else:
         await _Listener(game).serve(args)
     return 0
-
-
-def _print(line: bytes) -> None:
-    sys.stdout.buffer.write(line + b"\n")
-    sys.stdout.buffer.flush()
 
 
 async def _chunks(reader: asyncio.StreamReader) -> AsyncIterator[bytes]:
@@ -60,7 +55,7 @@ class _Listener:
                     why = explain(error) if error.errno else error
                     raise LinkError(f"cannot listen on {path}: {why}") from None
                 stack.callback(path.unlink, missing_ok=True)
-                print(f"{BANNER}{path}", flush=True)
+                print_line(f"{BANNER}{path}")
             stack.callback(server.close)
             await self._exited.wait()
 
