@@ -9,8 +9,12 @@ from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 from textual import events
+from textual._context import active_message_pump
 from textual.app import App, ComposeResult
+from textual.dom import DOMNode
+from textual.driver import Driver
 
+from console import faults
 from console.commands import Words
 from console.errors import QuarterdeckError
 from console.inspector.playback_commands import PlaybackCommands
@@ -68,6 +72,11 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self._dialog_turn = asyncio.Lock()
         self._apply_palette(palette)
 
+    def get_driver_class(self) -> type[Driver]:
+        from console.shell.driver import TerminalDriver
+
+        return TerminalDriver
+
     def compose(self) -> ComposeResult:
         painter = self.painter
         yield from (painter.tabs, painter.guide, self.tab_area, painter.timeline, painter.keys)
@@ -92,6 +101,15 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self.painter.paint_later()
 
     async def on_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.InputEvent | events.Paste):
+            await super().on_event(event)
+            return
+        try:
+            await self._take_input(event)
+        except Exception as error:
+            self.show_notice(explain(error), "bad")
+
+    async def _take_input(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
         if typed and self._keys_wait_for:
             await asyncio.wait(self._keys_wait_for, timeout=KEY_HOLD_SECONDS)
@@ -248,6 +266,20 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self.show_notice(result)
         else:
             self.painter.paint_later()
+
+    def _handle_exception(self, error: Exception) -> None:
+        """A fault in a dialog closes the dialog. Any other that gets here ends the console.
+
+        Textual's own report is not used: it prints local variables, passwords among them.
+        """
+        sentence, source = faults.report(error), active_message_pump.get(None)
+        dialog = self.screen_stack[-1] if len(self.screen_stack) > 1 else None
+        if isinstance(source, DOMNode) and dialog in source.ancestors:
+            self.show_notice(sentence, "bad")
+            self.call_later(dialog.run_action, "finish")
+        else:
+            self._return_value, self._return_code = QuarterdeckError(sentence), 1
+            self._close_messages_no_wait()
 
     def _loop_fault(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if error := context.get("exception"):

@@ -3,7 +3,7 @@
 
 def counted(count: int, noun: str, digits: str = "") -> str:
     """A count with its noun, plural if need be. `digits` is the number's format, such as ","."""
-    return f"{count:{digits}} {noun}{'s' * (count != 1)}"
+    return f"{count:{digits}} {noun if count == 1 else noun + 's'}"
 
 
 def capitalised(text: str) -> str:

@@ -23,6 +23,7 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.sandbox_process import SandboxProcess
 from widgets.fields import Field
+from widgets.safe import masked
 
 M = TypeVar("M")
 M_co = TypeVar("M_co", covariant=True)
@@ -203,8 +204,12 @@ class SystemPane(BasePane, Generic[M]):
         await self.restart(fresh_sandbox=True, options=options)
         if name := values.get("profile"):
             chosen = {option.name: options[option.name] for option in self._table if option.label}
+            left_out = ""
+            if masked(self.target) != self.target:
+                chosen[self._table[0].name] = without_credentials(self.target)
+                left_out = " without the login"
             await asyncio.to_thread(save_profile, self.shared.settings.path, name, chosen)
-            return f"Saved. Next time, start with --profile {name}"
+            return f"Saved{left_out}. Next time, start with --profile {name}"
         return None
 
     @command("retry", "Connect again now", keys="ctrl+r")

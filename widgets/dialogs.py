@@ -4,21 +4,24 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from textual import events, on
+from rich.highlighter import Highlighter
+from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, Label, OptionList, Static
+from textual.widgets import Button, Input, Label, Static
 
 from themes.styles import css_word
+from widgets.canvas import Canvas
 from widgets.fields import Field, Item
-from widgets.safe import safe, safe_lines
-from widgets.surface import Spans, styled
+from widgets.rows import Move, RowList
+from widgets.safe import masked, safe, safe_lines
+from widgets.surface import Spans, Surface, styled
 
 Result = TypeVar("Result")
-MAX_SHOWN_ITEMS = 200
 MAX_LIST_ROWS = 24
 ROWS_AROUND_LIST = 7
 
@@ -32,6 +35,11 @@ def _content(spans: Spans) -> Content:
     return Content.assemble(*pieces)
 
 
+class _PasswordMask(Highlighter):
+    def highlight(self, text: Text) -> None:
+        text.plain = masked(text.plain)
+
+
 class Dialog(ModalScreen[Result | None]):
     BINDINGS = [Binding("escape", "finish")]
     DEFAULT_CSS = """
@@ -41,7 +49,7 @@ class Dialog(ModalScreen[Result | None]):
         background: $surface; border: round $role-accent;
         border-title-style: bold; border-subtitle-color: $role-muted;
     }
-    Dialog VerticalScroll, Dialog OptionList {
+    Dialog VerticalScroll {
         height: auto; max-height: 70vh; background: $surface;
         scrollbar-size-vertical: 1; scrollbar-background: $surface; scrollbar-color: $role-line;
     }
@@ -106,7 +114,7 @@ class Confirm(Dialog[bool]):
 
 
 class Form(Dialog[dict[str, str]]):
-    """`check` returns what is wrong with the values, which keeps the form open, or nothing."""
+    """Labelled boxes of text. `check` returns what is wrong with them, which keeps it open."""
 
     BINDINGS = [Binding("down", "app.focus_next"), Binding("up", "app.focus_previous")]
     AUTO_FOCUS = "Input"
@@ -135,7 +143,12 @@ class Form(Dialog[dict[str, str]]):
                 with Horizontal():
                     yield Label(_content(field.label.ljust(width)))
                     yield Input(
-                        safe(field.value), safe(field.placeholder), name=field.name, compact=True
+                        safe(field.value),
+                        safe(field.placeholder),
+                        _PasswordMask(),
+                        password=field.secret,
+                        name=field.name,
+                        compact=True,
                     )
             yield Static(id="advice")
 
@@ -145,7 +158,10 @@ class Form(Dialog[dict[str, str]]):
                 self.query_one("#advice", Static).update(_content([(field.help, "faint")]))
 
     def on_input_submitted(self) -> None:
-        values = {box.name or "": box.value.strip() for box in self.query(Input)}
+        values = {
+            box.name or "": box.value if box.password else box.value.strip()
+            for box in self.query(Input)
+        }
         if problem := self._check(values):
             self.query_one("#advice", Static).update(_content([(f"✗ {problem}", "bad")]))
         else:
@@ -156,77 +172,74 @@ class Choose(Dialog[int]):
     """A list that typing narrows. The result is the chosen item's index."""
 
     BINDINGS = [
-        Binding(key, f"move('{move}')")
-        for key, move in (
-            ("up", "cursor_up"),
-            ("down", "cursor_down"),
-            ("pageup", "page_up"),
-            ("pagedown", "page_down"),
-        )
+        Binding(move.replace("-", ""), f"move('{move}')")
+        for move in ("up", "down", "page-up", "page-down")
     ]
     AUTO_FOCUS = "Input"
     DEFAULT_CSS = """
     Choose { align-vertical: top; }
     Choose > Vertical { width: 90; margin-top: 2; }
-    Choose OptionList {
-        margin-top: 1; max-height: 100vh; padding: 0; text-wrap: nowrap; text-overflow: ellipsis;
-    }
+    Choose Canvas { margin-top: 1; }
     """
 
     def __init__(self, title: str, items: Sequence[Item]) -> None:
         super().__init__(title)
         self._items = items
-        self._matching: list[int] = []
-        self._list = OptionList(compact=True)
-        self._list.can_focus = False
+        self._matching = list(range(len(items)))
+        self._rows = RowList()
+        self._list = Canvas(self._draw_list)
+        self._label_width = min(max((len(item.label) for item in items), default=0), 32) + 2
+        self._key_width = max((len(item.key) + 2 for item in items if item.key), default=0)
 
     def compose(self) -> ComposeResult:
         with self._frame("↑↓ move · enter choose · esc cancel"):
             yield Input(placeholder="Type to narrow the list", compact=True)
             yield self._list
 
-    def on_mount(self) -> None:
-        self._narrow("")
-
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._narrow(event.value.casefold())
-
-    def _narrow(self, query: str) -> None:
-        items = self._items
-        found = [
+        items, query = self._items, event.value.casefold()
+        self._matching = [
             index
             for index, item in enumerate(items)
             if all(word in f"{item.label} {item.help}".casefold() for word in query.split())
         ]
-        found.sort(key=lambda index: not items[index].label.casefold().startswith(query))
-        self._matching = found[:MAX_SHOWN_ITEMS]
-        label_width = min(max((len(item.label) for item in items), default=0), 32) + 2
-        key_width = max((len(item.key) + 2 for item in items if item.key), default=0)
-        self._list.set_options(
-            _content(
-                [
-                    (safe(f"{label}  ").ljust(label_width), "text"),
-                    (key.ljust(key_width), "accent"),
-                    (safe(help_text), "muted"),
-                ]
-            )
-            for label, help_text, key in map(items.__getitem__, self._matching)
-        )
-        self._list.highlighted = 0 if found else None
+        self._matching.sort(key=lambda index: not items[index].label.casefold().startswith(query))
+        self._rows.cursor = 0
         self.on_resize()
+        self._list.redraw()
 
     def on_resize(self) -> None:
         room = min(self.app.size.height - ROWS_AROUND_LIST, MAX_LIST_ROWS)
         self._list.styles.height = max(min(len(self._matching), room), 1)
 
-    async def action_move(self, move: str) -> None:
-        await self._list.run_action(move)
+    def action_move(self, move: Move) -> None:
+        self._rows.cursor = self._rows.moved(move, len(self._matching))
+        self._list.redraw()
 
-    @on(Input.Submitted)
-    @on(OptionList.OptionSelected)
-    def _choose(self) -> None:
-        if self._list.highlighted is not None:
-            self.action_finish(self._matching[self._list.highlighted])
+    def on_input_submitted(self) -> None:
+        if self._matching:
+            self.action_finish(self._matching[min(self._rows.cursor, len(self._matching) - 1)])
+
+    def on_canvas_pointed(self, message: Canvas.Pointed) -> None:
+        message.stop()
+        if callable(message.action):
+            message.action()
+        self._list.redraw()
+
+    def _draw_list(self, surface: Surface) -> None:
+        matching = self._matching
+
+        def draw_row(row: Surface, place: int) -> None:
+            label, about, key = self._items[matching[place]]
+            lead = f"{label}  ".ljust(self._label_width)
+            row.line(0, [lead, (key.ljust(self._key_width), "accent"), (about, "muted")])
+            # A click takes the item that was drawn here, even if a key has changed the list since.
+            row.on_click(lambda *_: self.action_finish(matching[place]))
+
+        surface.tint("surface")
+        self._rows.draw(surface, len(matching), draw_row)
+        if not matching:
+            surface.line(0, "Nothing matches.", "faint", x=1)
 
 
 class Reader(Dialog[None]):

@@ -1,4 +1,4 @@
-"""What dialogs are made from. Apart from them, so that a pane loads no dialog until it asks."""
+"""A form's fields and a list's items. They are apart so that a pane loads no dialog early."""
 
 from typing import NamedTuple
 
@@ -9,6 +9,8 @@ class Field(NamedTuple):
     value: str = ""
     help: str = ""
     placeholder: str = ""
+    secret: bool = False
+    """Shown as dots, and taken exactly as typed."""
 
 
 class Item(NamedTuple):

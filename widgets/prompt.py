@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from widgets.canvas import Canvas
+from widgets.safe import masked
 from widgets.surface import Surface, width_of
 
 MAX_LENGTH = 4096
@@ -114,7 +115,8 @@ class Prompt(Canvas):
         self._draw_choices(surface.view(1, 0, surface.width - 2, 1))
         shown = choices[self._chosen or 0].help if choices and self.text else ""
         surface.line(1, shown or self._advice.help, "muted", x=1)
-        before, after = self.text[: self._cursor], self.text[self._cursor :] + " "
+        text = masked(self.text)
+        before, after = text[: self._cursor], text[self._cursor :] + " "
         surface.put(0, 2, ":", "bold accent")
         line = surface.view(1, 2)
         x = line.put(min(line.width - 2 - width_of(before), 0), 0, before)

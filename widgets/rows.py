@@ -47,8 +47,9 @@ class RowList:
         draw_row: Callable[[Surface, int], object],
         select: Callable[[int], object] | None = None,
     ) -> None:
-        """`draw_row` gets a one-line view and an index. A click or the wheel calls `select`.
+        """Draw the rows in view. `draw_row` gets a one-line view and an index.
 
+        A click or the wheel calls `select`, unless `draw_row` gave the row an action of its own.
         The first column holds the cursor's mark and the last the scrollbar, so a row is two cells
         narrower than `surface`.
         """
@@ -57,12 +58,6 @@ class RowList:
         self.top = max(
             min(self.top, self.cursor, count - self.page), self.cursor - self.page + 1, 0
         )
-        for y, index in enumerate(self.visible(count)):
-            if index == self.cursor:
-                surface.view(0, y, surface.width - 1, 1).tint("cursor")
-                surface.put(0, y, "▌", "accent")
-            draw_row(surface.view(1, y, surface.width - 2, 1), index)
-        draw_scrollbar(surface, self.top, count)
 
         def choose(index: int) -> None:
             self.cursor = max(min(index, count - 1), 0)
@@ -72,6 +67,12 @@ class RowList:
         if count:
             surface.view(0, 0, None, count - self.top).on_click(lambda _, y: choose(self.top + y))
             surface.on_scroll(lambda step: choose(self.cursor + step * WHEEL_ROWS))
+        for y, index in enumerate(self.visible(count)):
+            if index == self.cursor:
+                surface.view(0, y, surface.width - 1, 1).tint("cursor")
+                surface.put(0, y, "▌", "accent")
+            draw_row(surface.view(1, y, surface.width - 2, 1), index)
+        draw_scrollbar(surface, self.top, count)
 
 
 def draw_scrollbar(surface: Surface, top: int, count: int) -> None:

@@ -7,6 +7,8 @@ _UNSAFE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 )
 
+_PASSWORD = re.compile(r"(?<!\S)((?:\w+://)?+[^\s:]*+:)(\S*)(?=@)")
+
 
 def _visible(match: re.Match[str]) -> str:
     code = ord(match[0])
@@ -23,3 +25,8 @@ def safe(text: str) -> str:
 def safe_lines(text: str) -> str:
     """Like `safe`, but keeps line breaks."""
     return "\n".join(map(safe, text.split("\n")))
+
+
+def masked(text: str) -> str:
+    """The text with a dot for each character of the password in any `user:password@host`."""
+    return _PASSWORD.sub(lambda match: match[1] + "•" * len(match[2]), text)

@@ -5,6 +5,7 @@ import time
 from collections.abc import AsyncIterator, Iterable
 from typing import TypeVar
 
+from console import faults
 from console.history.link_stats import LinkStats
 from console.history.models import Models
 from console.systems import SYSTEMS
@@ -32,11 +33,10 @@ def describe(frame: Frame, request: Frame | None) -> Description:
     if frame.system not in SYSTEMS:
         return Description(plain)
     try:
-        description: Description = SYSTEMS[frame.system].describe.describe(frame, request)
-    except Exception:
+        return SYSTEMS[frame.system].describe.describe(frame, request)
+    except Exception as error:
         # A frame that its system cannot read is the very one that a person wants to see.
-        return Description(plain)
-    return description
+        return Description(f"{plain}  ({faults.report(error)})")
 
 
 class Source:

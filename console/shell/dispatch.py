@@ -161,7 +161,11 @@ class Dispatcher:
             choices = _choices(command.candidates(owner, typed), typed, f"{command.name} ")
             return Advice(choices, f"{command.usage}: {command.help}")
         choices = [
-            Choice(each.name + " " * bool(each.parameters), each.name, f"{each.usage}: {each.help}")
+            Choice(
+                f"{each.name} " if each.parameters else each.name,
+                each.name,
+                f"{each.usage}: {each.help}",
+            )
             for each in {command.name: command for _, command in reversed(fitting)}.values()
         ]
         choices.sort(key=lambda choice: choice.label)

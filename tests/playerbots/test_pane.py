@@ -244,3 +244,13 @@ async def test_random_keys_and_sizes():
                 user.pane.hint()
             await user.click(dice.randrange(size[0]), 3)
         assert user.pane.phase == "connected"
+
+
+async def test_a_settings_folder_that_cannot_be_written_is_only_a_warning(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "file"))
+    async with world_server() as world:
+        flags = "--playerbots", world.address, "--bot", "Borin", "--master", "Deity"
+        async with console("--tab", "playerbots", *flags) as user:
+            await user.sees("changed only until you quit")
+            await user.until(lambda: re.search(r"Borin +━+ +\d+%", user.text()))

@@ -2,6 +2,7 @@ from console import faults
 from console.settings import load_settings
 from console.storage import settings_folder, state_folder
 from console.systems import SYSTEMS
+from console.wire.link import Link
 from tests.peers import refusing
 from tests.support import console, sandbox
 
@@ -98,9 +99,12 @@ async def test_hidden_tabs_do_not_draw(monkeypatch):
         await person.press("5")
         await person.sees("SUMMARY")
         monkeypatch.setattr(hidden, "draw", drawn.append)
-        seen = person.shared.journal.end
-        await person.until(lambda: person.shared.journal.end > seen)
-        await person.sees(f"{person.shared.journal.end} frames")
+        Link(person.shared.journal, "playerbots").note("remark", "the tab is hidden now")
+        await person.run("filter kind:remark")
+        await person.sees("· the tab is hidden now")
+        hidden.redraw_soon()
+        await person.run("hide-routine")
+        await person.sees("polls hidden")
         assert drawn == []
 
 
@@ -117,3 +121,48 @@ async def test_the_overview_shows_all_four_and_needs_room():
             pane.sandbox for pane in person.app.tab_area.panes.values() if hasattr(pane, "sandbox")
         ]
     assert not any(child and child.running for child in sandboxes)
+
+
+async def test_a_click_in_the_palette_takes_the_item_that_was_drawn_there():
+    async with console("--tab", "wire", size=(100, 40)) as person:
+        await person.press("ctrl+p", *"hide-rou")
+        await person.until(lambda: "look-back" not in person.text())
+        await person.click_on("hide-routine")
+        await person.sees("polls hidden")
+
+
+async def test_a_fault_in_a_dialog_closes_only_the_dialog(monkeypatch):
+    monkeypatch.setattr("textual.widgets.Input.insert_text_at_cursor", lambda *_: 1 / 0)
+    monkeypatch.setattr("textual.widgets.Input.replace", lambda *_: 1 / 0)
+    async with console("--tab", "wire") as person:
+        await person.press("ctrl+p", "x")
+        await person.sees("ZeroDivisionError")
+        await person.until(lambda: person.pane.shown)
+        await person.press("h")
+        await person.sees("polls hidden")
+    faults.recent.clear()
+
+
+async def test_a_bug_in_describe_is_shown_beside_the_frame(monkeypatch):
+    monkeypatch.setattr("console.zappy.describe.describe", lambda *_: 1 / 0)
+    async with console("--tab", "wire", size=(110, 24)) as person:
+        Link(person.shared.journal, "zappy").record("rx", b"WELCOME")
+        await person.sees("WELCOME  (Internal error: ZeroDivisionError")
+    assert "ZeroDivisionError" in (state_folder() / "faults.log").read_text()
+    faults.recent.clear()
+
+
+async def test_a_password_is_neither_shown_nor_saved():
+    with refusing() as address:
+        url = f"http://ann:hunter2@{address}"
+        async with console("--tab", "mahjong", "--mahjong", url) as person:
+            await person.press(":", *f"connect {url}")
+            await person.sees(f":connect http://ann:•••••••@{address}")
+            await person.press("escape", "ctrl+o")
+            await person.sees(f" http://ann:•••••••@{address}")
+            assert "hunter" not in person.text()
+            await person.press("up")
+            await person.until(lambda: person.app.focused.name == "profile")
+            await person.press(*"lab", "enter")
+            await person.until((settings_folder() / "settings.toml").exists)
+    assert load_settings(None, "lab", {}).options["mahjong"] == f"http://{address}"

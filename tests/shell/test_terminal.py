@@ -70,6 +70,47 @@ def test_all_four_tabs_run_outside_the_checkout(tmp_path, monkeypatch):
         assert not list(terminal.home.rglob("faults.log"))
 
 
+def test_with_stderr_in_a_file_it_still_draws_on_the_terminal(tmp_path):
+    command = ["sh", "-c", f'exec "$@" 2>{tmp_path}/log', "sh", *own_command("--tab", "wire")]
+    with Terminal(command) as terminal:
+        terminal.wait("SUMMARY")
+    assert (tmp_path / "log").read_bytes() == b""
+
+
+def test_no_input_ends_it():
+    old_mouse_report, impossible_key = b"\x1b[M \xa5!", b"\x1b[99999999999u"
+    no_size = b"\x1b[48;0;0;0;0t\x1b[<0;5;5M\x1b[48;24;80;0;0t"
+    with Terminal(own_command("--tab", "wire"), (80, 24)) as terminal:
+        terminal.wait("SUMMARY")
+        os.write(terminal.fd, b":caf\xe9!" + old_mouse_report)
+        terminal.wait(":caf\ufffd!")
+        for junk in (impossible_key, no_size):
+            os.write(terminal.fd, junk)
+        # What arrives together with a broken sequence is lost with it.
+        wait_until(terminal, lambda: terminal.send("#") or "#" in terminal.text())
+        terminal.send("ctrl+q")
+        wait_until(terminal, lambda: terminal.process.poll() is not None)
+        assert terminal.process.returncode == 0
+        assert not list(terminal.home.rglob("faults.log"))
+
+
+def test_what_does_end_it_is_logged_and_is_a_failure():
+    program = (
+        "import sys, console.app, console.cli\n"
+        "def on_resize(self, secret='hunter' + '2'): 1 / 0\n"
+        "console.app.Quarterdeck.on_resize = on_resize\n"
+        "sys.exit(console.cli.main(['--tab', 'wire']))"
+    )
+    with Terminal([sys.executable, "-c", program]) as terminal:
+        terminal.wait("Internal error: ZeroDivisionError")
+        wait_until(terminal, lambda: terminal.process.poll() is not None)
+        assert terminal.process.returncode == 1
+        assert b"hunter2" not in terminal.raw
+        assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
+        (log,) = terminal.home.rglob("faults.log")
+        assert "in on_resize" in log.read_text()
+
+
 async def test_without_a_terminal_it_points_to_the_headless_commands():
     result = await run_cli()
     assert (result.status, result.out) == (2, "")
