@@ -11,7 +11,7 @@ OnFrame = Callable[[Frame], object]
 
 
 class Link:
-    """Puts frames in the journal, then hands each to `on_frame`, so both see one order.
+    """A source of frames. Each goes to the journal, then to `on_frame`, so both see one order.
 
     The links' own notes are `connected` (with `target`), `closed` (with `failed`, false when we
     closed it) and `unreachable`; each says why in its text.

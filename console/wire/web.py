@@ -2,12 +2,17 @@
 
 import asyncio
 import base64
+import importlib
+import os
 import ssl
 import sys
 import time
+from contextlib import suppress
+from http import HTTPStatus
+from http.client import responses
 from itertools import count
 from typing import Any, NoReturn
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
@@ -20,29 +25,65 @@ from console.wire.link import Link
 from console.wire.safe_json import decode_json
 from console.wire.tcp import explain
 
-# httpx loads its own command line, with click and pygments, unless that import fails.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+# httpx loads its own command line, with click and pygments, unless that import fails. The block is
+# lifted at once, so that a program which uses this library can still import it.
+_blocked = sys.modules.setdefault("httpx._main", None) is None  # type: ignore[arg-type]
 import httpx  # noqa: E402
+
+if _blocked:
+    del sys.modules["httpx._main"]
+
+    def _httpx_main(*arguments: Any, **named: Any) -> Any:
+        return importlib.import_module("httpx._main").main(*arguments, **named)
+
+    vars(httpx)["main"] = _httpx_main
 
 MAX_BODY = 16 * 2**20
 MAX_MESSAGE = 2**20
+MAX_LOCATION = 300
 # Common servers drop an idle connection after 5 s, and none must be reused just then.
 KEEP_ALIVE_SECONDS = 3
 CLOSE_SECONDS = 0.2
 
 
-def _authorization(url: str) -> dict[str, str]:
+def _split_login(url: str) -> tuple[str, dict[str, str]]:
+    """A URL without its login, and the header that carries the login."""
     parts = urlsplit(url)
+    target = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
     if parts.username is None:
-        return {}
+        return target, {}
     login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+    return target, {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+
+
+def _tls_context() -> ssl.SSLContext:
+    """Trusts the system's certificates, or those that `SSL_CERT_FILE` names. Blocks."""
+    named = os.environ.get("SSL_CERT_FILE") or None
+    try:
+        return ssl.create_default_context(cafile=named)
+    except OSError as error:
+        why = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise UsageError(f"cannot use SSL_CERT_FILE, {named}: {why}") from None
+
+
+def explain_status(reply: Frame) -> str:
+    """What a redirect, a demand for a login or a page of HTML means; "" for any other reply."""
+    status = reply.meta["status"]
+    if location := reply.meta.get("location"):
+        return f"it has moved to {location}; use that address"
+    if status == HTTPStatus.UNAUTHORIZED:
+        return "it wants a login, or refused this one; write the URL as http://USER:PASSWORD@HOST"
+    if reply.data.lstrip().startswith(b"<"):
+        return f"{responses.get(status, 'an error')}, as a web page"
+    return ""
 
 
 def _cause(error: BaseException) -> str:
     """The plainest reason in a chain of exceptions."""
     link: BaseException | None = error
     while link:
+        if isinstance(link, ssl.SSLCertVerificationError):
+            return f"TLS failed: {link.verify_message}; SSL_CERT_FILE can name an issuer to trust"
         if isinstance(link, ssl.SSLError):
             return f"TLS failed: {link.reason or link}".lower().replace("_", " ")
         if isinstance(link, OSError) and (link.errno or not link.__cause__):
@@ -52,27 +93,27 @@ def _cause(error: BaseException) -> str:
 
 
 class HttpLink(Link):
-    """`await link.open(url, timeout)`, then `await link.request(...)` and `await link.close()`.
+    """A link to an HTTP server: `open` it, make each `request`, and `close` it.
 
     An exchange is a `tx` frame with `id`, `method` and `path`, and an `rx` frame with `id` and
-    `status`. Any status is a reply. A request that gets none closes the link and raises
-    `LinkError`. Proxy variables are ignored, and redirects are not followed.
+    `status`, and for a redirect `location`. Any status is a reply. A request that gets none closes
+    the link and raises `LinkError`. Proxy variables are ignored, and redirects are not followed.
     """
 
     _transport: httpx.AsyncHTTPTransport | None = None
     target = ""
 
     async def open(self, url: str, timeout: float, *, max_body: int = MAX_BODY) -> None:
-        """Nothing is sent yet: the first request connects."""
-        self.target = without_credentials(url)
+        """Prepare the link. Nothing is sent yet: the first request connects."""
+        self.target, login = _split_login(url)
         self._timeout, self._max_body = timeout, max_body
-        self._headers = {"accept-encoding": "identity", **_authorization(url)}
+        self._headers = {"accept-encoding": "identity", **login}
         self._ids = count(1)
         self._connected = False
         self._transport = await asyncio.to_thread(
             httpx.AsyncHTTPTransport,
             # Reading the certificates takes time and memory, which plain HTTP can do without.
-            verify=url.startswith("https:"),
+            verify=url.startswith("https:") and await asyncio.to_thread(_tls_context),
             limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
         )
 
@@ -136,7 +177,12 @@ class HttpLink(Link):
                     raise httpx.TransportError(f"a reply over {describe_size(self._max_body)}")
         finally:
             await response.aclose()
-        return self.record("rx", bytes(data), id=number, status=response.status_code)
+        moved = {}
+        if response.has_redirect_location:
+            with suppress(ValueError):
+                place = urljoin(self.target + path, response.headers["location"])
+                moved["location"] = without_credentials(place).removesuffix(path)[:MAX_LOCATION]
+        return self.record("rx", bytes(data), id=number, status=response.status_code, **moved)
 
     async def _fail(self, why: str, error: type[LinkError] = LinkError) -> NoReturn:
         reason = (
@@ -151,25 +197,27 @@ class HttpLink(Link):
 
 
 class WebSocketLink(Link):
-    """`await link.connect(url, timeout)`; each message then arrives as an `rx` frame."""
+    """A link to a WebSocket. After `connect`, each message arrives as an `rx` frame."""
 
     _reader: asyncio.Task[None] | None = None
 
     async def connect(self, url: str, timeout: float, *, max_message: int = MAX_MESSAGE) -> None:
         """Connect to an `http`, `https`, `ws` or `wss` URL, or raise `LinkError`."""
-        target = without_credentials(url)
+        target, login = _split_login(url)
         target = "ws" + target.removeprefix("http") if target.startswith("http") else target
+        tls = await asyncio.to_thread(_tls_context) if target.startswith("wss:") else None
         try:
             self._socket = await connect(
                 target,
-                additional_headers=_authorization(url),
+                additional_headers=login,
+                ssl=tls,
                 proxy=None,
                 compression=None,
                 max_size=max_message,
                 open_timeout=timeout,
                 close_timeout=CLOSE_SECONDS,
             )
-        except (OSError, EOFError, WebSocketException) as error:
+        except (OSError, EOFError, ValueError, WebSocketException) as error:
             timed_out = isinstance(error, TimeoutError)
             why = f"no answer in {timeout:g} s" if timed_out else _cause(error)
             if isinstance(error, InvalidStatus):

@@ -45,3 +45,26 @@ def test_credentials_are_left_out_of_what_is_shown():
     with pytest.raises(UsageError) as refusal:
         parse_url("http://me:secret@host:port", 8000)
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "ann:hunter/2@host",
+        "ann:hunter?2@host",
+        "http://ann:12#hunter@host",
+        "ann:12/hunter@host",
+        "ann:x@y/hunter@host",
+        "ann:[hunter]@host",
+        "ann:hunter://2@host",
+        "ann:hunter\u2100@host",
+    ],
+)
+def test_a_password_that_breaks_the_url_is_refused_and_not_shown(typed):
+    with pytest.raises(UsageError) as refusal:
+        parse_url(typed, 8000)
+    assert "hunter" not in str(refusal.value) + without_credentials(typed)
+
+
+def test_the_host_that_is_shown_is_the_one_that_is_reached():
+    assert without_credentials(parse_url("http://bob:pw@a/@b/", 80)) == "http://a/@b"

@@ -9,11 +9,11 @@ from websockets.asyncio.server import serve as serve_sockets
 
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.journal import Journal
-from console.wire.web import HttpLink, WebSocketLink
+from console.wire.web import HttpLink, WebSocketLink, explain_status
 from tests.peers import refusing, serve, silent
 from tests.support import until
 
-LOGIN = "aki:open%40sesame"
+LOGIN = "aki:open%40sesame@"
 BASIC = "Basic " + base64.b64encode(b"aki:open@sesame").decode()
 
 
@@ -22,7 +22,7 @@ def reply(body=b"{}", status=200, headers=b""):
 
 
 @asynccontextmanager
-async def http(*replies, login="", timeout=10, **limits):
+async def http(*replies, login="", timeout=30, **limits):
     """A link to a server that gives these replies in turn, and hangs up at a None."""
     waiting, requests = list(replies), []
 
@@ -35,7 +35,7 @@ async def http(*replies, login="", timeout=10, **limits):
 
     async with serve(answer) as address:
         link = HttpLink(Journal(2**20), "mahjong")
-        await link.open(f"http://{login}{'@' * bool(login)}{address}", timeout, **limits)
+        await link.open(f"http://{login}{address}", timeout, **limits)
         try:
             yield link, requests
         finally:
@@ -47,7 +47,7 @@ async def socket(handler, login="", **limits):
     async with serve_sockets(handler, "127.0.0.1", 0) as server:
         link = WebSocketLink(Journal(2**20), "mahjong")
         port = server.sockets[0].getsockname()[1]
-        await link.connect(f"http://{login}{'@' * bool(login)}127.0.0.1:{port}/ws/1", 10, **limits)
+        await link.connect(f"http://{login}127.0.0.1:{port}/ws/1", 10, **limits)
         try:
             yield link
         finally:
@@ -96,8 +96,8 @@ async def test_a_sockets_credentials_reach_the_server_and_no_frame():
 async def test_a_refused_connection_is_named_without_its_credentials():
     with refusing() as address:
         web, events = HttpLink(Journal(2**20), "mahjong"), WebSocketLink(Journal(2**20), "mahjong")
-        await web.open(f"http://{LOGIN}@{address}", 10)
-        for attempt in (web.request("GET", "/"), events.connect(f"ws://{LOGIN}@{address}", 10)):
+        await web.open(f"http://{LOGIN}{address}", 10)
+        for attempt in (web.request("GET", "/"), events.connect(f"ws://{LOGIN}{address}", 10)):
             with pytest.raises(LinkError, match=rf"cannot connect to \w+://{address}: .*refused"):
                 await attempt
     for link in (web, events):
@@ -192,6 +192,38 @@ async def test_a_server_with_no_socket_gives_its_status():
             await WebSocketLink(web.journal, "mahjong").connect(web.target, 10)
 
 
-def test_the_http_librarys_command_line_is_not_loaded():
-    code = "import sys, console.wire.web; print({'click', 'pygments'} & set(sys.modules))"
+def test_the_http_librarys_command_line_is_neither_loaded_nor_blocked():
+    loaded = "{'click', 'pygments', 'httpx._main'} & set(sys.modules)"
+    code = f"import sys, console.wire.web; print({loaded})"
     assert subprocess.check_output([sys.executable, "-P", "-c", code]).strip() == b"set()"
+
+
+async def test_an_at_sign_in_the_path_names_no_other_host():
+    async with http(reply()) as (first, requests):
+        with refusing() as other:
+            link = HttpLink(first.journal, "mahjong")
+            await link.open(first.target.replace("//", f"//{LOGIN}") + f"/@{other}", 30)
+            await link.request("GET", "/health")
+            await link.close()
+    assert requests[0].startswith(f"GET /@{other}/health") and BASIC in requests[0]
+
+
+@pytest.mark.parametrize(
+    ("status", "headers", "words"),
+    [
+        (301, b"location: https://a:pw@new.example/api/health\r\n", "to https://new.example/api;"),
+        (401, b"", "wants a login"),
+        (502, b"", "Bad Gateway"),
+    ],
+)
+async def test_a_proxys_page_is_put_in_words(status, headers, words):
+    async with http(reply(b"<html>no</html>", status, headers)) as (link, _):
+        assert words in explain_status(await link.request("GET", "/health"))
+
+
+@pytest.mark.parametrize(("name", "why"), [("none", "No such file"), ("empty", "no certificate")])
+async def test_a_wrong_certificate_file_is_named(monkeypatch, tmp_path, name, why):
+    (tmp_path / "empty").write_text("hello")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / name))
+    with pytest.raises(UsageError, match=f"SSL_CERT_FILE.*{why}"):
+        await HttpLink(Journal(2**20), "mahjong").open("https://127.0.0.1:1", 30)
