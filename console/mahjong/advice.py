@@ -6,10 +6,10 @@ from typing import NamedTuple
 from console.mahjong import ai
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.hand_analysis import (
-    Prospect,
+    Acceptance,
+    acceptance,
     danger,
     open_plan,
-    prospect,
     ranked_discards,
     riichi_seats,
     seen_by,
@@ -35,7 +35,7 @@ class Waits(NamedTuple):
 
 class Advice(NamedTuple):
     shanten: int
-    discards: list[Prospect]
+    discards: list[Acceptance]
     """Ranked; or, when it is not the seat's turn, the hand as it stands."""
     waits: dict[Tile, Waits]
     """After each discard that leaves the hand ready; under "" as it stands."""
@@ -63,7 +63,7 @@ def advise(
         legal = [move.tile for move in moves if move.action == "discard"]
         ranked = ranked_discards(table, seat, legal or own.hand)
     else:
-        ranked = [prospect(own.hand, seen)]
+        ranked = [acceptance(own.hand, seen)]
     waits = {each.discard: _waits(table, seat, each) for each in ranked if each.shanten == 0}
     threats = riichi_seats(table, seat)
     safe = tuple(
@@ -80,7 +80,7 @@ def advise(
     )
 
 
-def _waits(table: Table, seat: int, ready: Prospect) -> Waits:
+def _waits(table: Table, seat: int, ready: Acceptance) -> Waits:
     own = table.seats[seat]
     hand, blocked = own.hand, own.cannot_ron
     if ready.discard:
@@ -92,7 +92,7 @@ def _waits(table: Table, seat: int, ready: Prospect) -> Waits:
 
 
 def _warnings(
-    table: Table, seat: int, moves: Sequence[Move], strict: bool, best: Prospect
+    table: Table, seat: int, moves: Sequence[Move], strict: bool, best: Acceptance
 ) -> dict[Move | None, str]:
     own, warnings = table.seats[seat], dict[Move | None, str]()
     for move in moves:
@@ -115,7 +115,7 @@ def _warnings(
 
 
 def _sentence(
-    table: Table, seat: int, move: Move, ranked: list[Prospect], safe: tuple[Tile, ...]
+    table: Table, seat: int, move: Move, ranked: list[Acceptance], safe: tuple[Tile, ...]
 ) -> str:
     if move.action in WINS:
         return f"Your hand is complete: declare {move.action} and win."

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from console.mahjong.engine.efficiency import shanten
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.hand_analysis import (
+    Acceptance,
     Plan,
-    Prospect,
+    acceptance,
     danger,
     open_plan,
-    prospect,
     ranked_discards,
     riichi_seats,
     seen_by,
@@ -45,7 +45,7 @@ def choose(table: Table, seat: int, moves: Sequence[Move]) -> Move:
     return Move("discard", best.discard)
 
 
-def should_fold(table: Table, seat: int, best: Prospect) -> bool:
+def should_fold(table: Table, seat: int, best: Acceptance) -> bool:
     threats = len(riichi_seats(table, seat))
     if not threats or table.seats[seat].riichi:
         return False
@@ -55,7 +55,7 @@ def should_fold(table: Table, seat: int, best: Prospect) -> bool:
     return best.shanten > 1
 
 
-def best_discard(table: Table, seat: int, tiles: Sequence[Tile]) -> Prospect:
+def best_discard(table: Table, seat: int, tiles: Sequence[Tile]) -> Acceptance:
     own = table.seats[seat]
     ranked = ranked_discards(table, seat, tiles)
     seen = seen_by(table, seat)
@@ -67,14 +67,16 @@ def best_discard(table: Table, seat: int, tiles: Sequence[Tile]) -> Prospect:
     if plan and ranked[0].shanten > 0:
         ranked = [each for each in ranked if not plan.allows(each.discard)] or ranked
 
-    def merit(each: Prospect) -> float:
+    def merit(each: Acceptance) -> float:
         caution = 1 + 0.04 * risk[each.discard]
-        return _promise(table, seat, each, plan) / caution - 0.02 * worth(table, seat, each.discard)
+        return _weighted_draws(table, seat, each, plan) / caution - 0.02 * worth(
+            table, seat, each.discard
+        )
 
     return max((each for each in ranked if each.shanten == ranked[0].shanten), key=merit)
 
 
-def _promise(table: Table, seat: int, after: Prospect, plan: Plan | None) -> float:
+def _weighted_draws(table: Table, seat: int, after: Acceptance, plan: Plan | None) -> float:
     """The improving tiles, weighed by what each is good for and by the dora that goes."""
     own = table.seats[seat]
     hand = without(own.hand, after.discard)
@@ -92,9 +94,9 @@ def _promise(table: Table, seat: int, after: Prospect, plan: Plan | None) -> flo
         {*own.cannot_ron - set(own.passed), plain(after.discard)}
     ):
         total *= 0.4
-    if after.shanten >= 3:
+    if after.shanten >= 3 and _is_loose(hand, after.discard):
         # So far out, a count of draws flatters seven pairs; loose honours and ends go first.
-        total *= 1 - 0.06 * worth(table, seat, after.discard) * _is_loose(hand, after.discard)
+        total *= 1 - 0.06 * worth(table, seat, after.discard)
     return total * 0.75 ** table.bonus(after.discard)
 
 
@@ -111,14 +113,14 @@ def _dora(table: Table, seat: int) -> int:
     return sum(map(table.bonus, (*own.hand, *(tile for meld in own.melds for tile in meld.tiles))))
 
 
-def _wants_riichi(table: Table, seat: int, ready: Prospect) -> bool:
+def _wants_riichi(table: Table, seat: int, ready: Acceptance) -> bool:
     """Always, unless no winning tile is left or the hand is big without it."""
     hand = without(table.seats[seat].hand, ready.discard)
     values = [ron_value(table, seat, hand, wait) for wait in ready.draws]
     return ready.total > 0 and not all(value and value.points >= 7700 for value in values)
 
 
-def _kan_is_free(table: Table, seat: int, kan: Move, best: Prospect) -> bool:
+def _kan_is_free(table: Table, seat: int, kan: Move, best: Acceptance) -> bool:
     own = table.seats[seat]
     if own.riichi:
         return True
@@ -145,7 +147,7 @@ def call_yaku(table: Table, seat: int, call: Move) -> str:
     ]
     ready = [hand for hand in ([own.hand] if call.action == "kan" else hands) if shanten(hand) == 0]
     for hand in ready:
-        for wait in prospect(hand, seen_by(table, seat)).draws:
+        for wait in acceptance(hand, seen_by(table, seat)).draws:
             if value := ron_value(after, seat, hand, wait):
                 return value.yaku[0][0].lower()
     plan = None if ready else open_plan(table, seat, own.hand, own.melds)
@@ -154,7 +156,7 @@ def call_yaku(table: Table, seat: int, call: Move) -> str:
 
 def _answer_offer(table: Table, seat: int, moves: Sequence[Move]) -> Move:
     own, seen = table.seats[seat], seen_by(table, seat)
-    now = prospect(own.hand, seen)
+    now = acceptance(own.hand, seen)
     options = []
     for move in moves:
         if move.action not in CALLS or move.action == "kan":
@@ -162,7 +164,7 @@ def _answer_offer(table: Table, seat: int, moves: Sequence[Move]) -> Move:
         after = called(table, seat, move).seats[seat]
         banned = swap_bans(after.melds[-1].tiles)
         kept = [
-            prospect(after.hand, seen, t)
+            acceptance(after.hand, seen, t)
             for t in dict.fromkeys(after.hand)
             if plain(t) not in banned
         ]
@@ -172,7 +174,7 @@ def _answer_offer(table: Table, seat: int, moves: Sequence[Move]) -> Move:
     return min(options, key=lambda option: option[:3])[3] if options else SKIP
 
 
-def _call_helps(table: Table, seat: int, now: Prospect, after: Prospect) -> bool:
+def _call_helps(table: Table, seat: int, now: Acceptance, after: Acceptance) -> bool:
     own = table.seats[seat]
     if riichi_seats(table, seat) and after.shanten > 0:
         return False

@@ -44,3 +44,11 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
     cli_flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)
+    parser.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="also serve web pages from here, such as https://table.example, or * for all; "
+        "may be repeated (default: only pages served from loopback)",
+    )

@@ -12,21 +12,23 @@ from console.mahjong.model import HTTP_LINK, SOCKET_LINK, Model
 from console.mahjong.protocol import ActionRequest, Event, Move, State, WireTile
 from console.mahjong.tiles import Tile
 from console.wire.address import parse_url
+from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.safe_json import decode_json
-from console.wire.web import HttpLink, WebSocketLink
+from console.wire.web import HttpLink, WebSocketLink, explain_status
 
-__all__ = ["Event", "MahjongClient", "Refusal", "State"]
+__all__ = ["Event", "MahjongClient", "Move", "Refusal", "State"]
 
 SYSTEM = "mahjong"
 NAMES = ("Haru", "Natsu", "Aki", "Fuyu")
 CONFLICT = 409
 NOT_FOUND = 404
+UNAUTHORIZED = 401
 
 
 class Refusal(QuarterdeckError):
-    """The server answered with an error status. After a 500, the action may have been applied."""
+    """An error status from the server. After a 500, the action may have been applied."""
 
     def __init__(self, status: int, detail: str) -> None:
         super().__init__(f"the server answered {status}: {detail}")
@@ -34,9 +36,14 @@ class Refusal(QuarterdeckError):
 
 
 class MahjongClient:
-    """One game on one server. Use it with `async with`, then `start_game` or `join`.
+    """A client for one game on one server. Use it with `async with`, then `start_game` or `join`.
 
-    Tiles are MJAI names, such as `5m`, `5mr` and `E`. No method repeats an action.
+    A seat is 0 to 3, and a tile is an MJAI name, such as `5m`, `5mr` or `E`. No method repeats an
+    action. Any that asks the server raises `LinkError` if it is lost or makes no sense, `Timeout`
+    after `timeout` seconds, and `UsageError` for an unknown tile or before there is a game.
+
+    After `listen`, `on_event` is called with each `Event`; it may be `async def`. An error that it
+    raises is raised by the next method, or by closing.
     """
 
     def __init__(
@@ -51,6 +58,7 @@ class MahjongClient:
         self.features: tuple[str, ...] = ()
         """What the server announces beyond the API."""
         self.on_event = on_event
+        self.callbacks = Callbacks()
         self.model = Model()
         self._url = parse_url(url, protocol.DEFAULT_PORT)
         self._timeout = timeout
@@ -69,17 +77,23 @@ class MahjongClient:
         await self.close()
 
     async def connect(self) -> None:
+        """Reach the server, and learn its `features`. Raises `LinkError` if that fails."""
         await self.link.open(self._url, self._timeout)
         reply = await self.link.request("GET", "/health")
         if reply.meta["status"] == 200:
             self.features = self.link.json(reply, protocol.Health).features
+        elif reply.meta["status"] == UNAUTHORIZED or "location" in reply.meta:
+            raise LinkError(f"{self.link.target}: {_refusal(reply)}")
 
     async def close(self) -> None:
+        """Close the links, and raise any error of `on_event` that is still untold."""
         if self.socket:
             await self.socket.close()
         await self.link.close()
+        await self.callbacks.finish(self._timeout)
 
     async def start_game(self, names: Sequence[str] = NAMES, max_rounds: int = 8) -> State:
+        """Start a game for four `names`, and return its state. A refusal is a `LinkError`."""
         body = {"players": list(names), "max_rounds": max_rounds}
         try:
             state: State = await self._call("POST", "/games", State, body)
@@ -91,11 +105,15 @@ class MahjongClient:
         return state
 
     async def join(self, game_id: int) -> State:
+        """Turn to the game with this id, and return its state. Raises `Refusal` if none."""
         self._enter(game_id)
         return await self.get_state()
 
     async def listen(self, **query: object) -> None:
-        """Open the game's event socket, in place of any earlier one."""
+        """Open the event socket, with `query` in its URL, in place of any earlier one.
+
+        Raises `LinkError` if it does not open.
+        """
         earlier, self.socket = (
             self.socket,
             WebSocketLink(self.link.journal, SYSTEM, SOCKET_LINK, self._heard),
@@ -108,62 +126,83 @@ class MahjongClient:
                 await earlier.close()
 
     async def get_state(self) -> State:
+        """Return the whole state, with every hand. Raises `Refusal` if the game is gone."""
         state: State = await self._get("", State)
         return state
 
     async def get_chi_options(self, seat: int) -> list[tuple[Tile, ...]]:
+        """Return the pairs with which `seat` can chi. Raises `Refusal` for no such seat."""
         shape = dict[str, list[tuple[WireTile, ...]]]
         options = (await self._get(f"/chi-options/{seat}", shape)).get("options", [])
         return list(map(protocol.names_of, options))
 
     async def allowed_actions(self, seat: int) -> tuple[str, ...]:
+        """Return the names of the actions open to `seat`. Raises `Refusal` for no such seat."""
         reply = await self._get(f"/allowed-actions/{seat}", dict[str, protocol.Actions])
         return tuple(reply.get("actions", ()))
 
     async def all_allowed_actions(self) -> tuple[tuple[str, ...], ...]:
+        """Return each seat's open actions. Raises `Refusal` if the game is gone."""
         return tuple((await self._get("/allowed-actions", protocol.Allowed)).actions)
 
     async def next_actions(self) -> tuple[int, tuple[str, ...]]:
+        """Return the seat to move and its actions. Raises `Refusal` if the game is gone."""
         reply = await self._get("/next-actions", protocol.NextActions)
         return reply.player_index, reply.actions
 
     async def history(self) -> list[Event]:
-        """Every event so far. It is large, and not every server has it."""
+        """Return every event so far, which is large. Raises `Refusal` if none are kept."""
         return list((await self._get("/events", protocol.History)).events)
 
     async def draw_tile(self, seat: int) -> Tile:
+        """Draw for `seat`, and return the tile, or "" if untold. Raises `Refusal` out of turn."""
         return _tile(await self.act(seat, Move("draw")))
 
     async def discard_tile(self, seat: int, tile: Tile) -> None:
+        """Discard `tile` from the hand of `seat`. Raises `Refusal` if that is not legal."""
         await self.act(seat, Move("discard", tile))
 
     async def riichi(self, seat: int, tile: Tile) -> None:
+        """Declare riichi for `seat`, discarding `tile`. Raises `Refusal` if that is not legal."""
         await self.act(seat, Move("riichi", tile))
 
     async def call_chi(self, seat: int, tiles: Sequence[Tile]) -> None:
+        """Chi for `seat` with two `tiles` from its hand. Raises `Refusal` if not legal."""
         await self.act(seat, Move("chi", tiles=tuple(tiles)))
 
     async def call_pon(self, seat: int, tiles: Sequence[Tile]) -> None:
+        """Pon for `seat`; `tiles` are all three. Raises `Refusal` if that is not legal."""
         await self.act(seat, Move("pon", tiles=tuple(tiles)))
 
     async def call_kan(self, seat: int, tiles: Sequence[Tile]) -> None:
+        """Declare any kan for `seat`; `tiles` are all four. Raises `Refusal` if not legal."""
         await self.act(seat, Move("kan", tiles=tuple(tiles)))
 
     async def declare_ron(self, seat: int, tile: Tile) -> Any:
+        """Win on the discard `tile`, and return the score's JSON. Raises `Refusal` if no win."""
         return await self.act(seat, Move("ron", tile))
 
     async def declare_tsumo(self, seat: int, tile: Tile) -> Any:
+        """Win on the drawn `tile`, and return the score's JSON. Raises `Refusal` if no win."""
         return await self.act(seat, Move("tsumo", tile))
 
     async def skip(self, seat: int) -> None:
+        """Let the discard go for `seat`. Raises `Refusal` if it is that seat's own turn."""
         await self.act(seat, Move("skip"))
 
     async def auto_play_turn(self, seat: int, ai_type: str = "simple") -> Tile:
+        """Let the server's AI of `ai_type` move for `seat`, and return its tile or "".
+
+        Raises `Refusal` if the seat has no move, or the server has no such AI.
+        """
         body = ActionRequest(seat, "auto", ai_type=ai_type)
         return _tile(await self._call("POST", f"{self._game}/action", Any, body))
 
     async def end_game(self) -> bool:
-        """End the game, or only leave it if the server has no route for that. True if it ended."""
+        """End the game and return True; on a server with no route for it, leave and return False.
+
+        Raises `Refusal` if the game is gone.
+        """
         if "end_game" in self.features:
             await self._call("POST", f"{self._game}/end", State)
             return True
@@ -174,7 +213,7 @@ class MahjongClient:
         return False
 
     async def act(self, seat: int, move: Move) -> Any:
-        """Send any action, and return the reply's JSON."""
+        """Send any `move` for `seat`, and return the reply's JSON. Raises `Refusal` if refused."""
         if unknown := {move.tile, *move.tiles} - {"", *protocol.WIRE_TILES}:
             raise UsageError(f"{unknown.pop()!r} is not a tile; write 5m, 5mr, 7p, E or C")
         if "red_fives" not in self.features:
@@ -208,15 +247,20 @@ class MahjongClient:
         shape: Any,
         body: Mapping[str, Any] | ActionRequest | None = None,
     ) -> Any:
+        self.callbacks.check()
         reply = await self.link.request(method, path, msgspec.json.encode(body) if body else b"")
         if not 200 <= reply.meta["status"] < 300:
-            raise Refusal(reply.meta["status"], protocol.error_detail(reply.data))
+            raise _refusal(reply)
         return self.link.json(reply, shape)
 
     def _heard(self, frame: Frame) -> None:
         mark = self.model.apply(frame)
         if self.on_event and frame.dir == "rx" and not (mark and mark.violation):
-            self.on_event(decode_json(frame.data, Event))
+            self.callbacks.call(self.on_event, decode_json(frame.data, Event))
+
+
+def _refusal(reply: Frame) -> Refusal:
+    return Refusal(reply.meta["status"], explain_status(reply) or protocol.error_detail(reply.data))
 
 
 def _tile(reply: Any) -> Tile:

@@ -112,7 +112,9 @@ def _reply(frame: Frame, request: Frame | None) -> Description:
     status, path = frame.meta["status"], str(request.meta.get("path")) if request else ""
     route = ROUTE.fullmatch(path)
     if status != 200:
-        return Description(f"{status} {protocol.error_detail(frame.data)}")
+        return Description(
+            f"{status} {frame.meta.get('location') or protocol.error_detail(frame.data)}"
+        )
     if path == "/games" or (route and route[2] in (None, "/end")):
         state: State = decode_json(frame.data, State)
         return Description(f"200 {_state_summary(state)}", _seats(state))

@@ -17,7 +17,7 @@ from console.mahjong.table import SEATS
 READ_TRIES = 3
 LAG_SECONDS = 0.4
 """How long events get to catch up with a state. MyMahjong sends them every 0.1 s."""
-DEAF_SECONDS = 1.0
+SILENCE_SECONDS = 1.0
 RESYNC_SECONDS = 5.0
 REOPEN_SECONDS = 1.0
 REST_SECONDS = 0.005
@@ -27,18 +27,20 @@ Allowed = tuple[tuple[str, ...], ...]
 
 
 class Reading(NamedTuple):
+    """A state, and the actions that are open to each seat in it."""
+
     state: State
     allowed: Allowed
 
 
-class Follower:
-    """`on_event` hears each event, including those that had to be fetched from the history."""
+class EventSync:
+    """A client's reader of events and states. `on_event` also hears those from the history."""
 
     def __init__(self, client: MahjongClient, on_event: Callable[[Event], object] | None) -> None:
         self.name = secrets.token_hex(4)
         """How a server that seats its clients knows this one."""
         self._client, self._model, self._on_event = client, client.model, on_event
-        client.on_event = self._heard
+        client.on_event, client.callbacks.on_error = self._heard, self.wake
         self._woken, self._told = asyncio.Event(), asyncio.Event()
         self._allowed: Allowed = ()
         self._claim: dict[str, object] | None = None
@@ -76,7 +78,7 @@ class Follower:
             return
         self._claim, self._opened_at = claim, time.monotonic()
         if "numbered_events" in client.features:
-            claim = claim | {"since": self._model.story.next_seq or 0}
+            claim = claim | {"since": self._model.record.next_seq or 0}
         await client.listen(**claim)
 
     async def read(self) -> Reading:
@@ -105,17 +107,17 @@ class Follower:
         return Reading(state, allowed)
 
     async def catch_up(self, state: State, *, exactly: bool) -> None:
-        """Bring the story up to the state. Unless `exactly`, events that merely lag are let be."""
-        model, story = self._model, self._model.story
+        """Bring the record up to the state. Unless `exactly`, events that merely lag are let be."""
+        model, record = self._model, self._model.record
         ended = state.blank or state.game_over
-        new_hand = not story.table or story.table.hand_id != (state.round_number, state.honba)
-        flowing = model.sync == "behind" and _since(self._heard_at) < DEAF_SECONDS
+        new_hand = not record.table or record.table.hand_id != (state.round_number, state.honba)
+        flowing = model.sync == "behind" and _since(self._heard_at) < SILENCE_SECONDS
         can_wait = flowing or _since(self._resynced_at) < RESYNC_SECONDS
         if can_wait and not (exactly or ended or new_hand):
             return
 
         def caught_up() -> bool:
-            return bool(model.story.final) or (not ended and model.sync in ("agreed", "ahead"))
+            return bool(model.record.final) or (not ended and model.sync in ("agreed", "ahead"))
 
         with suppress(TimeoutError):
             async with asyncio.timeout(LAG_SECONDS):

@@ -37,7 +37,7 @@ def on_offer(table: Table, seat: int) -> dict[str, Any] | None:
     own = table.seats[seat]
     if own.cannot_ron.isdisjoint(waits(own.hand)) and win_value(table, seat):
         return {"type": "hora", "actor": seat, "target": table.turn, "pai": table.offer}
-    calls = {"skip", "pon", "kan", *["chi"] * (seat == (table.turn + 1) % 4)}
+    calls = {"skip", "pon", "kan"} | ({"chi"} if seat == (table.turn + 1) % 4 else set())
     can_call = table.left and not table.after_kan and legal_moves(table, seat, calls, True)[:-1]
     return PASS if can_call else None
 

@@ -10,8 +10,8 @@ import msgspec
 from console.errors import QuarterdeckError, UsageError
 from console.mahjong import ai
 from console.mahjong.client import CONFLICT, NOT_FOUND, MahjongClient, Refusal
-from console.mahjong.event_sync import Follower, Reading
-from console.mahjong.mjai_bot import MOVE_SECONDS, Bot
+from console.mahjong.event_sync import EventSync, Reading
+from console.mahjong.mjai_bot import MOVE_SECONDS, MjaiBot
 from console.mahjong.model import Prompt
 from console.mahjong.moves import CALLS, SKIP, WINS, legal_moves
 from console.mahjong.players import AI, PERSON, REMOTE, Player
@@ -28,7 +28,7 @@ _ALWAYS_OPEN = ("discard", "skip", "draw")
 
 
 @dataclass
-class Habits:
+class Preferences:
     """What is done for a person, and how fast the others play."""
 
     auto_win: bool = False
@@ -39,24 +39,24 @@ class Habits:
     """Seconds that a result stays when no person is there to dismiss it."""
 
 
-class Driver:
-    """`await driver.sit(...)`, then `await driver.play()`, which returns when the game is over."""
+class GameLoop:
+    """The loop that plays one game: `sit`, then `play`, which returns when the game is over."""
 
     def __init__(
         self,
         client: MahjongClient,
         players: Sequence[Player],
-        habits: Habits | None = None,
+        preferences: Preferences | None = None,
         *,
         bot_seconds: float = MOVE_SECONDS,
         on_event: Callable[[Event], object] | None = None,
         on_trouble: Callable[[str], object] | None = None,
     ) -> None:
         self.client, self.model = client, client.model
-        self.players, self.habits = list(players), habits or Habits()
-        self._follower = Follower(client, on_event)
+        self.players, self.preferences = list(players), preferences or Preferences()
+        self._sync = EventSync(client, on_event)
         self._bot_seconds, self._on_trouble = bot_seconds, on_trouble
-        self._bots: dict[int, Bot] = {}
+        self._bots: dict[int, MjaiBot] = {}
         self._position: tuple[object, object] | None = None
         self._answers: dict[int, Move] = {}
         self._refusals: list[tuple[int, Move, Refusal]] = []
@@ -75,23 +75,23 @@ class Driver:
             for seat in self._held() if state.seating else ():
                 self._check_free(state, seat)
             if "numbered_events" in self.client.features:
-                await self._follower.resync()
+                await self._sync.resync()
         await self._listen()
 
     async def play(self) -> None:
-        """Raises `LinkError` if the server is lost, and `Refusal` once retries are used up."""
+        """Play to the end. Raises `LinkError` on a lost server, and `Refusal` after retries."""
         self._refusals.clear()
         try:
-            while not self.model.story.final:
+            while not self.model.record.final:
                 await self._listen()
-                reading = await self._follower.read()
-                await self._follower.catch_up(reading.state, exactly=bool(self._bots))
-                if not (self.model.story.final or await self._step(reading)):
+                reading = await self._sync.read()
+                await self._sync.catch_up(reading.state, exactly=bool(self._bots))
+                if not (self.model.record.final or await self._step(reading)):
                     sure = "numbered_events" in self.client.features or self.model.prompt
-                    await self._follower.rest(QUIET_POLL_SECONDS if sure else POLL_SECONDS)
+                    await self._sync.rest(QUIET_POLL_SECONDS if sure else POLL_SECONDS)
             for bot in self._bots.values():
                 with suppress(QuarterdeckError):
-                    await bot.finish(self.model.story)
+                    await bot.finish(self.model.record)
         finally:
             bots, self._bots = self._bots, {}
             await asyncio.gather(*(bot.stop() for bot in bots.values()))
@@ -118,23 +118,23 @@ class Driver:
         self.wake()
 
     def wake(self) -> None:
-        self._follower.wake()
+        self._sync.wake()
 
     def _held(self) -> list[int]:
         return [seat for seat in SEATS if self.players[seat] not in (AI, REMOTE)]
 
     def _check_free(self, state: State, seat: int) -> None:
         holders = state.seating.holders if state.seating else (None,) * 4
-        if holders[seat] not in (None, self._follower.name):
+        if holders[seat] not in (None, self._sync.name):
             free = ", ".join(str(each) for each in SEATS if not holders[each]) or "none"
             raise UsageError(f"another console holds seat {seat} (free: {free})")
 
     async def _listen(self) -> None:
-        await self._follower.listen(self._held(), drive=AI in self.players)
+        await self._sync.listen(self._held(), drive=AI in self.players)
 
     def _seated(self, state: State) -> list[Player]:
         """The players, with `REMOTE` wherever the server has given the seat to another client."""
-        players, ours = list(self.players), (None, self._follower.name)
+        players, ours = list(self.players), (None, self._sync.name)
         if seating := state.seating:
             for seat, player in enumerate(players):
                 if seating.holders[seat] not in ours or (
@@ -179,7 +179,7 @@ class Driver:
             for seat in ours:
                 chosen[seat] = chosen.get(seat) or await self._decide(table, seat, open_moves[seat])
         await self._pause(chosen)
-        if players != self._seated(state) or model.story.final:
+        if players != self._seated(state) or model.record.final:
             return True
         order = sorted(
             chosen, key=lambda s: (_PRIORITY.get(chosen[s].action, 3), (s - table.turn) % 4)
@@ -196,20 +196,22 @@ class Driver:
             # MyMahjong offers a closed kan, but refuses it while any discard lies uncalled.
             allowed.discard("kan")
         moves = legal_moves(table, seat, allowed, self.model.strict)
-        return moves or [Move("auto")] * ("discard" in allowed and self.players[seat] != PERSON)
+        if not moves and "discard" in allowed and self.players[seat] != PERSON:
+            return [Move("auto")]
+        return moves
 
     def _for_person(self, table: Table, seat: int, moves: list[Move]) -> Move | None:
         """Their answer, or the move that needs none; else they are prompted."""
         if self._answers.get(seat) in moves:
             return self._answers[seat]
         refused = any(seat == each for each, _, _ in self._refusals)
-        if self.habits.no_calls and SKIP in moves:
+        if self.preferences.no_calls and SKIP in moves:
             moves = [move for move in moves if move.action not in CALLS]
         if moves in ([SKIP], [Move("draw")]):
             return moves[0]
         if not refused:
             sure_win = moves[0].action in (WINS if self.model.strict else ("tsumo",))
-            if (sure_win and self.habits.auto_win) or (
+            if (sure_win and self.preferences.auto_win) or (
                 table.seats[seat].riichi and len(moves) == 1
             ):
                 return moves[0]
@@ -228,15 +230,15 @@ class Driver:
             return moves[0]
         if (bot := self._bots.get(seat)) and not refused:
             try:
-                if move := await bot.choose(self.model.story, moves):
+                if move := await bot.choose(self.model.record, moves):
                     return move
             except QuarterdeckError as fault:
                 await self._replace_bot(seat, fault)
         if not self.model.strict:
-            moves = [move for move in moves if self._pays(table, seat, move)]
+            moves = [move for move in moves if self._can_score(table, seat, move)]
         return await asyncio.to_thread(ai.choose, table, seat, moves) if moves[1:] else moves[0]
 
-    def _pays(self, table: Table, seat: int, move: Move) -> bool:
+    def _can_score(self, table: Table, seat: int, move: Move) -> bool:
         """MyMahjong scores no open hand. Its ron fails harmlessly only if the kind is not held."""
         if move.action == "ron":
             return not self._ron_fails and plain(move.tile) not in table.seats[seat].hand
@@ -245,8 +247,10 @@ class Driver:
     async def _pause(self, chosen: dict[int, Move]) -> None:
         unasked = [move for seat, move in chosen.items() if seat not in self._answers]
         if any(move != SKIP for move in unasked):
-            habits = self.habits
-            await asyncio.sleep(habits.result_pause if self.model.result else habits.pause)
+            preferences = self.preferences
+            await asyncio.sleep(
+                preferences.result_pause if self.model.result else preferences.pause
+            )
 
     async def _send(self, state: State, seat: int, move: Move) -> bool:
         sent = move
@@ -287,7 +291,9 @@ class Driver:
             if seat in self._bots and self._bots[seat].player != player:
                 await self._bots.pop(seat).stop()
             if player.command and seat not in self._bots:
-                self._bots[seat] = Bot(self.client.link.journal, seat, player, self._bot_seconds)
+                self._bots[seat] = MjaiBot(
+                    self.client.link.journal, seat, player, self._bot_seconds
+                )
                 try:
                     await self._bots[seat].start(self.model.names)
                 except QuarterdeckError as fault:

@@ -16,8 +16,8 @@ _CALLS = {"chi": mjai.Chi, "pon": mjai.Pon, "kan": mjai.Daiminkan}
 
 
 @dataclass
-class Story:
-    """It is `lost` from an event that does not fit until the next hand, or until `adopt`."""
+class GameRecord:
+    """A game as its events tell it. An event that does not fit makes it `lost` for that hand."""
 
     table: Table | None = None
     lost: bool = False
@@ -68,7 +68,7 @@ class Story:
     def log(self, names: tuple[str, ...]) -> list[mjai.Step]:
         """Every hand that was heard whole, and the one in play."""
         steps = [mjai.StartGame(names), *mjai.from_lines(b"".join(self.earlier))]
-        return [*steps, *self._closed_steps(), *[mjai.EndGame()] * bool(self.final)]
+        return [*steps, *self._closed_steps(), *([mjai.EndGame()] if self.final else [])]
 
     def _closed_steps(self) -> list[mjai.Step]:
         return [*self.steps, mjai.EndKyoku()] if self.steps and self.hand_over else self.steps
@@ -126,7 +126,7 @@ class Story:
         if len(self.steps) > MAX_STEPS or (self.hand_over and not isinstance(step, mjai.Hora)):
             raise ValueError("the hand is over")
         stands = isinstance(step, mjai.Draw | mjai.Chi | mjai.Ryukyoku) and self.table.declaring
-        accepted = [mjai.ReachAccepted(self.table.turn)] * stands
+        accepted = [mjai.ReachAccepted(self.table.turn)] if stands else []
         self.table = advance(self.table, step)
         if self.steps:
             self.steps += [*accepted, step]

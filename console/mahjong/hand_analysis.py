@@ -9,7 +9,7 @@ from console.mahjong.table import Meld, Table
 from console.mahjong.tiles import Tile, is_simple, plain, rank, shifted, without
 
 
-class Prospect(NamedTuple):
+class Acceptance(NamedTuple):
     """A hand after a discard, or as it waits for its draw."""
 
     discard: Tile
@@ -26,10 +26,10 @@ def seen_by(table: Table, seat: int) -> Counter[Tile]:
     return Counter(map(plain, (*table.face_up(), *table.seats[seat].hand)))
 
 
-def prospect(hand: tuple[Tile, ...], seen: Counter[Tile], discard: Tile = "") -> Prospect:
+def acceptance(hand: tuple[Tile, ...], seen: Counter[Tile], discard: Tile = "") -> Acceptance:
     rest = without(hand, discard) if discard else hand
     draws = {kind: max(0, 4 - seen[kind]) for kind in useful_draws(rest)}
-    return Prospect(discard, shanten(rest), draws)
+    return Acceptance(discard, shanten(rest), draws)
 
 
 def worth(table: Table, seat: int, tile: Tile) -> float:
@@ -41,11 +41,11 @@ def worth(table: Table, seat: int, tile: Tile) -> float:
     return shape + 4 * table.bonus(tile)
 
 
-def ranked_discards(table: Table, seat: int, tiles: Iterable[Tile]) -> list[Prospect]:
+def ranked_discards(table: Table, seat: int, tiles: Iterable[Tile]) -> list[Acceptance]:
     """Nearest to ready first, then by the tiles that would improve the hand."""
     hand, seen = table.seats[seat].hand, seen_by(table, seat)
     return sorted(
-        (prospect(hand, seen, tile) for tile in dict.fromkeys(tiles)),
+        (acceptance(hand, seen, tile) for tile in dict.fromkeys(tiles)),
         key=lambda each: (each.shanten, -each.total, worth(table, seat, each.discard)),
     )
 

@@ -1,18 +1,23 @@
 """`mahjong auto`: a whole game with no screen."""
 
 import argparse
+from pathlib import Path
 
 from console.errors import UsageError
+from console.grammar import counted
 from console.headless import Session
+from console.mahjong import mjai
 from console.mahjong.client import MahjongClient
 from console.mahjong.describe import event_summary
-from console.mahjong.game_loop import Driver
+from console.mahjong.game_loop import GameLoop
 from console.mahjong.logs import export
+from console.mahjong.model import Model
 from console.mahjong.players import PERSON, seat_players
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings
+from console.storage import check_writable
 
-_CHATTER = {
+_ROUTINE_EVENTS = {
     "skip",
     "claims",
     "claims_closed",
@@ -27,28 +32,46 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     players = seat_players(None, args.player)
     if PERSON in players:
         raise UsageError("a person needs the console; use `remote` for a seat played from one")
-    if args.save and (args.save.exists() or not args.save.parent.is_dir()):
-        raise UsageError(f"cannot save to {args.save}: it exists, or its folder does not")
+    if args.save:
+        check_writable(args.save)
 
-    def tell(event: Event) -> None:
+    def print_event(event: Event) -> None:
         if event.name != "end_game":
-            text = None if event.name in _CHATTER else event_summary(event)
+            text = None if event.name in _ROUTINE_EVENTS else event_summary(event)
             session.emit(
                 {"event": event.name, **(event.payload or {})} | {"event": event.name}, text
             )
 
     async with MahjongClient(args.url, timeout=args.timeout, journal=session.journal) as client:
-        driver = Driver(
-            client, players, bot_seconds=args.timeout, on_event=tell, on_trouble=session.warn
+        loop = GameLoop(
+            client, players, bot_seconds=args.timeout, on_event=print_event, on_trouble=session.warn
         )
-        await driver.sit(None, args.rounds)
+        await loop.sit(None, args.rounds)
         session.emit(None, f"game {client.game_id} on {client.link.target}")
-        await driver.play()
-    story, names = client.model.story, client.model.names
-    scores = story.final or ()
+        try:
+            await loop.play()
+        except BaseException:
+            if args.save:
+                _save_finished_hands(client.model, args.save, session)
+            raise
+    record, names = client.model.record, client.model.names
+    scores = record.final or ()
     if args.save:
-        export.save(story.log(names), args.save)
-    reason = {"reason": story.end_reason} if story.end_reason else {}
+        export.save(record.log(names), args.save)
+    reason = {"reason": record.end_reason} if record.end_reason else {}
     places = ", ".join(f"{names[seat]} {scores[seat]}" for seat in standings(scores))
     session.emit({"event": "end_game", "scores": scores, **reason}, f"end_game: {places}")
     return 0
+
+
+def _save_finished_hands(model: Model, path: Path, session: Session) -> None:
+    """Keep what was played of a game that is cut short, and leave its own error to be told."""
+    steps = model.record.log(model.names)
+    ends = [index for index, step in enumerate(steps) if isinstance(step, mjai.EndKyoku)]
+    try:
+        if not ends:
+            raise UsageError(f"no hand was finished, so {path} is not written")
+        export.save(steps[: ends[-1] + 1], path)
+        session.warn(f"the game was cut short; {path} holds {counted(len(ends), 'finished hand')}")
+    except UsageError as error:
+        session.warn(str(error))

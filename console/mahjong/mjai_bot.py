@@ -11,7 +11,7 @@ import msgspec
 
 from console.errors import QuarterdeckError
 from console.mahjong import mjai
-from console.mahjong.game_record import Story
+from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.players import Player
 from console.mahjong.protocol import Move
@@ -42,40 +42,40 @@ class Reply(msgspec.Struct):
     consumed: tuple[str, ...] = ()
 
 
-class Bot:
+class MjaiBot:
     def __init__(self, journal: Journal, seat: int, player: Player, timeout: float) -> None:
         self.seat, self.player = seat, player
         self._link = ProcessLink(journal, "mahjong", "mahjong-bot", self._heard)
-        self._timeout, self._patience = timeout, timeout * START_FACTOR
+        self._timeout, self._reply_seconds = timeout, timeout * START_FACTOR
         self._replies: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._hand, self._told = 0, 0
         self._in_hand = self._said_reach = False
-        self._turns_owed = 0
+        self._unanswered_turns = 0
         """Its own turns that a Mortal bot has been told of and has not answered."""
 
     async def start(self, names: tuple[str, ...]) -> None:
         await self._link.start([*self.player.command, str(self.seat)], max_line=MAX_REPLY)
-        await self._tell([mjai.StartGame(names, self.seat)])
+        await self._notify([mjai.StartGame(names, self.seat)])
 
     async def stop(self) -> None:
         await self._link.stop()
 
-    async def finish(self, story: Story) -> None:
-        await self._tell([*self._waiter(story, ended=True), mjai.EndGame()])
+    async def finish(self, record: GameRecord) -> None:
+        await self._notify([*self._unsent_steps(record, ended=True), mjai.EndGame()])
 
-    async def choose(self, story: Story, moves: Sequence[Move]) -> Move | None:
+    async def choose(self, record: GameRecord, moves: Sequence[Move]) -> Move | None:
         """None if it cannot be told this hand, or was asked already. Raises `QuarterdeckError`."""
-        news = self._waiter(story)
-        if not news or not story.steps:
-            await self._tell(news)
+        news = self._unsent_steps(record)
+        if not news or not record.steps:
+            await self._notify(news)
             return None
         if isinstance(news[-1], mjai.Dora):
             # MyMahjong shows a kan's dora last, and a bot answers only the last event.
             news.insert(-1, news.pop())
         ends = [index for index, step in enumerate(news) if isinstance(step, mjai.EndKyoku)]
         split = ends[-1] + 1 if ends else 0
-        await self._tell(news[:split])
-        reply = await self._ask(news[split:], story.table if SKIP in moves else None)
+        await self._notify(news[:split])
+        reply = await self._ask(news[split:], record.table if SKIP in moves else None)
         action = "discard"
         if reply.type == "reach" and any(move.action == "riichi" for move in moves):
             action, self._said_reach = "riichi", True
@@ -87,17 +87,17 @@ class Bot:
         said = " ".join((reply.type, reply.pai, *reply.consumed)).strip()[:60]
         raise BotFault(f"answered `{said}`, which is not legal now")
 
-    def _waiter(self, story: Story, *, ended: bool = False) -> list[mjai.Step]:
+    def _unsent_steps(self, record: GameRecord, *, ended: bool = False) -> list[mjai.Step]:
         news: list[mjai.Step] = []
-        if story.hands != self._hand:
-            back = story.hands - self._hand
+        if record.hands != self._hand:
+            back = record.hands - self._hand
             if self._in_hand:
-                whole = story.earlier[-back] if 0 < back <= len(story.earlier) else b""
+                whole = record.earlier[-back] if 0 < back <= len(record.earlier) else b""
                 news = mjai.from_lines(whole)[self._told :] or [mjai.EndKyoku()]
-            self._hand, self._told, self._in_hand = story.hands, 0, False
-        news += story.steps[self._told :]
-        self._told = max(self._told, len(story.steps))
-        self._in_hand |= bool(story.steps)
+            self._hand, self._told, self._in_hand = record.hands, 0, False
+        news += record.steps[self._told :]
+        self._told = max(self._told, len(record.steps))
+        self._in_hand |= bool(record.steps)
         if self._said_reach and (own := mjai.Reach(self.seat)) in news:
             news.remove(own)
         self._said_reach = False
@@ -108,10 +108,10 @@ class Bot:
         if self.player.role == "mjai":
             self._link.send(msgspec.json.encode(seen))
         else:
-            self._turns_owed += sum(_starts_turn(step, self.seat) for step in steps)
+            self._unanswered_turns += sum(_starts_turn(step, self.seat) for step in steps)
             self._link.send(*map(msgspec.json.encode, seen))
 
-    async def _tell(self, steps: list[mjai.Step]) -> None:
+    async def _notify(self, steps: list[mjai.Step]) -> None:
         if steps:
             self._send(steps)
             if self.player.role == "mjai":
@@ -128,25 +128,25 @@ class Bot:
             on_offer = reply.type in _CLAIM_TYPES or (
                 reply.type == "hora" and reply.target not in (None, self.seat)
             )
-            if not self._turns_owed:
+            if not self._unanswered_turns:
                 if not (on_offer and offering) or _is_about(reply, offering):
                     return reply
             elif not on_offer:
-                self._turns_owed -= 1
-                if not (self._turns_owed or offering):
+                self._unanswered_turns -= 1
+                if not (self._unanswered_turns or offering):
                     return reply
         raise BotFault("never answered its own turn")
 
     async def _reply(self) -> Reply:
         try:
-            async with asyncio.timeout(self._patience):
+            async with asyncio.timeout(self._reply_seconds):
                 line = await self._replies.get()
         except TimeoutError:
-            raise BotFault(f"did not answer in {self._patience:g} s") from None
+            raise BotFault(f"did not answer in {self._reply_seconds:g} s") from None
         if line is None:
             last_words = f": {self._link.stderr_tail[-1][:80]}" if self._link.stderr_tail else ""
             raise BotFault(f"died ({self._link.reason}{last_words})")
-        self._patience = self._timeout
+        self._reply_seconds = self._timeout
         try:
             reply: Reply = decode_json(line, Reply)
         except ValueError as error:

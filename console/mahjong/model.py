@@ -1,7 +1,7 @@
 """One game, folded from frames.
 
-Events tell the story: which tile was drawn, called or turned, and how a hand ended. But they may
-come late, twice or never, so the state has the last word. The story is shown while the two agree.
+Events tell the record: which tile was drawn, called or turned, and how a hand ended. But they may
+come late, twice or never, so the state has the last word. The record is shown while the two agree.
 """
 
 import re
@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from console.mahjong import protocol
-from console.mahjong.game_record import Story
+from console.mahjong.game_record import GameRecord
 from console.mahjong.mjai import Scores, SeatNumber
 from console.mahjong.protocol import Event, Move, State
 from console.mahjong.result import Result
@@ -26,7 +26,7 @@ MAX_PENDING = 64
 ROUTE = re.compile(r"/games/(\d{1,18})(/[a-z-]+)?")
 
 Sync = Literal["agreed", "behind", "ahead", "lost"]
-"""Where the story stands against the latest state."""
+"""Where the record stands against the latest state."""
 
 
 class _Request(NamedTuple):
@@ -72,7 +72,7 @@ class Model:
     """The seats that a person holds at this console."""
     driving: bool = False
     table: Table | None = None
-    story: Story = field(default_factory=Story)
+    record: GameRecord = field(default_factory=GameRecord)
     sync: Sync = "lost"
     trouble: str = ""
     """The latest thing that went wrong in this hand."""
@@ -85,13 +85,13 @@ class Model:
     @property
     def prompt(self) -> Prompt | None:
         current = self._prompt and self.table and self._prompt.progress == self.table.progress
-        return self._prompt if current and not self.story.final else None
+        return self._prompt if current and not self.record.final else None
 
     @property
     def result(self) -> Result | None:
         """The earliest finished hand that has not been dismissed."""
         since = self._unseen_from or (0, 0)
-        return next((each for each in self.story.results if each.table.hand_id >= since), None)
+        return next((each for each in self.record.results if each.table.hand_id >= since), None)
 
     def apply(self, frame: Frame) -> Mark | None:
         try:
@@ -126,11 +126,11 @@ class Model:
                 self._unseen_from = (result.table.round, result.table.honba + 1)
                 self.trouble = ""
             case "adopt" if self.table and self._stated:
-                self.story.adopt(self.table if self.sync != "ahead" else self._stated)
+                self.record.adopt(self.table if self.sync != "ahead" else self._stated)
                 self._compare()
             case "over":
-                self.story.final = msgspec.convert(frame.meta, _Ended).scores
-                self.story.end_reason = frame.text
+                self.record.final = msgspec.convert(frame.meta, _Ended).scores
+                self.record.end_reason = frame.text
             case "trouble":
                 self.trouble = frame.text
                 return Mark(error=frame.text)
@@ -172,10 +172,10 @@ class Model:
             if not route[2]:
                 self._take_state(decode_json(body, State), request)
             elif route[2] == "/events":
-                story = Story()
+                record = GameRecord()
                 for event in decode_json(body, protocol.History).events:
-                    story.apply(event)
-                self.story = story
+                    record.apply(event)
+                self.record = record
                 self._compare()
 
     def _take_state(self, state: State, request: _Request) -> None:
@@ -187,20 +187,20 @@ class Model:
         self._compare()
         if self.sync == "ahead" and request.seq > self._told_at:
             # The state was asked for after the last event, so it cannot be the older of the two.
-            self.story.lost = True
+            self.record.lost = True
             self._compare()
 
     def _heard(self, frame: Frame) -> Mark | None:
         event: Event = decode_json(frame.data, Event)
-        story = self.story
-        before = (story.table, story.lost)
-        in_play = story.table and not story.hand_over and not story.lost
+        record = self.record
+        before = (record.table, record.lost)
+        in_play = record.table and not record.hand_over and not record.lost
         if event.name == "start_kyoku" and in_play and event.seq is None:
             # MyMahjong sends a redeal to the sockets of other games too.
-            story.lost = True
+            record.lost = True
         else:
-            story.apply(event)
-        if story.table is not before[0] or story.lost != before[1]:
+            record.apply(event)
+        if record.table is not before[0] or record.lost != before[1]:
             self._told_at = frame.seq
             self._compare()
         if event.name == "error":
@@ -208,8 +208,8 @@ class Model:
         return Mark(routine=True) if event.name in ("allowed_actions", "next_actions") else None
 
     def _compare(self) -> None:
-        told, stated = self.story.table, self._stated
-        if not told or self.story.lost:
+        told, stated = self.record.table, self._stated
+        if not told or self.record.lost:
             self.sync = "lost"
         elif not stated or told.progress > stated.progress:
             self.sync = "ahead"
@@ -217,15 +217,15 @@ class Model:
             self.sync = "behind"
         elif told.same_tiles(stated):
             self.sync = "agreed"
-            self.story.confirm(stated)
+            self.record.confirm(stated)
         else:
-            self.sync, self.story.lost = "lost", True
+            self.sync, self.record.lost = "lost", True
         if self.sync in ("agreed", "ahead"):
-            self.table = self.story.table
+            self.table = self.record.table
         elif stated:
             self.table = _with_marks(stated, self.table)
         # With nobody to dismiss it, a result stays until play goes on.
-        unattended = not self.people and not self.story.hand_over
+        unattended = not self.people and not self.record.hand_over
         if unattended and self.table and any(seat.river for seat in self.table.seats):
             self._unseen_from = self.table.hand_id
 

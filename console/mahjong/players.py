@@ -23,7 +23,7 @@ class Player(NamedTuple):
 
 
 PERSON, AI, REMOTE = map(Player, ROLES)
-STAND_IN = Player("autopilot")
+AUTOPILOT = Player("autopilot")
 """The built-in AI in a person's own seat, which stays theirs."""
 
 

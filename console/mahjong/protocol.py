@@ -35,11 +35,11 @@ class WireTile(Struct, frozen=True, omit_defaults=True, gc=False):
 
     def __post_init__(self) -> None:
         if not 1 <= self.value <= len(_SUITS[self.suit]) or (self.red and self.value != 5):
-            raise ValueError(f"there is no {'red ' * self.red}{self.suit} {self.value}")
+            raise ValueError(f"there is no {'red ' if self.red else ''}{self.suit} {self.value}")
 
     @property
     def name(self) -> Tile:
-        return KINDS[_SUITS[self.suit][self.value - 1]] + "r" * self.red
+        return KINDS[_SUITS[self.suit][self.value - 1]] + ("r" if self.red else "")
 
 
 WIRE_TILES = {
@@ -133,11 +133,11 @@ class State(Struct, frozen=True):
 
     @property
     def blank(self) -> bool:
-        """MyMahjong clears the table when a game is over."""
+        """Whether no seat has a tile: MyMahjong clears the table when a game is over."""
         return not any(player.hand.tiles for player in self.players)
 
     def on_table(self) -> table.Table:
-        """A state does not tell which discards were drawn, called or turned for riichi."""
+        """The state as a table. It cannot tell which discards were drawn, called or turned."""
         turn, offer = self.current_player, ""
         holding = len(self.players[turn].hand.tiles) % 3 != 1
         claimable = not holding if self.waiting_for_claims is None else self.waiting_for_claims

@@ -40,7 +40,7 @@ class Discard(Struct, frozen=True):
 
 
 class Meld(Struct, frozen=True):
-    """Unless it is a closed kan, its first tile is the one called from the seat `source`."""
+    """A declared set. Unless it is a closed kan, its first tile was called from `source`."""
 
     kind: MeldKind
     tiles: tuple[Tile, ...]
@@ -71,7 +71,7 @@ class Seat(Struct, frozen=True):
 
     @property
     def cannot_ron(self) -> set[Tile]:
-        """A wait on any of these kinds is furiten."""
+        """The kinds on which a wait would be furiten."""
         return {plain(discard.tile) for discard in self.river}.union(self.passed)
 
 
@@ -94,7 +94,7 @@ class Table(Struct, frozen=True):
 
     @property
     def hand_id(self) -> tuple[int, int]:
-        """It rises with every hand of a game."""
+        """The round and honba, which rise with every hand of a game."""
         return self.round, self.honba
 
     @property
@@ -115,7 +115,7 @@ class Table(Struct, frozen=True):
 
     @property
     def progress(self) -> tuple[int, int, int]:
-        """It rises with every move, so it tells which of two tables is the later."""
+        """A count that rises with every move, so it tells which of two tables is the later."""
         moves = 0
         for seat in self.seats:
             moves += len(seat.hand) + 2 * len(seat.lying) + seat.riichi

@@ -14,7 +14,7 @@ from jansou.game.flow import DecisionKind
 
 from console.mahjong import ai
 from console.mahjong.engine.match import Match
-from console.mahjong.game_record import Story
+from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings
@@ -40,14 +40,14 @@ class Watched(Match):
 
 
 def play(seed, tally):
-    ours, story = seed % 4, Story()
+    ours, record = seed % 4, GameRecord()
 
     def hear(name, payload):
-        story.apply(Event(name, msgspec.to_builtins(payload)))
+        record.apply(Event(name, msgspec.to_builtins(payload)))
         tally["hands"] += name == "start_kyoku"
         if name in ("tsumo", "ron", "riichi", "meld"):
             tally[name.replace("tsumo", "ron")] += payload["player_index"] == ours
-            tally["dealt in"] += name == "ron" and story.table.turn == ours
+            tally["dealt in"] += name == "ron" and record.table.turn == ours
 
     bots = {seat: SmartEfficiencyAgent(seed * 4 + seat) for seat in range(4) if seat != ours}
     match = Watched(bots, "ABCD", 8, random.Random(seed), hear)
@@ -56,12 +56,12 @@ def play(seed, tally):
         if len(options) == 1:
             move = next(iter(options))
         elif seat == ours:
-            moves = legal_moves(story.table, seat, match.allowed()[seat], strict=True)
-            move = ai.choose(story.table, seat, moves)
+            moves = legal_moves(record.table, seat, match.allowed()[seat], strict=True)
+            move = ai.choose(record.table, seat, moves)
         else:
             move = match.bot_move(seat)
         match.play(seat, move)
-    return standings(story.final).index(ours) + 1, story.final[ours]
+    return standings(record.final).index(ours) + 1, record.final[ours]
 
 
 def main(games=400, first=0):

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 
 from console.mahjong import ai
 from console.mahjong.client import MahjongClient
-from console.mahjong.game_loop import Driver
+from console.mahjong.game_loop import GameLoop
 from console.mahjong.moves import WINS, legal_moves
 from console.mahjong.players import seat_players
 from console.mahjong.protocol import Move, names_of
@@ -16,7 +16,7 @@ from console.mahjong.sandbox.routes import Lobby
 from console.mahjong.sandbox.server import serving
 from console.mahjong.table import Seat, Table
 from console.mahjong.tiles import KINDS, in_order, parse_tiles
-from tests.support import until
+from tests.support import PATIENCE, until
 
 ALL_TILES = Counter(KINDS * 4) - Counter(["5m", "5p", "5s"]) + Counter(["5mr", "5pr", "5sr"])
 JUNK = "147m 128p 369s 1234z"
@@ -53,7 +53,7 @@ def discard(game, seat, tile, action="discard", keep=()):
 
 
 def moves_of(game, seat):
-    return legal_moves(game.story.table, seat, game.match.allowed()[seat], strict=True)
+    return legal_moves(game.record.table, seat, game.match.allowed()[seat], strict=True)
 
 
 def table_with(hand, seat=0, **changes):
@@ -88,7 +88,7 @@ def play_out(seed, rounds=8, wild=(), check=None):
             move = next((move for move in bold if move.action in WINS), rng.choice(bold))
         else:
             move = (
-                ai.choose(game.story.table, seat, moves_of(game, seat)) if moves[1:] else moves[0]
+                ai.choose(game.record.table, seat, moves_of(game, seat)) if moves[1:] else moves[0]
             )
         game.act(seat, move)
     return game
@@ -110,22 +110,24 @@ async def lobby(*walls, seed=1):
 
 @asynccontextmanager
 async def seated(url, person=0, players=(), game=None, rounds=1, journal=None, **options):
-    """A driver that is playing. `driver.task` ends with the game."""
-    async with MahjongClient(url, journal=journal) as client:
-        driver = Driver(client, seat_players(person, players), **options)
-        await driver.sit(game, rounds)
-        driver.task = asyncio.create_task(driver.play())
+    """A loop that is playing. `loop.task` ends with the game."""
+    async with MahjongClient(url, timeout=PATIENCE, journal=journal) as client:
+        loop = GameLoop(
+            client, seat_players(person, players), **{"bot_seconds": PATIENCE} | options
+        )
+        await loop.sit(game, rounds)
+        loop.task = asyncio.create_task(loop.play())
         try:
-            yield driver
+            yield loop
         finally:
-            driver.task.cancel()
-            await asyncio.wait([driver.task])
+            loop.task.cancel()
+            await asyncio.wait([loop.task])
 
 
-async def prompted(driver):
+async def prompted(loop):
     def waiting():
-        if driver.task.done():
-            driver.task.result()
-        return driver.model.prompt
+        if loop.task.done():
+            loop.task.result()
+        return loop.model.prompt
 
     return await until(waiting)

@@ -23,10 +23,10 @@ def test_a_pon_with_no_yaku_is_warned_of_and_later_advice_names_only_tiles_in_ha
     game = arranged({0: JUNK, 1: "123m 789p 45s 99s 22m 3z"}, "7z")
     discard(game, 0, "9s", keep=[1])
     pon = Move("pon", tiles=("9s",) * 3)
-    before = advise(game.story.table, 1, moves_of(game, 1))
+    before = advise(game.record.table, 1, moves_of(game, 1))
     assert before.warnings[pon].startswith("no yaku") and before.move == SKIP
     game.act(1, pon)
-    after = advise(game.story.table, 1, moves_of(game, 1))
+    after = advise(game.record.table, 1, moves_of(game, 1))
     assert {each.discard for each in after.discards} == set(parse_tiles("123m 789p 45s 3z"))
     assert after.move == Move("discard", "W")
     assert after.waits["W"].no_yaku == ("3s", "6s")
@@ -68,7 +68,7 @@ def test_far_from_ready_the_ai_folds_with_a_safe_tile_and_ready_it_pushes():
 
 def test_advice_is_the_same_whatever_the_hidden_tiles_and_names_a_legal_move():
     def check(game):
-        table = game.story.table
+        table = game.record.table
         for seat, options in game.match.options.items():
             if len(options) > 1:
                 seats = [

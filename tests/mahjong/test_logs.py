@@ -28,14 +28,14 @@ def game():
 
 @pytest.fixture
 def saved(game, tmp_path):
-    export.save(game.story.log(game.names), tmp_path / "game.jsonl")
+    export.save(game.record.log(game.names), tmp_path / "game.jsonl")
     return tmp_path / "game.jsonl"
 
 
 def test_a_saved_log_gives_the_games_results(game, saved):
     results = [hand.result() for hand in read_log(saved).hands]
-    assert len(results) == game.story.hands
-    for read, told in zip(results[::-1], game.story.results[::-1], strict=False):
+    assert len(results) == game.record.hands
+    for read, told in zip(results[::-1], game.record.results[::-1], strict=False):
         assert (read.scores, read.wins, read.table) == (told.scores, told.wins, told.table)
 
 
@@ -43,16 +43,16 @@ def test_a_saved_log_gives_the_games_results(game, saved):
     ("name", "parse"), [("a.jsonl", parse_mjai), ("a.json", parse_tenhou_json)]
 )
 def test_another_program_reads_both_formats_and_scores_each_win_alike(game, tmp_path, name, parse):
-    export.save(game.story.log(game.names), tmp_path / name)
+    export.save(game.record.log(game.names), tmp_path / name)
     paifu = parse(tmp_path / name)
-    assert len(paifu.rounds) == game.story.hands
+    assert len(paifu.rounds) == game.record.hands
     verdicts = check_paifu(paifu)
     assert verdicts and all(verdict.passed for verdict in verdicts)
 
 
 def test_saving_never_overwrites(game, saved):
     with pytest.raises(UsageError, match="exists"):
-        export.save(game.story.log(game.names), saved)
+        export.save(game.record.log(game.names), saved)
 
 
 def test_a_log_reads_the_same_as_people_save_it(saved, tmp_path):
@@ -83,7 +83,7 @@ def test_a_bad_line_is_named(saved, line, why):
 async def test_review_prints_each_hand_and_a_missing_file_is_status_2(game, saved):
     done = await run_cli("mahjong", "review", saved, "--seat", 1, "--json")
     assert done.status == 0
-    assert [hand["hand"] for hand in done.objects] == list(range(1, game.story.hands + 1))
+    assert [hand["hand"] for hand in done.objects] == list(range(1, game.record.hands + 1))
     decisions = [each for hand in done.objects for each in hand["decisions"]]
     assert decisions and all(each["agrees"] and each["seat"] == 1 for each in decisions)
     assert (await run_cli("mahjong", "review", saved.with_name("none"))).status == 2
@@ -109,7 +109,7 @@ async def test_a_public_log_is_reviewed_and_its_wins_score_as_they_were_paid(nam
 
 
 def test_a_log_from_one_seats_view_is_reviewed_for_that_seat(game, tmp_path):
-    steps = [mjai.masked(step, 1) for step in game.story.log(game.names)]
+    steps = [mjai.masked(step, 1) for step in game.record.log(game.names)]
     (tmp_path / "bot.jsonl").write_bytes(mjai.to_lines(steps))
     hand = read_log(tmp_path / "bot.jsonl").hands[0]
     advised = {each.seat for each in decisions(hand) if advise(each.table, each.seat, each.moves)}

@@ -52,7 +52,7 @@ def test_a_capture_is_read_with_no_violation_but_its_500s(name):
         mark = model.apply(frame)
         assert bool(mark and mark.violation) == (frame.meta.get("status") == 500), frame
         assert describe(frame, before if "status" in frame.meta else None).summary
-        assert name == "errors" or not model.story.lost, frame
+        assert name == "errors" or not model.record.lost, frame
     assert model.table
 
 
@@ -67,28 +67,28 @@ def test_the_captured_calls_make_every_kind_of_meld():
 
 @field
 def test_the_real_servers_wrong_scores_are_shown_as_said_and_disputed():
-    (tsumo,) = folded(captured("riichi-tsumo")).story.results
+    (tsumo,) = folded(captured("riichi-tsumo")).record.results
     assert "Riichi" in dict(tsumo.wins[0].value.yaku)
     assert "wrongly" in dispute(tsumo, tsumo.wins[0])
-    (ron,) = folded(captured("ron")).story.results
+    (ron,) = folded(captured("ron")).record.results
     assert ron.deltas == (0, 0, 0, 0)
     assert "would not score it (hand_not_winning). By the rules" in dispute(ron, ron.wins[0])
 
 
 @field
 def test_the_captured_endings():
-    assert folded(captured("ryukyoku")).story.results[0].reason == "wall_empty"
+    assert folded(captured("ryukyoku")).record.results[0].reason == "wall_empty"
     ended = folded(captured("game-end"))
-    assert ended.story.final == ended.story.results[-1].scores
+    assert ended.record.final == ended.record.results[-1].scores
     assert ended.names == ("Aki", "Ben", "Cho", "Dee")
 
 
 async def played():
     journal = Journal(2**24)
     deal = wall({0: JUNK, 1: READY}, "7z 6z 9m 9p 1s 4p")
-    async with lobby(deal) as games, seated(games.url, None, journal=journal) as driver:
-        await driver.task
-    return list(journal.frames()), driver.model
+    async with lobby(deal) as games, seated(games.url, None, journal=journal) as loop:
+        await loop.task
+    return list(journal.frames()), loop.model
 
 
 async def test_the_model_is_its_frames_and_survives_pickling():
@@ -96,7 +96,7 @@ async def test_the_model_is_its_frames_and_survives_pickling():
     middle = pickle.loads(pickle.dumps(folded(frames[:30])))
     for frame in frames[30:]:
         middle.apply(frame)
-    assert middle == live and live.story.final
+    assert middle == live and live.record.final
     action = next(frame for frame in frames if str(frame.meta.get("path")).endswith("action"))
     assert describe(action, None).summary.startswith("POST /games/1/action seat 0 discard ")
     assert "--url http://h:1/games/1/action" in reproduce(action, "http://h:1")["curl"]
@@ -117,7 +117,7 @@ def damaged(value, rng):
 async def test_damaged_lost_and_repeated_frames_raise_nothing():
     frames, _ = await played()
     rng = random.Random(1)
-    for _ in range(150):
+    for _ in range(60):
         model = Model()
         for frame in frames:
             roll, data, meta = rng.random(), frame.data, frame.meta

@@ -3,6 +3,8 @@
 import re
 from contextlib import asynccontextmanager
 
+from console import faults
+from console.mahjong import ai
 from console.mahjong.logs.reader import read_log
 from console.mahjong.model import Model
 from console.mahjong.protocol import Move
@@ -18,7 +20,7 @@ ALONE = ("--player", "0=remote", "--player", "2=remote", "--player", "3=remote")
 async def tab(*flags, size=(80, 24)):
     async with console("--tab", "mahjong", *flags, size=size) as user:
         await user.connected()
-        user.pane.speed("instant")
+        user.pane.seat_commands.speed("instant")
         yield user
 
 
@@ -30,11 +32,11 @@ async def dealt(*walls, flags=()):
 
 
 async def turn(user):
-    return await user.until(lambda: user.pane.prompt)
+    return await user.until(lambda: user.pane.tab.prompt)
 
 
 def lying(game, seat):
-    return game.story.table.seats[seat].lying
+    return game.record.table.seats[seat].lying
 
 
 async def test_a_hand_is_played_to_its_result_by_key():
@@ -42,12 +44,12 @@ async def test_a_hand_is_played_to_its_result_by_key():
         pane = user.pane
         await user.sees("Your turn")
         assert "sandbox" in user.text() and "69 left" in user.text()
-        while await user.until(lambda: pane.prompt or pane.result) and not pane.result:
+        while await user.until(lambda: pane.tab.prompt or pane.tab.result) and not pane.tab.result:
             await user.press("enter")
         await user.until(lambda: re.search("TSUMO|RON|DRAW", user.text()))
         assert re.search(r"You [+-]?\d+ +Natsu [+-]?\d+", user.text())
         await user.press("enter")
-        await user.until(lambda: pane.prompt and pane.model.story.hands == 2)
+        await user.until(lambda: pane.tab.prompt and pane.model.record.hands == 2)
         replayed = Model()
         for frame in user.shared.journal.frames():
             replayed.apply(frame)
@@ -66,8 +68,8 @@ async def test_a_discard_by_cursor_by_name_and_by_click():
         await turn(user)
         await user.until(lambda: "Wht" in user.text())
         await user.click_on("Grn")
-        await user.until(lambda: len(game.story.table.seats[0].river) == 3)
-    assert [each.tile for each in game.story.table.seats[0].river] == ["4m", "8p", "F"]
+        await user.until(lambda: len(game.record.table.seats[0].river) == 3)
+    assert [each.tile for each in game.record.table.seats[0].river] == ["4m", "8p", "F"]
 
 
 async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_path):
@@ -96,7 +98,7 @@ async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_p
         await user.press("y")
         await user.until(lambda: re.search(r"ENDED EARLY[\s\S]*1st +━━ You +31000", user.text()))
         await user.run(f"save {tmp_path}/game.jsonl")
-        await user.sees("Saved")
+        await user.until((tmp_path / "game.jsonl").exists)
         assert read_log(tmp_path / "game.jsonl").hands[0].result().deltas[0] == 7000
         await user.run(f"open {tmp_path}/game.jsonl")
         await user.sees("Haru declared riichi with 8m")
@@ -121,7 +123,7 @@ async def test_a_call_is_warned_of_while_the_waits_still_show_and_chi_offers_its
         await user.until(lambda: re.search(r"Chi with +▸ 2s 4s +4s 5s", user.text()))
         await user.press("right", "enter")
         await user.sees("CHI")
-    assert game.story.table.seats[1].melds[0].tiles == ("3s", "4s", "5s")
+    assert game.record.table.seats[1].melds[0].tiles == ("3s", "4s", "5s")
 
 
 async def test_other_hands_show_only_on_peek_and_advice_names_a_discard():
@@ -133,7 +135,7 @@ async def test_other_hands_show_only_on_peek_and_advice_names_a_discard():
         await user.press("a")
         await user.sees("rdy     8")
         await user.press("f")
-        await user.until(lambda: game.story.table.seats[0].riichi)
+        await user.until(lambda: game.record.table.seats[0].riichi)
 
 
 async def test_on_a_server_with_mymahjongs_gaps_calls_are_warned_of_and_ending_only_leaves():
@@ -185,9 +187,21 @@ async def test_a_reconnection_returns_to_the_same_game():
         await turn(user)
         await user.press("N", "enter")
         await turn(user)
-        table, driver = user.pane.model.table, user.pane.driver
+        await user.until(lambda: user.pane.model.sync == "agreed")
+        table, loop = user.pane.model.table, user.pane.tab.loop
         await user.press("ctrl+r")
-        await user.until(lambda: user.pane.driver not in (None, driver) and user.pane.prompt)
-        assert user.pane.model.table == table
+        await user.until(lambda: user.pane.tab.loop not in (None, loop) and user.pane.tab.prompt)
+        await user.until(lambda: user.pane.model.table == table)
         await user.press("enter")
-        await user.until(lambda: len(game.story.table.seats[0].river) == 2)
+        await user.until(lambda: len(game.record.table.seats[0].river) == 2)
+
+
+async def test_a_bug_in_the_autopilot_is_told_as_one_and_keeps_the_link(monkeypatch):
+    async with dealt(wall({0: JUNK}, "7z")) as (user, _):
+        await turn(user)
+        monkeypatch.setattr(ai, "choose", lambda *_: 1 / 0)
+        await user.press("A")
+        await user.sees("Play has stopped; ctrl+r goes on. Internal error: ZeroDivisionError")
+        assert (user.pane.phase, user.pane.problem) == ("connected", "")
+        assert "ZeroDivisionError" in faults.recent.pop()
+        faults.recent.clear()

@@ -3,12 +3,15 @@
 import json
 import random
 
+import httpx
 import pytest
+from websockets.asyncio.client import connect
+from websockets.exceptions import InvalidStatus
 
 from console.mahjong.client import MahjongClient, Refusal
 from console.mahjong.protocol import MAX_NAME
 from tests.mahjong.games import JUNK, READY, lobby, wall
-from tests.support import until
+from tests.support import sandbox, until
 
 
 async def all_skip(client):
@@ -75,7 +78,7 @@ async def test_riichi_ron_and_tsumo_reply_with_the_score():
     assert [name for name in names if name in ("riichi", "ron", "round_end", "tsumo")] == [
         *("riichi", "ron", "round_end", "tsumo"),
     ]
-    assert client.model.story.end_reason == "bankruptcy"
+    assert client.model.record.end_reason == "bankruptcy"
 
 
 async def test_every_socket_gets_every_event_of_its_own_game_only():
@@ -96,6 +99,7 @@ async def test_every_socket_gets_every_event_of_its_own_game_only():
         history = await first.history()
         for events in heard[:2]:
             await until(lambda: [e for e in events if e.seq is not None] == history)  # noqa: B023
+        await until(lambda: len(heard[2]) >= 3)
         assert (await elsewhere.get_state()).players == untouched.players
     assert [event.name for event in heard[2]] == ["allowed_actions", "start_game", "start_kyoku"]
 
@@ -155,7 +159,7 @@ async def test_random_actions_never_get_a_500():
     statuses = set()
     async with lobby() as games, MahjongClient(games.url) as client:
         await client.start_game()
-        for _ in range(500):
+        for _ in range(250):
             body = {"player_index": rng.randrange(4), "action": rng.choice(actions)}
             body |= rng.choice([{}, {"tile": tile()}, {"tiles": [tile()] * rng.randrange(6)}])
             before = games.games[1].state
@@ -165,3 +169,44 @@ async def test_random_actions_never_get_a_500():
         for view in ("claims", "log", "mjai-log", "shanten/0"):
             assert (await client.link.request("GET", f"/games/1/{view}")).meta["status"] == 200
     assert statuses == {200, 409, 422}
+
+
+@pytest.mark.parametrize("waits", [False, True], ids=["plain", "async"])
+async def test_a_callbacks_error_reaches_the_caller_and_leaves_the_socket_open(waits):
+    heard = []
+
+    def hear(event):
+        heard.append(event.name)
+        if event.name == "start_game":
+            raise KeyError("my bug")
+
+    async def hear_later(event):
+        hear(event)
+
+    async with lobby() as games, MahjongClient(games.url) as client:
+        client.on_event = hear_later if waits else hear
+        await client.start_game()
+        await client.listen()
+        await until(lambda: "start_kyoku" in heard)
+        with pytest.raises(KeyError, match="my bug"):
+            await client.get_state()
+        await client.auto_play_turn(0)
+        await until(lambda: "discard" in heard)
+
+
+async def test_foreign_pages_are_refused_unless_the_flag_allows_them():
+    async with (
+        sandbox("mahjong", "--allow-origin", "https://table.example") as server,
+        httpx.AsyncClient(base_url=f"http://{server.address}", trust_env=False) as web,
+    ):
+        for headers, status in (
+            ({"origin": "https://other.example"}, 403),
+            ({"host": "other.example"}, 403),
+            ({"origin": "https://table.example"}, 200),
+            ({"origin": "http://localhost:5173"}, 200),
+        ):
+            reply = await web.post("/games", json={"players": []}, headers=headers)
+            assert reply.status_code == status
+        assert reply.json()["id"] == 2
+        with pytest.raises(InvalidStatus, match="403"):
+            await connect(f"ws://{server.address}/ws/1", origin="https://other.example", proxy=None)

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.layout import lay_out
-from console.mahjong.tab.table_view import draw_felt
-from console.mahjong.tab.view_state import Scene, meld_tiles
+from console.mahjong.tab.table_view import draw_table
+from console.mahjong.tab.view_state import ViewState, meld_tiles
 from console.mahjong.table import Discard, Meld, Seat, Table
 from console.mahjong.tiles import compact, parse_tiles
 from widgets.surface import Surface
@@ -31,10 +31,10 @@ def crowded():
 
 def drawn(table, size=PANE, lit="", advice=False):
     surface = Surface.blank(*size)
-    scene = Scene(table, 0, ("You", "Bo", "Cy", "Di"), frozenset([0]), lit)
+    view = ViewState(table, 0, ("You", "Bo", "Cy", "Di"), frozenset([0]), lit)
     parts = lay_out(surface, advice=advice, side_hands=False)
-    draw_felt(parts.felt, scene, parts.size)
-    draw_hand(parts.near, scene, 0, table.seats[0].hand, False, Pointing())
+    draw_table(parts.felt, view, parts.size)
+    draw_hand(parts.near, view, 0, table.seats[0].hand, False, Pointing())
     return surface
 
 

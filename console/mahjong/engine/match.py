@@ -26,7 +26,7 @@ Emit = Callable[[str, dict[str, Any]], None]
 
 
 class Match:
-    """`options` holds each seat's legal moves, and `state` is what the API shows.
+    """One game. `options` holds each seat's legal moves, and `state` is what the API shows.
 
     `walls` arranges the first hands: four kan tiles, five pairs of dora and ura indicators, the
     deal (three rounds of four tiles, then one each) and the draws.
@@ -43,7 +43,7 @@ class Match:
         self.over = False
         self._frozen: State | None = None
         self.options: dict[int, dict[Move, actions.Action]] = {}
-        self._names, self._rounds, self._rng, self._tell = names, rounds, rng, emit
+        self._names, self._rounds, self._rng, self._emit = names, rounds, rng, emit
         self._walls = iter(walls)
         self._rules = replace(RULES, game_length=Wind((rounds - 1) // 4))
         self._deal(progression.starting_position(), [RULES.starting_points] * 4, 0, first=True)
@@ -63,7 +63,7 @@ class Match:
             self._answers[seat] = action
             self._frozen = shapes.waiting_for(self._frozen, self.options)
             if move == SKIP:
-                self._tell("skip", {"player_index": seat})
+                self._emit("skip", {"player_index": seat})
         if self._frozen and not self.options:
             self._close_claims()
         self._go_on()
@@ -80,7 +80,7 @@ class Match:
         scores = [player.score for player in state.players]
         scores = progression.settle_deposits(scores, state.riichi_sticks * STICK, self._rules)
         self.over, self.options, self._frozen = True, {}, shapes.settled(state, scores)
-        self._tell("end_game", {"scores": scores} | ({"reason": reason} if reason else {}))
+        self._emit("end_game", {"scores": scores} | ({"reason": reason} if reason else {}))
 
     def _deal(
         self, position: flow.Position, scores: list[int], pool: int, first: bool = False
@@ -100,8 +100,8 @@ class Match:
         self._go_on()
         state = self.state
         if first:
-            self._tell("start_game", {"state": state})
-        self._tell(
+            self._emit("start_game", {"state": state})
+        self._emit(
             "start_kyoku", {"dealer": state.dealer, "round": state.round_number, "state": state}
         )
 
@@ -121,16 +121,16 @@ class Match:
         claims = {o: actions.discard_reactions(game, o, final=final) for o in SEATS if o != seat}
         self._open_claims(shapes.after_discard(self.state, event), seat, tile, claims)
         assert self._frozen
-        self._tell("discard", {"player_index": seat, "tile": shapes.tile(tile)})
-        self._tell_claims()
+        self._emit("discard", {"player_index": seat, "tile": shapes.tile(tile)})
+        self._emit_claims()
         if event.riichi:
             score, sticks = self._frozen.players[seat].score, self._frozen.riichi_sticks
-            self._tell("riichi", {"player_index": seat, "score": score, "riichi_sticks": sticks})
+            self._emit("riichi", {"player_index": seat, "score": score, "riichi_sticks": sticks})
 
     def _add_to_pon(self, seat: int, tile: EngineTile) -> None:
         """An added kan is shown at once, and then waits for any seat that can rob it."""
         state, meld = shapes.after_added_kan(self.state, seat, tile)
-        self._tell("meld", {"player_index": seat, "meld": meld})
+        self._emit("meld", {"player_index": seat, "meld": meld})
         robs = {
             other: actions.robbed_kan_reactions(self._game, other, tile, added_kan=True)
             for other in SEATS
@@ -138,7 +138,7 @@ class Match:
         }
         if any(robs.values()):
             self._open_claims(state, seat, tile, robs)
-            self._tell_claims()
+            self._emit_claims()
 
     def _open_claims(
         self, state: State, seat: int, tile: EngineTile, claims: dict[int, list[actions.Action]]
@@ -153,8 +153,8 @@ class Match:
                 player.temporary_furiten = True
         self._frozen = shapes.waiting_for(shapes.offering(state, seat, tile), self.options)
 
-    def _tell_claims(self) -> None:
-        self._tell("claims", {"claims": self.allowed()})
+    def _emit_claims(self) -> None:
+        self._emit("claims", {"claims": self.allowed()})
 
     def allowed(self) -> tuple[tuple[str, ...], ...]:
         return tuple(
@@ -168,7 +168,7 @@ class Match:
             and self._point.kind is not flow.DecisionKind.SELF
         ):
             self._send(answers[self._point.seat])
-        self._tell("claims_closed", {})
+        self._emit("claims_closed", {})
 
     def _go_on(self) -> None:
         if self._frozen:
@@ -184,12 +184,12 @@ class Match:
         ).position
         number = position.round_wind * 4 + position.round_number if position else 0
         if position and number <= self._rounds:
-            self._tell("round_end", {"next_dealer": position.dealer, "next_round": number})
+            self._emit("round_end", {"next_dealer": position.dealer, "next_round": number})
             self._deal(position, scores, self._game.deposit_pool)
         else:
             self.end("bankruptcy" if min(scores) < 0 else "")
 
     def _release(self) -> None:
         held, self._held = self._held, []
-        for name, payload in shapes.told(self._game, held):
-            self._tell(name, payload)
+        for name, payload in shapes.api_events(self._game, held):
+            self._emit(name, payload)

@@ -164,7 +164,7 @@ def _move(player: PlayerState, offer: tiles.Tile | None, action: actions.Action)
     return Move("skip")
 
 
-def told(game: GameState, heard: list[events.Event]) -> Iterator[tuple[str, dict[str, Any]]]:
+def api_events(game: GameState, heard: list[events.Event]) -> Iterator[tuple[str, dict[str, Any]]]:
     """The API's events for what the engine did since it last waited."""
     wins = [event for event in heard if isinstance(event, events.Win)]
     for event in heard:

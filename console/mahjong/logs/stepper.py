@@ -9,7 +9,7 @@ from console.mahjong.table import is_known
 
 
 class Stepper:
-    """It stops at each discard of `seat`, or of every seat if that is None, and at each result."""
+    """A place in a log. It stops at each result, and each discard of `seat` (None is all)."""
 
     def __init__(self, log: Log, name: str) -> None:
         self.log, self.name = log, name

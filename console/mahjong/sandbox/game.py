@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from console.mahjong import ai
 from console.mahjong.engine.match import Match
-from console.mahjong.game_record import Story
+from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import UNLISTED_EVENTS, WIRE_TILES, Event, Move, Seating, State
 from console.mahjong.table import SEATS
@@ -50,7 +50,7 @@ class Game:
         self.listeners: list[Listener] = []
         self.names = tuple(names)
         self._seating = Seating((None,) * 4)
-        self._story, self._folded = Story(), 0
+        self._record, self._folded = GameRecord(), 0
         self._wins: dict[int, object] = {}
         self.match = Match(names, rounds, rng, self._emit, walls)
 
@@ -61,11 +61,11 @@ class Game:
         )
 
     @property
-    def story(self) -> Story:
+    def record(self) -> GameRecord:
         for event in self.history[self._folded :]:
-            self._story.apply(msgspec.json.decode(event, type=Event))
+            self._record.apply(msgspec.json.decode(event, type=Event))
         self._folded = len(self.history)
-        return self._story
+        return self._record
 
     def listen(self, listener: Listener) -> bytes:
         """Add a socket, and return its first message."""
@@ -90,7 +90,7 @@ class Game:
         offer = self.match.state.last_discard if wanted.action == "auto" else None
         self._wins.clear()
         self.match.play(seat, move)
-        self._tell_allowed()
+        self._emit_allowed()
         if wanted.action == "auto":
             return WIRE_TILES.get(move.tile) or offer or OK
         return self._wins.get(seat, OK)
@@ -101,13 +101,13 @@ class Game:
         if round_number > self.match.state.max_rounds:
             raise Illegal("That round is past the end of the game")
         self.match.redeal(dealer, round_number)
-        self._tell_allowed()
+        self._emit_allowed()
         return self.history[-1]
 
     def end(self) -> None:
         if not self.match.over:
             self.match.end("ended_early")
-            self._tell_allowed()
+            self._emit_allowed()
 
     def _find(self, seat: int, wanted: Move) -> Move:
         if self.match.over:
@@ -118,7 +118,7 @@ class Game:
                 f"Action not allowed: player {seat} attempted {wanted.action}. "
                 f"allowed={list(allowed)}"
             )
-        table = self.story.table if wanted in (Move("auto"), Move("discard")) else None
+        table = self.record.table if wanted in (Move("auto"), Move("discard")) else None
         if table:
             allowed = allowed if wanted.action == "auto" else ("discard",)
             return ai.choose(table, seat, legal_moves(table, seat, allowed, strict=True))
@@ -145,7 +145,7 @@ class Game:
             if listener.unsent.qsize() <= MAX_UNSENT:
                 listener.unsent.put_nowait(data if listener.unsent.qsize() < MAX_UNSENT else None)
 
-    def _tell_allowed(self) -> None:
+    def _emit_allowed(self) -> None:
         self._emit("allowed_actions", {"actions": self.match.allowed()})
 
     def _reseat(self) -> None:

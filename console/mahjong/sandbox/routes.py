@@ -238,6 +238,6 @@ _VIEWS: dict[str, Callable[..., object]] = {
         "shanten": shanten(names_of(game.state.players[seat].hand.tiles))
     },
     "/events": lambda game: {"events": list(map(msgspec.Raw, game.history))},
-    "/log": lambda game: {"log": tenhou.dump(game.story.log(game.names))},
-    "/mjai-log": lambda game: {"log": mjai.to_lines(game.story.log(game.names)).decode()},
+    "/log": lambda game: {"log": tenhou.dump(game.record.log(game.names))},
+    "/mjai-log": lambda game: {"log": mjai.to_lines(game.record.log(game.names)).decode()},
 }

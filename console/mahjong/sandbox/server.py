@@ -3,7 +3,7 @@
 import argparse
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from console.headless import Session
 from console.mahjong.sandbox.routes import MAX_BODY, Lobby
+from console.wire.origins import OriginGuard
 from console.wire.sandbox_process import announce, listening
 
 STOP_SECONDS = 1
@@ -24,8 +25,11 @@ class _Server(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving(app: ASGIApp, host: str, port: int) -> AsyncIterator[int]:
-    """Serve while the block runs, and give it the port."""
+async def serving(
+    app: ASGIApp, host: str, port: int, origins: Iterable[str] = ()
+) -> AsyncIterator[int]:
+    """Serve while the block runs, and give it the port. `origins` are the foreign pages allowed."""
+    app = OriginGuard(host, origins).around(app)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with listening(host, port):
         listener = socket.create_server((host, port), family=family)
@@ -51,7 +55,7 @@ async def serving(app: ASGIApp, host: str, port: int) -> AsyncIterator[int]:
 
 
 async def run(args: argparse.Namespace, _: Session) -> int:
-    async with serving(Lobby(args.seed).app(), args.host, args.port) as port:
+    async with serving(Lobby(args.seed).app(), args.host, args.port, args.allow_origin) as port:
         announce(args.host, port)
         await asyncio.Event().wait()
     return 0

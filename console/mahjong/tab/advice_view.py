@@ -1,7 +1,7 @@
 """The advice panel."""
 
 from console.mahjong.advice import Advice, distance
-from console.mahjong.tab.view_state import Scene, draw_row
+from console.mahjong.tab.view_state import ViewState, draw_row
 from console.mahjong.tiles import Tile, compact
 from widgets.surface import Surface, wrap
 
@@ -9,8 +9,10 @@ NARROWEST = 14
 ROOMY = 30
 
 
-def draw_advice(surface: Surface, scene: Scene, advice: Advice | None, played: Tile = "") -> None:
-    """`played` is the discard that a log's player chose."""
+def draw_advice(
+    surface: Surface, view: ViewState, advice: Advice | None, played: Tile = ""
+) -> None:
+    """Draw the panel. `played` is the discard that a log's player chose."""
     surface.fill("on surface")
     margin = surface.width >= NARROWEST + 2
     surface = surface.view(margin, 0, surface.width - 2 * margin)
@@ -33,14 +35,14 @@ def draw_advice(surface: Surface, scene: Scene, advice: Advice | None, played: T
     safe_rows = 0 if advice.safe is None else 1 + roomy + -(-max(len(advice.safe), 1) // per_row)
     bottom = surface.height - len(notes) - safe_rows - roomy
     if advice.discards[0].discard:
-        y = _discards(surface.view(0, 0, None, bottom), y, scene, advice, played)
+        y = _discards(surface.view(0, 0, None, bottom), y, view, advice, played)
     else:
-        y = _draws(surface.view(0, 0, None, bottom), y, scene, advice)
+        y = _draws(surface.view(0, 0, None, bottom), y, view, advice)
     if advice.safe is not None:
         surface.line(y + roomy, "safe against riichi" if roomy else "safe tiles", "muted")
         y += 1 + roomy
         for start in range(0, len(advice.safe), per_row):
-            draw_row(surface, 0, y, scene, advice.safe[start : start + per_row])
+            draw_row(surface, 0, y, view, advice.safe[start : start + per_row])
             y += 1
         if not advice.safe:
             y = surface.paragraph(y, "nothing", "warn")
@@ -48,10 +50,10 @@ def draw_advice(surface: Surface, scene: Scene, advice: Advice | None, played: T
         surface.line(offset, line)
 
 
-def _discards(surface: Surface, y: int, scene: Scene, advice: Advice, played: Tile) -> int:
+def _discards(surface: Surface, y: int, view: ViewState, advice: Advice, played: Tile) -> int:
     roomy = surface.width >= ROOMY
     advised = advice.move.tile if advice.move else ""
-    surface.line(y, "cut away tiles" + "  that help" * roomy, "muted")
+    surface.line(y, "cut away tiles" + ("  that help" if roomy else ""), "muted")
     step = 2 if surface.height - y > 2 * min(len(advice.discards), 9) else 1
     rows = max((surface.height - y - 1) // step, 0)
     # The advised and the played discard are listed however low they rank.
@@ -62,7 +64,7 @@ def _discards(surface: Surface, y: int, scene: Scene, advice: Advice, played: Ti
         if each.discard in (advised, played):
             mark = ("●", "bold good") if each.discard == advised else ("▸", "bold accent")
             surface.put(0, y, *mark)
-        draw_row(surface, 1, y, scene, [each.discard])
+        draw_row(surface, 1, y, view, [each.discard])
         tone = "text" if each.shanten == advice.shanten else "faint"
         surface.put(5, y, f"{each.shanten or 'rdy':>3} {each.total:>5}", tone)
         if roomy:
@@ -71,13 +73,13 @@ def _discards(surface: Surface, y: int, scene: Scene, advice: Advice, played: Ti
     return y - step + 1
 
 
-def _draws(surface: Surface, y: int, scene: Scene, advice: Advice) -> int:
+def _draws(surface: Surface, y: int, view: ViewState, advice: Advice) -> int:
     standing = advice.discards[0]
     verb = "win" if advice.shanten == 0 else "help"
     surface.line(y, f"{standing.total} tiles {verb}", "muted")
     per_row, step = max((surface.width + 1) // 6, 1), 1 + (surface.width >= ROOMY)
     for index, (kind, copies) in enumerate(standing.draws.items()):
         row, column = divmod(index, per_row)
-        x = draw_row(surface, 6 * column, y + step * (row + 1), scene, [kind])
+        x = draw_row(surface, 6 * column, y + step * (row + 1), view, [kind])
         surface.put(x, y + step * (row + 1), str(copies), "text" if copies else "bad")
     return min(y + 1 + step * -(-len(standing.draws) // per_row), surface.height)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from console.mahjong.advice import Waits
 from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Size, draw_standing, draw_tile
-from console.mahjong.tab.view_state import Scene, draw_melds, draw_row, melds_width
+from console.mahjong.tab.view_state import ViewState, draw_melds, draw_row, melds_width
 from console.mahjong.tiles import Tile, labels, plain
 from widgets.surface import Span, Surface, width_of
 
@@ -34,14 +34,14 @@ class Button(NamedTuple):
 
 def draw_hand(
     surface: Surface,
-    scene: Scene,
+    view: ViewState,
     seat: int,
     tiles: Sequence[Tile],
     apart: bool,
     pointing: Pointing,
 ) -> None:
-    """As large as fits, with the melds at its right. `apart` sets the last tile off."""
-    melds = scene.table.seats[seat].melds
+    """Draw a hand as large as fits, melds at its right. `apart` sets the last tile off."""
+    melds = view.table.seats[seat].melds
     slots = 14 - 3 * len(melds)
     sizes = [(LARGE, MEDIUM), (MEDIUM, MEDIUM), (MEDIUM, SMALL), (SMALL, SMALL)]
     for size, meld_size in sizes:
@@ -54,10 +54,12 @@ def draw_hand(
     draw = draw_tile if size == SMALL else draw_standing
     advised = max((i for i, tile in enumerate(tiles) if tile == pointing.advised), default=None)
     for index, tile in enumerate(tiles):
-        x = left + index * size.pitch + (apart and index == len(tiles) - 1) * (1 + (size == LARGE))
+        x = left + index * size.pitch
+        if apart and index == len(tiles) - 1:
+            x += 2 if size == LARGE else 1
         lifted = index == pointing.cursor or index in pointing.raised
         dim = pointing.playable is not None and tile not in pointing.playable
-        look = scene.look(tile)._replace(dim=dim)
+        look = view.look(tile)._replace(dim=dim)
         draw(surface, x, y - (lifted and y >= 2), tile, size, look._replace(lit=look.lit or lifted))
         if lifted or index == advised:
             mark, tone = (
@@ -70,7 +72,7 @@ def draw_hand(
             zone.on_click(partial(_at, pointing.click, index))
     x, y = left + slots * size.pitch + 3 + gap, y + size.height - meld_size.height
     draw_melds(
-        surface, x, y, scene, seat, melds, meld_size, draw_tile if meld_size == SMALL else draw
+        surface, x, y, view, seat, melds, meld_size, draw_tile if meld_size == SMALL else draw
     )
 
 
@@ -79,23 +81,23 @@ def _at(action: Callable[[int], object], index: int, *_: int) -> object:
 
 
 def hand_rows(size: Size) -> int:
-    """For the face, its top and base, and a lifted tile."""
+    """The rows that a hand needs: for the face, its top and base, and a lifted tile."""
     return size.height + 3
 
 
-def draw_waits(surface: Surface, scene: Scene, waits: Waits, lead: list[Span]) -> None:
+def draw_waits(surface: Surface, view: ViewState, waits: Waits, lead: list[Span]) -> None:
     notes: list[Span] = []
     if waits.furiten:
         notes += [(" FURITEN ", "bold reverse bad"), (" ", "")]
     if waits.no_yaku:
         every = len(waits.no_yaku) == len(waits.copies)
-        unless = " without riichi" * scene.table.seats[scene.viewer].closed
+        unless = " without riichi" if view.table.seats[view.viewer].closed else ""
         notes.append(("no yaku" + (unless if every else f" on {labels(waits.no_yaku)}"), "warn"))
     pitch = 7 if len(waits.copies) <= 6 else 3
     width = width_of([*lead, *notes]) + pitch * len(waits.copies)
     x = surface.line(0, lead, x=max((surface.width - width) // 2, 0))
     for kind, copies in waits.copies.items():
-        after = draw_row(surface, x, 0, scene, [plain(kind)])
+        after = draw_row(surface, x, 0, view, [plain(kind)])
         if pitch > 3:
             surface.put(after, 0, f"×{copies}", "text" if copies else "bad")
         x += pitch
@@ -103,7 +105,7 @@ def draw_waits(surface: Surface, scene: Scene, waits: Waits, lead: list[Span]) -
 
 
 def draw_buttons(
-    surface: Surface, scene: Scene, lead: list[Span], buttons: Sequence[Button]
+    surface: Surface, view: ViewState, lead: list[Span], buttons: Sequence[Button]
 ) -> None:
     def spans(button: Button) -> list[Span]:
         back = "cursor" if button.chosen else "panel"
@@ -120,6 +122,6 @@ def draw_buttons(
     x = surface.line(0, lead, x=max((surface.width - width - width_of(lead)) // 2, 0))
     for button in buttons:
         end = surface.line(0, spans(button), x=x)
-        draw_row(surface, end - 3 * len(button.tiles), 0, scene, button.tiles)
+        draw_row(surface, end - 3 * len(button.tiles), 0, view, button.tiles)
         surface.view(x, 0, end - x).on_click(button.action)
         x = end + 1

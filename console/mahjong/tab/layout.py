@@ -21,11 +21,11 @@ class Layout(NamedTuple):
 
 
 def lay_out(surface: Surface, *, advice: bool, side_hands: bool) -> Layout:
-    """`side_hands` says that they are face up, so the advice must leave room for them."""
-    sides = 2 * SIDE_HAND_WIDTH * side_hands
+    """Share out the pane. With `side_hands` face up, the advice must leave room for them."""
+    sides = 2 * SIDE_HAND_WIDTH if side_hands else 0
     width, height = felt_size(MEDIUM)
     roomy = surface.height >= height + hand_rows(MEDIUM) + 1
-    roomy &= surface.width >= width + 2 * SIDE_HAND_WIDTH + advice * ADVICE_WIDTHS[0]
+    roomy &= surface.width >= width + 2 * SIDE_HAND_WIDTH + (ADVICE_WIDTHS[0] if advice else 0)
     size = MEDIUM if roomy else SMALL
     width, height = felt_size(size)
     rows = min(surface.height - height, hand_rows(LARGE) + 3)

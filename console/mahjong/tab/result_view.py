@@ -3,7 +3,7 @@
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.result import DRAW_REASONS, Result, Win
 from console.mahjong.tab.hand_view import Pointing, draw_hand
-from console.mahjong.tab.view_state import Scene, draw_row
+from console.mahjong.tab.view_state import ViewState, draw_row
 from console.mahjong.table import SEATS, is_known
 from console.mahjong.tiles import dora_of, without
 from widgets.surface import Span, Surface, wrap
@@ -29,33 +29,33 @@ def dispute(result: Result, win: Win) -> str:
     return ""
 
 
-def draw_result(surface: Surface, scene: Scene, result: Result, page: int, strict: bool) -> None:
+def draw_result(surface: Surface, view: ViewState, result: Result, page: int, strict: bool) -> None:
     surface.fill("on surface")
     if result.wins:
         page %= len(result.wins)
         win = result.wins[page]
-        _title(surface, scene, result, win, page)
-        _win(surface.view(1, 1, surface.width - 2, surface.height - 2), scene, result, win, strict)
+        _title(surface, view, result, win, page)
+        _win(surface.view(1, 1, surface.width - 2, surface.height - 2), view, result, win, strict)
     else:
         surface.rule(
             0,
             [("DRAW  ", "bold info"), (DRAW_REASONS.get(result.reason, result.reason), "text")],
             style="faint",
         )
-        _draw(surface.view(1, 1, surface.width - 2, surface.height - 2), scene, result, strict)
+        _draw(surface.view(1, 1, surface.width - 2, surface.height - 2), view, result, strict)
     payments: list[Span] = []
-    for seat in ((scene.viewer + step) % 4 for step in SEATS):
+    for seat in ((view.viewer + step) % 4 for step in SEATS):
         delta = result.deltas[seat]
         tone = "bold good" if delta > 0 else "bold bad" if delta else "faint"
-        payments += [(f"{scene.names[seat][:8]} ", "muted"), (f"{delta:+}" if delta else "0", tone)]
+        payments += [(f"{view.names[seat][:8]} ", "muted"), (f"{delta:+}" if delta else "0", tone)]
         payments.append(
             (f" → {result.scores[seat]}     " if surface.width >= 110 else "    ", "text")
         )
     surface.line(surface.height - 1, payments, align="center")
 
 
-def _title(surface: Surface, scene: Scene, result: Result, win: Win, page: int) -> None:
-    names, value = scene.names, win.value
+def _title(surface: Surface, view: ViewState, result: Result, win: Win, page: int) -> None:
+    names, value = view.names, win.value
     how = "TSUMO" if win.seat == win.source else "RON"
     whom = "" if win.seat == win.source else f" off {names[win.source][:10]}"
     title: list[Span] = [
@@ -68,7 +68,7 @@ def _title(surface: Surface, scene: Scene, result: Result, win: Win, page: int) 
     surface.rule(0, title, more, style="faint")
 
 
-def _win(surface: Surface, scene: Scene, result: Result, win: Win, strict: bool) -> None:
+def _win(surface: Surface, view: ViewState, result: Result, win: Win, strict: bool) -> None:
     winner = result.table.seats[win.seat]
     yaku: list[Span] = []
     for name, han in win.value.yaku:
@@ -88,16 +88,16 @@ def _win(surface: Surface, scene: Scene, result: Result, win: Win, strict: bool)
         min(top.width - ura_width, _WIDEST)
     )
     tiles = (*held, win.tile) if win.tile else held
-    draw_hand(hand, scene._replace(lit=""), win.seat, tiles, True, Pointing())
+    draw_hand(hand, view._replace(lit=""), win.seat, tiles, True, Pointing())
     if win.ura:
         y = max(ura.height - 2, 0)
-        draw_row(ura, ura.put(0, y, "ura ", "muted"), y, scene, map(dora_of, win.ura))
+        draw_row(ura, ura.put(0, y, "ura ", "muted"), y, view, map(dora_of, win.ura))
     for y, line in enumerate(lines):
         words.line(y, line, align="center")
 
 
-def _draw(surface: Surface, scene: Scene, result: Result, strict: bool) -> None:
-    ready = [scene.names[seat] for seat in result.tenpai]
+def _draw(surface: Surface, view: ViewState, result: Result, strict: bool) -> None:
+    ready = [view.names[seat] for seat in result.tenpai]
     exhausted = result.reason in ("wall_empty", "nagashi_mangan")
     y = max((surface.height - 2) // 2, 0)
     if exhausted or any(result.deltas):

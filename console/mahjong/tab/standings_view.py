@@ -19,7 +19,7 @@ def draw_standings(
     history: Sequence[tuple[int, ...]],
     viewer: int,
 ) -> None:
-    """`history` holds the scores before each hand, and last the present ones."""
+    """Draw the card. `history` holds the scores before each hand, and last the present ones."""
     width, height = min(surface.width - 2, 110), min(surface.height, 32)
     card = surface.view((surface.width - width) // 2, (surface.height - height) // 2, width, height)
     card.fill("on surface")

@@ -2,7 +2,7 @@
 
 from console.grammar import counted
 from console.mahjong.tab.tile_view import BACK, MEDIUM, SMALL, Look, Size, draw_tile
-from console.mahjong.tab.view_state import Scene, draw_melds, melds_width
+from console.mahjong.tab.view_state import ViewState, draw_melds, melds_width
 from console.mahjong.tiles import HIDDEN, WINDS
 from widgets.surface import Span, Surface, width_of
 
@@ -12,7 +12,7 @@ SIDE_HAND_WIDTH = 3
 
 
 def river_width(size: Size) -> int:
-    """With room for a turned tile."""
+    """The width of a river, with room for a turned tile."""
     return RIVER_WIDTH * size.pitch + 2
 
 
@@ -25,9 +25,9 @@ def felt_size(size: Size) -> tuple[int, int]:
     return 3 * river_width(size), (1 + 2 * RIVER_ROWS) * size.height + centre_height(size)
 
 
-def draw_felt(surface: Surface, scene: Scene, size: Size) -> tuple[Surface, Surface]:
-    """Returns the two near corners, which are free."""
-    me, right, across, left = ((scene.viewer + step) % 4 for step in range(4))
+def draw_table(surface: Surface, view: ViewState, size: Size) -> tuple[Surface, Surface]:
+    """Draw the middle of the table, and return the two near corners, which are free."""
+    me, right, across, left = ((view.viewer + step) % 4 for step in range(4))
     width, height = felt_size(size)
     wide, spare_x, spare_y = river_width(size), surface.width - width, surface.height - height
     gap = max(0, min((spare_x - 4 * SIDE_HAND_WIDTH) // 4, 3))
@@ -39,47 +39,47 @@ def draw_felt(surface: Surface, scene: Scene, size: Size) -> tuple[Surface, Surf
     if spare_y < 0:
         # Too short: the outer rows, which fill last, are the ones to lose.
         y, below, top = y + spare_y // 2, below + spare_y // 2, -size.height
-    _far_hand(surface, top, scene, across, size)
+    _far_hand(surface, top, view, across, size)
     inset = size == MEDIUM
-    _centre(surface.view(x, y + inset, wide, centre_height(size) - 2 * inset), scene, size)
-    _river(surface, x + 1, y - size.height, -1, scene, across, size)
-    _river(surface, x + 1, below, 1, scene, me, size)
+    _centre(surface.view(x, y + inset, wide, centre_height(size) - 2 * inset), view, size)
+    _river(surface, x + 1, y - size.height, -1, view, across, size)
+    _river(surface, x + 1, below, 1, view, me, size)
     for seat, at in ((left, x - wide - gap), (right, x + wide + gap + 1)):
-        surface.view(at, y, wide - 1, 1).line(0, _plate(scene, seat, wide - 1))
-        _river(surface, at, y + 1, 1, scene, seat, size)
+        surface.view(at, y, wide - 1, 1).line(0, _plate(view, seat, wide - 1))
+        _river(surface, at, y + 1, 1, view, seat, size)
     edge = x - wide - gap - SIDE_HAND_WIDTH - gap
     for seat, at in ((left, edge), (right, surface.width - edge - SIDE_HAND_WIDTH + 1)):
         if edge >= 0:
-            _side_hand(surface, at, y + centre_height(size) // 2, scene, seat)
+            _side_hand(surface, at, y + centre_height(size) // 2, view, seat)
     far, sides = max(top + size.height, 0), (x - wide - gap, x + wide + gap + 1)
     for seat, at in zip((left, right), sides, strict=True):
-        _side_melds(surface.view(at, far, wide + gap, y - far), scene, seat, size)
+        _side_melds(surface.view(at, far, wide + gap, y - far), view, seat, size)
     near = below + RIVER_ROWS * size.height - 2
     return surface.view(sides[0], near, wide - 1, 2), surface.view(sides[1], near, wide - 1, 2)
 
 
-def _plate(scene: Scene, seat: int, room: int) -> list[Span]:
-    table, own = scene.table, scene.table.seats[seat]
-    playing = table.turn == seat and not scene.result
+def _plate(view: ViewState, seat: int, room: int) -> list[Span]:
+    table, own = view.table, view.table.seats[seat]
+    playing = table.turn == seat and not view.result
     wind = WINDS[table.wind(seat)]
     colour = "bad" if seat == table.dealer else "text"
     lead = (f"▸{wind}", "bold accent") if playing else (f" {wind}", f"bold {colour}")
     score = (f" {own.score} ", "bold text" if playing else "text")
-    word = "RIICHI" * own.riichi
+    word = "RIICHI" if own.riichi else ""
     if playing and own.melds and (table.after_kan or not (own.drawn or table.offer)):
         word = "KAN" if table.after_kan else own.melds[-1].kind.upper()
     said: list[Span] = [(word, "bold reverse accent"), (" ", "")] if word else []
     spare = room - width_of([lead, score, *said]) - 1
-    name = scene.names[seat][: max(spare, 0)] if spare >= 3 else ""
+    name = view.names[seat][: max(spare, 0)] if spare >= 3 else ""
     return [lead, (f" {name}" if name else "", "muted"), score, *said]
 
 
-def _centre(surface: Surface, scene: Scene, size: Size) -> None:
-    table = scene.table
+def _centre(surface: Surface, view: ViewState, size: Size) -> None:
+    table = view.table
     surface.fill("on background")
     inside = surface.box(style="faint")
     for y, step in ((0, 2), (surface.height - 1, 0)):
-        plate = _plate(scene, (scene.viewer + step) % 4, inside.width)
+        plate = _plate(view, (view.viewer + step) % 4, inside.width)
         surface.view(1, y, inside.width, 1).line(0, plate, align="center")
     left = (f"{table.left} left", "bold warn" if table.left <= 8 else "text")
     counters: list[Span] = [
@@ -92,23 +92,23 @@ def _centre(surface: Surface, scene: Scene, size: Size) -> None:
     if size == MEDIUM:
         x = (inside.width - 5 * size.pitch + 1) // 2
         for tile in (*table.indicators, *[HIDDEN] * 5)[:5]:
-            x = draw_tile(inside, x, 2, tile, size, scene.look(tile))
+            x = draw_tile(inside, x, 2, tile, size, view.look(tile))
     title = "dora " if len(table.dora) < 5 or size == MEDIUM else ""
     x = (inside.width - len(title) - 3 * len(table.dora) + 1) // 2
     x = inside.put(x, inside.height - 1, title, "muted")
     for tile in table.dora:
-        x = draw_tile(inside, x, inside.height - 1, tile, SMALL, Look(lit=tile == scene.lit))
+        x = draw_tile(inside, x, inside.height - 1, tile, SMALL, Look(lit=tile == view.lit))
 
 
 def _river(
-    surface: Surface, left: int, y: int, way: int, scene: Scene, seat: int, size: Size
+    surface: Surface, left: int, y: int, way: int, view: ViewState, seat: int, size: Size
 ) -> None:
-    table, river = scene.table, scene.table.seats[seat].river
+    table, river = view.table, view.table.seats[seat].river
     x = left
     for index, discard in enumerate(river):
         if index % RIVER_WIDTH == 0 and 0 < index < RIVER_WIDTH * RIVER_ROWS:
             x, y = left, y + way * size.height
-        look = scene.look(discard.tile)._replace(
+        look = view.look(discard.tile)._replace(
             dim=discard.just_drawn, gone=discard.called, turned=discard.riichi, ruled=True
         )
         x = draw_tile(surface, x, y, discard.tile, size, look)
@@ -117,14 +117,14 @@ def _river(
         surface.put(x - 1 + (marked and size == SMALL), y + size.height - 1, "◂", "bold accent")
 
 
-def _far_hand(surface: Surface, y: int, scene: Scene, seat: int, size: Size) -> None:
-    own, tiles = scene.table.seats[seat], scene.hand(seat)
+def _far_hand(surface: Surface, y: int, view: ViewState, seat: int, size: Size) -> None:
+    own, tiles = view.table.seats[seat], view.hand(seat)
     if melds_width(own.melds, size) + size.pitch * len(tiles) + 2 > surface.width:
         size = SMALL
     # It is laid out for the hand without its draw, so that a draw moves nothing.
     resting = 13 - 3 * len(own.melds)
     x = (surface.width - (resting + 1) * size.pitch - melds_width(own.melds, size)) // 2 + 1
-    start = x = draw_melds(surface, max(x, 0), y, scene, seat, own.melds, size)
+    start = x = draw_melds(surface, max(x, 0), y, view, seat, own.melds, size)
     for index, tile in enumerate(tiles):
         x = start + index * size.pitch + (index == len(tiles) - 1 and bool(own.drawn))
         if tile == HIDDEN:
@@ -132,23 +132,23 @@ def _far_hand(surface: Surface, y: int, scene: Scene, seat: int, size: Size) -> 
             if size == MEDIUM:
                 surface.put(x, y, "▄" * size.width, "tile")
         else:
-            draw_tile(surface, x, y, tile, size, scene.look(tile))
+            draw_tile(surface, x, y, tile, size, view.look(tile))
 
 
-def _side_hand(surface: Surface, x: int, middle: int, scene: Scene, seat: int) -> None:
-    own, tiles = scene.table.seats[seat], scene.hand(seat)
+def _side_hand(surface: Surface, x: int, middle: int, view: ViewState, seat: int) -> None:
+    own, tiles = view.table.seats[seat], view.hand(seat)
     resting = 13 - 3 * len(own.melds)
     top = max(0, min(middle - resting // 2, surface.height - resting - 1))
     for y, tile in enumerate(tiles, top):
         if tile == HIDDEN:
             surface.put(x, y, "▆▆", BACK)
         else:
-            draw_tile(surface, x, y, tile, SMALL, scene.look(tile)._replace(ruled=True))
+            draw_tile(surface, x, y, tile, SMALL, view.look(tile)._replace(ruled=True))
 
 
-def _side_melds(surface: Surface, scene: Scene, seat: int, size: Size) -> None:
-    melds = scene.table.seats[seat].melds
+def _side_melds(surface: Surface, view: ViewState, seat: int, size: Size) -> None:
+    melds = view.table.seats[seat].melds
     step = size.height + (len(melds) * (size.height + 1) <= surface.height + 1)
     for index, meld in enumerate(melds):
         y = surface.height - size.height - index * step
-        draw_melds(surface, 0, y, scene, seat, [meld], size)
+        draw_melds(surface, 0, y, view, seat, [meld], size)

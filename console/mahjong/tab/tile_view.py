@@ -72,7 +72,7 @@ _CAPTIONS |= {"P": "White", "F": "Green", "C": "Red"}
 
 
 def width_of_tile(size: Size, turned: bool) -> int:
-    """With the gap after it."""
+    """The width of a tile, with the gap after it."""
     return TURNED_WIDTH + 1 if turned else size.pitch
 
 

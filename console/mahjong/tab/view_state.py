@@ -12,7 +12,9 @@ from widgets.surface import Surface
 DrawTile = Callable[[Surface, int, int, Tile, Size, Look], int]
 
 
-class Scene(NamedTuple):
+class ViewState(NamedTuple):
+    """A table, and how it is looked at."""
+
     table: Table
     viewer: int
     """The seat at the bottom."""
@@ -48,7 +50,7 @@ def meld_tiles(meld: Meld, owner: int) -> list[tuple[Tile, bool]]:
 
 
 def melds_width(melds: Iterable[Meld], size: Size) -> int:
-    """With a gap after each."""
+    """The width of these melds, with a gap after each."""
     return sum(
         1 + sum(width_of_tile(size, turned) for _, turned in meld_tiles(meld, 0)) for meld in melds
     )
@@ -58,7 +60,7 @@ def draw_melds(
     surface: Surface,
     x: int,
     y: int,
-    scene: Scene,
+    view: ViewState,
     owner: int,
     melds: Iterable[Meld],
     size: Size,
@@ -66,13 +68,13 @@ def draw_melds(
 ) -> int:
     for meld in melds:
         for tile, turned in meld_tiles(meld, owner):
-            look = scene.look(tile)._replace(turned=turned, ruled=draw is draw_tile)
+            look = view.look(tile)._replace(turned=turned, ruled=draw is draw_tile)
             x = draw(surface, x, y, tile, size, look)
         x += 1
     return x
 
 
-def draw_row(surface: Surface, x: int, y: int, scene: Scene, tiles: Iterable[Tile]) -> int:
+def draw_row(surface: Surface, x: int, y: int, view: ViewState, tiles: Iterable[Tile]) -> int:
     for tile in tiles:
-        x = draw_tile(surface, x, y, tile, SMALL, scene.look(tile)._replace(ruled=True))
+        x = draw_tile(surface, x, y, tile, SMALL, view.look(tile)._replace(ruled=True))
     return x
