@@ -115,7 +115,7 @@ async def _run_and_drain(args: argparse.Namespace, session: Session) -> int:
 
 
 async def _run_until_stopped(args: argparse.Namespace, session: Session) -> int:
-    """A signal or a lost stdout cancels the command, so that its `finally` blocks tidy up."""
+    """Run the command. A signal or a lost stdout cancels it, so its `finally` blocks tidy up."""
     loop, task = asyncio.get_running_loop(), asyncio.create_task(_run_and_drain(args, session))
     # A signal is how a server is meant to end, and `head` is how a listing is.
     serves, lists = getattr(args, "serves", False), getattr(args, "lists", False)

@@ -156,7 +156,7 @@ def _read_keys(table: _Table) -> dict[str, list[str]]:
 
 
 def load_settings(config: Path | None, profile: str | None, flags: Options) -> Settings:
-    """`config` must exist if it is given; the default file need not."""
+    """Read the settings. `config` must exist if it is given; the default file need not."""
     path = config or settings_folder() / "settings.toml"
     top = _read_toml(path) if config or path.exists() else _Table(path, {})
     values = top.typed(_TOP_KEYS)

@@ -85,7 +85,7 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
-    """Under the names that the console's own flags have, so either place for a flag works."""
+    """Add flags under the names that the console's own have, so either place for one works."""
     kinds = {"int": cli_flags.number(int, 1), "float": cli_flags.number(float, 0.001)}
     for option in options:
         parser.add_argument(

@@ -27,6 +27,8 @@ _ADDRESS = re.compile(r"tcp://.*|([\w.\[\]:-]*:)?\d+", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Config:
+    """Which game to run and how. Making one with a value that cannot work raises `UsageError`."""
+
     game: str = ""
     """A command, `tcp://HOST:PORT`, `pipe://NAME`, or nothing for the sandbox.
 
@@ -77,7 +79,7 @@ def pipe_path(name: str) -> Path:
 
 
 def load_config(game: str, options: Options, seed: int | None) -> Config:
-    """`options` holds the values of `options.LAUNCH`. It reads a file, so it blocks."""
+    """The configuration for the values of `options.LAUNCH`. It reads a file, so it blocks."""
     directory = user_path(options["game-dir"]) if options["game-dir"] else None
     if directory and not directory.is_dir():
         raise UsageError(f"the game's directory, {directory}, is not a folder")

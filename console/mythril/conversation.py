@@ -13,7 +13,7 @@ from console.mythril.protocol import Command, Reply, parse_command, read_reply
 from console.wire.frame import Frame, Mark
 
 MAX_LOG = 400
-MAX_STEP_LINES = 200
+MAX_EXCHANGE_LINES = 200
 STDERR_LINES = 20
 MAX_ENTRY = 500
 
@@ -28,7 +28,9 @@ class Entry(NamedTuple):
 
 
 @dataclass
-class Step:
+class Exchange:
+    """One command, and what the game has said to it so far."""
+
     seq: int
     t: float
     title: str
@@ -53,16 +55,18 @@ class Step:
 
 @dataclass
 class Conversation:
+    """The state of one controller's talk with one game."""
+
     log: deque[Entry] = field(default_factory=lambda: deque(maxlen=MAX_LOG))
     stderr: deque[str] = field(default_factory=lambda: deque(maxlen=STDERR_LINES))
-    step: Step | None = None
-    last_order: str = ""
+    exchange: Exchange | None = None
+    last_change: str = ""
     """The latest command that could have changed the game."""
-    owed: int = 0
+    unanswered_pings: int = 0
     """PINGs that have had no PONG yet."""
     answers_on: str = ""
     """The link of the first PONG. Any on another link are copies."""
-    counted: bool = False
+    json_only: bool = False
     """The game has no word for PONG, and gives one JSON reply to each command."""
     combat: bool = False
     stalled: str = ""
@@ -77,33 +81,33 @@ class Conversation:
             return "stalled"
         if not self.answers_on:
             return "starting"
-        if self.step and not self.step.done and not self.step.routine:
-            return "waiting" if self.step.action == "WAIT" else "busy"
+        if self.exchange and not self.exchange.done and not self.exchange.routine:
+            return "waiting" if self.exchange.action == "WAIT" else "busy"
         return "combat" if self.combat else "ready"
 
     def apply(self, frame: Frame) -> Mark | None:
         if frame.dir == "note":
-            return self._noted(frame)
+            return self._on_note(frame)
         if frame.dir == "tx":
-            return self._sent(frame)
+            return self._on_sent(frame)
         if "-stderr-" in frame.link:
             self.stderr.append(self._write(frame, "stderr", _start_of(frame)))
             return None
         if frame.meta.get("eol") is False:
             return Mark(violation="the line was cut off")
-        return self._received(frame)
+        return self._on_received(frame)
 
-    def began(self) -> None:
+    def on_start(self) -> None:
         """A new game has started."""
         self.stderr.clear()
-        self.step, self.owed = None, 0
-        self.last_order = self.answers_on = self.stalled = self.ended = ""
-        self.counted = self.combat = self.crashed = False
+        self.exchange, self.unanswered_pings = None, 0
+        self.last_change = self.answers_on = self.stalled = self.ended = ""
+        self.json_only = self.combat = self.crashed = False
 
-    def finished(self, step: Step) -> None:
-        step.done = True
+    def on_finish(self, exchange: Exchange) -> None:
+        exchange.done = True
 
-    def pictured(self, frame: Frame, content: bytes) -> None:
+    def on_picture(self, frame: Frame, content: bytes) -> None:
         """A screenshot has come, not yet decoded."""
 
     def _write(self, frame: Frame, kind: str, text: str) -> str:
@@ -111,19 +115,19 @@ class Conversation:
         return self.log[-1].text
 
     def _finish(self, error: str = "") -> None:
-        if self.step and not self.step.done:
-            self.step.error = error or self.step.error
-            self.finished(self.step)
+        if self.exchange and not self.exchange.done:
+            self.exchange.error = error or self.exchange.error
+            self.on_finish(self.exchange)
 
-    def _noted(self, frame: Frame) -> Mark | None:
+    def _on_note(self, frame: Frame) -> Mark | None:
         kind, meta = frame.kind, frame.meta
         if meta.get("repeat") or "-stderr-" in frame.link:
             return None
         if kind == "connected" and meta.get("game"):
-            self.began()
+            self.on_start()
             self._write(frame, "start", "new game" if meta.get("launched") else "attached")
         elif kind == "picture":
-            self.pictured(frame, frame.data)
+            self.on_picture(frame, frame.data)
         elif kind in ("stalled", "failed"):
             text = self._write(frame, "trouble", _start_of(frame))
             self.stalled = text if kind == "stalled" else self.stalled
@@ -137,7 +141,7 @@ class Conversation:
             self._finish(self.ended if self.crashed else "")
         return None
 
-    def _sent(self, frame: Frame) -> Mark | None:
+    def _on_sent(self, frame: Frame) -> Mark | None:
         command, violation = None, ""
         try:
             command = parse_command(frame.data)
@@ -145,85 +149,89 @@ class Conversation:
             violation = str(error)
         if command and command.action == "PING":
             if not self.combat:
-                self.owed += 1
-            if self.step and not self.step.done and self.step.action != "PING":
+                self.unanswered_pings += 1
+            if self.exchange and not self.exchange.done and self.exchange.action != "PING":
                 return Mark(routine=True)
         self._finish()
         title = str(command) if command else _start_of(frame)
-        step = self.step = Step(frame.seq, frame.t, title, command, "routine" in frame.meta)
-        if step.action not in ("PING", "SCREENSHOT"):
-            self.last_order = title
-        if not step.routine:
+        exchange = self.exchange = Exchange(
+            frame.seq, frame.t, title, command, "routine" in frame.meta
+        )
+        if exchange.action not in ("PING", "SCREENSHOT"):
+            self.last_change = title
+        if not exchange.routine:
             self._write(frame, "sent", title)
         if self.combat and not (command and command.works_in_combat):
             self._finish()
-        return Mark(violation=violation, routine=step.routine)
+        return Mark(violation=violation, routine=exchange.routine)
 
-    def _received(self, frame: Frame) -> Mark | None:
-        step = self.step
+    def _on_received(self, frame: Frame) -> Mark | None:
+        exchange = self.exchange
         # A picture may trail its PONG, as the earlier game takes it on the next drawing.
-        wants_picture = bool(step and step.action == "SCREENSHOT" and not step.picture)
+        wants_picture = bool(exchange and exchange.action == "SCREENSHOT" and not exchange.picture)
         reply = read_reply(frame.data, wants_picture)
         if reply.kind == "pong" or self._stands_for_pong(reply):
-            return self._ponged(frame, reply)
+            return self._on_pong(frame, reply)
         if reply.kind == "picture":
-            self.pictured(frame, reply.content)
+            self.on_picture(frame, reply.content)
         is_picture = wants_picture and reply.kind in ("picture", "path")
-        if step and not is_picture and (step.done or step.action == "PING"):
-            step = None
+        if exchange and not is_picture and (exchange.done or exchange.action == "PING"):
+            exchange = None
         refusal = reply.text if reply.kind == "refusal" else ""
-        if reply.text and (refusal or not (step and step.routine)):
+        if reply.text and (refusal or not (exchange and exchange.routine)):
             self._write(frame, "refusal" if refusal else "reply", reply.text)
-        if step:
-            step.picture = reply if is_picture else step.picture
-            self._add_line(step, reply)
+        if exchange:
+            exchange.picture = reply if is_picture else exchange.picture
+            self._add_line(exchange, reply)
         if reply.text == "Combat started!":
-            self.combat, self.owed = True, 0
+            self.combat, self.unanswered_pings = True, 0
             self._finish()
         return Mark(
-            answers=step.seq if step else None,
+            answers=exchange.seq if exchange else None,
             error=refusal,
             violation="the line is not UTF-8" if "\ufffd" in reply.text else "",
-            routine=bool(step and step.routine and step.action == "PING"),
+            routine=bool(exchange and exchange.routine and exchange.action == "PING"),
         )
 
-    def _add_line(self, step: Step, reply: Reply) -> None:
-        step.replied = step.replied or reply.kind != "text"
-        if reply.text and len(step.lines) < MAX_STEP_LINES:
-            step.lines.append(reply.text)
+    def _add_line(self, exchange: Exchange, reply: Reply) -> None:
+        exchange.replied = exchange.replied or reply.kind != "text"
+        if reply.text and len(exchange.lines) < MAX_EXCHANGE_LINES:
+            exchange.lines.append(reply.text)
         if reply.kind == "refusal":
-            step.error = step.error or reply.text
+            exchange.error = exchange.error or reply.text
         # In combat the game drops PINGs, so these lines end a command instead.
-        if not self.owed and (reply.text.endswith("'s turn.") or reply.kind == "refusal"):
+        if not self.unanswered_pings and (
+            reply.text.endswith("'s turn.") or reply.kind == "refusal"
+        ):
             self._finish()
 
     def _stands_for_pong(self, reply: Reply) -> bool:
-        if reply.kind != "verdict" or not (self.step and self.owed):
+        if reply.kind != "verdict" or not (self.exchange and self.unanswered_pings):
             return False
         if not self.answers_on:
-            self.counted = True
-        return self.counted and (self.step.action == "PING" or self.step.replied)
+            self.json_only = True
+        return self.json_only and (self.exchange.action == "PING" or self.exchange.replied)
 
-    def _ponged(self, frame: Frame, reply: Reply) -> Mark:
-        if self.counted and reply.kind == "pong":
+    def _on_pong(self, frame: Frame, reply: Reply) -> Mark:
+        if self.json_only and reply.kind == "pong":
             # What was taken for the first PONG was a log line, and this is the true one.
-            self.counted = False
+            self.json_only = False
             return Mark(routine=True)
         self.answers_on = self.answers_on or frame.link
-        step = self.step
-        if frame.link != self.answers_on or step is None:
+        exchange = self.exchange
+        if frame.link != self.answers_on or exchange is None:
             return Mark(routine=True)
         if self.combat or self.stalled:
             self._write(frame, "start", "answering again")
-        was_owed, self.owed = self.owed, max(self.owed - 1, 0)
+        unanswered, self.unanswered_pings = self.unanswered_pings, max(self.unanswered_pings - 1, 0)
         self.combat, self.stalled = False, ""
-        asked = step.action == "PING" and not step.routine
+        asked = exchange.action == "PING" and not exchange.routine
         if asked:
-            step.lines.append(self._write(frame, "reply", reply.text))
-        timed = was_owed == 1 and not step.done and step.action != "WAIT"
-        if was_owed == 1:
+            exchange.lines.append(self._write(frame, "reply", reply.text))
+        timed = unanswered == 1 and not exchange.done and exchange.action != "WAIT"
+        if unanswered == 1:
             self._finish()
-        return Mark(answers=step.seq if timed else None, routine=not asked)
+        return Mark(answers=exchange.seq if timed else None, routine=not asked)
 
 
 def _start_of(frame: Frame) -> str:

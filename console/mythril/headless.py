@@ -14,11 +14,11 @@ from console.headless import Session
 from console.mythril import stdin
 from console.mythril.agents.gemini import Gemini
 from console.mythril.agents.jules import Jules
-from console.mythril.agents.loop import Agent, Overseer, Said, converse
-from console.mythril.client import Client
+from console.mythril.agents.loop import Agent, Approver, Remark, run_agent
+from console.mythril.client import MythrilClient
 from console.mythril.config import load_config
 from console.mythril.options import GEMINI, OPTIONS
-from console.mythril.pictures import Album
+from console.mythril.pictures import OutputFolder
 from console.mythril.protocol import Command
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
@@ -40,7 +40,7 @@ async def run(args: argparse.Namespace, session: Session) -> int:
         raise UsageError("the output folder cannot be the baselines' folder too")
     if args.report and args.report.resolve() == path.resolve():
         raise UsageError("the report would overwrite the script")
-    runner = Runner(client, _album(args.out), baselines, args.update_baselines)
+    runner = Runner(client, _output(args.out), baselines, args.update_baselines)
     for warning in dict.fromkeys(step.warning for step in steps if isinstance(step, Command)):
         if warning:
             session.warn(warning)
@@ -69,19 +69,21 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
         else:
             gemini = Gemini(options["agent-command"], options["agent-timeout"])
             adapter = stack.enter_context(gemini)
-        runner = Runner(client, _album(out) if out else None)
+        runner = Runner(client, _output(out) if out else None)
         report = stack.enter_context(_reporting(args.report, f"Mythril: {args.goal}"))
         # Jules hears each result in its next prompt.
         narrated = not isinstance(adapter, Jules)
         async with client:
-            events = converse(adapter, runner, args.goal, options["max-steps"], _Warner(session))
+            events = run_agent(
+                adapter, runner, args.goal, options["max-steps"], _WarningApprover(session)
+            )
             async for event in events:
                 if isinstance(event, Outcome):
                     words = _in_words(event) if narrated else None
                     session.emit({"event": "step", **event.as_json()}, words)
                     if report:
                         await asyncio.to_thread(report.add, event)
-                elif isinstance(event, Said):
+                elif isinstance(event, Remark):
                     words = f"{adapter.name}: {event.text}" if narrated else None
                     kind = "refused" if event.mistake else "said"
                     session.emit({"event": kind, "text": event.text}, words)
@@ -104,7 +106,7 @@ async def mcp(args: argparse.Namespace, session: Session) -> int:
     return 0
 
 
-class _Warner(Overseer):
+class _WarningApprover(Approver):
     def __init__(self, session: Session) -> None:
         self._session = session
 
@@ -146,15 +148,15 @@ def _options(args: argparse.Namespace) -> Options:
     return {o.name: o.default if given[o.name] is None else given[o.name] for o in OPTIONS}
 
 
-def _client(args: argparse.Namespace, session: Session) -> Client:
+def _client(args: argparse.Namespace, session: Session) -> MythrilClient:
     options = _options(args)
     config = load_config(options["mythril"], options, args.seed)
-    return Client(config, timeout=args.timeout, journal=session.journal)
+    return MythrilClient(config, timeout=args.timeout, journal=session.journal)
 
 
-def _album(folder: Path) -> Album:
+def _output(folder: Path) -> OutputFolder:
     make_folder(folder)
-    return Album(folder)
+    return OutputFolder(folder)
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from console.mythril.conversation import Conversation, Step
+from console.mythril.conversation import Conversation, Exchange
 from console.mythril.protocol import SCREENSHOT, Command
 from console.wire.frame import Frame, Mark
 
@@ -44,9 +44,14 @@ class Model(Conversation):
 
     def script(self) -> list[Command]:
         """The steps so far, with the one that stalled or crashed the game, if one did."""
-        step = self.step
-        if step and step.command and step.error and step.error in (self.stalled, self.ended):
-            return self.history if step.routine else [*self.history, step.command]
+        exchange = self.exchange
+        if (
+            exchange
+            and exchange.command
+            and exchange.error
+            and exchange.error in (self.stalled, self.ended)
+        ):
+            return self.history if exchange.routine else [*self.history, exchange.command]
         return self.history
 
     def apply(self, frame: Frame) -> Mark | None:
@@ -58,30 +63,40 @@ class Model(Conversation):
             done, total = frame.meta.get("done"), frame.meta.get("total")
             at_work = isinstance(done, int) and isinstance(total, int)
             self.job = Job(frame.text[:80], done or 0, total or 0) if at_work else None
-        elif kind == "failed" and self.step and self.film and self.film[-1].seq > self.step.seq:
+        elif (
+            kind == "failed"
+            and self.exchange
+            and self.film
+            and self.film[-1].seq > self.exchange.seq
+        ):
             self.cause = self.film.pop().cause
         return super().apply(frame)
 
-    def began(self) -> None:
-        super().began()
+    def on_start(self) -> None:
+        super().on_start()
         self.history, self.cause = [], "start"
 
-    def finished(self, step: Step) -> None:
-        super().finished(step)
-        command = step.command
-        if command is None or step.routine or step.error or command.action in ("PING", "EXIT"):
+    def on_finish(self, exchange: Exchange) -> None:
+        super().on_finish(exchange)
+        command = exchange.command
+        if (
+            command is None
+            or exchange.routine
+            or exchange.error
+            or command.action in ("PING", "EXIT")
+        ):
             return
         if len(self.history) < MAX_HISTORY:
-            self.history.append(SCREENSHOT if step.action == "SCREENSHOT" else command)
+            self.history.append(SCREENSHOT if exchange.action == "SCREENSHOT" else command)
         if command.action != "SCREENSHOT":
-            self.cause = f"wait {command.subject}" if step.action == "WAIT" else command.subject
+            self.cause = f"wait {command.subject}" if exchange.action == "WAIT" else command.subject
 
-    def pictured(self, frame: Frame, content: bytes) -> None:
+    def on_picture(self, frame: Frame, content: bytes) -> None:
         film = self.film
         number = film[-1].number + 1 if film else 1
         if film and not self.cause and content == film[-1].content:
             return
-        cause = self.cause or ("refresh" if self.step and self.step.routine else "later")
+        cause = self.cause or ("refresh" if self.exchange and self.exchange.routine else "later")
         self.cause = ""
         # A game that animates must not push every click off the film.
         if film and cause == film[-1].cause == "refresh":

@@ -104,7 +104,7 @@ def open_png(png: bytes) -> "Image":
 
 @functools.lru_cache(maxsize=1)
 def decoded(content: bytes) -> "Image":
-    """A new screenshot is checked, drawn and shrunk, and this decodes it once for all three."""
+    """A reply's image. The last is kept, since a new one is checked, drawn and shrunk in turn."""
     return open_png(png_of(content))
 
 
@@ -159,7 +159,7 @@ def remove_link(path: Path) -> None:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
 
 
-class Album:
+class OutputFolder:
     """The output folder of one run. No two of its pictures get the same name."""
 
     def __init__(self, folder: Path) -> None:
@@ -179,7 +179,7 @@ class Album:
 def compare(
     before: "Image", after: "Image", masks: Sequence[Box] = (), noise: int = 0
 ) -> Difference:
-    """A pixel has changed if red, green or blue differs by more than `noise`."""
+    """The pixels outside the masks whose red, green or blue differs by more than `noise`."""
     from PIL import Image, ImageChops
 
     if before.size != after.size:

@@ -10,14 +10,16 @@ from msgspec.structs import replace
 
 from console.errors import LinkError
 from console.mythril import pictures, protocol
-from console.mythril.client import Client, GameLost
-from console.mythril.pictures import Album, BadPicture
+from console.mythril.client import GameLost, MythrilClient
+from console.mythril.pictures import BadPicture, OutputFolder
 from console.mythril.protocol import Command
 from console.mythril.script import Compare, ExpectLog, Restart, Step
 
 
 @dataclass
 class Outcome:
+    """How one step went."""
+
     step: Step
     number: int
     lines: Sequence[str] = ()
@@ -45,24 +47,24 @@ class Outcome:
 
 
 class Runner:
-    """With no album, pictures are not saved."""
+    """Runs steps on a game. With no output folder, pictures are not saved."""
 
     def __init__(
         self,
-        client: Client,
-        album: Album | None = None,
+        client: MythrilClient,
+        output: OutputFolder | None = None,
         baselines: Path = Path("baselines"),
         update_baselines: bool = False,
     ) -> None:
         self.client = client
-        self._album = album
+        self._output = output
         self._baselines = baselines
         self._update = update_baselines
 
     async def run(
         self, steps: Sequence[Step], permits: Callable[[Step], Awaitable[bool]] | None = None
     ) -> AsyncIterator[Outcome]:
-        """A failed step does not stop the run. A lost game does, unless a RESTART comes next."""
+        """Yield each step's outcome. Only a lost game ends the run, unless a RESTART comes next."""
         self.client.skip_log()
         for number, step in enumerate(steps, 1):
             if permits and not await permits(step):
@@ -93,8 +95,8 @@ class Runner:
 
     async def _send(self, command: Command, outcome: Outcome) -> None:
         path = None
-        if command.action == "SCREENSHOT" and self._album:
-            path = self._album.place(command.filename)
+        if command.action == "SCREENSHOT" and self._output:
+            path = self._output.place(command.filename)
             command = replace(command, filename=path.name)
             # In path mode the game itself writes there, and would follow a link.
             pictures.remove_link(path)
@@ -122,9 +124,13 @@ class Runner:
         elif not path.exists():
             outcome.error = f"there is no baseline {path}; updating the baselines makes it"
         else:
-            await pictures.off_loop(self._judge, step, path, outcome.picture, outcome)
+            await pictures.off_loop(
+                self._compare_with_baseline, step, path, outcome.picture, outcome
+            )
 
-    def _judge(self, step: Compare, path: Path, picture: bytes, outcome: Outcome) -> None:
+    def _compare_with_baseline(
+        self, step: Compare, path: Path, picture: bytes, outcome: Outcome
+    ) -> None:
         outcome.baseline = pictures.read_png(path)
         before, after = pictures.open_png(outcome.baseline), pictures.open_png(picture)
         found = pictures.compare(before, after, step.masks, step.noise)
@@ -136,7 +142,7 @@ class Runner:
             outcome.remark = words if found.percent else f"the same as {step.baseline}"
             return
         outcome.error = words
-        if self._album and outcome.difference:
-            marked = self._album.place(f"{path.stem}-difference")
+        if self._output and outcome.difference:
+            marked = self._output.place(f"{path.stem}-difference")
             pictures.save_png(marked, outcome.difference)
             outcome.files["difference"] = marked

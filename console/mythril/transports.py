@@ -23,14 +23,14 @@ from console.wire.tcp import LineLink
 
 SYSTEM = "mythril"
 SANDBOX_GAME = "console.mythril.sandbox.game:Game"
-KNOCK_SECONDS = 0.05
+RETRY_SECONDS = 0.05
 # A process that dies closes its socket first, and its exit status says more.
-DYING_SECONDS = 1.0
+EXIT_STATUS_SECONDS = 1.0
 _BANNER = re.compile(re.escape(f"{BANNER}{LOOPBACK}:").encode() + rb"(\d{1,5})")
 
 
 class Transport:
-    """Every line, in either direction and by any route, reaches `on_frame` as a frame."""
+    """A route to a game. Every line, in either direction, reaches `on_frame` as a frame."""
 
     launched = True
     """The game is ours to end. False for one that we attached to."""
@@ -91,17 +91,17 @@ class Stdio(Transport):
         return list(self.link.stderr_tail)
 
     def _make_link(self) -> Link:
-        return ProcessLink(self._journal, SYSTEM, on_frame=self._heard)
+        return ProcessLink(self._journal, SYSTEM, on_frame=self._received)
 
     def _sandbox_flags(self) -> list[str]:
         return []
 
-    def _heard(self, frame: Frame) -> None:
+    def _received(self, frame: Frame) -> None:
         self._on_frame(frame)
 
 
-class _KnockingLink(LineLink):
-    """Refusals while a game is still starting are no news, so they are not recorded."""
+class _RetriedLink(LineLink):
+    """A link that is tried until the game listens, and so records no refusals."""
 
     def record(self, direction: Direction, data: bytes, **meta: Any) -> Frame:
         if meta.get("kind") == "unreachable":
@@ -110,7 +110,7 @@ class _KnockingLink(LineLink):
 
 
 class LaunchedSocket(Stdio):
-    """Commands go to the game's port or pipe. Replies may come there or on its stdout."""
+    """A game of ours that listens on a port or pipe. Replies may come there or on its stdout."""
 
     _socket: LineLink | None = None
     _place: Address | Path | None = None
@@ -123,7 +123,7 @@ class LaunchedSocket(Stdio):
         elif config.game or config.tcp_port:
             self._place = Address(LOOPBACK, config.tcp_port or DEFAULT_PORT)
         await super().open(timeout)
-        socket = _KnockingLink(self._journal, SYSTEM, f"{SYSTEM}-socket", self._heard_on_socket)
+        socket = _RetriedLink(self._journal, SYSTEM, f"{SYSTEM}-socket", self._received_on_socket)
         deadline = self._journal.now() + timeout
         while not self.link.closed:
             if self._place:
@@ -136,7 +136,7 @@ class LaunchedSocket(Stdio):
                     f"the game did not listen on {self._place or 'a port'} in {timeout:g} s; "
                     "unless it is changed, the real game hears only stdio"
                 )
-            await asyncio.sleep(KNOCK_SECONDS)
+            await asyncio.sleep(RETRY_SECONDS)
 
     def send(self, line: bytes, **meta: Any) -> None:
         if self._socket is None:
@@ -157,17 +157,17 @@ class LaunchedSocket(Stdio):
             return [f"--pipe={self._place}"]
         return [f"--port={self._config.tcp_port}"]
 
-    def _heard(self, frame: Frame) -> None:
+    def _received(self, frame: Frame) -> None:
         # The sandbox says which port it took.
         if not self._socket and frame.dir == "rx" and (port := _BANNER.fullmatch(frame.data)):
             self._place = Address(LOOPBACK, min(int(port[1]), 65535))
         self._on_frame(frame)
 
-    def _heard_on_socket(self, frame: Frame) -> None:
+    def _received_on_socket(self, frame: Frame) -> None:
         if frame.kind == "closed" and not self.link.closed:
             reason = frame.text
             asyncio.get_running_loop().call_later(
-                DYING_SECONDS, lambda: self.link.close(reason, failed=True)
+                EXIT_STATUS_SECONDS, lambda: self.link.close(reason, failed=True)
             )
         self._on_frame(frame)
 

@@ -32,7 +32,7 @@ def recent_parts() -> list[tuple[Path, os.stat_result]]:
 
 
 class RotatingFiles:
-    """Each part starts with the lasting notes of the open links, so it opens by itself."""
+    """A recording in parts. Each starts with the open links' lasting notes, so it opens alone."""
 
     def __init__(self, limit: int) -> None:
         self.path = recordings_folder()

@@ -19,7 +19,7 @@ STDERR_LINES = 20
 
 
 class ProcessLink(StreamLink, Child):
-    """`link = ProcessLink(journal, system, label, on_frame)`, then `await link.start(argv)`.
+    """A link to a child process, which `await link.start(argv)` starts.
 
     The `closed` note comes after the last output and carries the exit `status`. The link named
     `<label>-stderr-N` is announced by a `connected` note with `stderr_of`, and its frames do not

@@ -43,10 +43,10 @@ def _watcher() -> subprocess.Popen[bytes]:
 
 
 def _tell_watcher(line: str) -> None:
-    lifeline = _watcher().stdin
-    assert lifeline
+    pipe = _watcher().stdin
+    assert pipe
     with contextlib.suppress(BrokenPipeError):
-        lifeline.write(f"{line}\n".encode())
+        pipe.write(f"{line}\n".encode())
 
 
 class Child(asyncio.SubprocessProtocol):

@@ -13,6 +13,7 @@ from pathlib import Path
 from PIL import Image
 
 from console.mythril.client import Client, Config
+from tests.support import PATIENCE
 
 # `body` runs for each line. Unless it says `continue`, a PING or an EXIT is then obeyed.
 PROGRAM = """\
@@ -59,7 +60,7 @@ def game_saying(folder, action, *lines):
     return game(folder, body, 'lines = json.load(open(here + "/lines.json"))')
 
 
-def client_of(command, timeout=10, **settings):
+def client_of(command, timeout=PATIENCE, **settings):
     return Client(Config(command, **settings), timeout=timeout)
 
 

@@ -76,7 +76,6 @@ async def test_gemini_from_goal_to_done(tmp_path):
     events = [each.get("action") or each["event"] for each in result.objects]
     assert events == ["SCREENSHOT", "said", "refused", "CLICK_BUTTON", "SCREENSHOT", "said", "end"]
     assert (result.status, result.objects[-1]["reason"]) == (0, "done")
-    assert [each["action"] for each in heard(tmp_path)][-1] == "EXIT"
 
     first, second = calls(tmp_path)
     assert first["session_id"] == second["resume"]
@@ -240,7 +239,7 @@ async def test_mcp_ends_on_a_signal_while_its_input_is_open(tmp_path):
             assert "result" in json.loads(await server.stdout.readline())
     server.send_signal(signal.SIGTERM)
     try:
-        await until(lambda: server.returncode is not None, timeout=10)
+        await until(lambda: server.returncode is not None)
     finally:
         server.stdin.close()
     assert (await server.wait(), survivors(tmp_path)) == (0, [])

@@ -25,7 +25,7 @@ from tests.mythril.games import (
     survivors,
     uri,
 )
-from tests.support import until
+from tests.support import PATIENCE, until
 
 
 @pytest.fixture
@@ -61,7 +61,8 @@ async def test_a_bad_picture_is_a_clear_error_and_the_next_command_works(tmp_pat
         assert (await client.screenshot()).picture == png()
 
 
-async def test_the_earlier_dialect_in_both_screenshot_modes(tmp_path):
+async def test_the_earlier_dialect_in_both_screenshot_modes(tmp_path, monkeypatch):
+    monkeypatch.setattr(client_module, "LATE_PICTURE_SECONDS", PATIENCE)
     body = f"""
         if action == "SCREENSHOT":
             say(f"Taking screenshot: {{args['filename']}} (inline: {{args['inline']}})")
@@ -122,12 +123,12 @@ async def test_a_json_log_line_is_not_taken_for_the_first_pong(tmp_path):
 
 
 async def test_a_wait_is_busy_and_not_stalled(tmp_path, quick_heart):
-    body = 'if action == "WAIT": time.sleep(args["seconds"])'
-    async with client_of(game(tmp_path, body), timeout=1) as client:
-        waiting = asyncio.create_task(client.wait(1.2))
-        await until(lambda: client.health == "waiting")
-        assert (await waiting).ok
-        assert client.health == "ready"
+    async with client_of(game(tmp_path, 'if action == "WAIT": hang()')) as client:
+        client.timeout = 0.01
+        waiting = asyncio.create_task(client.wait(600))
+        await until(lambda: heard(tmp_path))
+        assert not await client.until(lambda: client.health != "waiting", 0.1)
+        waiting.cancel()
 
 
 async def test_a_stall_names_its_command_and_nothing_more_is_sent_until_it_lifts(tmp_path):
@@ -174,7 +175,7 @@ async def test_a_slow_start_has_a_timeout_of_its_own(tmp_path):
     async with client_of(command, timeout=0.1):
         pass
     with pytest.raises(GameLost, match="--start-timeout"):
-        await client_of(command, start_timeout=0.2).restart()
+        await client_of(game(tmp_path, start="hang()"), start_timeout=0.2).restart()
     assert not survivors(tmp_path)
 
 
@@ -225,11 +226,16 @@ async def test_a_crash_while_a_line_is_expected(tmp_path):
             await client.expect("Gold", 30)
 
 
-async def test_a_cancelled_command_keeps_its_own_replies():
-    async with Client(Config(transport="direct")) as client:
-        waiting = asyncio.create_task(client.wait(0.2))
-        await until(lambda: client.health == "waiting")
-        waiting.cancel()
+async def test_a_cancelled_command_keeps_its_own_replies(tmp_path):
+    body = """
+        while target and not os.path.exists(here + "/go"): time.sleep(0.01)
+        if target: say("Clicking button: " + target)
+    """
+    async with client_of(game(tmp_path, body)) as client:
+        clicking = asyncio.create_task(client.click("Jobs"))
+        await until(lambda: heard(tmp_path))
+        clicking.cancel()
+        (tmp_path / "go").touch()
         assert (await client.click("Shop")).lines == ["Clicking button: Shop"]
 
 
@@ -250,11 +256,17 @@ STUBBORN = """
 """
 
 
-async def test_stopping_is_exit_and_then_signals_to_the_whole_group(tmp_path, monkeypatch):
+async def test_a_game_is_first_asked_to_exit(tmp_path, monkeypatch):
+    monkeypatch.setattr(client_module, "EXIT_SECONDS", PATIENCE)
+    async with client_of(game(tmp_path)):
+        pass
+    assert heard(tmp_path) == [{"action": "EXIT"}]
+
+
+async def test_a_game_that_ignores_exit_is_ended_with_its_whole_group(tmp_path, monkeypatch):
     monkeypatch.setattr(client_module, "EXIT_SECONDS", 0.2)
     async with client_of(game(tmp_path, 'if action == "EXIT": continue', STUBBORN)):
         assert len(survivors(tmp_path)) == 2
-    assert heard(tmp_path) == [{"action": "EXIT"}]
     await until(lambda: not survivors(tmp_path))
 
 

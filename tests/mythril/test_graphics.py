@@ -115,8 +115,10 @@ def test_kitty_is_detected_and_the_picture_leaves_with_its_tab(tmp_path, monkeyp
 
 
 def test_sixel_fills_its_cells_and_is_sent_again_after_text(tmp_path):
-    with Terminal(mythril_tab(tmp_path, "--graphics", "sixel"), (80, 24)) as terminal:
+    held = ["sh", "-c", 'read line; exec "$@"', "sh", *mythril_tab(tmp_path, "--graphics", "sixel")]
+    with Terminal(held, (80, 24)) as terminal:
         fcntl.ioctl(terminal.fd, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 640, 384))
+        terminal.send("enter")
         row, column, *picture = SIXEL.search(written(terminal, SIXEL)).groups()
         assert (row, column, *picture[:2]) == (b"3", b"1", b"448", b"272")
         assert_halves(decode_sixel(*picture))

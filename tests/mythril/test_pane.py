@@ -5,7 +5,7 @@ import pytest
 
 from console.mythril import pictures
 from console.mythril.script import parse_script
-from console.mythril.tab.picture_renderer import Print
+from console.mythril.tab.picture_renderer import Rendered
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, game_saying, heard, png, script, survivors, uri
 from tests.support import console
@@ -47,17 +47,17 @@ def picture_cells(person):
     return cells
 
 
-async def developed(person):
+async def rendered(person):
     """Wait until the picture on screen is the one that the tab's state asks for."""
     pane = person.pane
 
     def ready():
         pane.redraw()
-        return isinstance(pane.prints.made, Print) and not pane.prints._working
+        return isinstance(pane.renders.made, Rendered) and not pane.renders.working
 
     await person.until(ready)
     await person.pilot.pause()
-    return pane.prints.made
+    return pane.renders.made
 
 
 def said(person):
@@ -93,13 +93,13 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
     async def clicked(x, y):
         count = len(heard(tmp_path))
         await person.click(x, y)
-        await person.until(lambda: heard(tmp_path)[count:] and not person.pane._waiting)
+        await person.until(lambda: heard(tmp_path)[count:] and not person.pane.sender.waiting)
         await person.press("~")
-        await developed(person)
+        await rendered(person)
         return tuple(heard(tmp_path)[count]["args"].values())
 
     def bounds():
-        view, (left, top) = person.pane.prints.made.viewport, person.pane.region.offset
+        view, (left, top) = person.pane.renders.made.viewport, person.pane.region.offset
         left, top = left + view.left, top + view.top
         return left, top, left + view.columns - 1, top + view.rows - 1
 
@@ -110,7 +110,7 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
         for size in ((40, 60), (30, 45)):
             await person.pilot.resize_terminal(*size)
             await person.until(lambda size=size: person.pane.size.width == size[0])
-            await developed(person)
+            await rendered(person)
             left, top, right, bottom = bounds()
             across, down = 800 / (right - left + 1), 480 / (bottom - top + 1)
             assert (right - left + 1, down) == (size[0], pytest.approx(2 * across, rel=0.06))
@@ -138,13 +138,13 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
 
         await person.run("point 400 240")
         await person.press("z")
-        await developed(person)
+        await rendered(person)
         left, top, right, bottom = bounds()
         rows = bottom - top + 1
         assert await clicked(left, top) == (385, pytest.approx(240 - rows, abs=2))
         assert await clicked(right, bottom) == (414, pytest.approx(240 + rows, abs=2))
         await person.press(*"L" * 70, *"J" * 30)
-        await developed(person)
+        await rendered(person)
         assert await clicked(right, bottom) == (799, 479)
 
 
@@ -158,7 +158,9 @@ async def test_the_crosshair_reads_a_pixel_and_the_real_games_refusal_is_explain
         assert heard(tmp_path)[-1]["args"] == {"x": 386, "y": 212}
 
 
-async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path):
+async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path, monkeypatch):
+    # No heartbeat may meet the short timeout.
+    monkeypatch.setattr("console.mythril.client.HEARTBEAT_SECONDS", 600)
     async with tab("--mythril", game(tmp_path, GAME)) as person:
         await person.sees("#1 start")
         await person.press("enter")
@@ -166,11 +168,11 @@ async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path):
         for answer in "ny":
             await person.run("click pause")
             await person.sees("Only its own window")
-            person.pane.client.timeout = 0.5 if answer == "y" else 10
+            person.pane.sender.client.timeout = 0.5 if answer == "y" else 10
             await person.press(answer)
             await person.until(lambda: person.pane.shown)
         await person.sees("stalled after CLICK_BUTTON Pause")
-        person.pane.client.timeout = 10
+        person.pane.sender.client.timeout = 10
         await person.run("save-script s.json")
         saved, wanted = tmp_path / "s.json", script(click("Collect"), click("Pause"))
         await person.until(lambda: saved.exists() and saved.read_bytes() == wanted)
@@ -226,7 +228,7 @@ async def test_a_bad_picture_leaves_the_last_good_one(tmp_path, monkeypatch):
         await person.sees("#1 start")
         await person.run("auto-refresh 0.1")
         await person.sees("#2 ")
-        assert (await developed(person)).image.getpixel((0, 0)) == (0, 0, 255)
+        assert (await rendered(person)).image.getpixel((0, 0)) == (0, 0, 255)
     assert threads
     assert threading.main_thread() not in threads
 
@@ -255,9 +257,9 @@ async def test_own_buttons_are_kept_and_pictures_saved_and_opened(tmp_path, monk
 async def test_steps_by_hand_become_a_script_that_runs_in_the_tab(tmp_path):
     async with tab("--transport", "direct") as person:
         await person.connected()
-        for line in ("click Next Day", "wait 0", "screenshot"):
+        for count, line in enumerate(("click Next Day", "wait 0", "screenshot"), 1):
             await person.run(line)
-            await person.until(lambda: not person.pane._waiting)
+            await person.until(lambda count=count: len(person.pane.live.history) == count)
         await person.run("save-script s.json")
         await person.sees("Saved 3 steps")
         saved = (tmp_path / "s.json").read_text()
@@ -289,7 +291,7 @@ async def test_a_person_oversees_an_agent(tmp_path):
         await person.connected()
         await person.press("O")
         await person.run("agent Look around")
-        await person.until(lambda: person.pane.oversight.proposal)
+        await person.until(lambda: person.pane.script_commands.approval.proposal)
         await person.run("feedback Mind the gold")
         await person.press("~")
         await person.sees("Next: CLICK_BUTTON Jobs")
@@ -315,7 +317,7 @@ async def test_stopping_an_agent_ends_its_process(tmp_path):
         await person.run("agent Think")
         await person.until(lambda: calls(tmp_path))
         await person.press("x")
-        await person.sees("Buttons")
+        await person.until(lambda: not person.pane.script_commands.working)
         assert not survivors(tmp_path)
 
 
@@ -325,6 +327,7 @@ async def test_a_recording_shows_a_path_screenshot_whose_file_has_gone(tmp_path)
     async with tab("--mythril", command, "--record", "r.jsonl") as person:
         await person.sees("#1 start")
         await person.press("5")
+        await person.until(lambda: person.pane and person.pane.system == "wire")
         await person.run('raw mythril {"action": null}')
         await person.sees("nulls jam the game")
         await person.run('raw mythril {"action": "ping"}')
@@ -334,4 +337,4 @@ async def test_a_recording_shows_a_path_screenshot_whose_file_has_gone(tmp_path)
         await person.until(lambda: person.shared.past and person.shared.past.source.end > 8)
         await person.press("}")
         await person.sees("#1 start")
-        assert (await developed(person)).image.getpixel((799, 0)) == (0, 0, 255)
+        assert (await rendered(person)).image.getpixel((799, 0)) == (0, 0, 255)

@@ -28,13 +28,13 @@ async def test_every_harmless_button_and_a_point_change_the_picture():
 
 
 def test_a_point_reaches_buttons_and_closes_a_dialog():
-    valley = Game().valley
-    assert [valley.touch(x + 5, y + 5) for x, y, *_ in BUTTON_PLACES.values()] == list(
+    world = Game().world
+    assert [world.click_at(x + 5, y + 5) for x, y, *_ in BUTTON_PLACES.values()] == list(
         BUTTON_PLACES
     )
-    valley.open("Shop")
-    valley.touch(*close_box(valley.panels[0][1])[:2])
-    assert not valley.panels
+    world.open("Shop")
+    world.click_at(*close_box(world.panels[0][1])[:2])
+    assert not world.panels
 
 
 async def test_the_seed_decides_the_picture():

@@ -11,7 +11,7 @@ from console.mythril.options import LAUNCH, TRANSPORTS
 from console.wire.address import Address
 from tests.mythril.games import client_of, game, opened, survivors
 from tests.peers import refusing
-from tests.support import sandbox
+from tests.support import PATIENCE, sandbox
 
 # As the real game does it: one client, once, and a socket file that is left behind.
 LISTENING = """
@@ -63,7 +63,8 @@ async def test_replies_may_come_on_the_socket_or_on_stdout(route, tmp_path, pipe
     assert not list(pipes.iterdir())
 
 
-async def test_a_crash_behind_a_socket_gives_its_exit_status(tmp_path):
+async def test_a_crash_behind_a_socket_gives_its_exit_status(tmp_path, monkeypatch):
+    monkeypatch.setattr("console.mythril.transports.EXIT_STATUS_SECONDS", PATIENCE)
     command = game(tmp_path, "if target: sys.exit(9)", LISTENING.format(route="socket"))
     async with client_of(command, transport="pipe") as client:
         with pytest.raises(GameLost, match="status 9"):

@@ -51,7 +51,7 @@ class _Run(Child):
 
 
 class Gemini:
-    """`with Gemini(command, timeout) as agent:` keeps one conversation."""
+    """Gemini CLI as an agent. `with Gemini(command, timeout) as agent:` keeps one conversation."""
 
     name = "Gemini CLI"
     watches = True

@@ -1,4 +1,4 @@
-"""Jules runs us in its own shell, so it is a conversation on our stdin and stdout."""
+"""The Jules adapter: a conversation on our stdin and stdout, as Jules runs us in its shell."""
 
 import re
 

@@ -39,8 +39,8 @@ class Agent(Protocol):
         """Pass on the picture of a screenshot that was just taken."""
 
 
-class Overseer:
-    """Whoever watches a run. This one lets everything through."""
+class Approver:
+    """Decides whether each of an agent's commands may run. This one lets everything through."""
 
     async def permits(self, command: Command) -> bool:
         return True
@@ -50,7 +50,7 @@ class Overseer:
         return []
 
 
-class Said(NamedTuple):
+class Remark(NamedTuple):
     text: str
     mistake: bool = False
 
@@ -67,12 +67,15 @@ class End(NamedTuple):
         return f"The agent {verdict} after {counted(self.steps, 'step')}."
 
 
-async def converse(
-    agent: Agent, runner: Runner, goal: str, max_steps: int, overseer: Overseer
-) -> AsyncIterator[Said | Outcome | End]:
-    """The last event is an `End`. Each command is a step, and so is a turn without a valid one."""
+async def run_agent(
+    agent: Agent, runner: Runner, goal: str, max_steps: int, approver: Approver
+) -> AsyncIterator[Remark | Outcome | End]:
+    """Yield what the agent says and does, and last an `End`.
+
+    Each command is a step, and so is a turn without a valid one.
+    """
     news = [BRIEFING, f"You may give {max_steps} commands.", f"The goal: {goal}"]
-    steps, seen, advice = 0, False, await overseer.feedback()
+    steps, seen, advice = 0, False, await approver.feedback()
     while True:
         if agent.watches and not seen and runner.client.health != "combat":
             yield (outcome := await _take(agent, runner, protocol.SCREENSHOT, steps))
@@ -80,17 +83,17 @@ async def converse(
         news += [f"The person watching says: {each}" for each in advice]
         answer = await agent.get_commands("\n".join(news))
         if answer.words:
-            yield Said(answer.words)
+            yield Remark(answer.words)
         news = [f"Not run: {each}" for each in answer.mistakes[:MAX_MISTAKES]]
         for mistake in news:
-            yield Said(mistake, mistake=True)
+            yield Remark(mistake, mistake=True)
         if answer.mistakes and not answer.commands:
             steps += 1
         for command in answer.commands:
             if steps >= max_steps:
                 break
             steps += 1
-            if not await overseer.permits(command):
+            if not await approver.permits(command):
                 news.append(f"{command}: the person watching skipped it")
                 continue
             yield (outcome := await _take(agent, runner, command, steps))
@@ -101,7 +104,7 @@ async def converse(
             seen = outcome.picture is not None
             news.append(_result(outcome))
         else:
-            advice = await overseer.feedback()
+            advice = await approver.feedback()
             if not advice and (answer.ending or not news):
                 yield End(answer.ending or "done", steps, answer.words)
                 return

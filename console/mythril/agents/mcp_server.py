@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 from console.errors import QuarterdeckError
 from console.headless import print_line
 from console.mythril import protocol, stdin
-from console.mythril.client import Client, Result
+from console.mythril.client import MythrilClient, Result
 from console.mythril.protocol import Command
 
 MAX_MESSAGE = 2**20
@@ -22,9 +22,9 @@ INSTRUCTIONS = (
 
 
 class Tools:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: MythrilClient) -> None:
         self._client = client
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._running = False
 
     async def click_button(self, label: str, confirm: bool = False) -> str:
@@ -54,7 +54,7 @@ class Tools:
         return _said(await self._send("EXIT")) if self._running else "The game is not running."
 
     async def _send(self, action: str, **fields: object) -> Result:
-        async with self._turn:
+        async with self._lock:
             try:
                 result = await self._run(protocol.read_command({"action": action, **fields}))
             except QuarterdeckError as error:
@@ -99,7 +99,7 @@ class _Server(MCPServer):
             await server.run(reading, writing, server.create_initialization_options())
 
 
-async def serve(client: Client) -> None:
+async def serve(client: MythrilClient) -> None:
     server = _Server("mythril", instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(client)
     for action in protocol.ACTIONS:

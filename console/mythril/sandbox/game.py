@@ -9,7 +9,7 @@ from typing import Any
 
 from console.mythril import protocol
 from console.mythril.pictures import data_uri
-from console.mythril.sandbox.world import DIALOGS, FIGHTERS, WINDOWS, Valley
+from console.mythril.sandbox.world import DIALOGS, FIGHTERS, WINDOWS, World
 from console.wire.safe_json import decode_json
 
 DAY_COSTS = 5
@@ -18,19 +18,19 @@ DAY_COSTS = 5
 class Game:
     def __init__(self, seed: int | None = None) -> None:
         # Without a seed the picture is still the same each time, or no baseline would hold.
-        self.valley = Valley(seed or 0)
+        self.world = World(seed or 0)
         self._jammed = False
         self._combat_turn: int | None = None
 
     async def handle(self, line: bytes, say: Callable[[bytes], object]) -> bool:
-        def tell(*texts: str) -> None:
+        def reply(*texts: str) -> None:
             for text in texts:
                 say(text.encode("utf-8", "replace"))
 
         try:
             command = _decode(line)
         except ValueError as error:
-            tell(f"Error receiving command: {error}")
+            reply(f"Error receiving command: {error}")
             return True
         if command is None or self._jammed:
             return True
@@ -41,28 +41,28 @@ class Game:
         verb = str(action).upper()
         if self._combat_turn is not None:
             if verb == "CLICK_BUTTON" and target in protocol.COMBAT_BUTTONS:
-                tell(*self._fight(target, self._combat_turn))
+                reply(*self._fight(target, self._combat_turn))
         elif verb == "PING":
-            tell("PONG")
+            reply("PONG")
         elif verb == "CLICK_BUTTON":
-            tell(*self._click(target))
+            reply(*self._click(target))
         elif verb == "CLICK_COORDS":
-            tell(*self._click_at(args))
+            reply(*self._click_at(args))
         elif verb == "WAIT":
-            await self._wait(args, tell)
+            await self._wait(args, reply)
         elif verb == "SCREENSHOT":
-            tell(data_uri(await asyncio.to_thread(self._draw)))
+            reply(data_uri(await asyncio.to_thread(self._draw)))
         elif verb == "EXIT":
-            tell("Exiting game...")
+            reply("Exiting game...")
             return False
         else:
-            tell(f"Unknown command: {action}")
+            reply(f"Unknown command: {action}")
         return True
 
     def _draw(self) -> bytes:
         from console.mythril.sandbox.screen import paint
 
-        return paint(self.valley)
+        return paint(self.world)
 
     def _click(self, label: object) -> Iterator[str]:
         if label is None:
@@ -80,30 +80,30 @@ class Game:
             yield protocol.COORDS_REFUSAL
         else:
             yield f"Clicking coordinates: ({args['x']}, {args['y']})"
-            if label := self.valley.touch(args["x"], args["y"]):
+            if label := self.world.click_at(args["x"], args["y"]):
                 yield from self._press(label)
 
     def _press(self, label: str) -> list[str]:
-        valley, said = self.valley, []
-        valley.pressed = label
+        world, said = self.world, []
+        world.pressed = label
         if label == "Collect":
-            valley.ore += 1
+            world.ore += 1
             said = ["Collect button clicked!"]
         elif label == "Next Day":
-            valley.day += 1
-            valley.gold -= DAY_COSTS
-            said = ["Next Day button clicked!", f"Gold: {valley.gold}"]
+            world.day += 1
+            world.gold -= DAY_COSTS
+            said = ["Next Day button clicked!", f"Gold: {world.gold}"]
         elif label in DIALOGS:
-            valley.open(label)
+            world.open(label)
         elif label in WINDOWS:
-            valley.toggle(label)
+            world.toggle(label)
         elif label == "Test Combat":
             self._combat_turn = 0
             said = ["Combat started!"]
         else:
             self._jammed = True
             said = ["Game paused: True"] if label == "Pause" else []
-        valley.log.extend(said)
+        world.log.extend(said)
         return said
 
     def _fight(self, move: str, turn: int) -> Iterator[str]:
@@ -115,13 +115,13 @@ class Game:
             yield f"{fighter} defends!"
         yield f"{fighter}'s turn."
 
-    async def _wait(self, args: dict[str, Any], tell: Callable[[str], None]) -> None:
+    async def _wait(self, args: dict[str, Any], reply: Callable[[str], None]) -> None:
         if "seconds" not in args:
-            tell("WAIT command requires a 'seconds' argument.")
+            reply("WAIT command requires a 'seconds' argument.")
         elif type(seconds := args["seconds"]) is not float:
-            tell("Invalid 'seconds' argument for WAIT. Must be a number.")
+            reply("Invalid 'seconds' argument for WAIT. Must be a number.")
         else:
-            tell(f"Waiting for {seconds:g} seconds...")
+            reply(f"Waiting for {seconds:g} seconds...")
             self._jammed = seconds < 0
             await asyncio.sleep(seconds)
 

@@ -1,4 +1,4 @@
-"""Draws the sandbox's screen: the valley, the bars, and any open panels."""
+"""Draws the sandbox's screen: the world, the bars, and any open panels."""
 
 import functools
 
@@ -15,7 +15,7 @@ from console.mythril.sandbox.world import (
     TOP_BAR,
     WIDTH,
     Rectangle,
-    Valley,
+    World,
     close_box,
 )
 
@@ -40,18 +40,18 @@ GAUGES = {
 _font = functools.cache(ImageFont.load_default)
 
 
-def paint(valley: Valley) -> bytes:
-    image = landscape(valley.seed, LIGHTS[(valley.day - 1) % len(LIGHTS)]).copy()
+def paint(world: World) -> bytes:
+    image = landscape(world.seed, LIGHTS[(world.day - 1) % len(LIGHTS)]).copy()
     pen = ImageDraw.Draw(image)
-    _pile(pen, valley.ore)
-    for x, y in valley.flags:
+    _pile(pen, world.ore)
+    for x, y in world.flags:
         pen.rectangle((x - 2, y - 46, x + 2, y), PAPER)
         pen.polygon([(x + 2, y - 46), (x + 42, y - 32), (x + 2, y - 18)], "#ff3b5c")
-    _bars(pen, valley)
-    for name, box in valley.panels:
-        _panel(pen, valley, name, box)
-    if valley.touched:
-        pen.circle(valley.touched, 9, outline=GOLD, width=3)
+    _bars(pen, world)
+    for name, box in world.panels:
+        _panel(pen, world, name, box)
+    if world.clicked_at:
+        pen.circle(world.clicked_at, 9, outline=GOLD, width=3)
     return encode_png(image)
 
 
@@ -70,23 +70,23 @@ def _pile(pen: Pen, ore: int) -> None:
         _crystal(pen, 560 + 27 * at + 13.5 * row, 402 - 20 * row, 22)
 
 
-def _bars(pen: Pen, valley: Valley) -> None:
+def _bars(pen: Pen, world: World) -> None:
     pen.rectangle((0, 0, WIDTH, TOP_BAR), BAR)
-    _write(pen, 16, 22, f"Day {valley.day}", 24, PAPER)
+    _write(pen, 16, 22, f"Day {world.day}", 24, PAPER)
     pen.circle((150, 22), 13, GOLD)
-    _write(pen, 172, 22, f"Gold: {valley.gold}", 24, GOLD)
+    _write(pen, 172, 22, f"Gold: {world.gold}", 24, GOLD)
     _crystal(pen, 335, 22, 15)
-    _write(pen, 354, 22, f"Ore: {valley.ore}", 24, ORE)
+    _write(pen, 354, 22, f"Ore: {world.ore}", 24, ORE)
     _write(pen, WIDTH - 16, 22, "SANDBOX: a stand-in, not the real game", 14, "#aab4c8", "rm")
     pen.rectangle((0, BOTTOM_BAR, WIDTH, HEIGHT), BAR)
     for label, box in BUTTON_PLACES.items():
-        lit = label == valley.pressed
+        lit = label == world.pressed
         pen.rounded_rectangle(box, 6, GOLD if lit else "#3b4866")
         middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         _write(pen, *middle, label, 14, INK if lit else "#ffffff", "mm")
 
 
-def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
+def _panel(pen: Pen, world: World, name: str, box: Rectangle) -> None:
     left, top, right, bottom = box
     colour, is_dialog = COLOURS[name], name in DIALOGS
     pen.rounded_rectangle((left + 7, top + 7, right + 7, bottom + 7), 10, BAR)
@@ -102,10 +102,10 @@ def _panel(pen: Pen, valley: Valley, name: str, box: Rectangle) -> None:
     pen.line((x0 + 10, y0 + 10, x1 - 10, y1 - 10), "#ffffff", 4)
     pen.line((x0 + 10, y1 - 10, x1 - 10, y0 + 10), "#ffffff", 4)
     if name == "Log":
-        for row, line in enumerate(valley.log or ["Nothing has happened yet."]):
+        for row, line in enumerate(world.log or ["Nothing has happened yet."]):
             _write(pen, left + 14, header[3] + 18 + 21 * row, line, 14, INK)
         return
-    progress = (("Week", ((valley.day - 1) % 7 + 1) / 7), ("Ore", min(valley.ore / PILE, 1)))
+    progress = (("Week", ((world.day - 1) % 7 + 1) / 7), ("Ore", min(world.ore / PILE, 1)))
     start = left + (130 if is_dialog else 70)
     for row, (label, share) in enumerate(GAUGES.get(name, progress)):
         y = header[3] + 28 + 39 * row

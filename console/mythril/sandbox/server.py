@@ -38,7 +38,7 @@ class _Listener:
 
     def __init__(self, game: Game) -> None:
         self._game = game
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._exited = asyncio.Event()
 
     async def serve(self, args: argparse.Namespace) -> None:
@@ -62,7 +62,7 @@ class _Listener:
     async def _talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(OSError, asyncio.CancelledError), contextlib.closing(writer):
             async for line in stdin.lines(_chunks(reader), MAX_COMMAND):
-                async with self._turn:
+                async with self._lock:
                     running = await self._game.handle(line, lambda said: writer.write(said + b"\n"))
                 if not running:
                     self._exited.set()

@@ -39,7 +39,7 @@ def _holds(box: Rectangle, x: int, y: int) -> bool:
 
 
 @dataclass
-class Valley:
+class World:
     seed: int
     day: int = 1
     gold: int = 0
@@ -48,7 +48,7 @@ class Valley:
     panels: list[tuple[str, Rectangle]] = field(default_factory=list)
     """Open dialogs and windows, lowest first."""
     flags: deque[tuple[int, int]] = field(default_factory=lambda: deque(maxlen=MAX_FLAGS))
-    touched: tuple[int, int] | None = None
+    clicked_at: tuple[int, int] | None = None
     log: deque[str] = field(default_factory=lambda: deque(maxlen=6))
 
     def open(self, dialog: str) -> None:
@@ -64,9 +64,9 @@ class Valley:
         else:
             self.panels.append(panel)
 
-    def touch(self, x: int, y: int) -> str:
+    def click_at(self, x: int, y: int) -> str:
         """Close a panel or plant a flag there, or return the label of the button there."""
-        self.touched, self.pressed = (x, y), ""
+        self.clicked_at, self.pressed = (x, y), ""
         for panel in reversed(self.panels):
             if _holds(panel[1], x, y):
                 if _holds(close_box(panel[1]), x, y):

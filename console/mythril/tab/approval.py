@@ -1,13 +1,13 @@
-"""A person's hold over a script or an agent: pausing it, approving its steps, advising it."""
+"""A person's control of a script or an agent: pausing it, approving its steps, advising it."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from console.mythril.agents.loop import Overseer
+from console.mythril.agents.loop import Approver
 from console.mythril.protocol import Command
 
 
-class Oversight(Overseer):
+class Approval(Approver):
     def __init__(
         self, agreed: Callable[[Command], Awaitable[bool]], changed: Callable[[], None]
     ) -> None:

@@ -10,10 +10,10 @@ from console import storage
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.mythril import protocol
-from console.mythril.client import Client, GameLost
+from console.mythril.client import GameLost, MythrilClient
 from console.mythril.protocol import Command
-from console.mythril.tab.base import GamePane
-from console.pane import Shell
+from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.sender import Sender
 from widgets.rows import RowList
 
 USUAL_REFRESH_SECONDS = 1.0
@@ -29,21 +29,9 @@ def _labels_in(text: str) -> list[str]:
     return list(dict.fromkeys(filter(None, map(str.strip, text.splitlines()))))
 
 
-def _labels(pane: "Driving", typed: str) -> Candidates:
-    return pane.labels
-
-
-def _own_labels(pane: "Driving", typed: str) -> Candidates:
-    return pane.own_labels
-
-
-def _on_buttons(pane: GamePane) -> bool:
-    return pane.keys_move == "buttons" and not pane.model.job
-
-
-class Driving(GamePane):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
+class GameCommands:
+    def __init__(self, host: MythrilHost, state: ViewState, sender: Sender) -> None:
+        self._host, self._state, self._sender = host, state, sender
         self.own_labels: list[str] = []
         self.refresh_seconds = 0.0
         self._rows = {False: RowList(), True: RowList()}
@@ -51,18 +39,29 @@ class Driving(GamePane):
 
     @property
     def labels(self) -> list[str]:
-        if self.model.combat:
+        if self._host.model.combat:
             return list(protocol.COMBAT_BUTTONS)
-        return list(dict.fromkeys([*protocol.BUTTONS, *self.options["button"], *self.own_labels]))
+        return list(
+            dict.fromkeys([*protocol.BUTTONS, *self._host.options["button"], *self.own_labels])
+        )
 
     @property
     def button_rows(self) -> RowList:
-        return self._rows[self.model.combat]
+        return self._rows[self._host.model.combat]
 
     async def load_buttons(self) -> None:
         if (path := _buttons_file()).exists():
             text = await asyncio.to_thread(storage.read_text, path)
             self.own_labels = _labels_in(text)[:MAX_OWN_BUTTONS]
+
+    def _label_candidates(self, typed: str) -> Candidates:
+        return self.labels
+
+    def _own_label_candidates(self, typed: str) -> Candidates:
+        return self.own_labels
+
+    def _on_buttons(self) -> bool:
+        return self._state.keys_move == "buttons" and not self._host.model.job
 
     @command(
         "pick",
@@ -81,7 +80,7 @@ class Driving(GamePane):
         labels = self.labels
         return self.click_button(labels[min(self.button_rows.cursor, len(labels) - 1)])
 
-    @command("click", "Click a button by its label", complete=_labels)
+    @command("click", "Click a button by its label", complete=_label_candidates)
     async def click_button(self, label: str) -> None:
         labels = self.labels
         # The game minds letter case; a person should not have to.
@@ -89,29 +88,31 @@ class Driving(GamePane):
             label = next((each for each in labels if each.casefold() == label.casefold()), label)
         if label in labels:
             self.button_rows.cursor = labels.index(label)
-        await self.perform(Command("CLICK_BUTTON", label))
+        await self._sender.perform(Command("CLICK_BUTTON", label))
 
     @command("click-at", "Click a pixel")
     async def click_at(self, x: int, y: int) -> None:
-        await self.perform(Command("CLICK_COORDS", x=x, y=y))
+        await self._sender.perform(Command("CLICK_COORDS", x=x, y=y))
 
     @command("screenshot", "Take a screenshot now", keys="s")
     async def screenshot(self) -> str | None:
-        last = self.live.film[-1:]
-        taken = await self.perform(protocol.SCREENSHOT)
-        return "The picture has not changed." if taken and self.live.film[-1:] == last else None
+        last = self._host.live.film[-1:]
+        taken = await self._sender.perform(protocol.SCREENSHOT)
+        return (
+            "The picture has not changed." if taken and self._host.live.film[-1:] == last else None
+        )
 
     @command("wait", "Let the game run for some seconds")
     async def wait(self, seconds: float) -> None:
-        await self.perform(Command("WAIT", seconds=seconds))
+        await self._sender.perform(Command("WAIT", seconds=seconds))
 
     @command("ping", "Check that the game answers")
     async def ping(self) -> str | None:
-        return "The game answers." if await self.perform(protocol.PING) else None
+        return "The game answers." if await self._sender.perform(protocol.PING) else None
 
     @command("exit-game", "Send EXIT, which ends the game")
     async def exit_game(self) -> None:
-        await self.perform(protocol.EXIT)
+        await self._sender.perform(protocol.EXIT)
 
     @command("auto-refresh", "Take a screenshot every so many seconds; 0 stops it", keys="a")
     def refresh_every(self, seconds: float | None = None) -> str:
@@ -133,7 +134,7 @@ class Driving(GamePane):
             self.button_rows.cursor = self.labels.index(label)
         return f"Added {label}."
 
-    @command("remove-button", "Remove a label that you added", complete=_own_labels)
+    @command("remove-button", "Remove a label that you added", complete=_own_label_candidates)
     async def remove_button(self, label: str) -> str:
         if label not in self.own_labels:
             raise UsageError(f"{label!r} is not a button that you added")
@@ -143,15 +144,17 @@ class Driving(GamePane):
     def keep_refreshing(self) -> None:
         if self._refreshing:
             self._refreshing.cancel()
-        if self.refresh_seconds and self.client:
-            self._refreshing = self.spawn_in_session(self._refresh_for_ever(self.client))
+        if self.refresh_seconds and self._sender.client:
+            self._refreshing = self._host.spawn_in_session(
+                self._refresh_for_ever(self._sender.client)
+            )
 
-    async def _refresh_for_ever(self, client: Client) -> None:
+    async def _refresh_for_ever(self, client: MythrilClient) -> None:
         while True:
             await asyncio.sleep(self.refresh_seconds)
-            if self.display and client.health == "ready":
+            if self._host.shown and client.health == "ready":
                 with contextlib.suppress(GameLost):
-                    await self.refresh_picture(client)
+                    await self._sender.refresh_picture(client)
 
     async def _edit_buttons(self, change: Callable[[list[str]], list[str]]) -> None:
         def rewrite(text: str) -> str:

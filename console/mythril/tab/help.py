@@ -1,7 +1,7 @@
 """The tab's help."""
 
 from console.commands import Key
-from console.mythril.tab.log_commands import KINDS
+from console.mythril.tab.log_view import KINDS
 from console.pane import Section
 
 HELP = (

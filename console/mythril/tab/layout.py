@@ -1,11 +1,18 @@
 """Lays the tab out: the picture with its film below, and the buttons and the log beside it."""
 
-from console.commands import command
+from dataclasses import dataclass
+
+from textual.strip import Strip
+
 from console.mythril import protocol
 from console.mythril.model import Job
-from console.mythril.tab.game_commands import Driving
-from console.mythril.tab.log_commands import Reading, Transcript
-from console.mythril.tab.picture_view import Picture
+from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.game_commands import GameCommands
+from console.mythril.tab.log_view import LogView
+from console.mythril.tab.picture_commands import PictureCommands
+from console.mythril.tab.picture_renderer import LatestOnly, ThumbnailRequest
+from console.mythril.tab.picture_view import PictureView
+from widgets.canvas import Canvas
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap
 
@@ -18,17 +25,20 @@ THUMBNAIL_ROWS = ((36, 4), (21, 2))
 MIN_SLOT = 11
 
 
-class Scene(Driving, Picture, Reading):
-    @command("back", "Undo a filter, comparison, zoom or aim", keys="escape", view=True)
-    def back(self) -> None:
-        if self.transcript.changed:
-            self.transcript = Transcript()
-        else:
-            self.step_back()
+@dataclass
+class Layout:
+    host: MythrilHost
+    canvas: Canvas
+    state: ViewState
+    game: GameCommands
+    picture_commands: PictureCommands
+    picture: PictureView
+    thumbnails: LatestOnly[ThumbnailRequest, dict[int, list[Strip]]]
+    log: LogView
 
     def draw(self, surface: Surface) -> None:
-        if self.transcript.wide:
-            self.transcript.draw(surface, self.model.log)
+        if self.log.wide:
+            self.log.draw(surface, self.host.model.log)
             return
         rows = next((rows for least, rows in THUMBNAIL_ROWS if surface.height >= least), 0)
         film_height = rows + 2 if surface.height >= 10 else 1
@@ -37,57 +47,57 @@ class Scene(Driving, Picture, Reading):
         else:
             # The side gets what the picture cannot use, within bounds.
             spare = surface.width - 1 - (surface.height - film_height) * 10 // 3
-            least = max(SIDE_WIDTHS[0], surface.width // 3 * bool(self.model.job))
+            least = max(SIDE_WIDTHS[0], surface.width // 3 if self.host.model.job else 0)
             width = min(max(min(spare, SIDE_WIDTHS[1]), least), surface.width // 2)
             main, side = surface.split_x(-width, gap=1)
         self._draw_side(side)
-        stage, film = main.split_y(-film_height)
-        self._draw_stage(stage)
-        rate = (f" ↻ {self.refresh_seconds:g} s" if self.refresh_seconds else "", "info")
-        film.rule(0, [*self.picture_title(), rate], self.readout())
+        picture, film = main.split_y(-film_height)
+        self._draw_picture(picture)
+        rate = (f" ↻ {self.game.refresh_seconds:g} s" if self.game.refresh_seconds else "", "info")
+        film.rule(0, [*self.picture.title(), rate], self.picture.readout())
         self._draw_film(film.view(0, 1), rows)
 
-    def _draw_stage(self, surface: Surface) -> None:
-        model = self.model
-        if model.crashed and model.stderr and self.showing_latest:
+    def _draw_picture(self, surface: Surface) -> None:
+        model = self.host.model
+        if model.crashed and model.stderr and self.state.showing_latest:
             inner = surface.box([("The game crashed; its stderr ended", "bold bad")], style="bad")
             for y, line in enumerate(self._crash_lines(inner.width - 2, inner.height)):
                 inner.line(y, line, "text", x=1)
         elif model.film:
-            self.draw_picture(surface)
-        elif self.shared.mode == "live" and self.phase == "connecting":
-            surface.message(f"Starting {self.target or 'the sandbox'}…")
+            self.picture.draw(surface)
+        elif self.host.shared.mode == "live" and self.host.phase == "connecting":
+            surface.message(f"Starting {self.host.target or 'the sandbox'}…")
         else:
             last = model.log[-1] if model.log else None
             why = f": {last.text}" if last and last.kind in ("trouble", "refusal") else ""
             surface.message(f"No screenshot yet{why}.")
 
     def _crash_lines(self, width: int, height: int) -> list[Spans]:
-        """A stack trace's message is at its start or its end, so only its middle gives way."""
+        """The end of stderr, less its middle: a stack trace's message is at its start or end."""
         lines: list[Spans] = []
-        for line in self.model.stderr:
+        for line in self.host.model.stderr:
             lines += [[(line, "muted")]] if line.startswith(" ") else wrap(line, width, "text")
         if len(lines) > height:
             lines[height // 2 : len(lines) - (height - 1) // 2] = [[("   ⋮", "muted")]]
         return lines
 
     def _draw_side(self, surface: Surface) -> None:
-        if job := self.model.job:
+        if job := self.host.model.job:
             top, rest = surface.split_y(2)
             self._draw_job(top, job)
         else:
             room = max(surface.height - MIN_LOG_ROWS, min(surface.height, MIN_BUTTON_ROWS))
-            top, rest = surface.split_y(min(len(self.labels) + 1, room))
+            top, rest = surface.split_y(min(len(self.game.labels) + 1, room))
             self._draw_buttons(top)
-        self.transcript.draw(rest, self.model.log)
+        self.log.draw(rest, self.host.model.log)
 
     def _draw_job(self, surface: Surface, job: Job) -> None:
-        surface.rule(0, [(job.name, "bold info")], f"{job.done}/{job.total}" * bool(job.total))
+        surface.rule(0, [(job.name, "bold info")], f"{job.done}/{job.total}" if job.total else "")
         share = min(max(job.done / job.total, 0), 1) if job.total else 0
         surface.line(1, bar(share, surface.width - 2, "info"), x=1)
 
     def _draw_buttons(self, surface: Surface) -> None:
-        labels, active = self.labels, self.keys_move == "buttons"
+        labels, active = self.game.labels, self.state.keys_move == "buttons"
         if surface.height > 1:
             surface.rule(0, [("Buttons", "bold text" if active else "bold muted")])
 
@@ -98,12 +108,12 @@ class Scene(Driving, Picture, Reading):
                 row.line(0, "! asks", "warn", "right")
 
         body = surface.view(0, int(surface.height > 1))
-        self.button_rows.draw(body, len(labels), draw_row)
-        for y, index in enumerate(self.button_rows.visible(len(labels))):
+        self.game.button_rows.draw(body, len(labels), draw_row)
+        for y, index in enumerate(self.game.button_rows.visible(len(labels))):
             body.view(0, y, None, 1).on_click(f"click {labels[index]}")
 
     def _draw_film(self, surface: Surface, rows: int) -> None:
-        film, current = self.model.film, self.shot
+        film, current = self.host.model.film, self.state.shot
         if current is None or not surface.height:
             return
         area = (max(round(rows * 10 / 3), 1), rows)
@@ -111,12 +121,18 @@ class Scene(Driving, Picture, Reading):
         count = max(surface.width // slot, 1)
         first = max(min(film.index(current) - count // 2, len(film) - count), 0)
         shots = tuple(film[first : first + count])
-        thumbnails = (self.thumbnails.get((shots, area, self.only_256)) if rows else None) or {}
+        thumbnails = (
+            self.thumbnails.get((shots, area, self.canvas.only_256)) if rows else None
+        ) or {}
         for at, shot in enumerate(shots):
             place = surface.view(1 + at * slot, 0, slot - 1)
             place.paste(0, 0, thumbnails.get(shot.seq, ()))
-            mark = "▸" * (shot is current) + "◆" * (shot.number == self.marked)
+            mark = ("▸" if shot is current else "") + (
+                "◆" if shot.number == self.state.marked else ""
+            )
             style = "bold accent" if shot is current else "muted"
             place.line(rows, f"{mark}{shot.number} {shot.cause}", style)
             place.on_click(f"shot {shot.number}")
-        surface.on_scroll(lambda step: self.step_film("later" if step > 0 else "earlier"))
+        surface.on_scroll(
+            lambda step: self.picture_commands.step_film("later" if step > 0 else "earlier")
+        )

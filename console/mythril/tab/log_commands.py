@@ -1,89 +1,23 @@
-"""The game's log beside the picture, newest at the bottom, and the commands that read it."""
+"""Commands that read the game's log."""
 
-import functools
-from collections.abc import Iterator, Reversible
-from itertools import islice
 from typing import Literal
 
 from console.commands import command
-from console.mythril.conversation import Entry
-from console.mythril.tab.base import GamePane
-from console.pane import Shell
-from widgets.surface import Span, Surface, wrap
-
-KINDS: dict[str, tuple[str, str, str]] = {
-    "sent": ("›", "accent", "a command that was sent"),
-    "reply": ("·", "muted", "what the game said"),
-    "refusal": ("✗", "warn", "the game refused a command"),
-    "stderr": ("!", "faint", "a line on the game's stderr"),
-    "trouble": ("✗", "bad", "a stall, a crash or a bad screenshot"),
-    "start": ("•", "faint", "the game started or ended"),
-    "passed": ("✓", "good", "a check passed"),
-    "missed": ("✗", "bad", "a check failed"),
-    "agent": ("◆", "info", "the agent's words"),
-    "feedback": ("◇", "text", "your words to the agent"),
-}
-"""Each kind of entry's mark, style and meaning."""
-_SHORTER = {"CLICK_BUTTON ": "click ", "CLICK_COORDS ": "click "}
-WHEEL_LINES = 3
+from console.mythril.tab.log_view import LogView
 
 
-@functools.lru_cache(maxsize=128)
-def _lines_of(entry: Entry, width: int) -> list[list[Span]]:
-    mark, style, _ = KINDS[entry.kind]
-    text = entry.text
-    if entry.kind == "sent" and text[:13] in _SHORTER:
-        text = _SHORTER[text[:13]] + text[13:]
-    lines = wrap(text, width - 2, style)
-    return [[(f"{' ' if at else mark} ", style), *line] for at, line in enumerate(lines)]
-
-
-class Transcript:
-    def __init__(self) -> None:
-        self.filter = ""
-        self.wide = False
-        self.back = 0
-        """How many lines up from the newest it is scrolled."""
-        self.page = 1
-
-    @property
-    def changed(self) -> bool:
-        return bool(self.filter or self.wide or self.back)
-
-    def scroll(self, lines: int) -> None:
-        self.back = max(self.back - lines, 0)
-
-    def draw(self, surface: Surface, log: Reversible[Entry]) -> None:
-        body = surface.view(1, 1)
-        self.page = max(body.height, 1)
-        newest = list(islice(self._newest_first(log, body.width), self.back + body.height))
-        self.back = max(min(self.back, len(newest) - body.height), 0)
-        for y, line in enumerate(reversed(newest[self.back :])):
-            body.line(y, line)
-        notes = [f"/{self.filter}" * bool(self.filter), f"↓{self.back}" * bool(self.back)]
-        surface.rule(0, "Log", " ".join(notes).strip())
-        surface.on_scroll(lambda step: self.scroll(step * WHEEL_LINES))
-
-    def _newest_first(self, log: Reversible[Entry], width: int) -> Iterator[list[Span]]:
-        wanted = self.filter.casefold()
-        for entry in reversed(log):
-            if wanted in entry.text.casefold():
-                yield from reversed(_lines_of(entry, width))
-
-
-class Reading(GamePane):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        self.transcript = Transcript()
+class LogCommands:
+    def __init__(self, log: LogView) -> None:
+        self._log = log
 
     @command("log", "Give the log the whole tab, or go back", keys="v", view=True)
     def widen_log(self) -> None:
-        self.transcript.wide = not self.transcript.wide
+        self._log.wide = not self._log.wide
 
     @command("scroll-log", "Scroll the log", keys={"pageup": "up", "pagedown": "down"}, view=True)
     def scroll_log(self, way: Literal["up", "down"]) -> None:
-        self.transcript.scroll(self.transcript.page * (1 if way == "down" else -1))
+        self._log.scroll(self._log.page * (1 if way == "down" else -1))
 
     @command("filter", "Show only the log's lines with this text", keys="/", view=True)
     def filter_log(self, text: str) -> None:
-        self.transcript.filter = text
+        self._log.filter = text

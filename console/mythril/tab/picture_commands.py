@@ -13,9 +13,10 @@ from console.errors import UsageError
 from console.mythril import pictures
 from console.mythril.model import Shot
 from console.mythril.protocol import Command
-from console.mythril.tab.base import GamePane
-from console.mythril.tab.picture_renderer import Darkroom, Latest, Print
-from console.pane import Shell
+from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.log_view import LogView
+from console.mythril.tab.picture_renderer import Rendered, Renders
+from console.mythril.tab.sender import Sender
 from widgets.viewport import Pair, Viewport
 
 Way = Literal["left", "right", "up", "down"]
@@ -30,50 +31,27 @@ _PAN_KEYS = {"H": "left", "J": "down", "K": "up", "L": "right"}
 _ARROWS = {way: way for way in WAYS} | {key.lower(): way for key, way in _PAN_KEYS.items()}
 
 
-def _aiming(pane: GamePane) -> bool:
-    return pane.keys_move == "crosshair"
+class PictureCommands:
+    def __init__(
+        self, host: MythrilHost, state: ViewState, sender: Sender, renders: Renders, log: LogView
+    ) -> None:
+        self._host, self._state, self._sender = host, state, sender
+        self._renders, self._log = renders, log
 
-
-class Viewing(GamePane):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        darkroom = Darkroom()
-        self.prints = Latest(self, darkroom.develop)
-        self.thumbnails = Latest(self, darkroom.thumbnails)
-        self.scale: float | None = None
-        self.centre: Pair | None = None
-        self.crosshair: Pair | None = None
-        self.marked: int | None = None
-        self.comparing = False
-
-    @property
-    def shot(self) -> Shot | None:
-        """The one to show."""
-        model = self.model
-        return model.shot(self.selected or 0) or (model.film[-1] if model.film else None)
-
-    @property
-    def against(self) -> Shot | None:
-        """The one that it is compared with: the marked one, or else the one before it."""
-        if not (self.comparing and (shot := self.shot)):
-            return None
-        return self.model.shot(self.marked or 0) or self.model.shot(shot.number - 1) or shot
-
-    @property
-    def showing_latest(self) -> bool:
-        return self.model.shot(self.selected or 0) is None
+    def _aiming(self) -> bool:
+        return self._state.aiming
 
     def hover(self, column: int, row: int) -> None:
-        if isinstance(made := self.prints.made, Print):
-            resting = self.crosshair if _aiming(self) else None
-            self.crosshair = made.viewport.pixel_at(column, row) or resting
+        if isinstance(made := self._renders.made, Rendered):
+            resting = self._state.crosshair if self._state.aiming else None
+            self._state.crosshair = made.viewport.pixel_at(column, row) or resting
 
     def click_cell(self, column: int, row: int) -> object:
-        made = self.prints.made
-        if not (isinstance(made, Print) and (pixel := made.viewport.pixel_at(column, row))):
+        made = self._renders.made
+        if not (isinstance(made, Rendered) and (pixel := made.viewport.pixel_at(column, row))):
             return None
-        self.crosshair = pixel
-        if not self.shared.orders_off:
+        self._state.crosshair = pixel
+        if not self._host.shared.orders_off:
             return self.click_crosshair()
         return None
 
@@ -81,32 +59,32 @@ class Viewing(GamePane):
         "aim", "Give the arrows to the crosshair, or back", keys="tab", footer="aim", view=True
     )
     def aim(self) -> None:
-        if _aiming(self):
-            self.keys_move, self.crosshair = "buttons", None
+        if self._state.aiming:
+            self._state.keys_move, self._state.crosshair = "buttons", None
         else:
-            self.point(*(self.crosshair or self._view().centre))
+            self.point(*(self._state.crosshair or self._view().centre))
 
     @command("move", "Move the crosshair", keys=_ARROWS, footer="move", when=_aiming, view=True)
     def move_crosshair(self, way: Way) -> None:
         view = self._view()
-        (x, y), (dx, dy) = self.crosshair or view.centre, WAYS[way]
-        across, down = (1, 1) if self.scale == 1 else view.per_cell
+        (x, y), (dx, dy) = self._state.crosshair or view.centre, WAYS[way]
+        across, down = (1, 1) if self._state.scale == 1 else view.per_cell
         self.point(x + dx * max(round(across), 1), y + dy * max(round(down), 1))
 
     @command("point", "Put the crosshair on a pixel", view=True)
     def point(self, x: int, y: int) -> None:
-        width, height = self._print().image.size
+        width, height = self._rendered().image.size
         x, y = max(min(x, width - 1), 0), max(min(y, height - 1), 0)
-        self.keys_move, self.crosshair = "crosshair", (x, y)
+        self._state.keys_move, self._state.crosshair = "crosshair", (x, y)
         if self._view().cell_of(x, y) is None:
-            self.centre = x, y
+            self._state.centre = x, y
 
     @command("click-here", "Click at the crosshair", keys="enter", footer="click", when=_aiming)
     async def click_crosshair(self) -> None:
-        if not self.showing_latest:
+        if not self._state.showing_latest:
             raise UsageError("This is an earlier picture; go back to the latest to click on it")
-        x, y = self.crosshair or self._view().centre
-        await self.perform(Command("CLICK_COORDS", x=x, y=y))
+        x, y = self._state.crosshair or self._view().centre
+        await self._sender.perform(Command("CLICK_COORDS", x=x, y=y))
 
     @command(
         "zoom",
@@ -116,32 +94,44 @@ class Viewing(GamePane):
         view=True,
     )
     def zoom(self, how: Literal["in", "out", "text", "fit"]) -> None:
-        made = self._print()
-        order = made.order
-        whole = Viewport.of(made.image.size, order.area, order.screen.cell, None, None).per_cell[0]
+        made = self._rendered()
+        request = made.request
+        whole = Viewport.of(
+            made.image.size, request.area, request.terminal.cell, None, None
+        ).per_cell[0]
         steps = [scale for scale in SCALES if scale * 1.2 < whole]
-        now, self.centre = self.scale or whole, self.crosshair or self._view().centre
+        now, self._state.centre = (
+            self._state.scale or whole,
+            self._state.crosshair or self._view().centre,
+        )
         if how == "in":
-            self.scale = max((scale for scale in steps if scale < now), default=self.scale)
+            self._state.scale = max(
+                (scale for scale in steps if scale < now), default=self._state.scale
+            )
         elif how == "out":
-            self.scale = min((scale for scale in steps if scale > now), default=None)
-        elif how == "text" and self.scale is None:
-            self.scale = 1 if order.screen.graphics == "blocks" else CLOSE_SCALE_WITH_PIXELS
+            self._state.scale = min((scale for scale in steps if scale > now), default=None)
+        elif how == "text" and self._state.scale is None:
+            self._state.scale = (
+                1 if request.terminal.graphics == "blocks" else CLOSE_SCALE_WITH_PIXELS
+            )
         else:
-            self.scale = None
+            self._state.scale = None
         # The arrows then move the crosshair, which takes the picture with it.
-        if self.scale:
-            self.keys_move, self.crosshair = "crosshair", self.centre
+        if self._state.scale:
+            self._state.keys_move, self._state.crosshair = "crosshair", self._state.centre
 
     @command("pan", "Move a zoomed picture", keys=_PAN_KEYS, view=True)
     def pan(self, way: Way) -> None:
         view, (dx, dy) = self._view(), WAYS[way]
         (x, y), (left, top, right, bottom) = view.centre, view.box
         step_x, step_y = (right - left) // PAN_SHARE, (bottom - top) // PAN_SHARE
-        self.centre = x + int(dx * max(step_x, 1)), y + int(dy * max(step_y, 1))
-        if self.crosshair and self.scale:
+        self._state.centre = x + int(dx * max(step_x, 1)), y + int(dy * max(step_y, 1))
+        if self._state.crosshair and self._state.scale:
             moved_x, moved_y = self._view().centre
-            self.crosshair = self.crosshair[0] + moved_x - x, self.crosshair[1] + moved_y - y
+            self._state.crosshair = (
+                self._state.crosshair[0] + moved_x - x,
+                self._state.crosshair[1] + moved_y - y,
+            )
 
     @command(
         "film",
@@ -151,18 +141,18 @@ class Viewing(GamePane):
         view=True,
     )
     def step_film(self, way: Literal["earlier", "later"]) -> None:
-        film = self.model.film
+        film = self._host.model.film
         at = film.index(self._shot()) + (1 if way == "later" else -1)
         self.show_shot(film[max(min(at, len(film) - 1), 0)].number)
 
     @command("shot", "Show a screenshot by its number", view=True)
     def show_shot(self, number: int) -> None:
-        self.selected = None if self._shot(number) is self.model.film[-1] else number
+        self._state.selected = None if self._shot(number) is self._host.model.film[-1] else number
 
     @command("mark", "Mark this screenshot as the one to compare with", keys="m", view=True)
     def mark_shot(self) -> None:
         number = self._shot().number
-        self.marked = None if self.marked == number else number
+        self._state.marked = None if self._state.marked == number else number
 
     @command(
         "compare",
@@ -172,12 +162,12 @@ class Viewing(GamePane):
         view=True,
     )
     def compare(self, first: int | None = None, second: int | None = None) -> None:
-        if len(self.model.film) < 2:
+        if len(self._host.model.film) < 2:
             raise UsageError("Comparing needs two screenshots; click a button first")
         if first is not None:
-            self.marked = self._shot(first).number
+            self._state.marked = self._shot(first).number
             self.show_shot(self._shot(second).number)
-        self.comparing = first is not None or not self.comparing
+        self._state.comparing = first is not None or not self._state.comparing
 
     @command("save", "Save the picture as a PNG file", keys="w", view=True)
     async def save(self, file: Path | None = None) -> str:
@@ -195,42 +185,44 @@ class Viewing(GamePane):
         await asyncio.to_thread(_view_file, path)
         return f"Opened {path}."
 
-    def step_back(self) -> None:
-        """Undo the latest thing that changed the view."""
-        if self.comparing:
-            self.comparing = False
-        elif self.scale:
-            self.scale = None
-        elif _aiming(self):
+    @command("back", "Undo a filter, comparison, zoom or aim", keys="escape", view=True)
+    def back(self) -> None:
+        if self._log.changed:
+            self._log.reset()
+        elif self._state.comparing:
+            self._state.comparing = False
+        elif self._state.scale:
+            self._state.scale = None
+        elif self._state.aiming:
             self.aim()
         else:
-            self.selected = self.marked = self.crosshair = None
+            self._state.selected = self._state.marked = self._state.crosshair = None
 
     def _shot(self, number: int | None = None) -> Shot:
-        if shot := self.shot if number is None else self.model.shot(number):
+        if shot := self._state.shot if number is None else self._host.model.shot(number):
             return shot
         raise UsageError(f"There is no screenshot {'yet' if number is None else number}")
 
-    def _print(self) -> Print:
-        if isinstance(made := self.prints.made, Print):
+    def _rendered(self) -> Rendered:
+        if isinstance(made := self._renders.made, Rendered):
             return made
         raise UsageError("There is no picture yet")
 
     def _view(self) -> Viewport:
-        """As it will be once it is drawn: keys may come faster than pictures."""
-        made = self._print()
-        area, cell = made.order.area, made.order.screen.cell
-        return Viewport.of(made.image.size, area, cell, self.scale, self.centre)
+        """The viewport as it will be once it is drawn, since keys may come faster than pictures."""
+        made = self._rendered()
+        area, cell = made.request.area, made.request.terminal.cell
+        return Viewport.of(made.image.size, area, cell, self._state.scale, self._state.centre)
 
     async def _png(self) -> bytes:
-        made = self.prints.made
-        if self.comparing and isinstance(made, Print) and made.difference:
+        made = self._renders.made
+        if self._state.comparing and isinstance(made, Rendered) and made.difference:
             return await pictures.off_loop(made.difference.as_png)
         return await pictures.off_loop(pictures.png_of, self._shot().content)
 
 
 def _view_file(path: Path) -> None:
-    """The viewer is the person's own, so it is not supervised and outlives the console."""
+    """Start the system's viewer. It is not supervised, so that it outlives the console."""
     quiet = subprocess.DEVNULL
     try:
         viewer = subprocess.Popen(

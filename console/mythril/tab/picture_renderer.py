@@ -9,7 +9,7 @@ from textual.strip import Strip
 from console.mythril import pictures
 from console.mythril.model import Shot
 from console.mythril.pictures import BadPicture, Difference
-from console.pane import BasePane
+from console.pane import Host
 from widgets.halfblocks import half_blocks
 from widgets.pixels import Graphics, kitty_picture, sixel_picture
 from widgets.viewport import Pair, Viewport
@@ -22,23 +22,27 @@ Made = TypeVar("Made")
 HALF_BLOCK = (1, 2)
 
 
-class Screen(NamedTuple):
+class Terminal(NamedTuple):
     graphics: Graphics
     cell: Pair
     only_256: bool
 
 
-class Order(NamedTuple):
+class RenderRequest(NamedTuple):
     shot: Shot
     against: Shot | None
     area: Pair
     scale: float | None
     centre: Pair | None
-    screen: Screen
+    terminal: Terminal
 
 
-class Print(NamedTuple):
-    order: Order
+ThumbnailRequest = tuple[tuple[Shot, ...], Pair, bool]
+"""The shots, the cells that each may fill, and whether there are only 256 colours."""
+
+
+class Rendered(NamedTuple):
+    request: RenderRequest
     image: "Image"
     difference: Difference | None
     viewport: Viewport
@@ -47,21 +51,21 @@ class Print(NamedTuple):
     """What a terminal with real pixels is sent."""
 
 
-class Latest(Generic[Asked, Made]):
-    """Makes only the newest thing asked for, so a held key builds no backlog."""
+class LatestOnly(Generic[Asked, Made]):
+    """A worker that makes only the newest thing asked for, so a held key builds no backlog."""
 
-    def __init__(self, pane: BasePane, make: Callable[[Asked], Made]) -> None:
+    def __init__(self, host: Host, make: Callable[[Asked], Made], done: Callable[[], None]) -> None:
         self.made: Made | None = None
-        self._pane, self._make = pane, make
+        self._host, self._make, self._done = host, make, done
         self._asked: Asked | None = None
-        self._working = False
+        self.working = False
 
     def get(self, asked: Asked) -> Made | None:
         if asked != self._asked:
             self._asked = asked
-            if not self._working:
-                self._working = True
-                self._pane.spawn(self._work())
+            if not self.working:
+                self.working = True
+                self._host.spawn(self._work())
         return self.made
 
     async def _work(self) -> None:
@@ -69,25 +73,28 @@ class Latest(Generic[Asked, Made]):
             done = None
             while (asked := self._asked) is not done and asked is not None:
                 self.made, done = await pictures.off_loop(self._make, asked), asked
-                if self._pane.shown:
-                    self._pane.redraw()
+                if self._host.shown:
+                    self._done()
         finally:
-            self._working = False
+            self.working = False
 
 
-class Darkroom:
+Renders = LatestOnly[RenderRequest, Rendered | BadPicture]
+
+
+class PictureRenderer:
     def __init__(self) -> None:
         self._compared: tuple[tuple[Shot, Shot], Difference] | None = None
         self._thumbnails: dict[tuple[int, Pair], list[Strip]] = {}
 
-    def develop(self, order: Order) -> Print | BadPicture:
+    def render(self, request: RenderRequest) -> Rendered | BadPicture:
         try:
-            difference = self._difference(order.against, order.shot)
-            image = pictures.decoded(order.shot.content)
+            difference = self._difference(request.against, request.shot)
+            image = pictures.decoded(request.shot.content)
         except BadPicture as error:
             return error.with_traceback(None)
-        screen = order.screen
-        view = Viewport.of(image.size, order.area, screen.cell, order.scale, order.centre)
+        terminal = request.terminal
+        view = Viewport.of(image.size, request.area, terminal.cell, request.scale, request.centre)
 
         def scaled(cell: Pair) -> "Image":
             shown = _scaled(difference.faded if difference else image, view, cell)
@@ -95,18 +102,18 @@ class Darkroom:
                 difference.outline(shown, view.box, min(cell[0], pictures.EDGE))
             return shown
 
-        blocks = half_blocks(scaled(HALF_BLOCK), only_256=screen.only_256)
-        made = Print(order, image, difference, view, blocks)
-        if screen.graphics == "sixel":
-            return made._replace(escapes=sixel_picture(scaled(screen.cell)))
-        if screen.graphics == "kitty":
-            png = pictures.encode_png(scaled(screen.cell))
+        blocks = half_blocks(scaled(HALF_BLOCK), only_256=terminal.only_256)
+        made = Rendered(request, image, difference, view, blocks)
+        if terminal.graphics == "sixel":
+            return made._replace(escapes=sixel_picture(scaled(terminal.cell)))
+        if terminal.graphics == "kitty":
+            png = pictures.encode_png(scaled(terminal.cell))
             return made._replace(escapes=kitty_picture(png, view.columns, view.rows))
         return made
 
-    def thumbnails(self, order: tuple[tuple[Shot, ...], Pair, bool]) -> dict[int, list[Strip]]:
+    def thumbnails(self, request: ThumbnailRequest) -> dict[int, list[Strip]]:
         """The cells of each shot, by its `seq`."""
-        shots, area, only_256 = order
+        shots, area, only_256 = request
         known, self._thumbnails = self._thumbnails, {}
         for shot in shots:
             with contextlib.suppress(BadPicture):

@@ -11,10 +11,17 @@ from textual.strip import Strip
 
 from console.grammar import counted
 from console.mythril.pictures import BadPicture, describe_share
-from console.mythril.tab.picture_commands import Viewing
-from console.mythril.tab.picture_renderer import HALF_BLOCK, Order, Print, Screen
-from console.pane import Shell
+from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.picture_commands import PictureCommands
+from console.mythril.tab.picture_renderer import (
+    HALF_BLOCK,
+    Rendered,
+    RenderRequest,
+    Renders,
+    Terminal,
+)
 from console.wire.posix import cell_pixels
+from widgets.canvas import Canvas
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
 from widgets.viewport import Pair
@@ -26,86 +33,96 @@ CROSSHAIR, COLUMN_TICK, ROW_TICK = (
 )
 
 
-class Picture(Viewing):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        chosen = self.options["graphics"]
+class PictureView:
+    def __init__(
+        self,
+        host: MythrilHost,
+        canvas: Canvas,
+        state: ViewState,
+        renders: Renders,
+        commands: PictureCommands,
+    ) -> None:
+        self._host, self._canvas, self._state = host, canvas, state
+        self._renders, self._commands = renders, commands
+        chosen = host.options["graphics"]
         self.graphics = detect_graphics(os.environ) if chosen == "auto" else cast(Graphics, chosen)
         self._overlay = Overlay(self.graphics)
         self._overlay_due = self._damaged = False
         self._pixels: tuple[str, Region] | None = None
-        self._pasted: Print | None = None
+        self._pasted: Rendered | None = None
         self._crosshair_at: Pair | None = None
 
-    def shown_changed(self) -> None:
+    def update_pixels(self, painted: Region | None = None) -> None:
+        """Bring any real pixels up to date, now that text was `painted` or the tab came or went."""
         if self.graphics != "blocks":
+            self._damaged |= bool(painted and self._pixels and self._pixels[1].overlaps(painted))
             self._overlay_soon()
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        strips = super().render_lines(crop)
-        if self.graphics != "blocks":
-            self._damaged |= bool(self._pixels and self._pixels[1].overlaps(crop))
-            self._overlay_soon()
-        return strips
-
-    def content_area(self, surface: Surface) -> Surface:
-        # A drawing that has the picture in it says where.
+    def clear(self) -> None:
+        """Begin a drawing of the tab. If it has the picture in it, `draw` says where."""
         self._pixels = self._crosshair_at = None
-        return super().content_area(surface)
 
-    def draw_picture(self, surface: Surface) -> None:
-        shot = self.shot
+    def draw(self, surface: Surface) -> None:
+        shot = self._state.shot
         if shot is None or not (surface.width and surface.height):
             return
         cell = HALF_BLOCK if self.graphics == "blocks" else cell_pixels() or USUAL_CELL
-        screen = Screen(self.graphics, cell, self.only_256)
+        terminal = Terminal(self.graphics, cell, self._canvas.only_256)
         area = surface.width, surface.height
-        centre = self.centre if self.scale else None
-        made = self.prints.get(Order(shot, self.against, area, self.scale, centre, screen))
+        centre = self._state.centre if self._state.scale else None
+        made = self._renders.get(
+            RenderRequest(shot, self._state.against, area, self._state.scale, centre, terminal)
+        )
         if isinstance(made, BadPicture):
             surface.message(f"✗ Screenshot {shot.number}: {made}.", "bad")
         elif made:
             self._paste(surface, made)
-            surface.on_hover(self.hover)
-            surface.on_click(self.click_cell)
-            surface.on_scroll(lambda step: self.zoom("in" if step < 0 else "out"))
+            surface.on_hover(self._commands.hover)
+            surface.on_click(self._commands.click_cell)
+            surface.on_scroll(lambda step: self._commands.zoom("in" if step < 0 else "out"))
 
-    def picture_title(self) -> list[Span]:
-        made = self.prints.made
-        if not isinstance(made, Print) or not self.model.film:
+    def title(self) -> list[Span]:
+        made = self._renders.made
+        if not isinstance(made, Rendered) or not self._host.model.film:
             return [("Film", "bold muted")]
-        order, found = made.order, made.difference
-        if found and order.against:
-            pair = f"#{order.against.number} → #{order.shot.number}: "
+        request, found = made.request, made.difference
+        if found and request.against:
+            pair = f"#{request.against.number} → #{request.shot.number}: "
             if not found.percent:
                 return [(pair, "bold text"), ("the same", "good")]
             change = f"{describe_share(found.percent)} changed"
-            if not self.crosshair:
+            if not self._state.crosshair:
                 change += f", {counted(len(found.regions), 'region')}"
             return [(pair, "bold text"), (change, "warn")]
-        age = [] if self.showing_latest else [(" (earlier)", "warn")]
-        return [(f"#{order.shot.number} {order.shot.cause[:24]}", "bold text"), *age]
+        age = [] if self._state.showing_latest else [(" (earlier)", "warn")]
+        return [(f"#{request.shot.number} {request.shot.cause[:24]}", "bold text"), *age]
 
     def readout(self) -> list[Span]:
         """The crosshair's pixel and colour, and the zoom."""
-        made = self.prints.made
-        if not isinstance(made, Print) or not self.model.film:
+        made = self._renders.made
+        if not isinstance(made, Rendered) or not self._host.model.film:
             return []
         width, height = made.image.size
-        across = made.viewport.per_cell[0] / made.order.screen.cell[0]
+        across = made.viewport.per_cell[0] / made.request.terminal.cell[0]
         zoom = f"{1 / across:.0%}"
-        if not (self.crosshair and self.crosshair[0] < width and self.crosshair[1] < height):
+        if not (
+            self._state.crosshair
+            and self._state.crosshair[0] < width
+            and self._state.crosshair[1] < height
+        ):
             return [(f"{width}×{height} at {zoom}", "faint")]
-        colour = "#" + bytes(cast(tuple[int, ...], made.image.getpixel(self.crosshair))).hex()
-        x, y = self.crosshair
+        colour = (
+            "#" + bytes(cast(tuple[int, ...], made.image.getpixel(self._state.crosshair))).hex()
+        )
+        x, y = self._state.crosshair
         return [(f"{x},{y} ", "text"), ("██", colour), (f" {colour} ", "muted"), (zoom, "faint")]
 
-    def _paste(self, surface: Surface, made: Print) -> None:
-        """Half blocks are always drawn. Real pixels, where there are any, then cover them."""
+    def _paste(self, surface: Surface, made: Rendered) -> None:
+        """Draw the half blocks, and note where any real pixels are to cover them."""
         view = made.viewport
         surface.paste(view.left, view.top, made.blocks)
-        in_pixels = bool(made.escapes) and made.order.area == surface.region.size
-        if cell := self.crosshair and view.cell_of(*self.crosshair):
+        in_pixels = bool(made.escapes) and made.request.area == surface.region.size
+        if cell := self._state.crosshair and view.cell_of(*self._state.crosshair):
             surface.paste(cell[0], view.top, [COLUMN_TICK])
             surface.paste(view.left, cell[1], [ROW_TICK])
             surface.paste(*cell, [CROSSHAIR])
@@ -116,23 +133,25 @@ class Picture(Viewing):
             if made is not self._pasted:
                 # The pixels may have changed where the half blocks have not.
                 self._pasted = made
-                self.refresh()
+                self._canvas.refresh()
 
     def _overlay_soon(self) -> None:
-        """On the loop's next turn, by when the text that is being rendered has been written."""
+        """Send the pixels on the loop's next turn, by when the text has been written."""
         if not self._overlay_due:
             self._overlay_due = True
             asyncio.get_running_loop().call_soon(self._send_overlay)
 
     def _send_overlay(self) -> None:
         picture = crosshair = None
-        if self.shown and self._pixels:
-            corner = self.region.offset
+        if self._host.shown and self._pixels:
+            corner = self._canvas.region.offset
             picture = Placed(self._pixels[0], *corner + self._pixels[1].offset)
             if self._crosshair_at:
-                crosshair = Placed(CROSSHAIR.render(self.app.console), *corner + self._crosshair_at)
+                crosshair = Placed(
+                    CROSSHAIR.render(self._canvas.app.console), *corner + self._crosshair_at
+                )
         escapes = self._overlay.update(picture, crosshair, damaged=self._damaged)
         self._overlay_due = self._damaged = False
         # Textual has no public way to send a terminal bytes of one's own.
-        if escapes and (driver := self.app._driver):
+        if escapes and (driver := self._canvas.app._driver):
             driver.write(escapes)

@@ -11,51 +11,48 @@ from console import storage
 from console.commands import command
 from console.errors import UsageError
 from console.grammar import counted
-from console.mythril.agents.loop import Said, converse
-from console.mythril.client import Client, GameLost
+from console.mythril.agents.loop import Remark, run_agent
+from console.mythril.client import GameLost, MythrilClient
 from console.mythril.protocol import Command
 from console.mythril.runner import Outcome, Runner
 from console.mythril.script import MAX_SCRIPT_BYTES, Restart, Step, parse_script, write_script
-from console.mythril.tab.approval import Oversight
-from console.mythril.tab.base import GamePane
-from console.pane import Shell
+from console.mythril.tab.approval import Approval
+from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.sender import Sender
 from console.wire.link import Link
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")
 AUTOPLAY_SECONDS = 1.0
 
 
-def _at_work(pane: "Jobs") -> bool:
-    return pane.working is not None
-
-
-def _proposing(pane: "Jobs") -> bool:
-    return pane.oversight.proposal is not None
-
-
-def _agent_at_work(pane: "Jobs") -> bool:
-    return _at_work(pane) and pane.job_name == "agent"
-
-
-class Jobs(GamePane):
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        self.oversight = Oversight(self.agreed, self.redraw_soon)
+class ScriptCommands:
+    def __init__(self, host: MythrilHost, state: ViewState, sender: Sender) -> None:
+        self._host, self._state, self._sender = host, state, sender
+        self.approval = Approval(sender.agreed, host.redraw_soon)
         self.working: asyncio.Task[None] | None = None
         self.job_name = ""
-        self._notes = Link(self.journal, name, f"{name}-jobs")
+        self._notes = Link(host.journal, "mythril", "mythril-jobs")
+
+    def _at_work(self) -> bool:
+        return self.working is not None
+
+    def _proposing(self) -> bool:
+        return self.approval.proposal is not None
+
+    def _agent_at_work(self) -> bool:
+        return self._at_work() and self.job_name == "agent"
 
     @command("approve", "Run the proposed step", keys="y", footer="run", when=_proposing)
     def approve(self) -> None:
-        self.oversight.decide(True)
+        self.approval.decide(True)
 
     @command("reject", "Skip the proposed step", keys="n", footer="skip", when=_proposing)
     def reject(self) -> None:
-        self.oversight.decide(False)
+        self.approval.decide(False)
 
     @command("hold", "Pause the script or agent, or go on", keys="p", footer="pause", when=_at_work)
     def hold(self) -> None:
-        self.oversight.toggle_pause()
+        self.approval.toggle_pause()
 
     @command("stop", "Stop the script or agent", keys="x", footer="stop", when=_at_work)
     def stop_job(self) -> str:
@@ -65,17 +62,17 @@ class Jobs(GamePane):
 
     @command("feedback", "Tell the agent something", keys="f", footer="tell", when=_agent_at_work)
     def feedback(self, text: str) -> str:
-        self.oversight.advice.append(text)
+        self.approval.advice.append(text)
         self._notes.note("feedback", text)
         return "The agent will hear that on its next turn."
 
     @command("one-by-one", "Approve each step of an agent or script before it runs", keys="O")
     def one_by_one(self, on: bool | None = None) -> str:
-        oversight = self.oversight
-        oversight.one_by_one = not oversight.one_by_one if on is None else on
-        if oversight.one_by_one:
+        approval = self.approval
+        approval.one_by_one = not approval.one_by_one if on is None else on
+        if approval.one_by_one:
             return "Each step now waits for your yes."
-        oversight.decide(True)
+        approval.decide(True)
         return "Steps now run unasked."
 
     @command("agent", "Let Gemini CLI work toward a goal", keys="A")
@@ -92,17 +89,19 @@ class Jobs(GamePane):
 
     @command("save-script", "Save this game's steps as a script", keys="S", view=True)
     async def save_script(self, file: Path) -> str:
-        if not (steps := self.model.script()):
+        if not (steps := self._host.model.script()):
             raise UsageError("There are no steps to save yet; click a button first")
         await asyncio.to_thread(storage.write_new, file, write_script(steps))
         return f"Saved {count_steps(len(steps))} in {file}."
 
     @command("restart-replay", "Restart the game and replay the steps so far", keys="R")
     def restart_and_replay(self) -> None:
-        if self.running_client().config.attach_to:
+        if self._sender.running_client().config.attach_to:
             raise UsageError("A game that was attached to cannot be restarted from here")
         # A step that traps the game is what the restart is to undo.
-        steps = [each for each in self.live.history if not (each.warning or each.works_in_combat)]
+        steps = [
+            each for each in self._host.live.history if not (each.warning or each.works_in_combat)
+        ]
         self._begin("replay", partial(self._follow, [Restart(), *steps], Path(), False))
 
     @command("autoplay", "Click harmless buttons, one a second, until stopped")
@@ -114,8 +113,8 @@ class Jobs(GamePane):
         steps = await asyncio.to_thread(parse_script, text, str(file))
         self._begin(file.name, partial(self._follow, steps, file.parent / "baselines", update))
 
-    def _begin(self, name: str, work: Callable[[Client], Awaitable[None]]) -> None:
-        client = self.running_client()
+    def _begin(self, name: str, work: Callable[[MythrilClient], Awaitable[None]]) -> None:
+        client = self._sender.running_client()
         if self.working:
             raise UsageError(f"Still at work: {self.job_name}. :stop ends that")
 
@@ -128,16 +127,16 @@ class Jobs(GamePane):
             self.working = None
             self._notes.note("progress", f"{name} has ended", lasting=True)
 
-        self.oversight.begin()
-        self.job_name, self.selected = name, None
-        self.working = self.spawn_in_session(job())
+        self.approval.begin()
+        self.job_name, self._state.selected = name, None
+        self.working = self._host.spawn_in_session(job())
         self.working.add_done_callback(ended)
 
     def _progress(self, done: int, total: int) -> None:
         self._notes.note("progress", self.job_name, lasting=True, done=done, total=total)
 
     async def _follow(
-        self, steps: Sequence[Step], baselines: Path, update: bool, client: Client
+        self, steps: Sequence[Step], baselines: Path, update: bool, client: MythrilClient
     ) -> None:
         failed = 0
         self._progress(0, len(steps))
@@ -148,44 +147,44 @@ class Jobs(GamePane):
             self._progress(outcome.number, len(steps))
         verdict = f"{self.job_name}: {len(steps) - failed} of {count_steps(len(steps))} passed"
         self._notes.note("missed" if failed else "passed", verdict)
-        self.show_notice(f"{verdict}.", "bad" if failed else "good")
+        self._host.show_notice(f"{verdict}.", "bad" if failed else "good")
 
     async def _permits(self, step: Step) -> bool:
-        await self.oversight.unpaused()
-        return not isinstance(step, Command) or await self.oversight.permits(step)
+        await self.approval.unpaused()
+        return not isinstance(step, Command) or await self.approval.permits(step)
 
-    async def _show(self, client: Client, outcome: Outcome) -> None:
+    async def _show(self, client: MythrilClient, outcome: Outcome) -> None:
         if outcome.remark:
             self._notes.note("passed", outcome.remark)
         elif outcome.error and not (outcome.lost or isinstance(outcome.step, Command)):
             self._notes.note("missed", outcome.error)
         if not outcome.error:
-            await self.show_effect(client, outcome.step.action)
+            await self._sender.show_effect(client, outcome.step.action)
 
-    async def _let_agent_work(self, goal: str, client: Client) -> None:
+    async def _let_agent_work(self, goal: str, client: MythrilClient) -> None:
         from console.mythril.agents.gemini import Gemini
 
-        options, limit = self.options, max(self.options["max-steps"], 1)
+        options, limit = self._host.options, max(self._host.options["max-steps"], 1)
         with Gemini(options["agent-command"], options["agent-timeout"]) as gemini:
             self._notes.note("feedback", goal)
             self._progress(0, limit)
-            async for event in converse(gemini, Runner(client), goal, limit, self.oversight):
+            async for event in run_agent(gemini, Runner(client), goal, limit, self.approval):
                 if isinstance(event, Outcome):
                     await self._show(client, event)
                     self._progress(event.number, limit)
-                elif isinstance(event, Said):
+                elif isinstance(event, Remark):
                     self._notes.note("missed" if event.mistake else "agent", event.text)
                 else:
                     done = event.reason == "done"
                     self._notes.note("passed" if done else "missed", str(event))
-                    self.show_notice(str(event), "good" if done else "warn")
+                    self._host.show_notice(str(event), "good" if done else "warn")
 
-    async def _autoplay(self, client: Client) -> None:
+    async def _autoplay(self, client: MythrilClient) -> None:
         self._progress(0, 0)
         for label in itertools.cycle(AUTOPLAY):
-            if await self.oversight.permits(click := Command("CLICK_BUTTON", label)):
+            if await self.approval.permits(click := Command("CLICK_BUTTON", label)):
                 await client.send(click)
-                await self.refresh_picture(client)
+                await self._sender.refresh_picture(client)
             await asyncio.sleep(AUTOPLAY_SECONDS)
 
 

@@ -1,0 +1,61 @@
+"""Sends a person's commands to the game, and fetches the picture that follows."""
+
+from console.errors import LinkError, QuarterdeckError, UsageError
+from console.mythril import protocol
+from console.mythril.client import GameLost, MythrilClient, Result
+from console.mythril.protocol import Command
+from console.mythril.tab.base import ViewState
+from console.pane import Host
+
+MAX_WAITING = 4
+
+
+class Sender:
+    def __init__(self, host: Host, state: ViewState) -> None:
+        self._host, self._state = host, state
+        self.client: MythrilClient | None = None
+        self.waiting = 0
+        """How many of the person's commands have not been answered yet."""
+
+    def running_client(self) -> MythrilClient:
+        if not self.client:
+            raise LinkError("The game is not running, so nothing was sent")
+        return self.client
+
+    async def agreed(self, command: Command) -> bool:
+        """Ask first about a command that would trap the game."""
+        warning = command.warning
+        return not warning or await self._host.confirm(
+            command.target, f"{warning} Click it anyway?"
+        )
+
+    async def perform(self, command: Command) -> Result | None:
+        """Give a command by hand, and show what it led to. None if it did not get through."""
+        client = self.running_client()
+        if self.waiting >= MAX_WAITING:
+            raise UsageError(f"{MAX_WAITING} commands are waiting for the game already")
+        if not await self.agreed(command):
+            return None
+        self.waiting += 1
+        try:
+            result = await client.send(command)
+            if result.error:
+                raise QuarterdeckError(protocol.explain(result.error))
+            self._state.selected = None
+            await self.show_effect(client, command.action)
+        except GameLost as lost:
+            # The hint row says this already, with the keys that help.
+            if not client.problem and client is self.client:
+                raise LinkError(str(lost)) from None
+            return None
+        finally:
+            self.waiting -= 1
+        return result
+
+    async def show_effect(self, client: MythrilClient, action: str) -> None:
+        if action in ("CLICK_BUTTON", "CLICK_COORDS", "WAIT", "RESTART"):
+            await self.refresh_picture(client)
+
+    async def refresh_picture(self, client: MythrilClient) -> None:
+        if client.health in ("ready", "busy", "waiting"):
+            await client.send(protocol.SCREENSHOT, routine="refresh")
