@@ -76,9 +76,10 @@ async def test_a_mortal_bot_seated_in_the_middle_of_a_hand_answers_the_present_t
         (replying("sys.exit('out of memory')"), "died"),
         (replying("print('hello')"), "wrote a line that is not MJAI"),
         (replying("""print('{"type":"dahai","pai":"9s"}')"""), "`dahai 9s`, which is not legal"),
+        (replying("""print('{"type":"hora","actor":2}')"""), "`hora`, which is not legal"),
         ("no-such-mahjong-bot", "no-such-mahjong-bot"),
     ],
-    ids=["slow", "dead", "garbled", "illegal", "missing"],
+    ids=["slow", "dead", "garbled", "illegal", "for another seat", "missing"],
 )
 async def test_a_faulty_bot_is_reported_and_replaced(command, why):
     told, seconds = [], 0.05 if "did not answer" in why else 30

@@ -283,3 +283,14 @@ async def test_a_game_that_is_gone_is_named():
             loop.wake()
             with pytest.raises(LinkError, match="no longer has it"):
                 await loop.task
+
+
+async def test_a_ron_is_sent_before_a_pon_and_auto_win_leaves_a_doubtful_ron_to_the_person():
+    server = Trapped(wall({0: JUNK, 1: "77p 369m 259s 12345z", 2: READY}, "7p"))
+    people, preferences = ["1=person", "2=person"], Preferences(auto_win=True)
+    async with served(server.app()) as url, seated(url, 0, people, preferences=preferences) as loop:
+        await answer(loop, Move("discard", "7p"))
+        await answer(loop, Move("pon", tiles=("7p",) * 3))
+        assert Move("ron", "7p") in (await prompted(loop)).moves and not server.sent("ron")
+        await answer(loop, Move("ron", "7p"))
+        assert (await until(lambda: server.sent("ron", "pon")))[0] == (2, "ron", 500)

@@ -5,11 +5,12 @@ import random
 import pytest
 
 from console.errors import UsageError
+from console.mahjong import mjai
 from console.mahjong.advice import advise
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.game import Illegal
-from console.mahjong.table import Discard
+from console.mahjong.table import Discard, advance
 from console.mahjong.tiles import INDEX, dora_of, in_order, label, parse_tiles, plain, spoken
 from tests.mahjong.games import (
     ALL_TILES,
@@ -176,3 +177,22 @@ def test_a_furiten_ron_is_not_offered_though_mymahjong_allows_it(changes, offere
     table = table_with(READY, turn=2, offer="7p").with_seat(0, **changes)
     moves = legal_moves(table, 0, {"ron", "skip"}, strict=False)
     assert (Move("ron", "7p") in moves) == offered
+
+
+def test_a_hand_in_riichi_is_offered_no_call_and_a_kan_only_of_its_draw():
+    table = table_with(READY, turn=3, offer="8s").with_seat(0, riichi=True)
+    assert legal_moves(table, 0, {"pon", "chi", "skip"}, strict=False) == [SKIP]
+    table = table_with("111123m 456p 789s 1z 7z").with_seat(0, riichi=True)
+    assert legal_moves(table, 0, {"kan", "discard"}, strict=False) == [Move("discard", "C")]
+
+
+def test_in_riichi_a_tile_let_go_stays_furiten_past_ones_own_discard():
+    table = table_with(f"{READY} 7z").with_seat(0, riichi=True, passed=("4p",))
+    assert "4p" in advance(table, mjai.Dahai(0, "C", True)).seats[0].cannot_ron
+
+
+def test_any_call_ends_ippatsu():
+    table = table_with(READY, turn=1, offer="E").with_seat(0, riichi=True, ippatsu=True)
+    table = table.with_seat(1, river=(Discard("E"),))
+    assert advance(table, mjai.Draw(2, "?")).seats[0].ippatsu
+    assert not advance(table, mjai.Pon(2, 1, "E", ("E", "E"))).seats[0].ippatsu

@@ -6,12 +6,15 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
+from console.mahjong.result import Result, Value, Win
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.layout import lay_out
+from console.mahjong.tab.result_view import dispute
 from console.mahjong.tab.table_view import draw_table
 from console.mahjong.tab.view_state import ViewState, meld_tiles
 from console.mahjong.table import Discard, Meld, Seat, Table
 from console.mahjong.tiles import compact, parse_tiles
+from tests.mahjong.games import READY, table_with
 from widgets.surface import Surface
 
 PANE = (80, 21)
@@ -78,3 +81,11 @@ def test_it_draws_at_any_size():
 
 def test_tiles_in_compact_notation():
     assert compact(parse_tiles("19p 345m 17z 2s")) == "345m 19p 2s E Rd"
+
+
+def test_a_tsumo_of_the_right_value_that_is_split_wrongly_is_disputed():
+    table = table_with(f"{READY} 4p", seat=1).with_seat(1, river=(Discard("E"),))
+    win = Win(1, 1, "4p", Value(han=3, points=2700))
+    assert not dispute(Result(table, (23700, 27700, 24300, 24300), (win,)), win)
+    thirds = Result(table, (24100, 27700, 24100, 24100), (win,))
+    assert "split this wrongly: by the rules, 700/1300" in dispute(thirds, win)
