@@ -1,5 +1,6 @@
 """The filter language of `/` and `--filter`. A frame matches when every term does."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -11,6 +12,9 @@ from console.systems import SYSTEMS
 from console.wire.frame import Frame, Mark
 
 MAX_LENGTH = 1000
+MAX_REPEATS = 20_000
+PATTERN_SECONDS = 0.1
+"""The processor time that a regular expression may take on one text."""
 FLAGS = {
     "error": "a refusal, failure or violation",
     "violation": "a breach of the protocol",
@@ -34,9 +38,13 @@ _TERM = re.compile(
 )
 _DURATION = re.compile(r"(\d+(?:\.\d*)?|\.\d+)(ms|s|m)?")
 _UNITS = {"ms": 0.001, "s": 1, "m": 60}
-# A group that is nothing but one repeated item, itself repeated: (a+)+ can run for hours.
-_RUNAWAY = re.compile(r"\((?:\?:)?(?:\\.|\[[^\]]*\]|[^()\\])[+*](?:(?:\\.|[^()\\])[?*])*\)[+*{]")
+_COUNTED = re.compile(r"(?<!\))\{\s*(\d+)")
+_REPEATED_GROUP = re.compile(r"\)\s*(?:\+|\{\s*(\d+))")
 _NO_MARK = Mark()
+
+
+class SlowPattern(UsageError):
+    """A regular expression ran out of time on a frame."""
 
 
 class Subject:
@@ -98,12 +106,34 @@ def _names_link(values: tuple[str, ...], link: str) -> bool:
     return any(link == value if value[-1].isdigit() else link.startswith(value) for value in values)
 
 
-def _search(pattern: str) -> Test:
-    try:
-        search = re.compile(pattern, re.IGNORECASE | re.MULTILINE).search
-    except (re.error, RecursionError, OverflowError) as error:
-        raise UsageError(f"/{pattern}/ is not a regular expression: {error}") from None
+def _text(text: str) -> Test:
+    search = re.compile(re.escape(text), re.IGNORECASE).search
     return lambda subject: search(subject.frame.text) or search(subject.shown)
+
+
+def _pattern(pattern: str) -> Test:
+    import regex  # Unlike `re`, it takes a timeout.
+
+    # Compiling has no timeout, and writes each required repeat out in full.
+    groups = math.prod(int(count or 1) + 1 for count in _REPEATED_GROUP.findall(pattern))
+    if groups * max(map(int, ["1", *_COUNTED.findall(pattern)])) > MAX_REPEATS:
+        raise UsageError(f"/{pattern}/ multiplies out to more than {MAX_REPEATS:,} repeats")
+    try:
+        search = regex.compile(pattern, regex.IGNORECASE | regex.MULTILINE).search
+    except (regex.error, RecursionError, OverflowError, ValueError) as error:
+        raise UsageError(f"/{pattern}/ is not a regular expression: {error}") from None
+
+    def test(subject: Subject) -> object:
+        try:
+            found = search(subject.frame.text, timeout=PATTERN_SECONDS)
+            return found or search(subject.shown, timeout=PATTERN_SECONDS)
+        except (TimeoutError, MemoryError):
+            where = f"a frame of {subject.frame.link} at {subject.frame.t:.3f} s"
+            raise SlowPattern(
+                f"/{pattern}/ took over {PATTERN_SECONDS:g} s on {where}; try a simpler pattern"
+            ) from None
+
+    return test
 
 
 def _word(word: str) -> Test:
@@ -119,20 +149,22 @@ def _word(word: str) -> Test:
             return lambda subject: subject.mark.violation
         case "routine":
             return lambda s: s.mark.routine and not (s.mark.error or s.mark.violation)
-    return _search(re.escape(word))
+    return _text(word)
 
 
 class Filter:
+    """A parsed filter. It is false when it has no terms."""
+
     def __init__(self, text: str = "") -> None:
         self.text = text.strip()
         self._terms: list[tuple[Test, bool]] = []
         for term in _TERM.finditer(text):
-            if term["regex"] and _RUNAWAY.search(term["regex"]):
-                raise UsageError(f"/{term['regex']}/ repeats a repetition, which could take hours")
             if term["word"]:
                 test = _word(term["word"])
+            elif term["regex"]:
+                test = _pattern(term["regex"])
             else:
-                test = _search(term["regex"] or re.escape(term["phrase"]))
+                test = _text(term["phrase"])
             # Fields are cheap, so they go before searches.
             cheap = term["word"] and term["word"].lower().partition(":")[0] in FIELDS | FLAGS
             self._terms.insert(0 if cheap else len(self._terms), (test, not term["negated"]))
@@ -141,7 +173,10 @@ class Filter:
         return bool(self._terms)
 
     def matches(self, frame: Frame, source: Source | None = None) -> bool:
-        """`source` holds the frame's mark; with none, the frame has not been sent yet."""
+        """Whether a frame passes. `source` holds its mark; with none, it has not been sent yet.
+
+        Raises `SlowPattern` when a regular expression runs out of time, so that nobody can tell.
+        """
         subject = Subject(frame, source)
         return all(bool(test(subject)) == wanted for test, wanted in self._terms)
 

@@ -4,7 +4,7 @@ import bisect
 from array import array
 from collections.abc import Sequence
 
-from console.history.filter import Filter
+from console.history.filter import Filter, SlowPattern
 from console.history.source import Source, in_slices
 
 # Evicted rows are dropped in batches, since removing from the front copies the rest.
@@ -17,6 +17,8 @@ class Listing:
         self.rule = rule
         self.halted = False
         """The search was cancelled; what it found stays."""
+        self.problem: SlowPattern | None = None
+        """Why the search halted by itself."""
         self._found = array("q")
         self._scanned = source.first
 
@@ -55,6 +57,15 @@ class Listing:
         return len(self) > 0 and self[self.index_of(seq)] == seq
 
     async def catch_up(self) -> None:
+        """Search the frames not yet seen. Raises `SlowPattern`, now and later, if it cannot."""
+        try:
+            await self._search()
+        except SlowPattern as problem:
+            self.halted, self.problem = True, problem
+        if self.problem:
+            raise self.problem
+
+    async def _search(self) -> None:
         source = self.source
         while self.unfinished:
             async for seq in in_slices(range(max(self._scanned, source.first), source.end)):

@@ -149,21 +149,25 @@ class _Relay:
     def _stops_at(self, origin: _End, line: bytes) -> bool:
         tap = self.tap
         frame = Frame(tap.journal.now(), tap.system, self.link.name, origin.direction, line)
-        if tap.rule and tap.rule(frame, False):
-            self._hold(f"before {_PARTIES[origin.direction]}'s line: {frame.text[:200]}")
+        where = f"before {_PARTIES[origin.direction]}'s line"
+        try:
+            if tap.rule and tap.rule(frame, False):
+                self._hold(f"{where}: {frame.text[:200]}")
+        except UsageError as error:
+            self._hold(f"{where}, which may match: {error}")
         return self.held
 
     def _check_frame(self, frame: Frame) -> None:
-        """Some things, such as a violation, are known only once a line has passed."""
+        """Ask the rule again: some things, such as a violation, are known only afterwards."""
         rule = self.tap.rule
-        if (
-            rule
-            and frame.dir != "note"
-            and not self.held
-            and rule(frame, True)
-            and not rule(frame, False)
-        ):
-            self._hold(f"after {_PARTIES[frame.dir]}'s line: {frame.text[:200]}")
+        if not rule or frame.dir == "note" or self.held:
+            return
+        where = f"after {_PARTIES[frame.dir]}'s line"
+        try:
+            if rule(frame, True) and not rule(frame, False):
+                self._hold(f"{where}: {frame.text[:200]}")
+        except UsageError as error:
+            self._hold(f"{where}, which may match: {error}")
 
     def _hold(self, where: str) -> None:
         self.held = True
@@ -179,7 +183,8 @@ class _Relay:
             origin.reader.feed(data)
             return
         first_sign = origin not in self._ended
-        self._ended += [origin] * first_sign
+        if first_sign:
+            self._ended.append(origin)
         if data is None or len(self._ended) == 2:
             onward.close()
             if origin.transport:
@@ -207,7 +212,7 @@ class _Relay:
 
 
 class Tap:
-    """Each client's connection is a link: what it sends is `tx`, and what it is sent is `rx`."""
+    """A listening relay. Each client's connection is a link, on which it sends `tx`."""
 
     def __init__(self, journal: Journal, system: str, target: Address, timeout: float) -> None:
         self.journal, self.system, self.target, self.timeout = journal, system, target, timeout

@@ -4,8 +4,9 @@ import random
 import pytest
 
 from console.errors import UsageError
-from console.history.filter import typed_filter
+from console.history.filter import SlowPattern, typed_filter
 from console.history.source import LiveSource
+from console.inspector.filtered_rows import Listing
 from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
 
@@ -64,7 +65,8 @@ def test_terms(text, expected):
         ("slow:soon", "such as 200ms"),
         ("link:", "needs a value"),
         ("/(/", "not a regular expression"),
-        ("/(a+)+$/", "could take hours"),
+        ("/((a{300}){300}){300}/", "multiplies out"),
+        ("/" + "(" * 30 + "a" + ")+" * 30 + "/", "multiplies out"),
         ("x" * 1001, "at most 1000"),
     ],
 )
@@ -80,3 +82,20 @@ def test_any_text_is_a_filter_or_a_usage_error_and_negation_is_the_complement():
         term = "".join(rng.choices(pieces, k=rng.randint(1, 4)))
         with contextlib.suppress(UsageError):
             assert sorted(matching(term) + matching(f"!{term}")) == matching("")
+
+
+def test_a_leading_wildcard_on_a_long_line_is_answered():
+    frame = Frame(0.0, "mythril", "mythril-1", "rx", b"A" * 46_000)
+    assert not typed_filter("/.*error/").matches(frame)
+
+
+@pytest.mark.parametrize("text", ["/^(a|aa)+$/", "!/^(a|aa)+$/"])
+async def test_a_slow_pattern_halts_the_list_and_is_never_a_miss(text):
+    journal = Journal()
+    source = LiveSource(journal)
+    journal.add("other", "other-1", "rx", b"a" * 80 + b"b")
+    rows = Listing(source, typed_filter(text))
+    for _ in range(2):
+        with pytest.raises(SlowPattern, match=r"took over 0\.1 s on a frame of other-1"):
+            await rows.catch_up()
+    assert (rows.halted, rows.behind, len(rows)) == (True, 1, 0)

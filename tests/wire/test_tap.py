@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from console.errors import UsageError
+from console.history.filter import typed_filter
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.tap import Tap
@@ -73,6 +74,18 @@ async def test_a_hold_stops_before_the_line_and_a_step_passes_one():
         assert lines(tap, "tx") == [b"Look", b"Fork"]
         tap.release(link)
         assert await reader.readexactly(21) == b"Look\nFork\nLeft\nRight\n"
+        writer.close()
+
+
+async def test_a_line_that_a_slow_pattern_cannot_judge_is_held_with_the_reason():
+    rule = typed_filter("/^(a|aa)+$/")
+    async with tapped(echo) as tap:
+        tap.hold_when(lambda frame, sent: rule.matches(frame))
+        _, writer = await asyncio.open_connection(*tap.address)
+        writer.write(b"a" * 80 + b"b\n")
+        await until(tap.held)
+        assert not lines(tap, "tx")
+        assert "which may match: /^(a|aa)+$/ took over" in tap.journal.frames()[-1].text
         writer.close()
 
 
