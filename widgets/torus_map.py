@@ -9,10 +9,10 @@ Point = tuple[int, int]
 
 
 class Cell(NamedTuple):
-    """One tile. In a small cell, figures go before items."""
+    """One tile. In a small cell, occupants go before items."""
 
     back: str
-    figures: Sequence[Span] = ()
+    occupants: Sequence[Span] = ()
     items: Sequence[Span] = ()
     corner: Span | None = None
 
@@ -30,7 +30,7 @@ CLOSE_UP = Scale(5, 2)
 def fitting(surface: Surface, size: Point) -> Scale:
     """The largest scale that shows the whole map."""
     height = min(surface.height // size[1], 4)
-    width = min(surface.width // size[0], 3 * height + (height == 1))
+    width = min(surface.width // size[0], 4 if height == 1 else 3 * height)
     if width >= 2:
         return Scale(width, min(height, (width + 1) // 2))
     rows, columns = max(surface.height, 1), max(surface.width // 2, 1)
@@ -38,7 +38,7 @@ def fitting(surface: Surface, size: Point) -> Scale:
 
 
 class TorusMap:
-    """`focus` is in the middle when the map scrolls, and `origin` at the top left otherwise."""
+    """A map on a surface. `focus` is in the middle if it scrolls, else `origin` is top left."""
 
     def __init__(
         self, surface: Surface, size: Point, scale: Scale, focus: Point, origin: Point = (0, 0)
@@ -70,7 +70,7 @@ class TorusMap:
         cursor: Point | None,
         landmarks: Iterable[Point] = (),
     ) -> None:
-        """`cell_at` also learns the tile's chequer. A shrunk square shows its last landmark."""
+        """Draw each tile as `cell_at(place, dark)`. A shrunk square shows its last landmark."""
         width, height, stride = self._scale
         stand_ins = {self._slot(place): place for place in landmarks} if stride > 1 else {}
         for row in range(self._counts[1]):
@@ -93,7 +93,7 @@ class TorusMap:
             legend = f"each square is {stride}x{stride} tiles"
         below = self.view.top + self.view.height - self._surface.top
         if width_of(legend) <= self._surface.width:
-            y = below + (self._surface.height > below + 2)
+            y = below + 1 if self._surface.height > below + 2 else below
             self._surface.line(y, legend, "faint", "center")
 
     def _slot(self, place: Point) -> Point:
@@ -109,13 +109,13 @@ class TorusMap:
         items = cell.items[: width - 1] if stride == 1 else ()
         self.view.view(x, y, width, height).tint(cell.back)
         if height == 1:
-            marks = [*cell.figures, *items][: max(width - 1, min(len(cell.figures), width))]
+            marks = [*cell.occupants, *items][: max(width - 1, min(len(cell.occupants), width))]
             self._put_marks(x, y, marks or ([cell.corner] if cell.corner else []))
             return
         if cell.corner:
             self.view.put(x, y, *cell.corner)
         middle = y + (height - 1) // 2
-        self._put_marks(x, middle, cell.figures[:width])
+        self._put_marks(x, middle, cell.occupants[:width])
         if items:
             self._put_marks(x, middle + 1, items)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import Address
+from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.zappy import protocol
@@ -16,7 +17,7 @@ from console.zappy.player import Player
 from console.zappy.protocol import Dead, Ejected, Level, Message, Value
 from console.zappy.rules import QUEUE_LIMIT, RITUAL_UNITS
 
-__all__ = ["Dead", "Ejected", "Level", "Message", "Reply", "ZappyClient"]
+__all__ = ["Dead", "Ejected", "Level", "Message", "Refused", "Reply", "ZappyClient"]
 
 HELD_LIMIT = 10_000
 _UNMEASURED_UNIT = 0.05
@@ -25,6 +26,8 @@ _FILLER = "Inventory"
 
 
 class Reply(NamedTuple):
+    """A command, the server's answer to it, and what that means."""
+
     command: str
     reply: str
     value: Value
@@ -32,7 +35,7 @@ class Reply(NamedTuple):
 
 
 class Refused(LinkError):
-    """The server would not seat a player in the team."""
+    """The server would not let a player join the team."""
 
 
 def _new_future() -> asyncio.Future[Reply]:
@@ -43,15 +46,17 @@ def _new_future() -> asyncio.Future[Reply]:
 
 
 def _goes_alone(command: str) -> bool:
-    """Some servers handle these on arrival: they overtake the queue, or lose what follows."""
+    """Whether some servers handle it on arrival: it overtakes the queue, or loses the rest."""
     return command in ("Incantation", "Connect_nbr") or bool(protocol.mistake_in(command))
 
 
 class ZappyClient(Connection):
-    """`async with ZappyClient(address, team) as client: await client.request("Look")`.
+    """One player: `async with ZappyClient(address, team) as client: await client.request("Look")`.
 
     Up to ten commands are in flight and the rest are held back. A command is never sent twice.
     `on_event` gets what nobody asked for: a `Message`, `Ejected`, a bystander's `Level`, `Dead`.
+    It may be an `async def`. An error that it raises is raised by the requests that are waiting,
+    or else by the next `request` or on leaving the `with` block.
     """
 
     def __init__(
@@ -70,12 +75,13 @@ class ZappyClient(Connection):
         self.window = QUEUE_LIMIT
         self.on_change: Callable[[], object] | None = None
         self._on_event = on_event
+        self._callbacks = Callbacks(self._callback_failed)
         self._held: deque[tuple[str, asyncio.Future[Reply]]] = deque()
         self._waiting: dict[int, asyncio.Future[Reply]] = {}
         self._backlog = 0
         """Lines that the server sits on until another one arrives."""
         self._watchdog: asyncio.TimerHandle | None = None
-        self._nudged = False
+        self._resyncing = False
         self._suspect = False
         """A command has timed out, and nothing has been answered since."""
         self._pump_due = False
@@ -85,21 +91,35 @@ class ZappyClient(Connection):
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self.close()
+        try:
+            await asyncio.sleep(0)  # Events that have arrived reach `on_event` first.
+            await self._callbacks.finish(self.timeout)
+        finally:
+            self.close()
 
     async def connect(self) -> None:
+        """Connect and join the team, which takes one of its slots for good.
+
+        Raises `Refused` if the team is unknown or full, `Timeout` if the server stays silent, and
+        `LinkError` if it cannot be reached or is not a Zappy server.
+        """
         try:
             await self.greet(self.team)
-            await self._await_seat()
+            await self._await_handshake()
         except BaseException:
             self.close()
             raise
-        torus = self.player.chart.torus
+        torus = self.player.map.torus
         size = {"width": torus.width, "height": torus.height}
         self.link.note("joined", f"joined {self.team}", lasting=True, team=self.team, **size)
 
     def request(self, command: str) -> asyncio.Future[Reply]:
-        """Queues a command at once. A `ko` is a reply; no reply is a `LinkError`."""
+        """Queue a command at once, and return a future of its `Reply`. A `ko` is a reply.
+
+        Raises `UsageError` for a line break or too long a command, and `LinkError` once the player
+        is dead or cut off. The future raises `LinkError` or `Timeout` if no reply comes.
+        """
+        self._callbacks.check()
         protocol.encode(command)
         if not self.player.alive:
             raise self.loss()
@@ -111,7 +131,7 @@ class ZappyClient(Connection):
         return future
 
     def poll(self, query: str) -> None:
-        """Sends a query for the player's own knowledge, marked as routine, if there is room."""
+        """Send `query` as a routine frame if the queue has room. Its reply is not returned."""
         if self.player.alive and self._room() > 0:
             self._send([query], [_new_future()], routine=True)
             self._pump_soon()
@@ -120,21 +140,22 @@ class ZappyClient(Connection):
     def unanswered(self) -> list[str]:
         """The commands in flight and held back, in order, less the client's own fillers."""
         held = [command for command, future in self._held if not future.done()]
-        pending = self.player.talk.pending
+        pending = self.player.conversation.pending
         return [r.text for r in pending if r.seq in self._waiting or not r.routine] + held
 
     def cancel_held(self) -> int:
-        """Drops what is not yet sent, and returns how many commands that was."""
+        """Drop what is not yet sent, and return how many commands that was."""
         count = sum(future.cancel() for _, future in self._held)
         self._pump_soon()
         return count
 
     def loss(self) -> LinkError:
+        """Return, without raising it, the error that says why the player cannot play."""
         if self.player.phase == "dead":
             return LinkError("the player starved")
         return LinkError(self.link.reason or "not connected")
 
-    async def _await_seat(self) -> None:
+    async def _await_handshake(self) -> None:
         player = self.player
 
         def settled() -> bool:
@@ -153,6 +174,7 @@ class ZappyClient(Connection):
         raise Timeout(f"no answer to the team's name in {self.timeout:g} s: perhaps {why}")
 
     def on_frame(self, frame: Frame) -> None:
+        """Take in one frame of this client's link. The link calls it."""
         _, outcome = self.player.apply(frame)
         if outcome:
             self._settle(outcome, frame.text)
@@ -161,7 +183,16 @@ class ZappyClient(Connection):
         elif frame.kind == "clock":
             self._restart_watchdog()
         if self.on_change and (outcome or frame.kind == "closed"):
-            self.on_change()
+            self._callbacks.call(self.on_change)
+
+    def _callback_failed(self) -> None:
+        """Hand a callback's error to those who wait for a reply, if anybody does."""
+        polls = {request.seq for request in self.player.conversation.pending if request.routine}
+        waiting = [future for seq, future in self._waiting.items() if seq not in polls]
+        waiting += [future for _, future in self._held]
+        if (error := self._callbacks.error) and not all(future.done() for future in waiting):
+            self._callbacks.error = None
+            self._fail_all(error)
 
     def _settle(self, outcome: Outcome, line: str) -> None:
         event, request = outcome.event, outcome.request
@@ -175,10 +206,10 @@ class ZappyClient(Connection):
             self._resolve(request, before + line, protocol.value_of(event))
         elif self._on_event and isinstance(event, Message | Ejected | Level | Dead):
             # Replies reach their callers on the loop's next turn; this keeps the wire's order.
-            asyncio.get_running_loop().call_soon(self._on_event, event)
+            asyncio.get_running_loop().call_soon(self._callbacks.call, self._on_event, event)
         if request or outcome.ends_ritual or isinstance(event, protocol.Underway):
-            self._nudged = self._suspect = False
-            self._backlog = min(self._backlog, len(self.player.talk.pending))
+            self._resyncing = self._suspect = False
+            self._backlog = min(self._backlog, len(self.player.conversation.pending))
             self._restart_watchdog()
         if self._held or self._waiting:
             self._pump_soon()
@@ -187,7 +218,7 @@ class ZappyClient(Connection):
         if (future := self._waiting.pop(request.seq, None)) and not future.done():
             future.set_result(Reply(request.text, line, value))
 
-    def _fail_all(self, error: LinkError) -> None:
+    def _fail_all(self, error: Exception) -> None:
         for future in [*self._waiting.values(), *(future for _, future in self._held)]:
             if not future.done():
                 future.set_exception(error)
@@ -215,11 +246,11 @@ class ZappyClient(Connection):
             self._restart_watchdog()
 
     def _room(self) -> int:
-        return min(self.window + self._backlog, QUEUE_LIMIT) - self.player.talk.depth
+        return min(self.window + self._backlog, QUEUE_LIMIT) - self.player.conversation.depth
 
     def _take_batch(self) -> list[tuple[str, asyncio.Future[Reply]]]:
         batch: list[tuple[str, asyncio.Future[Reply]]] = []
-        ahead = [request.text for request in self.player.talk.pending[self._backlog :]]
+        ahead = [request.text for request in self.player.conversation.pending[self._backlog :]]
         while self._held:
             command, future = self._held[0]
             if not future.done():
@@ -236,15 +267,17 @@ class ZappyClient(Connection):
 
         One server confirms a Broadcast with its echo alone, which the first Broadcast finds out.
         """
-        untried = self.player.talk.echo_confirms is None and command.startswith("Broadcast ")
+        untried = self.player.conversation.echo_confirms is None and command.startswith(
+            "Broadcast "
+        )
         return untried or _goes_alone(command)
 
     def _needs_filler(self) -> bool:
-        talk = self.player.talk
-        if not (talk.pending and self._waiting) or self._room() <= 0:
+        conversation = self.player.conversation
+        if not (conversation.pending and self._waiting) or self._room() <= 0:
             return False
-        unconfirmed = talk.pending[-1].echoed and talk.echo_confirms is None
-        return unconfirmed or (self._backlog > 0 and not talk.in_ritual)
+        unconfirmed = conversation.pending[-1].echoed and conversation.echo_confirms is None
+        return unconfirmed or (self._backlog > 0 and not conversation.in_ritual)
 
     def _send(
         self, commands: list[str], futures: list[asyncio.Future[Reply]], **meta: bool
@@ -255,25 +288,32 @@ class ZappyClient(Connection):
             for future in futures:
                 future.set_exception(error)
             return
-        sent = self.player.talk.pending[-len(commands) :]
+        sent = self.player.conversation.pending[-len(commands) :]
         self._waiting.update((request.seq, f) for request, f in zip(sent, futures, strict=False))
 
     def _restart_watchdog(self) -> None:
         if self._watchdog:
             self._watchdog.cancel()
             self._watchdog = None
-        talk, pace = self.player.talk, self.player.pace
-        if not (self._waiting or self._held or self._suspect) or not pace.running:
+        conversation, clock = self.player.conversation, self.player.clock
+        if not (self._waiting or self._held or self._suspect) or not clock.running:
             return
-        head = talk.pending[0] if talk.pending else None
-        units = pace.last_cost + (RITUAL_UNITS if talk.in_ritual else head.cost if head else 0)
-        working = 1.5 * units * (pace.unit or _UNMEASURED_UNIT)
-        pipelined = head and head.sent < pace.last_reply
-        if self._nudged or pace.told or talk.in_ritual or not (pipelined or pace.unit):
+        head = conversation.pending[0] if conversation.pending else None
+        units = clock.last_cost + (
+            RITUAL_UNITS if conversation.in_ritual else head.cost if head else 0
+        )
+        working = 1.5 * units * (clock.unit or _UNMEASURED_UNIT)
+        pipelined = head and head.sent < clock.last_reply
+        if (
+            self._resyncing
+            or clock.exact
+            or conversation.in_ritual
+            or not (pipelined or clock.unit)
+        ):
             wait, expire = working + self.timeout, self._timed_out
         else:
             wait = working + min(_STALL_SECONDS, self.timeout)
-            expire = self._stalled if pipelined else self._nudge
+            expire = self._stalled if pipelined else self._resync
         self._watchdog = asyncio.get_running_loop().call_later(wait, expire)
 
     def _stalled(self) -> None:
@@ -281,25 +321,27 @@ class ZappyClient(Connection):
             self.window = 1
             text = "pipelined commands stalled, so they now go one at a time"
             self.link.note("timeout", text, window=1)
-        self._backlog = len(self.player.talk.pending)
-        self._nudge()
+        self._backlog = len(self.player.conversation.pending)
+        self._resync()
 
     def _timed_out(self) -> None:
         if self._suspect:
             self.link.close(f"{self.address} stopped answering", failed=True)
             return
         self._suspect = True
-        talk = self.player.talk
-        late = talk.incantation or (talk.pending[0] if talk.pending else None)
+        conversation = self.player.conversation
+        late = conversation.incantation or (
+            conversation.pending[0] if conversation.pending else None
+        )
         what = repr(late.text[:40]) if late else "the ritual"
         text = f"no reply to {what} in {self.timeout:g} s more than it should take"
-        self.link.note("timeout", text, ritual_lost=talk.in_ritual)
+        self.link.note("timeout", text, ritual_lost=conversation.in_ritual)
         self._fail_all(Timeout(text))
-        self._nudge()
+        self._resync()
 
-    def _nudge(self) -> None:
-        """An Inventory's reply is like no other, so it shows which commands were dropped."""
-        if self.player.talk.depth < QUEUE_LIMIT:
+    def _resync(self) -> None:
+        """Send an Inventory, whose reply is like no other and shows what was dropped."""
+        if self.player.conversation.depth < QUEUE_LIMIT:
             self._send([_FILLER], [], routine=True)
-        self._nudged = True
+        self._resyncing = True
         self._restart_watchdog()

@@ -25,7 +25,7 @@ def check_team(team: str) -> None:
 
 class ZappyLink(LineLink):
     def send_piece(self, piece: bytes) -> None:
-        """The start of a line, which only a check of the server has reason to send."""
+        """Send the start of a line, which only a check of the server has reason to send."""
         if self._writer and not self.closed:
             self._writer.write(piece)
             self.record("tx", piece, eol=False)
@@ -47,12 +47,15 @@ class Connection:
         raise NotImplementedError
 
     async def until(self, reached: Callable[[], object], seconds: float | None = None) -> bool:
-        """False if the time ran out or the link closed first."""
+        """Wait until `reached()` is true. Returns False if `seconds` pass or the link closes."""
         await self._waiter.until(lambda: reached() or self.link.closed, seconds)
         return bool(reached())
 
     async def greet(self, name: str, **facts: object) -> None:
-        """Connects, waits for WELCOME and answers it."""
+        """Connect, wait for the greeting and answer it with `name`, or raise `LinkError`.
+
+        `facts` go in the link's `connected` note. `connect` calls this.
+        """
         await self.link.connect(self.address, self.timeout, max_line=LINE_LIMIT, **facts)
         if not await self.until(lambda: self._first_line is not None, self.timeout):
             if self.link.closed:
@@ -64,6 +67,7 @@ class Connection:
         self.link.send(protocol.encode(name))
 
     def close(self) -> None:
+        """Close the link at once. Whatever still waits for a reply gets a `LinkError`."""
         self.link.close()
 
     def _arrived(self, frame: Frame) -> None:

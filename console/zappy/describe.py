@@ -90,7 +90,7 @@ def _reported(report: Report, line: str) -> Description:
 
 
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
-    """A frame does not know its team, so the lines take it from `$TEAM`."""
+    """Shell lines that send a frame again. A frame has no team, so they take `$TEAM`."""
     if frame.dir != "tx":
         return {}
     host, port = parse_address(target, DEFAULT_PORT)

@@ -63,7 +63,7 @@ def _side(direction: int) -> str:
 
 
 async def auto(args: argparse.Namespace, session: Session) -> int:
-    from console.zappy.autopilot.team import Crew
+    from console.zappy.autopilot.team import Team
 
     told: dict[ZappyClient, tuple[int, str, bool]] = {}
 
@@ -83,14 +83,14 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     def new_client() -> ZappyClient:
         return ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
 
-    crew = Crew(new_client, args.players, random.Random(args.seed), report)
+    team = Team(new_client, args.players, random.Random(args.seed), report)
     try:
-        await crew.play()
+        await team.play()
     except LinkError:
-        if not crew.won:
+        if not team.won:
             raise
     finally:
-        if crew.pilots:
-            ending = f"Team {args.team} wins." if crew.won else f"Ended at level {crew.level}."
-            session.emit({"event": "end", "level": crew.level, "won": crew.won}, ending)
+        if team.pilots:
+            ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}."
+            session.emit({"event": "end", "level": team.level, "won": team.won}, ending)
     return 0

@@ -22,7 +22,7 @@ class Finding(NamedTuple):
     exchange: tuple[str, ...] = ()
 
 
-class Checkup(Struct):
+class CheckRun(Struct):
     total: int
     findings: list[Finding] = field(default_factory=list)
     running: bool = True
@@ -32,19 +32,21 @@ class Model(Struct):
     players: dict[str, Player] = field(default_factory=dict)
     """By link. A link counts as a player until it proves to be a spectator."""
     worlds: dict[str, World] = field(default_factory=dict)
-    checkup: Checkup | None = None
+    check_run: CheckRun | None = None
 
     @property
     def shown_players(self) -> dict[str, Player]:
         return {
             link: player
             for link, player in self.players.items()
-            if not player.probe and (player.alive or player.pace.t is not None)
+            if not player.from_check and (player.alive or player.clock.t is not None)
         }
 
     @property
     def world(self) -> World | None:
-        return next((world for world in reversed(self.worlds.values()) if not world.probe), None)
+        return next(
+            (world for world in reversed(self.worlds.values()) if not world.from_check), None
+        )
 
     def apply(self, frame: Frame) -> Mark | None:
         if world := self.worlds.get(frame.link):
@@ -63,7 +65,7 @@ class Model(Struct):
             self._forget_oldest()
         if self._is_spectator(player, frame):
             del self.players[frame.link]
-            world = self.worlds[frame.link] = World(probe=player.probe)
+            world = self.worlds[frame.link] = World(from_check=player.from_check)
             return world.apply(frame) if frame.dir == "rx" else None
         return player.apply(frame)[0]
 
@@ -77,11 +79,11 @@ class Model(Struct):
 
     def _forget_oldest(self) -> None:
         ended = [link for link, player in self.players.items() if player.over]
-        ended.sort(key=lambda link: not self.players[link].probe)
+        ended.sort(key=lambda link: not self.players[link].from_check)
         for link in ended[:-_ENDED_KEPT]:
             del self.players[link]
         closed = [link for link, world in self.worlds.items() if not world.open]
-        closed.sort(key=lambda link: not self.worlds[link].probe)
+        closed.sort(key=lambda link: not self.worlds[link].from_check)
         for link in closed[:-1]:
             del self.worlds[link]
         for links in (self.players, self.worlds):
@@ -91,13 +93,15 @@ class Model(Struct):
     def _checked(self, frame: Frame) -> Mark | None:
         facts = frame.meta
         if frame.kind == "check-began":
-            self.checkup = Checkup(int(facts["total"]))
-        elif self.checkup and frame.kind == "check-ended":
-            self.checkup.running = False
-        elif self.checkup and frame.kind == "check" and len(self.checkup.findings) < _RULE_LIMIT:
+            self.check_run = CheckRun(int(facts["total"]))
+        elif self.check_run and frame.kind == "check-ended":
+            self.check_run.running = False
+        elif (
+            self.check_run and frame.kind == "check" and len(self.check_run.findings) < _RULE_LIMIT
+        ):
             exchange = tuple(map(str, facts["exchange"]))
             finding = Finding(str(facts["rule"]), str(facts["result"]), frame.text, exchange)
-            self.checkup.findings.append(finding)
+            self.check_run.findings.append(finding)
             if finding.result == "fail":
                 return Mark(violation=f"server: {finding.rule}")
         return None

@@ -12,9 +12,9 @@ from console.zappy.autopilot.messages import Signal, read_signal
 from console.zappy.conversation import Conversation, Outcome, Request
 from console.zappy.geometry import SIDES, Point, Torus, offset_of
 from console.zappy.protocol import Event, Verdict
-from console.zappy.remembered_map import ASSUMED_SIZE, SIDE_LIMIT, Chart, read_tiles
+from console.zappy.remembered_map import ASSUMED_SIZE, SIDE_LIMIT, RememberedMap, read_tiles
 from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_STONES, TOP_LEVEL, Stock
-from console.zappy.timing import Pace
+from console.zappy.timing import GameClock
 
 Phase = Literal["greeting", "naming", "slots", "size", "playing", "refused", "dead", "gone"]
 Tone = Literal["info", "good", "message", "mistake", "fault"]
@@ -39,9 +39,11 @@ class Entry(NamedTuple):
 
 
 class Player(Struct):
+    """A player's state, with the mistakes and faults seen on its link."""
+
     phase: Phase = "greeting"
     team: str = ""
-    probe: bool = False
+    from_check: bool = False
     """It belongs to a check of the server, so the tab does not show it."""
     from_start: bool = False
     """Whether its handshake was seen; without that, little can be called a fault."""
@@ -57,9 +59,9 @@ class Player(Struct):
     eggs_laid: int = 0
     last_refused: str = ""
     """The latest command, if its answer was `ko`."""
-    talk: Conversation = field(default_factory=Conversation)
-    chart: Chart = field(default_factory=Chart)
-    pace: Pace = field(default_factory=Pace)
+    conversation: Conversation = field(default_factory=Conversation)
+    map: RememberedMap = field(default_factory=RememberedMap)
+    clock: GameClock = field(default_factory=GameClock)
     heard: deque[Heard] = field(default_factory=lambda: deque(maxlen=128))
     heard_count: int = 0
     last_call: Heard | None = None
@@ -87,18 +89,18 @@ class Player(Struct):
 
     @property
     def has_won(self) -> bool:
-        """Winners are told nothing: the server hangs up on them."""
+        """Whether it was cut off at the top level, which is all that winners are told."""
         return self.phase == "gone" and self.level == TOP_LEVEL
 
     def free(self, now: float) -> bool:
         """Alive and in no ritual, or in one whose end the server has evidently left unsaid."""
-        overdue = self.pace.at(now) - self.ritual_began > 2 * rules.RITUAL_UNITS
-        frozen = self.talk.incantation or (self.talk.in_ritual and not overdue)
+        overdue = self.clock.at(now) - self.ritual_began > 2 * rules.RITUAL_UNITS
+        frozen = self.conversation.incantation or (self.conversation.in_ritual and not overdue)
         return self.alive and not frozen
 
     def life(self, now: float) -> float:
         """Time units until it starves."""
-        return max(0.0, self.starves_at - self.pace.at(now))
+        return max(0.0, self.starves_at - self.clock.at(now))
 
     def food(self, now: float) -> int:
         """The last count, less what it must have eaten since."""
@@ -119,11 +121,11 @@ class Player(Struct):
             return None
         if self.phase == "greeting":
             self.phase = "playing"
-        self.pace.advance(t)
-        self.queue_use[min(self.talk.depth, rules.QUEUE_LIMIT)] += 1
+        self.clock.advance(t)
+        self.queue_use[min(self.conversation.depth, rules.QUEUE_LIMIT)] += 1
         self.held = max(0, self.held - 1)
-        request = self.talk.send(line[: protocol.COMMAND_LIMIT], seq, t)
-        request.disturbed |= not self.pace.running
+        request = self.conversation.send(line[: protocol.COMMAND_LIMIT], seq, t)
+        request.disturbed |= not self.clock.running
         request.routine = routine
         if request.surplus:
             return self._mistake("an 11th pending command, which the server may drop")
@@ -137,8 +139,8 @@ class Player(Struct):
             self.phase = "playing"
         if self.phase not in ("playing", "dead", "gone"):
             return self._handshake(event, t), None
-        self.pace.advance(t)
-        outcome = self.talk.receive(event)
+        self.clock.advance(t)
+        outcome = self.conversation.receive(event)
         fault = self._learn(outcome) or (outcome.fault if self.from_start else "")
         if isinstance(event, protocol.Unknown):
             fault = f"{outcome.fault}: {line[:60]!r}"
@@ -146,7 +148,7 @@ class Player(Struct):
         error = violation = ""
         if request and not isinstance(event, protocol.Underway):
             refused = event == Verdict(False)
-            self.pace.answered(request, t, in_full=not refused)
+            self.clock.answered(request, t, in_full=not refused)
             if not outcome.ends_ritual:
                 self.spent += 1 if request.verb == "Incantation" else max(1, request.cost)
             self.last_refused = request.text if refused else ""
@@ -181,7 +183,7 @@ class Player(Struct):
                 return Mark(violation="server: a broadcast for somebody who has not joined")
             case "size", _:
                 self.phase, self.from_start = "playing", True
-                self.pace.advance(t)
+                self.clock.advance(t)
                 return self._size(event)
             case _:
                 return self._fault("a line that does not belong in the handshake")
@@ -190,21 +192,21 @@ class Player(Struct):
     def _size(self, event: Event) -> Mark | None:
         match event:
             case protocol.Size(x, y) if 0 < x <= SIDE_LIMIT and 0 < y <= SIDE_LIMIT:
-                self.chart.torus = Torus(x, y)
+                self.map.torus = Torus(x, y)
                 return None
         side = ASSUMED_SIZE.width
         return self._fault(f"a nonsense map size; assuming {side}x{side}")
 
     def _learn(self, outcome: Outcome) -> str:
         """Takes in a line, and names the server's fault if its content has one."""
-        now, request = self.pace.units, outcome.request
+        now, request = self.clock.units, outcome.request
         if outcome.ends_ritual:
             self.spent += rules.RITUAL_UNITS
         match outcome.event:
             case Verdict(ok=True) if request and not request.mistake:
                 self._done(request)
             case Verdict(ok=False) if outcome.ends_ritual:
-                self.chart.looked = None
+                self.map.looked = None
                 self._log("info", "The ritual failed.")
             case protocol.Sight(tiles):
                 return self._see(tiles)
@@ -219,7 +221,7 @@ class Player(Struct):
                 return self._hear(direction, text)
             case protocol.Ejected(direction):
                 known = 0 < direction < len(SIDES)
-                self.chart.push(direction if known else 0)
+                self.map.push(direction if known else 0)
                 self._log("info", f"Pushed from {SIDES[direction]}." if known else "Pushed.")
                 return "" if known else f"an eject from direction {direction}"
             case protocol.Underway():
@@ -233,28 +235,29 @@ class Player(Struct):
 
     def _done(self, request: Request) -> None:
         if request.verb in ("Forward", "Left", "Right"):
-            self.chart.move(request.verb)
+            self.map.move(request.verb)
         elif request.verb in ("Take", "Set"):
             resource, gain = RESOURCES.index(request.argument), 1 if request.verb == "Take" else -1
             self.stock = rules.changed(self.stock, resource, gain)
-            self.chart.change_here(resource, -gain)
-            self.starves_at += gain * FOOD_UNITS * (resource == FOOD)
+            self.map.change_here(resource, -gain)
+            if resource == FOOD:
+                self.starves_at += gain * FOOD_UNITS
         elif request.verb == "Fork":
             self.eggs_laid += 1
             self._log("good", "Laid an egg.")
         elif request.verb == "Eject":
-            self.chart.looked = None
+            self.map.looked = None
 
     def _refused(self, request: Request, outcome: Outcome) -> str:
         """Takes in a `ko`, and names the player's mistake if it could have known."""
-        here = self.chart.tiles.get(self.chart.place)
+        here = self.map.tiles.get(self.map.place)
         if request.verb == "Take" and not request.mistake and here:
             resource = RESOURCES.index(request.argument)
-            self.chart.change_here(resource, -here.stock[resource])
+            self.map.change_here(resource, -here.stock[resource])
         elif request.verb == "Set":
             self.counted = None
         elif request.verb == "Incantation" and not outcome.ends_ritual:
-            self.chart.looked = None
+            self.map.looked = None
             needed = RITUAL_STONES.get(self.level, rules.NOTHING)
             if here and any(missing := rules.lacking(needed, here.stock)):
                 lack = rules.in_words(missing)
@@ -268,7 +271,7 @@ class Player(Struct):
     def _see(self, fields: list[list[str]]) -> str:
         if not self.from_start:
             self.level = min(max(1, isqrt(len(fields)) - 1), TOP_LEVEL)
-        if correction := self.chart.see(read_tiles(fields, self.pace.units)):
+        if correction := self.map.see(read_tiles(fields, self.clock.units)):
             self._log("info", correction)
         expected = (self.level + 1) ** 2
         if len(fields) != expected:
@@ -279,9 +282,9 @@ class Player(Struct):
         if not 0 <= direction < len(SIDES):
             self._log("message", text)
             return f"a message from direction {direction}"
-        toward, signal = offset_of(direction, self.chart.facing), read_signal(text)
+        toward, signal = offset_of(direction, self.map.facing), read_signal(text)
         text = text[:_TEXT_KEPT]
-        self.heard.append(Heard(direction, text, self.chart.place, toward, self.pace.units, signal))
+        self.heard.append(Heard(direction, text, self.map.place, toward, self.clock.units, signal))
         self.heard_count += 1
         if signal is None or signal.calls:
             self.last_call = self.heard[-1]
@@ -291,7 +294,7 @@ class Player(Struct):
 
     def _rise(self, level: int) -> str:
         before = self.level
-        self.chart.use_up(RITUAL_STONES.get(before, rules.NOTHING))
+        self.map.use_up(RITUAL_STONES.get(before, rules.NOTHING))
         if 1 <= level <= TOP_LEVEL:
             self.level = level
             self._log("good", f"Reached level {level}.")
@@ -302,17 +305,17 @@ class Player(Struct):
         facts = frame.meta
         match frame.kind:
             case "connected":
-                self.probe = bool(facts.get("probe"))
+                self.from_check = bool(facts.get("probe"))
             case "joined" if not self.from_start:
                 self.phase, self.team = "playing", str(facts["team"])
                 self._size(protocol.Size(int(facts["width"]), int(facts["height"])))
             case "closed" if not self.over:
-                self.pace.advance(frame.t)
+                self.clock.advance(frame.t)
                 self._end("gone")
             case "clock" if not self.over:
-                self.pace.advance(frame.t)
-                self.pace.tell(bool(facts["running"]), max(1.0, float(facts["frequency"])))
-                for request in self.talk.pending:
+                self.clock.advance(frame.t)
+                self.clock.set_exactly(bool(facts["running"]), max(1.0, float(facts["frequency"])))
+                for request in self.conversation.pending:
                     request.disturbed = True
                 return Mark(routine=True)
             case "held":
@@ -325,13 +328,13 @@ class Player(Struct):
             case "timeout":
                 self.window = int(facts.get("window", self.window))
                 if facts.get("ritual_lost"):
-                    self.talk.in_ritual, self.talk.incantation = False, None
+                    self.conversation.in_ritual, self.conversation.incantation = False, None
                 self._fault(frame.text)
                 return Mark(error=frame.text)
         return None
 
     def _end(self, phase: Phase) -> None:
-        self.phase, self.pace.running, self.held = phase, False, 0
+        self.phase, self.clock.running, self.held = phase, False, 0
         self.driver = self.goal = self.why = ""
 
     def _mistake(self, text: str) -> Mark:

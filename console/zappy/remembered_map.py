@@ -32,7 +32,7 @@ def read_tiles(fields: list[list[str]], now: float) -> list[Tile]:
     return [
         Tile(
             tuple(map(words.count, RESOURCES)) if words else NOTHING,
-            max(0, words.count("player") - (index == 0)),
+            max(0, words.count("player") - (0 if index else 1)),
             words.count("egg"),
             now,
         )
@@ -40,7 +40,7 @@ def read_tiles(fields: list[list[str]], now: float) -> list[Tile]:
     ]
 
 
-class Chart(Struct):
+class RememberedMap(Struct):
     torus: Torus = ASSUMED_SIZE
     place: Point = (0, 0)
     facing: int = NORTH
@@ -89,7 +89,7 @@ class Chart(Struct):
 
     def see(self, view: list[Tile]) -> str:
         """Enters a Look, and says so if it showed that the reckoning was wrong."""
-        correction = self._get_bearings(view)
+        correction = self._correct_position(view)
         for place, tile in zip(self.in_sight(isqrt(len(view)) - 1), view, strict=True):
             # A wide cone laps a small map, and then lists the one who looks again.
             if place != self.place or tile is view[0]:
@@ -100,7 +100,7 @@ class Chart(Struct):
         self.looked, self.pushed_from = view[0].seen, None
         return correction
 
-    def _get_bearings(self, view: list[Tile]) -> str:
+    def _correct_position(self, view: list[Tile]) -> str:
         agree, differ = self._compare(view, self.place, self.facing)
         if differ <= agree or (differ < 2 and self.pushed_from is None):
             return ""
@@ -130,8 +130,9 @@ class Chart(Struct):
             if known is None or tile.seen - known.seen > _TRUSTED_UNITS:
                 continue
             if known.stock == tile.stock:
-                agree += any(tile.stock)
-            else:
+                if any(tile.stock):
+                    agree += 1
+            elif known.stock[1:] != tile.stock[1:]:
                 # Food comes and goes too fast to tell against a pose.
-                differ += known.stock[1:] != tile.stock[1:]
+                differ += 1
         return agree, differ

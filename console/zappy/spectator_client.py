@@ -61,7 +61,7 @@ class Spectator(Connection):
             # Few servers push the food and stones that grow back.
             if turn % map_every == 0 and (turn or not world.tiles):
                 self.ask("mct")
-            for number in list(world.figures):
+            for number in list(world.players):
                 if turn == 0 or not world.pushes_moves:
                     self.ask_about("ppo", number)
                 if turn % 4 == 0:

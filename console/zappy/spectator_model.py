@@ -14,14 +14,14 @@ from console.zappy.rules import NOTHING, SPECTATOR_TEAM, Stock
 from console.zappy.spectator_protocol import Report, parse_report
 
 _LIMIT = 2000
-"""Of players, of eggs, of rituals and of open queries."""
+"""The most that are kept of players, of eggs, of rituals and of open queries."""
 _TILE_LIMIT = 40_000
 _TEAM_LIMIT = 64
 _ABOUT_A_PLAYER = ("ppo", "plv", "pin")
 _NO_FACING = re.compile(r"^(pnw #?\d+ \d+ \d+) (\d+ \S+)$")
 
 
-class Figure(Struct):
+class WatchedPlayer(Struct):
     team: str
     place: Point
     facing: int
@@ -36,7 +36,7 @@ class Ritual(NamedTuple):
     began: float
 
 
-class Happening(NamedTuple):
+class LogEntry(NamedTuple):
     team: str
     text: str
 
@@ -46,13 +46,13 @@ class World(Struct):
     frequency: int | None = None
     teams: list[str] = field(default_factory=list)
     tiles: dict[Point, Stock] = field(default_factory=dict)
-    figures: dict[int, Figure] = field(default_factory=dict)
+    players: dict[int, WatchedPlayer] = field(default_factory=dict)
     eggs: dict[int, Point] = field(default_factory=dict)
     rituals: dict[Point, Ritual] = field(default_factory=dict)
-    log: deque[Happening] = field(default_factory=lambda: deque(maxlen=50))
+    log: deque[LogEntry] = field(default_factory=lambda: deque(maxlen=50))
     winner: str | None = None
     open: bool = True
-    probe: bool = False
+    from_check: bool = False
     id_prefix: str | None = None
     """`#` or nothing: what the server is thought to want before an id in a query."""
     first_facing: int = 1
@@ -77,7 +77,7 @@ class World(Struct):
         about = report.numbers[0] if report.word in _ABOUT_A_PLAYER else None
         answers = self.asked.pop((report.word, about), None)
         self.pushes_moves |= report.word == "ppo" and answers is None
-        fault = self._learn(report, frame.t) or "a 'pnw' without its facing" * mended
+        fault = self._learn(report, frame.t) or ("a 'pnw' without its facing" if mended else "")
         routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
         return Mark(answers, violation=fault and f"server: {fault}", routine=routine)
 
@@ -91,7 +91,7 @@ class World(Struct):
         return Mark(routine=word in ("mct", *_ABOUT_A_PLAYER))
 
     def _refused(self) -> Mark:
-        about_players = [key for key in self.asked if key[1] in self.figures]
+        about_players = [key for key in self.asked if key[1] in self.players]
         if about_players:
             # The player exists, so it was the id's syntax that the server did not take.
             self.id_prefix = "" if self.id_prefix else "#"
@@ -109,14 +109,14 @@ class World(Struct):
             case "bct" if len(self.tiles) < _TILE_LIMIT or numbers[:2] in self.tiles:
                 self.tiles[numbers[0], numbers[1]] = numbers[2:9]
             case "tna" if not text.startswith("-"):  # One server lists its own bookkeeping.
-                self._enrol(text)
+                self._add_team(text)
             case "sgt" | "sst":
                 self.frequency = max(1, numbers[0])
                 self.asked.pop(("sgt", None), None)
-            case "pnw" if len(self.figures) < _LIMIT and text != SPECTATOR_TEAM:
-                self._enrol(text)
+            case "pnw" if len(self.players) < _LIMIT and text != SPECTATOR_TEAM:
+                self._add_team(text)
                 facing = self._facing(numbers[3])
-                self.figures[numbers[0]] = Figure(
+                self.players[numbers[0]] = WatchedPlayer(
                     text, (numbers[1], numbers[2]), facing, numbers[4]
                 )
             case "pic" if len(self.rituals) < _LIMIT:
@@ -124,56 +124,56 @@ class World(Struct):
             case "pie":
                 ritual = self.rituals.pop((numbers[0], numbers[1]), None)
                 if ritual and text in ("0", "ko"):
-                    self.log.append(Happening("", f"A ritual at {numbers[0]},{numbers[1]} failed."))
+                    self.log.append(LogEntry("", f"A ritual at {numbers[0]},{numbers[1]} failed."))
             case "enw" if len(self.eggs) < _LIMIT:
                 self.eggs[numbers[0]] = numbers[2], numbers[3]
             case "ebo" | "edi":
                 self.eggs.pop(numbers[0], None)
             case "seg":
                 self.winner = text
-                self.log.append(Happening(text, f"Team {text} wins."))
-            case "smg" if Happening("", f"Server: {text}") not in self.log:
-                self.log.append(Happening("", f"Server: {text}"))
-            case word if word.startswith("p") and word != "pic" and numbers[0] in self.figures:
-                self._about_figure(report, t)
+                self.log.append(LogEntry(text, f"Team {text} wins."))
+            case "smg" if LogEntry("", f"Server: {text}") not in self.log:
+                self.log.append(LogEntry("", f"Server: {text}"))
+            case word if word.startswith("p") and word != "pic" and numbers[0] in self.players:
+                self._about_player(report, t)
         return ""
 
-    def _about_figure(self, report: Report, t: float) -> None:
+    def _about_player(self, report: Report, t: float) -> None:
         number, *rest = report.numbers
-        figure, news = self.figures[number], ""
+        player, news = self.players[number], ""
         match report.word:
             case "ppo":
-                figure.place, figure.facing = (rest[0], rest[1]), self._facing(rest[2])
+                player.place, player.facing = (rest[0], rest[1]), self._facing(rest[2])
             case "pin":
-                figure.place, figure.stock = (rest[0], rest[1]), tuple(rest[2:9])
-            case "plv" if figure.level != rest[0]:
-                figure.level = rest[0]
-                self._log_rise(number, figure)
+                player.place, player.stock = (rest[0], rest[1]), tuple(rest[2:9])
+            case "plv" if player.level != rest[0]:
+                player.level = rest[0]
+                self._log_rise(number, player)
             case "pbc":
-                figure.spoke = t
+                player.spoke = t
                 news = "" if read_signal(report.text) else f"says: {report.text[:200]}"
             case "pex":
                 news = "ejects."
             case "pfk":
                 news = "lays an egg."
             case "pdi" if self.winner is None:
-                del self.figures[number]
+                del self.players[number]
                 news = "is gone."
         if news:
-            self.log.append(Happening(figure.team, f"#{number} {news}"))
+            self.log.append(LogEntry(player.team, f"#{number} {news}"))
 
-    def _log_rise(self, number: int, figure: Figure) -> None:
-        """Those who rise together share a line."""
-        text = f"Level {figure.level}:"
-        if self.log and self.log[-1].team == figure.team and self.log[-1].text.startswith(text):
+    def _log_rise(self, number: int, player: WatchedPlayer) -> None:
+        """Log a new level. Those who rise together share a line."""
+        text = f"Level {player.level}:"
+        if self.log and self.log[-1].team == player.team and self.log[-1].text.startswith(text):
             text = self.log.pop().text[:200]
-        self.log.append(Happening(figure.team, f"{text} #{number}"))
+        self.log.append(LogEntry(player.team, f"{text} #{number}"))
 
     def _facing(self, number: int) -> int:
         if number == 0:
             self.first_facing = 0
         return (number - self.first_facing) % 4
 
-    def _enrol(self, team: str) -> None:
+    def _add_team(self, team: str) -> None:
         if team not in (*self.teams, SPECTATOR_TEAM) and len(self.teams) < _TEAM_LIMIT:
             self.teams.append(team)

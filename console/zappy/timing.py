@@ -18,11 +18,13 @@ class Timing(Struct):
     worst: float = 0.0
 
 
-class Pace(Struct):
+class GameClock(Struct):
+    """Game time as one player can tell it, and what each command has taken."""
+
     unit: float | None = None
     """Seconds in a time unit."""
     running: bool = True
-    told: bool = False
+    exact: bool = False
     units: float = 0.0
     """Game time since the player hatched, as of `t`."""
     t: float | None = None
@@ -46,18 +48,18 @@ class Pace(Struct):
             self.unmeasured += t - self.t
         self.units, self.t = self.at(t), t
 
-    def tell(self, running: bool, frequency: float) -> None:
-        """The console's own sandbox, whose clock the console sets."""
-        self.running, self.unit, self.told = running, 1 / frequency, True
+    def set_exactly(self, running: bool, frequency: float) -> None:
+        """Take the speed as given, for the console's own sandbox, whose clock it sets."""
+        self.running, self.unit, self.exact = running, 1 / frequency, True
 
     def started(self, request: Request) -> float:
         return max(request.sent, self.last_reply)
 
     def answered(self, request: Request, t: float, in_full: bool) -> None:
-        """`in_full` is false for a reply that a server may give before the cost has passed."""
+        """Time a reply. `in_full` is false if a server may give it before the cost has passed."""
         took = t - self.started(request)
         if in_full and not (request.disturbed or request.mistake):
-            if request.cost == STEP_UNITS and not self.told:
+            if request.cost == STEP_UNITS and not self.exact:
                 self._sample(request, took)
             if self.unit:
                 timing = self.timings.setdefault(request.verb, Timing())

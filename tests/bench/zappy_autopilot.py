@@ -17,7 +17,7 @@ from console.errors import LinkError
 from console.wire.journal import Journal
 from console.wire.process import ProcessLink
 from console.wire.supervisor import own_command
-from console.zappy.autopilot.team import Crew
+from console.zappy.autopilot.team import Team
 from console.zappy.client import ZappyClient
 from tests.bench.report import heading
 
@@ -47,21 +47,21 @@ async def serving(command, side, frequency):
         await server.stop()
 
 
-async def play(crew):
+async def play(team):
     with contextlib.suppress(LinkError):
-        await crew.play()
+        await team.play()
 
 
 async def game(command, side, teams, frequency, seed):
     """The time units to the win, or None."""
     async with serving(command, side, frequency) as address:
         rng = random.Random(seed)
-        crews = [Crew(lambda team=team: ZappyClient(address, team), 6, rng) for team in teams]
+        playing = [Team(lambda team=team: ZappyClient(address, team), 6, rng) for team in teams]
         began = time.monotonic()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(GIVE_UP_UNITS / frequency):
-                await asyncio.gather(*map(play, crews))
-        won = any(crew.won for crew in crews)
+                await asyncio.gather(*map(play, playing))
+        won = any(team.won for team in playing)
         return round((time.monotonic() - began) * frequency) if won else None
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from console.zappy import rules
 from console.zappy.sandbox import game as game_module
 from console.zappy.sandbox.game import Game
-from console.zappy.sandbox.server import Visitor
+from console.zappy.sandbox.server import ClientConnection
 from tests.zappy.servers import crash
 
 
@@ -32,42 +32,42 @@ def several(*faults):
 def says(pattern, replacement):
     """Rewrites the lines that the server sends; one that becomes empty is dropped."""
 
-    def tell(original, visitor, line):
+    def send(original, connection, line):
         if line := re.sub(pattern, replacement, line):
-            original(visitor, line)
+            original(connection, line)
 
-    return wrapped(Visitor, "tell", tell)
+    return wrapped(ClientConnection, "send", send)
 
 
 def hears(pattern, reaction):
-    """`reaction(visitor)` takes the place of obeying such a line."""
+    """`reaction(connection)` takes the place of obeying such a line."""
 
-    def obey(original, visitor, line):
-        return reaction(visitor) if re.fullmatch(pattern, line) else original(visitor, line)
+    def handle_line(original, connection, line):
+        return reaction(connection) if re.fullmatch(pattern, line) else original(connection, line)
 
-    return wrapped(Visitor, "obey", obey)
+    return wrapped(ClientConnection, "handle_line", handle_line)
 
 
 def answers(command, reply):
     return wrapped(Game, "perform", lambda do, g, p, c: reply if c == command else do(g, p, c))
 
 
-def _first_line_only(original, visitor, data):
-    original(visitor, b"".join(data.partition(b"\n")[:2]))
+def _first_line_only(original, connection, data):
+    original(connection, b"".join(data.partition(b"\n")[:2]))
 
 
-def _each_piece_a_line(original, visitor, data):
-    original(visitor, data.removesuffix(b"\n") + b"\n")
+def _each_piece_a_line(original, connection, data):
+    original(connection, data.removesuffix(b"\n") + b"\n")
 
 
-def _mute_after_crlf(original, visitor, data):
-    visitor.mute = b"\r" in data or (hasattr(visitor, "mute") and visitor.mute)
-    if not visitor.mute:
-        original(visitor, data)
+def _mute_after_crlf(original, connection, data):
+    connection.mute = b"\r" in data or (hasattr(connection, "mute") and connection.mute)
+    if not connection.mute:
+        original(connection, data)
 
 
 def _echoing(original, game, player, text):
-    player.tell(f"message 0, {text}")
+    player.send(f"message 0, {text}")
     return original(game, player, text)
 
 
@@ -113,7 +113,7 @@ def _second_ko(original, game, player):
 
 def _thaw_with_ko(game, player):
     player.frozen = False
-    player.tell("ko")
+    player.send("ko")
     game._start_next(player)
 
 
@@ -133,20 +133,22 @@ def _visible_eggs(original, game, player, argument):
     return original(game, player, argument).replace("[", f"[{eggs}", 1)
 
 
-def _crash_on_watched_fork(original, visitor, line):
-    if line == "Fork" and visitor.server.game.spectators:
-        crash(visitor.server)
-    original(visitor, line)
+def _crash_on_watched_fork(original, connection, line):
+    if line == "Fork" and connection.server.game.spectators:
+        crash(connection.server)
+    original(connection, line)
 
 
-def _crash_on_leaving(original, visitor, error):
-    if visitor.player and any(not (v.player or v.watching) for v in visitor.server.visitors):
-        crash(visitor.server)
-    original(visitor, error)
+def _crash_on_leaving(original, connection, error):
+    if connection.player and any(
+        not (v.player or v.watching) for v in connection.server.connections
+    ):
+        crash(connection.server)
+    original(connection, error)
 
 
-def _crashing(visitor):
-    crash(visitor.server)
+def _crashing(connection):
+    crash(connection.server)
 
 
 FAILS = {
@@ -154,8 +156,8 @@ FAILS = {
     "inventory": says(r", thystame \d+", ""),
     "slot-count": wrapped(Game, "connect_nbr", lambda *_: "58"),
     "spectator-greeting": says(r"^msz .*", "msz 4 4"),
-    "pipelining": wrapped(Visitor, "data_received", _first_line_only),
-    "order": hears("Dance", lambda visitor: visitor.tell("ko")),
+    "pipelining": wrapped(ClientConnection, "data_received", _first_line_only),
+    "order": hears("Dance", lambda connection: connection.send("ko")),
     "queue-limit": wrapped(
         Game,
         "submit",
@@ -179,35 +181,35 @@ FAILS = {
     "eject-push": wrapped(Game, "eject", _push_nobody),
     "eject-direction": says(r"^eject: \d", "eject: 1"),
     "ritual": replaced(rules, "RITUAL_UNITS", 5),
-    "ritual-bystander": wrapped(Game, "circle", lambda do, game, player: [player]),
+    "ritual-bystander": wrapped(Game, "participants", lambda do, game, player: [player]),
     "ritual-freeze": wrapped(Game, "begin_ritual", _unfrozen),
     "ritual-stones": wrapped(Game, "use_stones", lambda *_: None),
     "ritual-vision": wrapped(game_module, "cone", lambda do, level, facing: do(1, facing)),
     "ritual-alone": replaced(game_module, "RITUAL_PLAYERS", {**rules.RITUAL_PLAYERS, 1: 2}),
-    "ritual-levels": wrapped(Game, "circle", _any_level),
+    "ritual-levels": wrapped(Game, "participants", _any_level),
     "ritual-end-check": wrapped(Game, "end_ritual", _no_end_check),
     "spectator-rituals": says(r"^(pie .*) 0$", r"\1 1"),
     "spectator-lines": says(r"^(pbc .*)", r"\1ppo #0 1 1 1"),
     "stray-lines": wrapped(
-        Game, "forward", lambda do, game, player, a: player.tell("pie 1 1 1") or do(game, player, a)
+        Game, "forward", lambda do, game, player, a: player.send("pie 1 1 1") or do(game, player, a)
     ),
-    "empty-line": hears("", lambda visitor: visitor.hang_up()),
-    "split-command": wrapped(Visitor, "data_received", _each_piece_a_line),
-    "crlf": wrapped(Visitor, "data_received", _mute_after_crlf),
+    "empty-line": hears("", lambda connection: connection.hang_up()),
+    "split-command": wrapped(ClientConnection, "data_received", _each_piece_a_line),
+    "crlf": wrapped(ClientConnection, "data_received", _mute_after_crlf),
     "fork": answers("Fork", "ok"),
     "unknown-team": wrapped(Game, "join", _always_room),
     "full-team": wrapped(Game, "join", _always_room),
     "eject-egg": several(wrapped(Game, "look", _visible_eggs), answers("Eject", "ok")),
     "crash-bare-broadcast": hears("Broadcast", _crashing),
     "crash-tile-off-map": hears("bct 99 99", _crashing),
-    "crash-watched-fork": wrapped(Visitor, "obey", _crash_on_watched_fork),
-    "crash-leave-after-refusal": wrapped(Visitor, "connection_lost", _crash_on_leaving),
+    "crash-watched-fork": wrapped(ClientConnection, "handle_line", _crash_on_watched_fork),
+    "crash-leave-after-refusal": wrapped(ClientConnection, "connection_lost", _crash_on_leaving),
 }
 
 # The reference server or the client specification does these, or no client is harmed by them.
 WARNS = {
     "broadcast-echo": wrapped(Game, "broadcast", _echoing),
-    "broadcast-spaces": hears("Broadcast .* .*", lambda visitor: visitor.tell("ko")),
+    "broadcast-spaces": hears("Broadcast .* .*", lambda connection: connection.send("ko")),
     "broadcast-reach": wrapped(Game, "broadcast", _to_the_team_only),
     "leaving": wrapped(Game, "leave", _slot_returns),
     "eject-nobody": answers("Eject", "ok"),
@@ -221,12 +223,12 @@ AS_THE_SPEC_SAYS = several(
     wrapped(
         Game,
         "join",
-        lambda do, game, team, tell, hang_up: do(game, team, _counting_self(tell), hang_up),
+        lambda do, game, team, send, hang_up: do(game, team, _counting_self(send), hang_up),
     ),
-    hears("GRAPHIC", lambda visitor: visitor.tell("ko")),
+    hears("GRAPHIC", lambda connection: connection.send("ko")),
 )
 
 
-def _counting_self(tell):
+def _counting_self(send):
     lines = iter([lambda line: str(int(line) + 1) if line.isdigit() else line])
-    return lambda line: tell(next(lines, str)(line))
+    return lambda line: send(next(lines, str)(line))

@@ -30,8 +30,8 @@ async def running(side=10, slots=6, frequency=100, seed=1):
 
 def crash(server):
     server.listener.close()
-    for visitor in list(server.visitors):
-        visitor._transport.abort()
+    for connection in list(server.connections):
+        connection._transport.abort()
 
 
 class Peer:

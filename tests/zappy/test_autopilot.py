@@ -9,9 +9,9 @@ from console.errors import LinkError
 from console.zappy import rules
 from console.zappy.autopilot import plans
 from console.zappy.autopilot.pilot import Pilot
-from console.zappy.autopilot.runner import ERRAND, drive
-from console.zappy.autopilot.team import Crew
-from console.zappy.autopilot.team_state import Radio
+from console.zappy.autopilot.runner import MANUAL, drive
+from console.zappy.autopilot.team import Team
+from console.zappy.autopilot.team_state import TeamState
 from console.zappy.client import ZappyClient
 from console.zappy.geometry import Torus
 from console.zappy.player import Player
@@ -44,24 +44,24 @@ def test_it_wins_on_a_large_map_and_beside_a_rival():
     assert played(1, teams=("red", "blue")).winner
 
 
-async def crew_plays(server, size=6, on_change=lambda client: None, seed=1):
-    crew = Crew(lambda: ZappyClient(server.address, "red"), size, random.Random(seed), on_change)
-    await crew.play()
-    return crew
+async def team_plays(server, size=6, on_change=lambda client: None, seed=1):
+    team = Team(lambda: ZappyClient(server.address, "red"), size, random.Random(seed), on_change)
+    await team.play()
+    return team
 
 
 @pytest.mark.parametrize("fault", [broken.WARNS["broadcast-echo"], broken.AS_THE_SPEC_SAYS])
 @hurried
-async def test_a_crew_forks_for_its_slots_and_wins_over_sockets(fault, monkeypatch):
+async def test_a_team_forks_for_its_slots_and_wins_over_sockets(fault, monkeypatch):
     fault(monkeypatch)
     async with running(slots=1) as server:
-        crew = await crew_plays(server)
-        assert (crew.won, server.game.winner) == (True, "red")
-        assert [client.player.level for client in crew.pilots] == [8] * 6
+        team = await team_plays(server)
+        assert (team.won, server.game.winner) == (True, "red")
+        assert [client.player.level for client in team.pilots] == [8] * 6
 
 
 @hurried
-async def test_a_crew_makes_up_for_a_lost_player():
+async def test_a_team_makes_up_for_a_lost_player():
     lost = []
 
     def cut_one_off(client):
@@ -69,23 +69,23 @@ async def test_a_crew_makes_up_for_a_lost_player():
             lost.append(asyncio.get_running_loop().call_soon(client.close))
 
     async with running() as server:
-        crew = await crew_plays(server, on_change=cut_one_off)
-        assert crew.won
-        assert len(crew.pilots) > 6
+        team = await team_plays(server, on_change=cut_one_off)
+        assert team.won
+        assert len(team.pilots) > 6
 
 
 @hurried
 async def test_two_programs_of_three_players_win_together():
     async with running() as server:
-        crews = await asyncio.gather(*(crew_plays(server, 3, seed=seed) for seed in (1, 2)))
-        assert [crew.won for crew in crews] == [True, True]
+        teams = await asyncio.gather(*(team_plays(server, 3, seed=seed) for seed in (1, 2)))
+        assert [team.won for team in teams] == [True, True]
 
 
 @hurried
 async def test_too_few_players_stop_at_the_level_that_they_can_reach():
     async with running() as server:
-        crew = await crew_plays(server, size=2)
-        assert (crew.won, crew.level, len(crew.pilots)) == (False, 4, 2)
+        team = await team_plays(server, size=2)
+        assert (team.won, team.level, len(team.pilots)) == (False, 4, 2)
 
 
 @hurried
@@ -106,22 +106,39 @@ async def test_one_person_reaches_level_8_by_calling_the_sandboxs_team_mates():
                     plans.perform_ritual(player) if player.stock[1] else plans.fetch(player, 1, rng)
                 )
             with contextlib.suppress(LinkError):  # The server hangs up on winners.
-                await drive(client, plan, ERRAND)
+                await drive(client, plan, MANUAL)
         assert server.game.winner == "red"
 
 
-def test_the_radio_ignores_other_teams_echoes_and_replays():
-    def radio(team, name):
-        return Radio(Player(phase="playing", team=team), name)
+def test_a_pilot_ignores_other_teams_echoes_and_replays():
+    def team_state(team, name):
+        return TeamState(Player(phase="playing", team=team), name)
 
     def hear(direction, command):
         own.player.received(f"message {direction}, {command.split()[1]}", 0)
         own.listen()
 
-    own, mate, rival = radio("red", "aaaa"), radio("red", "bbbb"), radio("blue", "cccc")
+    own, mate, rival = (
+        team_state("red", "aaaa"),
+        team_state("red", "bbbb"),
+        team_state("blue", "cccc"),
+    )
     hear(0, own.say("call"))
     hear(1, rival.say("call"))
     assert not own.mates
     hear(3, call := mate.say("call"))
     hear(7, call)
     assert own.caller().heard.direction == 3
+
+
+@pytest.mark.parametrize("where", ["pilot", "listener"])
+@hurried
+async def test_a_bug_is_raised_as_itself_and_not_as_a_lost_link(where, monkeypatch):
+    def listener(client):
+        return where == "listener" and client.player.spent > 50 and 1 / 0
+
+    if where == "pilot":
+        monkeypatch.setattr(plans, "forage", lambda *_: 1 / 0)
+    async with running() as server:
+        with pytest.raises(ZeroDivisionError):
+            await team_plays(server, on_change=listener)

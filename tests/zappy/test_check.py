@@ -7,7 +7,7 @@ from console.wire.journal import Journal
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.runner import run_check
 from console.zappy.check.suite import CRASH_RULES, RULES
-from console.zappy.sandbox.server import Visitor
+from console.zappy.sandbox.server import ClientConnection
 from tests.peers import refusing
 from tests.zappy import broken
 from tests.zappy.clock import hurried
@@ -80,7 +80,7 @@ async def test_what_the_specification_prescribes_is_never_a_failure(monkeypatch)
 
 @hurried
 async def test_a_crash_names_the_last_input_and_skips_the_rest(monkeypatch):
-    broken.hears("Set phiras", lambda visitor: broken.crash(visitor.server))(monkeypatch)
+    broken.hears("Set phiras", lambda connection: broken.crash(connection.server))(monkeypatch)
     findings = await check()
     detail = "the server crashed; the last input was 'Set phiras' from A"
     assert all_but(findings, "pass", "skip") == {"set-unowned": detail}
@@ -89,8 +89,8 @@ async def test_a_crash_names_the_last_input_and_skips_the_rest(monkeypatch):
 
 @hurried
 async def test_a_hang_names_the_last_input(monkeypatch):
-    def hang(visitor):
-        monkeypatch.setattr(Visitor, "tell", lambda *_: None)
+    def hang(connection):
+        monkeypatch.setattr(ClientConnection, "send", lambda *_: None)
 
     broken.hears("Take rock", hang)(monkeypatch)
     detail = "the server hangs; the last input was 'Take rock' from A"
@@ -113,10 +113,10 @@ async def test_a_team_that_always_counts_no_slot_keeps_its_spectator(monkeypatch
 
 @hurried
 async def test_reports_that_reach_the_spectator_late_fail_nothing(monkeypatch):
-    def late(flush, visitor):
-        asyncio.get_running_loop().call_later(0.04 * visitor.watching, flush, visitor)
+    def late(flush, connection):
+        asyncio.get_running_loop().call_later(0.04 * connection.watching, flush, connection)
 
-    broken.wrapped(Visitor, "flush", late)(monkeypatch)
+    broken.wrapped(ClientConnection, "flush", late)(monkeypatch)
     assert not all_but(await check(frequency=300), "pass")
 
 

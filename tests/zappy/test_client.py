@@ -109,7 +109,7 @@ async def test_a_broadcast_in_the_middle_of_the_handshake_is_no_refusal():
     async with playing(
         answering({}, seat=("message 1, x", "3", "message 1, y", "12 14"))
     ) as client:
-        assert client.player.chart.torus.height == 14
+        assert client.player.map.torus.height == 14
 
 
 @hurried
@@ -193,7 +193,7 @@ async def test_a_lost_reply_is_a_timeout_and_the_next_command_finds_its_own():
 
 
 @hurried
-async def test_once_the_pace_is_known_a_lost_reply_is_found_long_before_the_timeout():
+async def test_once_the_speed_is_known_a_lost_reply_is_found_long_before_the_timeout():
     async def loses_a_look(peer):
         while command := await peer.hear():
             await asyncio.sleep(0.07)
@@ -248,20 +248,59 @@ async def test_a_spectator_asks_for_what_its_server_does_not_push():
         await spectator.connect()
         polling = asyncio.create_task(spectator.keep_fresh())
         world = spectator.world
-        assert await spectator.until(lambda: world.figures[1].level == 3, 20)
-        assert (world.figures[1].place, world.frequency, world.teams) == ((4, 5), 50, ["red"])
+        assert await spectator.until(lambda: world.players[1].level == 3, 20)
+        assert (world.players[1].place, world.frequency, world.teams) == ((4, 5), 50, ["red"])
         assert world.tiles[0, 0][0] == 3
         spectator.close()
         await polling
 
 
 @hurried
-async def test_the_chart_of_a_wanderer_matches_the_servers_board():
+async def test_the_map_of_a_wanderer_matches_the_servers_board():
     async with running() as server, ZappyClient(server.address, "red") as client:
         await values(client, *["Look", "Forward", "Forward", "Right", "Look", "Forward"] * 5)
         (body,) = server.game.players.values()
         await client.request("Look")
-        chart, board = client.player.chart, server.game.board
-        assert chart.here.stock == tuple(board.squares[body.place].stock)
-        assert client.player.pace.frequency == pytest.approx(100, rel=0.05)
+        known, board = client.player.map, server.game.board
+        assert known.here.stock == tuple(board.squares[body.place].stock)
+        assert client.player.clock.frequency == pytest.approx(100, rel=0.05)
         assert not client.player.log
+
+
+def _raising(event):
+    raise ZeroDivisionError
+
+
+async def _raising_later(event):
+    raise ZeroDivisionError
+
+
+@pytest.mark.parametrize("callback", [_raising, _raising_later])
+@hurried
+async def test_a_callbacks_error_reaches_a_waiting_request_and_the_link_lives_on(callback):
+    async with playing(answering({"Left": ["message 1, x"]}), on_event=callback) as client:
+        with pytest.raises(ZeroDivisionError):
+            await client.request("Left")
+        assert client.player.alive
+
+
+@pytest.mark.parametrize("callback", [_raising, _raising_later])
+@hurried
+async def test_a_callbacks_error_that_nobody_waited_for_is_raised_on_leaving(callback):
+    with pytest.raises(ZeroDivisionError):
+        async with playing(answering({"Left": ["ok\neject: 1"]}), on_event=callback) as client:
+            await client.request("Left")
+
+
+@hurried
+async def test_an_async_callback_runs_and_may_use_the_client():
+    heard = []
+
+    async def answer(event):
+        await client.request(f"Broadcast {event.text}")
+
+    async with playing(
+        answering({"Left": ["message 1, x", "ok"]}, heard), on_event=answer
+    ) as client:
+        await client.request("Left")
+    assert heard == ["Left", "Broadcast x"]

@@ -54,8 +54,9 @@ def table():
 
 def test_each_command_is_answered_when_its_cost_has_passed(table):
     player = table.seat()
-    for command in ("Forward", "Look", "Inventory", "Fork", "Take food", "Broadcast x"):
-        assert not table.run(player, command, units=table.game.cost(command) - 0.5)
+    steps = "Forward", "Left", "Right", "Look", "Eject", "Take food", "Set food", "Broadcast x"
+    for command, cost in {**dict.fromkeys(steps, 7), "Inventory": 1, "Fork": 42}.items():
+        assert not table.run(player, command, units=cost - 0.5)
         assert len(table.run(player, units=0.5)) == 1
 
 
@@ -115,10 +116,26 @@ def test_the_eleventh_command_is_dropped(table):
     assert table.run(table.seat(), *["Left"] * 15) == ["ok"] * 10
 
 
-@pytest.mark.parametrize("level", rules.RITUAL_STONES)
-def test_a_ritual_takes_its_players_and_every_stone(table, level):
-    caster, *_ = [table.seat(level=level) for _ in range(rules.RITUAL_PLAYERS[level])]
-    stones = rules.RITUAL_STONES[level]
+# The subject's table: level, players, then linemate to thystame.
+ELEVATIONS = [
+    (1, 1, "100000"),
+    (2, 2, "111000"),
+    (3, 2, "201020"),
+    (4, 4, "112010"),
+    (5, 4, "121300"),
+    (6, 6, "123010"),
+    (7, 6, "222221"),
+]
+
+
+@pytest.mark.parametrize(("level", "players", "digits"), ELEVATIONS)
+def test_a_ritual_takes_its_players_and_every_stone(table, level, players, digits):
+    stones, caster = (0, *map(int, digits)), table.seat(level=level)
+    table.lay((0, 0), stones)
+    for _ in range(players - 1):
+        assert table.run(caster, "Incantation", units=1) == ["ko"]
+        table.seat(level=level)
+    table.lay((0, 0), [-count for count in stones])
     for name in set(rules.spelled(stones)):
         table.lay((0, 0), short := rules.changed(stones, rules.RESOURCES.index(name), -1))
         assert table.run(caster, "Incantation", units=1) == ["ko"]

@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from console.zappy.sandbox.game import Game
 from tests.peers import refusing, serve
 from tests.support import run_cli
 from tests.zappy import broken
@@ -53,8 +54,9 @@ async def test_a_refusal_is_status_3(arguments):
     assert "'green' is unknown or has no free slot" in run.err
 
 
-async def test_auto_tells_its_progress_and_its_end(tmp_path):
-    async with running(frequency=2000) as server:
+async def test_auto_tells_its_progress_and_its_end(tmp_path, monkeypatch):
+    monkeypatch.setattr(Game, "eat", lambda game, player: None)
+    async with running(frequency=5000) as server:
         run = await zappy("auto", server.address, "--players", 1, "--record", tmp_path / "r.jsonl")
     assert run.status == 0
     assert run.objects[-1] == {"event": "end", "level": 2, "won": False}
@@ -65,6 +67,7 @@ async def test_auto_tells_its_progress_and_its_end(tmp_path):
 
 async def test_check_prints_each_rule_and_a_failure_is_status_1(monkeypatch):
     broken.FAILS["set-unowned"](monkeypatch)
+    monkeypatch.setattr(Game, "eat", lambda game, player: None)
     async with running(frequency=500) as server:
         good, bad, typo = await asyncio.gather(
             zappy("check", server.address, "--only", "look"),

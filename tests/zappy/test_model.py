@@ -67,7 +67,7 @@ class Script:
 def test_replies_find_their_commands(lines, answers):
     script = Script()
     assert script.answered(lines) == answers
-    assert script.player.talk.idle
+    assert script.player.conversation.idle
     assert not script.violations
 
 
@@ -117,7 +117,7 @@ def test_commands_dropped_from_a_full_queue_are_not_the_servers_fault():
     script = Script()
     script("|".join(["> Left"] * 12 + ["< ok"] * 10))
     assert script.answered("> Forward|< ok") == ["Forward"]
-    assert script.player.talk.idle
+    assert script.player.conversation.idle
     assert script.player.faults == 0
 
 
@@ -130,16 +130,16 @@ def test_a_nonsense_map_size_is_the_servers_fault_and_play_goes_on(size):
 
 def test_a_refused_name_may_be_followed_by_another():
     player = Script("< WELCOME|> green|< ko|> red|< 0|< 12 14").player
-    assert (player.alive, player.team, player.chart.torus) == (True, "red", Torus(12, 14))
+    assert (player.alive, player.team, player.map.torus) == (True, "red", Torus(12, 14))
 
 
 def test_the_map_is_drawn_by_dead_reckoning_and_wraps():
     script = Script()
     script("> Forward|< ok|> Right|< ok|> Look|< [player food,sibur,,player]|> Take food|< ok")
-    chart = script.player.chart
-    assert (chart.place, chart.facing) == ((0, 9), EAST)
-    assert chart.tiles[1, 8].stock[3] == chart.tiles[1, 0].others == 1
-    assert (chart.here.stock[0], script.player.stock[0]) == (0, 11)
+    known = script.player.map
+    assert (known.place, known.facing) == ((0, 9), EAST)
+    assert known.tiles[1, 8].stock[3] == known.tiles[1, 0].others == 1
+    assert (known.here.stock[0], script.player.stock[0]) == (0, 11)
 
 
 @pytest.mark.parametrize("notice", ["< eject: 5", "< eject 5", "< eject: 1", "< eject: 2"])
@@ -147,21 +147,21 @@ def test_a_push_forward_is_followed_whatever_direction_the_server_names(notice):
     script = Script()
     script("< Current level: 2|> Look|< [player,food,phiras,sibur,,linemate,mendiane,thystame,]")
     script(f"{notice}|> Look|< [player phiras,linemate,mendiane,thystame,,,,,]")
-    assert (script.player.chart.place, script.player.chart.facing) == ((0, -1 % 10), NORTH)
+    assert (script.player.map.place, script.player.map.facing) == ((0, -1 % 10), NORTH)
 
 
 def test_a_move_that_the_server_never_made_is_taken_back():
     script = Script()
     view = "> Look|< [player sibur,linemate,phiras,mendiane,,thystame,,sibur,]"
     script(f"< Current level: 2|{view}|> Forward|< ok|{view}")
-    assert script.player.chart.place == (0, 0)
+    assert script.player.map.place == (0, 0)
     assert "found the place again" in script.player.log[-1].text
 
 
 def test_the_frequency_is_measured_and_gives_the_time_to_live():
     script = Script()
     script("> Left|< ok|> Left|< ok|> Left|< ok")
-    assert script.player.pace.frequency == pytest.approx(100)
+    assert script.player.clock.frequency == pytest.approx(100)
     assert script.player.life(script.t + 1) == pytest.approx(10 * FOOD_UNITS - 121)
 
 
@@ -173,7 +173,7 @@ def test_a_pause_costs_no_food_and_stays_out_of_the_timings():
     script.fold("note", kind="clock", running=True, frequency=100)
     script("< ok|> Right|< ok")
     assert script.player.life(script.t) == pytest.approx(10 * FOOD_UNITS - 14)
-    timings = script.player.pace.timings
+    timings = script.player.clock.timings
     assert (list(timings), timings["Right"].units) == (["Right"], pytest.approx(7))
 
 
@@ -185,7 +185,7 @@ def test_a_spectator_follows_the_game_in_both_id_syntaxes(sign):
     world = script.model.world
     assert (world.id_prefix, world.eggs, world.rituals[3, 2].players) == (sign, {}, (1,))
     script(f"< pie 3 2 1|< plv {sign}1 2|< seg red")
-    figure = world.figures[1]
+    figure = world.players[1]
     assert (figure.place, figure.facing, figure.level, world.winner) == ((3, 2), EAST, 2, "red")
     assert not (world.rituals or script.violations)
     assert [each.text for each in world.log] == ["#1 says: hi", "Level 2: #1", "Team red wins."]
@@ -194,7 +194,7 @@ def test_a_spectator_follows_the_game_in_both_id_syntaxes(sign):
 def test_a_player_announced_without_its_facing_is_shown_and_the_fault_named():
     script = Script("< WELCOME|> GRAPHIC|< tna -SERVER|< pnw #0 4 5 2 red")
     world = script.model.world
-    assert (world.teams, world.figures[0].place, world.figures[0].level) == (["red"], (4, 5), 2)
+    assert (world.teams, world.players[0].place, world.players[0].level) == (["red"], (4, 5), 2)
     assert script.violations == ["server: a 'pnw' without its facing"]
 
 

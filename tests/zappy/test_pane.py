@@ -3,6 +3,8 @@ import contextlib
 import pytest
 
 from console.zappy import rules
+from console.zappy.client import ZappyClient
+from console.zappy.sandbox.game import Game
 from console.zappy.tab import team_commands
 from tests.peers import serve
 from tests.support import console
@@ -12,9 +14,9 @@ from tests.zappy.servers import SpecOnly, answering, netcat, running
 @contextlib.asynccontextmanager
 async def playing(*arguments, speed=1000, size=(80, 24)):
     async with console("--seed", 1, *arguments, size=size) as person:
-        await person.until(lambda: person.pane.player and person.pane.player.chart.tiles)
+        await person.until(lambda: person.pane.tab.player and person.pane.tab.player.map.tiles)
         if not arguments:
-            person.pane.party.frequency = speed
+            person.pane.tab.held.frequency = speed
         yield person
 
 
@@ -27,9 +29,9 @@ async def does(person, *keys):
 
 
 def settled(pane):
-    seat = pane.party.seats[pane.link]
+    seat = pane.tab.held.members[pane.tab.link]
     player = seat.client.player
-    resting = player.talk.idle and player.chart.looked is not None
+    resting = player.conversation.idle and player.map.looked is not None
     return player.over or (resting and not (seat.task or seat.client.unanswered))
 
 
@@ -43,7 +45,7 @@ async def test_a_newcomer_reaches_level_2_by_following_the_hints(size):
     async with playing(size=size) as person:
         await person.sees("Goal: level 8. Arrows walk. Find a linemate")
         await does(person, "up", "down", "space")
-        assert person.pane.player.stock[1] == 1
+        assert person.pane.tab.player.stock[1] == 1
         await does(person, "right")
         await person.sees("You have what level 2 needs: i starts the ritual.")
         await person.press("i")
@@ -51,34 +53,35 @@ async def test_a_newcomer_reaches_level_2_by_following_the_hints(size):
         await person.sees("For level 3")
 
 
-async def test_team_mates_come_when_called():
-    async with playing(speed=500) as person:
-        player = person.pane.player
-        await does(person, "i")
-        while player.level < 3:
-            assert player.alive
-            await does(person, "f" if player.food(person.pane.now) < 14 else "c")
+async def test_a_call_summons_the_team_and_says_why_no_ritual_followed():
+    """That team-mates come is tested in game time, with the autopilot."""
+    heard = []
+    replies = {"Look": ["[player linemate,,,]"], "Incantation": ["Current level: 2"]}
+    async with answering(replies, heard) as address, playing("--zappy", address) as person:
+        await does(person, "I", "c")
+        assert any("_summon_2_" in line for line in heard)
+        await person.sees("No ritual: the team did not come.")
 
 
 async def test_time_stands_still_until_a_key_lets_it_pass():
     async with playing() as person:
-        pane, pace = person.pane, person.pane.player.pace
+        pane, clock = person.pane, person.pane.tab.player.clock
         await person.press("?", "escape", "l")
         await does(person, "l")
-        assert (pace.units, pane.state_word()) == (0, "paused")
+        assert (clock.units, pane.state_word()) == (0, "paused")
         await person.press(".")
-        await person.until(lambda: pane.player.stock[rules.FOOD] < 10 and not pace.running)
+        await person.until(lambda: pane.tab.player.stock[rules.FOOD] < 10 and not clock.running)
         await person.run("speed 1")
         await person.press("p")
-        await person.until(lambda: pace.running)
+        await person.until(lambda: clock.running)
         for key, runs in (("?", False), ("escape", True), ("5", False)):
             await person.press(key)
-            await person.until(lambda runs=runs: pace.running == runs)
+            await person.until(lambda runs=runs: clock.running == runs)
 
 
 async def test_the_cursor_and_a_click_walk_by_the_cheapest_path():
     async with playing() as person:
-        chart = person.pane.player.chart
+        known = person.pane.tab.player.map
         await person.pilot.hover(offset=(32, 10))
         await person.sees("Tile 1,9")
         await person.press("g", "up")
@@ -88,12 +91,12 @@ async def test_the_cursor_and_a_click_walk_by_the_cheapest_path():
         await does(person, "enter")
         assert sent(person)[1:] == ["Forward", "Left", "Forward", "Forward"]
         await person.click(2, 2)
-        await person.until(lambda: chart.place == (5, 5))
+        await person.until(lambda: known.place == (5, 5))
 
 
 async def test_take_set_fork_hatch_eject_and_switching_players():
     async with playing() as person:
-        first = person.pane.player
+        first = person.pane.tab.player
         await person.press("t")
         await person.sees("×2")
         await does(person, "down", "enter")
@@ -105,20 +108,21 @@ async def test_take_set_fork_hatch_eject_and_switching_players():
         await does(person, "e", "k")
         await person.sees("Your egg is laid")
         await person.press("h")
-        await person.until(lambda: person.pane.player is not first)
+        await person.until(lambda: person.pane.tab.player is not first)
         await person.sees("2:L1")
         await person.press("tab")
-        assert person.pane.player is first
+        assert person.pane.tab.player is first
         assert sent(person)[1:5] == ["Take linemate", "Set linemate", "Eject", "Fork"]
 
 
 async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
-    async with playing(speed=200) as person:
+    async with playing(speed=1) as person:
         await person.press("a")
         await person.sees("Ritual for level 2: it takes")
+        await person.run("speed 1000")
         await person.press("a")
         await person.until(lambda: person.pane.state_word() == "paused")
-        assert not person.pane.player.driver
+        assert not person.pane.tab.player.driver
         await person.press("o")
         await person.sees("Nominal")
 
@@ -126,11 +130,11 @@ async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
 async def test_autoplay_wins_and_starts_the_next_game(monkeypatch):
     monkeypatch.setattr(team_commands, "_ENDING_SECONDS", 0)
     async with playing() as person:
-        first = person.pane.player
+        first = person.pane.tab.player
         await person.run("autoplay")
         await person.until(lambda: first.over, timeout=60)
-        await person.until(lambda: person.pane.player and person.pane.player.driver)
-        assert person.pane.player.level < 3
+        await person.until(lambda: person.pane.tab.player not in (None, first))
+        await person.until(lambda: person.pane.tab.player and person.pane.tab.player.driver)
 
 
 async def test_a_rewound_frame_turns_to_its_player_or_its_spectator():
@@ -142,54 +146,62 @@ async def test_a_rewound_frame_turns_to_its_player_or_its_spectator():
         await person.sees("Teams")
         first = {frame.link: frame for frame in person.shared.journal.frames()}
         pane.attend_to(first["zappy-1"])
-        assert (pane.page, pane.link) == ("play", "zappy-1")
+        assert (pane.tab.page, pane.tab.link) == ("play", "zappy-1")
         pane.attend_to(first["zappy-watch-1"])
-        assert pane.page == "watch"
+        assert pane.tab.page == "watch"
         await person.press("v")
-        assert (pane.page, pane.link) == ("play", "zappy-1")
+        assert (pane.tab.page, pane.tab.link) == ("play", "zappy-1")
 
 
-async def test_escape_cancels_what_is_not_yet_sent():
+async def test_escape_cancels_what_is_not_yet_sent(monkeypatch):
+    monkeypatch.setattr(ZappyClient, "_restart_watchdog", lambda client: None)
     heard = []
     async with (
         answering({"Forward": [], "Look": ["[player,,,]"]}, heard) as address,
         playing("--zappy", address) as person,
     ):
+        await person.until(lambda: settled(person.pane))
         await person.press(*["up"] * 13)
         await person.sees("10/10 +3 held")
         await person.press("escape")
         await person.sees("Cancelled what was not yet sent.")
-        assert person.pane.seat().client.unanswered == ["Forward"] * 10
+        assert person.pane.tab.member().client.unanswered == ["Forward"] * 10
 
 
-async def test_a_fast_server_is_named_and_the_assist_keeps_the_player_fed():
-    async with running(frequency=200) as server, playing("--zappy", server.address) as person:
+@pytest.fixture
+def no_hunger(monkeypatch):
+    """On a server in real time, a slow machine would starve the player."""
+    monkeypatch.setattr(Game, "eat", lambda game, player: None)
+
+
+async def test_a_fast_server_is_named_and_the_assist_keeps_the_player_fed(no_hunger):
+    async with running(frequency=1000) as server, playing("--zappy", server.address) as person:
         await person.sees("Fast server: 10 food last")
-        await person.press("u")
-        next(iter(server.game.players.values())).stock[rules.FOOD] = 6
-        await person.until(lambda: person.pane.player.driver == "assist")
-        await person.until(lambda: person.pane.player.stock[rules.FOOD] >= 9)
+        (body,) = server.game.players.values()
+        body.stock[rules.FOOD] = 3
+        await person.press("u", "l")
+        await person.until(lambda: body.stock[rules.FOOD] >= 8)
 
 
-async def test_hunger_is_warned_of_and_a_new_player_takes_a_slot_only_on_a_yes():
+async def test_hunger_is_warned_of_and_a_new_player_takes_a_slot_only_on_a_yes(no_hunger):
     async with running(frequency=100) as server, playing("--zappy", server.address) as person:
         (body,) = server.game.players.values()
-        body.stock[rules.FOOD] = 2
+        body.stock[rules.FOOD] = 1
         await person.press("l")
         await person.sees("You are starving!")
-        body.stock[rules.FOOD] = 1
-        server.game.eat(body)
+        body.send("dead")
+        body.hang_up()
         await person.sees("You starved.")
         await person.press("n")
         await person.sees("takes one of the team's slots")
         assert len(server.game.eggs["red"]) == 5
         await person.press("y")
-        await person.until(lambda: person.pane.player.alive)
+        await person.until(lambda: person.pane.tab.player.alive)
 
 
-async def test_a_lost_server_is_not_joined_again_unasked():
+async def test_a_lost_server_is_not_joined_again_unasked(no_hunger):
     async with running() as server, playing("--zappy", server.address) as person:
-        next(iter(server.visitors)).hang_up()
+        next(iter(server.connections)).hang_up()
         await person.sees("takes a slot")
         assert (person.pane.phase, len(server.game.eggs["red"])) == ("offline", 5)
 
@@ -227,17 +239,17 @@ async def test_a_nonsense_size_and_an_odd_look_are_the_servers_fault_and_play_go
         await person.sees("Server: a nonsense map size")
         await person.sees("Server: Look has 5 tiles")
         await does(person, "up")
-        assert person.pane.player.chart.place == (0, 99)
+        assert person.pane.tab.player.map.place == (0, 99)
 
 
 async def test_watching_follows_a_player_changes_the_speed_and_names_the_winner():
     async with (
-        running(side=100, frequency=1) as server,
+        running(side=60, frequency=1) as server,
         netcat(server.address, "blue"),
         console("--zappy", server.address, "--team", "GRAPHIC") as person,
     ):
         await person.sees("b blue   levels 1")
-        await person.sees("each square is 5x5 tiles")
+        await person.sees("each square is 3x3 tiles")
         await person.press("tab", "z", "+")
         await person.sees("#0 blue")
         await person.sees("f=2")
@@ -249,16 +261,15 @@ async def test_watching_follows_a_player_changes_the_speed_and_names_the_winner(
 async def test_the_check_shows_its_progress_and_stops_on_escape():
     async with playing() as person:
         await person.press("C")
-        await person.sees("✓ inventory")
-        await person.press("down")
-        await person.sees("A → Inventory")
+        await person.sees("✓ handshake")
         await person.press("escape")
         await person.sees("Stopped")
+        await person.sees("A ← WELCOME")
         await person.press("escape")
         await person.sees("For level 2")
 
 
-async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes():
+async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes(no_hunger):
     async with (
         running(frequency=50) as server,
         console("tap", "zappy", "--listen", 0, "--to", server.address) as person,

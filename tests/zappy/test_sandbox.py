@@ -18,7 +18,7 @@ async def test_left_and_right_in_one_write():
 
 
 @hurried
-async def test_a_refused_visitor_may_try_again():
+async def test_a_refused_client_may_try_again():
     async with running(slots=1) as server, netcat(server.address, "green") as peer:
         assert (await peer.hear(), await peer.ask("red")) == ("ko", "0")
 
@@ -66,13 +66,13 @@ async def test_a_spectator_that_never_reads_slows_nobody_and_is_dropped(monkeypa
 async def test_while_paused_queries_are_free_and_nobody_starves():
     async with running() as server, netcat(server.address, "red") as peer:
         await peer.hear_until("10 10")
-        server.obey_console("pause 100")
+        server.handle_console_line("pause 100")
         await asyncio.sleep(100)
         assert "food 10" in await peer.ask("Inventory")
         step = asyncio.create_task(peer.ask("Forward"))
         await asyncio.sleep(100)
         assert not step.done()
-        server.obey_console("run 100")
+        server.handle_console_line("run 100")
         assert await step == "ok"
 
 

@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 
 Plan = Generator[Step, None, str | None]
-"""Its result, if any, is a sentence on why it stopped short."""
+"""A generator of steps. Its result, if any, is a sentence on why it stopped short."""
 
 
 def taking(stock: Stock) -> list[str]:
@@ -37,9 +37,9 @@ def only(resource: int, count: int) -> Stock:
 
 
 def walk(player: Player, target: Point, goal: str = "Walk", why: str = "") -> Plan:
-    """One command at a time, so that a push on the way is made up for."""
-    for _ in range(2 * len(player.chart.route(target)) + 8):
-        route = player.chart.route(target)
+    """Walk to a tile. It goes one command at a time, so that a push on the way is made up for."""
+    for _ in range(2 * len(player.map.route(target)) + 8):
+        route = player.map.route(target)
         if not route:
             return None
         yield Step(goal, why or f"to {target[0]},{target[1]}", route[:1])
@@ -48,25 +48,25 @@ def walk(player: Player, target: Point, goal: str = "Walk", why: str = "") -> Pl
 
 def collect(player: Player) -> Plan:
     yield from _look_if_stale(player, "Collect")
-    commands = taking(player.chart.here.stock)
+    commands = taking(player.map.here.stock)
     for command in commands:
         yield Step("Collect", "everything on this tile", [command])
     return None if commands else "There is nothing on this tile."
 
 
 def fetch(player: Player, resource: int, rng: random.Random) -> Plan:
-    name, chart = RESOURCES[resource], player.chart
+    name, known = RESOURCES[resource], player.map
     goal = f"Fetch {name}"
     for _ in range(_SEARCH_STEPS):
-        places = [place for place, tile in chart.tiles.items() if tile.stock[resource]]
+        places = [place for place, tile in known.tiles.items() if tile.stock[resource]]
         if not places:
             yield Step(goal, "none is on the map yet", roam(player, rng))
             continue
-        fresh = {place for place, _ in chart.recent(player.pace.units - _FRESH_UNITS)}
+        fresh = {place for place, _ in known.recent(player.clock.units - _FRESH_UNITS)}
         # An old sighting is often gone, so it counts as further off.
-        detour = {place: _STALE_DETOUR * (place not in fresh) for place in places}
-        places.sort(key=lambda place: chart.torus.distance(chart.place, place) + detour[place])
-        nearest = min(places[:12], key=lambda place: len(chart.route(place)) + detour[place])
+        detour = {place: 0 if place in fresh else _STALE_DETOUR for place in places}
+        places.sort(key=lambda place: known.torus.distance(known.place, place) + detour[place])
+        nearest = min(places[:12], key=lambda place: len(known.route(place)) + detour[place])
         yield from walk(player, nearest, goal, "the nearest on the map")
         before = player.stock[resource]
         yield Step(goal, "it is on this tile", [f"Take {name}"])
@@ -77,7 +77,7 @@ def fetch(player: Player, resource: int, rng: random.Random) -> Plan:
 
 
 def feed(player: Player, food: int, rng: random.Random) -> Plan:
-    while (short := food - int(player.starves_at - player.pace.units) // FOOD_UNITS) > 0:
+    while (short := food - int(player.starves_at - player.clock.units) // FOOD_UNITS) > 0:
         commands = forage(player, only(FOOD, short), rng)
         yield Step("Find food", "the assist keeps an idle player fed", commands)
     return None
@@ -88,8 +88,8 @@ def perform_ritual(player: Player) -> Plan:
         return "This is the top level."
     goal = f"Ritual for level {player.level + 1}"
     yield from _look_if_stale(player, goal)
-    missing = rules.lacking(rules.RITUAL_STONES[player.level], player.chart.here.stock)
-    absent = rules.RITUAL_PLAYERS[player.level] - 1 - player.chart.here.others
+    missing = rules.lacking(rules.RITUAL_STONES[player.level], player.map.here.stock)
+    absent = rules.RITUAL_PLAYERS[player.level] - 1 - player.map.here.others
     if absent > 0:
         return f"The ritual needs {absent} more of level {player.level} here: call the team."
     if any(short := rules.lacking(missing, player.stock)):
@@ -102,37 +102,37 @@ def perform_ritual(player: Player) -> Plan:
 
 
 def approach(player: Player, heard: Heard) -> Plan:
-    """A sound gives a direction and no distance, so this goes one tile along it."""
-    target = player.chart.torus.shift(heard.place, heard.toward)
-    if player.chart.place == target and heard.direction:
-        target = player.chart.torus.shift(target, heard.toward)
-    elif player.chart.place != heard.place and heard.direction:
-        target = player.chart.torus.shift(player.chart.place, heard.toward)
-    if target == player.chart.place:
+    """Walk one tile toward a broadcast, since a sound gives a direction and no distance."""
+    target = player.map.torus.shift(heard.place, heard.toward)
+    if player.map.place == target and heard.direction:
+        target = player.map.torus.shift(target, heard.toward)
+    elif player.map.place != heard.place and heard.direction:
+        target = player.map.torus.shift(player.map.place, heard.toward)
+    if target == player.map.place:
         return "That broadcast came from this tile."
     return (yield from walk(player, target, "Follow the sound", f"from {SIDES[heard.direction]}"))
 
 
 def forage(player: Player, wanted: Stock, rng: random.Random) -> list[str]:
     """The commands of one trip: to the tile that pays best for its cost, or to see more."""
-    chart = player.chart
+    known = player.map
     trips = sorted(
-        _trips(player, wanted), key=lambda trip: chart.torus.distance(chart.place, trip[0])
+        _trips(player, wanted), key=lambda trip: known.torus.distance(known.place, trip[0])
     )
     best: list[str] = []
     best_rate = 0.0
     for place, haul in trips[:10]:
-        commands = chart.route(place) + taking(haul)
+        commands = known.route(place) + taking(haul)
         rate = (haul[FOOD] + 1.5 * sum(haul[1:])) / (len(commands) + 0.5)
         if rate > best_rate:
             best, best_rate = commands, rate
-    if best_rate >= 0.35 or (best_rate >= 0.1 and chart.looked is not None):
+    if best_rate >= 0.35 or (best_rate >= 0.1 and known.looked is not None):
         return best[: rules.QUEUE_LIMIT - 2]
     return roam(player, rng)
 
 
 def roam(player: Player, rng: random.Random) -> list[str]:
-    if player.chart.looked is None:
+    if player.map.looked is None:
         return ["Look"]
     if rng.random() < 0.3:
         return [rng.choice(("Left", "Right")), "Forward", "Look"]
@@ -140,7 +140,7 @@ def roam(player: Player, rng: random.Random) -> list[str]:
 
 
 def _trips(player: Player, wanted: Stock) -> Iterator[tuple[Point, Stock]]:
-    for place, tile in player.chart.recent(player.pace.units - _FRESH_UNITS):
+    for place, tile in player.map.recent(player.clock.units - _FRESH_UNITS):
         haul = rules.common(tile.stock, wanted)
         if tile.others:  # Stones under other players may be laid for a ritual.
             haul = only(FOOD, haul[FOOD])
@@ -149,6 +149,6 @@ def _trips(player: Player, wanted: Stock) -> Iterator[tuple[Point, Stock]]:
 
 
 def _look_if_stale(player: Player, goal: str) -> Iterator[Step]:
-    looked = player.chart.looked
-    if looked is None or player.pace.units - looked > rules.RESPAWN_UNITS:
+    looked = player.map.looked
+    if looked is None or player.clock.units - looked > rules.RESPAWN_UNITS:
         yield Step(goal, "checking this tile", ["Look"])

@@ -6,12 +6,12 @@ from console.errors import Timeout
 from console.zappy.autopilot.plans import Plan
 from console.zappy.client import ZappyClient
 
-AUTOPILOT, ASSIST, ERRAND = "autopilot", "assist", "errand"
+AUTOPILOT, ASSIST, MANUAL = "autopilot", "assist", "errand"
 _TIMEOUTS_BORNE = 2
 
 
 async def drive(client: ZappyClient, plan: Plan, driver: str) -> str | None:
-    """Returns the plan's result. Cancelling it drops the commands that are not yet sent."""
+    """Run a plan and return its result. Cancelling drops the commands that are not yet sent."""
     timeouts = 0
     while True:
         try:
@@ -25,7 +25,7 @@ async def drive(client: ZappyClient, plan: Plan, driver: str) -> str | None:
             timeouts = 0
         except Timeout:
             timeouts += 1
-            if timeouts > _TIMEOUTS_BORNE or driver == ERRAND:
+            if timeouts > _TIMEOUTS_BORNE or driver == MANUAL:
                 raise
 
 

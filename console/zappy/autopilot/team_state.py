@@ -23,7 +23,7 @@ class Mate:
         return self.signal.state == HERE and self.heard.direction == 0
 
 
-class Radio:
+class TeamState:
     def __init__(self, player: Player, name: str) -> None:
         self.player, self.name = player, name
         self.mates: dict[str, Mate] = {}
@@ -49,7 +49,7 @@ class Radio:
                 ):
                     self._enter(signal, heard)
         if player.level != self._level:
-            self._rise_together()
+            self._raise_participants()
         for name in [n for n, mate in self.mates.items() if self.age(mate) > _SILENCE_UNITS]:
             del self.mates[name]
 
@@ -84,7 +84,7 @@ class Radio:
             del self._numbers[oldest]
             self.mates.pop(oldest, None)
 
-    def _rise_together(self) -> None:
+    def _raise_participants(self) -> None:
         """Those who shared the tile shared the ritual, which spares a round of broadcasts."""
         for mate in self.mates.values():
             gathered = mate.present or (mate.signal.calls and not mate.heard.direction)

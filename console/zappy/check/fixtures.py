@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from console.errors import LinkError
 from console.zappy import protocol
 from console.zappy.check import positioning
-from console.zappy.check.raw_client import Line, Probe, Trial, Watcher
+from console.zappy.check.raw_client import CheckContext, Line, RawClient, RawSpectator
 from console.zappy.check.verdicts import Skip, Verdict
 from console.zappy.geometry import Torus
 from console.zappy.remembered_map import SIDE_LIMIT
@@ -17,28 +17,28 @@ from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
 _STARVED_BY_UNITS = 1900
-_SEAT_LIMIT = 7
-_GRAZING_UNITS = 1260
-_FEAST = 24
+_JOIN_LIMIT = 7
+_COLLECTING_UNITS = 1260
+_AMPLE_FOOD = 24
 
 
-class NoSeat(Skip):
+class NoSlot(Skip):
     pass
 
 
-class Bench:
+class Fixtures:
     """A and B are team-mates. C is left to starve, and D arrives late, still at level 1."""
 
-    def __init__(self, trial: Trial, teams: Sequence[str]) -> None:
-        self.trial, self.teams = trial, teams
-        self.players: dict[str, Probe] = {}
+    def __init__(self, context: CheckContext, teams: Sequence[str]) -> None:
+        self.context, self.teams = context, teams
+        self.players: dict[str, RawClient] = {}
         self.handshakes: dict[str, list[Line]] = {}
-        self.watcher: Watcher | None = None
+        self.viewer: RawSpectator | None = None
         self.measured = False
         self.aligned = False
-        self._connections: list[Probe | Watcher] = []
-        self._seats = 0
-        self._cast: list[Probe] = []
+        self._connections: list[RawClient | RawSpectator] = []
+        self._joined = 0
+        self._in_use: list[RawClient] = []
         """The players that the running rule has asked for."""
         self._results: dict[object, tuple[Any, list[str]]] = {}
 
@@ -47,23 +47,23 @@ class Bench:
         for connection in reversed(self._connections):
             connection.close()
 
-    def stranger(self, name: str, team: str) -> Probe:
-        probe = Probe(self.trial, name, team)
-        self._connections.append(probe)
-        return probe
+    def new_client(self, name: str, team: str) -> RawClient:
+        client = RawClient(self.context, name, team)
+        self._connections.append(client)
+        return client
 
-    async def unless_starving(self, work: Callable[["Bench"], Awaitable[T]]) -> T:
+    async def unless_starving(self, work: Callable[["Fixtures"], Awaitable[T]]) -> T:
         """What happened while a player starved proves nothing about the server."""
-        self._cast = []
+        self._in_use = []
         try:
             return await work(self)
         finally:
-            if starved := [p.name for p in self._cast if p.starved and p.name != "C"]:
+            if starved := [p.name for p in self._in_use if p.starved and p.name != "C"]:
                 raise Skip(f"player {starved[0]} starved")
 
-    async def once(self, experiment: Callable[["Bench"], Awaitable[T]]) -> T:
+    async def once(self, experiment: Callable[["Fixtures"], Awaitable[T]]) -> T:
         """Runs an experiment that several rules judge, and brings back its exchange for each."""
-        transcript = self.trial.transcript
+        transcript = self.context.transcript
         if experiment not in self._results:
             try:
                 outcome: object = await self.unless_starving(experiment)
@@ -80,41 +80,41 @@ class Bench:
         transcript.extend(exchange)
         return result
 
-    async def spectator(self) -> Watcher:
-        if not self.watcher or self.watcher.link.closed:
-            watcher = Watcher(self.trial)
-            self._connections.append(watcher)
+    async def spectator(self) -> RawSpectator:
+        if not self.viewer or self.viewer.link.closed:
+            viewer = RawSpectator(self.context)
+            self._connections.append(viewer)
             try:
-                await watcher.connect(probe=True)
+                await viewer.connect(probe=True)
             except LinkError:
                 raise Skip("the server takes no GRAPHIC spectator") from None
-            self.watcher = watcher
-            await watcher.catch_up()  # The greeting's `pnw` lines announce no newcomer.
-        return self.watcher
+            self.viewer = viewer
+            await viewer.catch_up()  # The greeting's `pnw` lines announce no newcomer.
+        return self.viewer
 
     @property
-    def watching(self) -> Watcher | None:
-        return self.watcher if self.watcher and not self.watcher.link.closed else None
+    def watching(self) -> RawSpectator | None:
+        return self.viewer if self.viewer and not self.viewer.link.closed else None
 
     async def dismiss_spectator(self) -> None:
         """One server crashes on a Fork while it has a spectator."""
-        if watcher := self.watching:
-            watcher.close()
-            await asyncio.sleep(self.trial.seconds(2))
+        if viewer := self.watching:
+            viewer.close()
+            await asyncio.sleep(self.context.seconds(2))
 
-    async def player(self, name: str = "A", food: int = 4) -> Probe:
-        """The named player, seated if need be, with at least this much food."""
-        probe = self.players.get(name)
-        if not (probe and probe.alive):
-            probe = await self.seat(name)
-        self._cast.append(probe)
+    async def player(self, name: str = "A", food: int = 4) -> RawClient:
+        """The named player, joined if need be, with at least this much food."""
+        client = self.players.get(name)
+        if not (client and client.alive):
+            client = await self.join(name)
+        self._in_use.append(client)
         if not self.measured:
-            await self._measure(probe)
-        if food and (await probe.inventory()).get("food", 0) < food:
-            await probe.graze(food + 3)
-        return probe
+            await self._measure(client)
+        if food and (await client.inventory()).get("food", 0) < food:
+            await client.collect_food(food + 3)
+        return client
 
-    async def pair(self, food: int = 4) -> tuple[Probe, Probe]:
+    async def pair(self, food: int = 4) -> tuple[RawClient, RawClient]:
         """A and B on one tile and in one frame, at the map's corner if a spectator shows where."""
         await self.outlive_starver()
         host, guest = await self.player("A", 0), await self.player("B", 0)
@@ -123,16 +123,16 @@ class Bench:
         if self.aligned:
             await both(host.go(home), guest.go(home))
         else:
-            watcher = self.watching
-            if watcher:
-                await both(*(positioning.walk_to_true(p, watcher, (0, 0)) for p in (host, guest)))
+            viewer = self.watching
+            if viewer:
+                await both(*(positioning.walk_to_true(p, viewer, (0, 0)) for p in (host, guest)))
             if not await positioning.together(guest):
-                await positioning.meet(guest, host, watcher)
+                await positioning.meet(guest, host, viewer)
             home = host.place
             await positioning.align(guest, host)
             await both(host.go(home), guest.go(home))
             self.aligned = True
-        self.trial.transcript.clear()
+        self.context.transcript.clear()
         return host, guest
 
     async def outlive_starver(self) -> None:
@@ -140,19 +140,22 @@ class Bench:
         starver = self.players.get("C")
         if not (starver and starver.alive):
             return
-        deadline = starver.hatched + self.trial.seconds(_STARVED_BY_UNITS)
+        deadline = starver.hatched + self.context.seconds(_STARVED_BY_UNITS)
         # The wait is spent on food, which spares the rules that follow the time to find it.
-        enough = starver.hatched + _GRAZING_UNITS * self.trial.unit
+        enough = starver.hatched + _COLLECTING_UNITS * self.context.unit
         with contextlib.suppress(Verdict):
             host, guest = await self.player("A", 0), await self.player("B", 0)
-            await both(host.graze(_FEAST, 2, enough), guest.graze(_FEAST, 0, enough))
-        await starver.until(lambda: not starver.alive, deadline - self.trial.journal.now())
+            await both(
+                host.collect_food(_AMPLE_FOOD, 2, enough),
+                guest.collect_food(_AMPLE_FOOD, 0, enough),
+            )
+        await starver.until(lambda: not starver.alive, deadline - self.context.journal.now())
         if starver.died is None:
             starver.close()
 
-    async def seat(self, name: str) -> Probe:
-        if self._seats >= _SEAT_LIMIT:
-            raise NoSeat("the server has dropped too many players")
+    async def join(self, name: str) -> RawClient:
+        if self._joined >= _JOIN_LIMIT:
+            raise NoSlot("the server has dropped too many players")
         team = self.teams[-1] if name == "D" else self.teams[0]
         mates = [p for p in self.players.values() if p.team == team and p.alive]
         if mates and not await mates[0].free_slots():
@@ -161,38 +164,38 @@ class Bench:
             await mates[0].ask("Fork")
             if watched:
                 await self.spectator()
-        probe, watcher = self.stranger(name, team), self.watching
-        since = watcher.count if watcher else 0
-        answer = self.handshakes[name] = await probe.knock()
+        client, viewer = self.new_client(name, team), self.watching
+        since = viewer.count if viewer else 0
+        answer = self.handshakes[name] = await client.log_in()
         if not (answer and isinstance(answer[0].event, protocol.Number)):
-            probe.close()
-            raise NoSeat(f"team {team!r} is unknown or has no free slot")
-        self._seats += 1
-        probe.slots = answer[0].event.value
+            client.close()
+            raise NoSlot(f"team {team!r} is unknown or has no free slot")
+        self._joined += 1
+        client.slots = answer[0].event.value
         size = answer[-1].event
         if (
             isinstance(size, protocol.Size)
             and min(size.width, size.height) > 0
             and max(size.width, size.height) <= SIDE_LIMIT
         ):
-            probe.torus = Torus(size.width, size.height)
-        if watcher and (joined := await watcher.awaits(since, "pnw")):
-            probe.number = joined.numbers[0]
-        self.players[name] = probe
+            client.torus = Torus(size.width, size.height)
+        if viewer and (joined := await viewer.awaits(since, "pnw")):
+            client.number = joined.numbers[0]
+        self.players[name] = client
         self.aligned &= name not in "AB"
-        return probe
+        return client
 
-    async def _measure(self, probe: Probe) -> None:
+    async def _measure(self, client: RawClient) -> None:
         self.measured = True
-        self.trial.unit = 1.0  # The slowest server, until its first turns are timed.
+        self.context.unit = 1.0  # The slowest server, until its first turns are timed.
         times = []
         try:
-            probe.send("Right")
-            times.append((await probe.reply("Right", STEP_UNITS)).t)
-            times += [(await probe.ask("Right")).t for _ in range(7)]
+            client.send("Right")
+            times.append((await client.reply("Right", STEP_UNITS)).t)
+            times += [(await client.ask("Right")).t for _ in range(7)]
         finally:
             gaps = sorted(after - before for before, after in itertools.pairwise(times))
-            self.trial.unit = max(gaps[len(gaps) // 3] / STEP_UNITS, 1e-5) if gaps else 0.02
+            self.context.unit = max(gaps[len(gaps) // 3] / STEP_UNITS, 1e-5) if gaps else 0.02
 
 
 async def both(*works: Awaitable[object]) -> None:

@@ -28,7 +28,9 @@ async def check(args: argparse.Namespace, session: Session) -> int:
         name for name in known if name in (args.only or (known if args.crash_inputs else RULES))
     ]
     address = parse_address(args.address, DEFAULT_PORT)
-    filling = f"; full-team then fills {teams[0]}, up to {FILLED_AT_MOST}" * ("full-team" in rules)
+    filling = (
+        f"; full-team then fills {teams[0]}, up to {FILLED_AT_MOST}" if "full-team" in rules else ""
+    )
     warn(f"the check needs up to {SLOTS_NEEDED} free slots and a quiet game{filling}")
 
     def show(finding: Finding) -> None:

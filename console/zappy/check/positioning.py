@@ -6,7 +6,7 @@ have met when the tile under them lists two.
 
 import itertools
 
-from console.zappy.check.raw_client import Probe, Watcher
+from console.zappy.check.raw_client import RawClient, RawSpectator
 from console.zappy.check.verdicts import Skip
 from console.zappy.geometry import HEADINGS, Point, cone, offset_of
 from console.zappy.protocol import Message
@@ -15,11 +15,11 @@ _SWEEP_TILES = 400
 _words = (f"here{number}" for number in itertools.count())
 
 
-async def together(probe: Probe) -> bool:
-    return await probe.count_here("player") > 1
+async def together(client: RawClient) -> bool:
+    return await client.count_here("player") > 1
 
 
-async def direction_heard(listener: Probe, speaker: Probe) -> int | None:
+async def direction_heard(listener: RawClient, speaker: RawClient) -> int | None:
     word = next(_words)
     await speaker.say(word)
     heard = await listener.notice(
@@ -28,30 +28,30 @@ async def direction_heard(listener: Probe, speaker: Probe) -> int | None:
     return heard.direction if isinstance(heard, Message) else None
 
 
-async def walk_to_true(probe: Probe, watcher: Watcher, target: Point) -> bool:
+async def walk_to_true(client: RawClient, viewer: RawSpectator, target: Point) -> bool:
     """Walks to a tile of the spectator's map, having learnt from two steps how that map lies."""
     places = []
     for commands in ((), ("Forward",), ("Right", "Forward")):
-        await probe.move(*commands)
-        if not (pose := await watcher.locate(probe)):
+        await client.move(*commands)
+        if not (pose := await viewer.locate(client)):
             return False
         places.append(pose[0])
-    torus = probe.torus
+    torus = client.torus
     before, now = torus.offset(places[0], places[1]), torus.offset(places[1], places[2])
     if before not in HEADINGS or now not in HEADINGS:
         return False
     way = torus.offset(places[2], target)
-    for own, true in ((HEADINGS[probe.facing], now), (HEADINGS[probe.facing - 1], before)):
+    for own, true in ((HEADINGS[client.facing], now), (HEADINGS[client.facing - 1], before)):
         steps = way[0] * true[0] + way[1] * true[1]
-        await probe.go(torus.shift(probe.place, (own[0] * steps, own[1] * steps)))
+        await client.go(torus.shift(client.place, (own[0] * steps, own[1] * steps)))
     return True
 
 
-async def meet(walker: Probe, host: Probe, watcher: Watcher | None) -> None:
+async def meet(walker: RawClient, host: RawClient, viewer: RawSpectator | None) -> None:
     if (
-        watcher
-        and (pose := await watcher.locate(host))
-        and await walk_to_true(walker, watcher, pose[0])
+        viewer
+        and (pose := await viewer.locate(host))
+        and await walk_to_true(walker, viewer, pose[0])
         and await together(walker)
     ):
         return
@@ -59,7 +59,7 @@ async def meet(walker: Probe, host: Probe, watcher: Watcher | None) -> None:
         raise Skip("two players could not find each other")
 
 
-async def align(walker: Probe, host: Probe) -> None:
+async def align(walker: RawClient, host: RawClient) -> None:
     """The walker, on the host's tile, finds out which way the host faces."""
     start = walker.place
     await host.move("Forward")
@@ -72,7 +72,7 @@ async def align(walker: Probe, host: Probe) -> None:
     raise Skip("a player who stepped forward was on no neighbouring tile")
 
 
-async def _follow_sound(walker: Probe, host: Probe) -> bool:
+async def _follow_sound(walker: RawClient, host: RawClient) -> bool:
     torus = walker.torus
     for _ in range(max(torus.width, torus.height) // 2 + 4):
         direction = await direction_heard(walker, host)
@@ -84,7 +84,7 @@ async def _follow_sound(walker: Probe, host: Probe) -> bool:
     return False
 
 
-async def _sweep(walker: Probe) -> bool:
+async def _sweep(walker: RawClient) -> bool:
     """Walks lanes three tiles wide, and visits the row ahead whenever a player is in it."""
     torus = walker.torus
     if torus.width * torus.height > _SWEEP_TILES:

@@ -19,7 +19,7 @@ from console.zappy.spectator_client import Spectator
 from console.zappy.spectator_protocol import Report, parse_report
 
 _KEPT = 200
-_GRAZING_STEPS = 60
+_SEARCH_STEPS = 60
 _WAYS_AHEAD = (("Forward", "Left", "Forward"), ("Forward",), ("Forward", "Right", "Forward"))
 _WAYS_ONWARD = (("Forward", "Forward"), ("Forward", "Forward"), ("Right", "Forward"))
 _SHORTEST_FOOD_UNITS = 100
@@ -31,7 +31,7 @@ class Line(NamedTuple):
     event: Event
 
 
-class Trial:
+class CheckContext:
     """What the connections of one check share."""
 
     def __init__(self, address: Address, journal: Journal, timeout: float) -> None:
@@ -42,7 +42,7 @@ class Trial:
         self.last_input = ""
         self.strays: deque[str] = deque(maxlen=20)
 
-    def write_down(self, name: str, frame: Frame) -> None:
+    def transcribe(self, name: str, frame: Frame) -> None:
         if frame.dir == "tx":
             self.last_input = f"{frame.text!r} from {name}"
         if frame.dir != "note":
@@ -55,12 +55,12 @@ class Trial:
         return 1.3 * units * self.unit + 0.15
 
 
-class Probe(Connection):
+class RawClient(Connection):
     """A player. It reckons its place in a frame that `meeting` may share with another."""
 
-    def __init__(self, trial: Trial, name: str, team: str) -> None:
-        super().__init__(trial.address, "zappy-check", trial.timeout, trial.journal)
-        self.trial, self.name, self.team = trial, name, team
+    def __init__(self, context: CheckContext, name: str, team: str) -> None:
+        super().__init__(context.address, "zappy-check", context.timeout, context.journal)
+        self.context, self.name, self.team = context, name, team
         self.replies: deque[Line] = deque(maxlen=_KEPT)
         self.notices: deque[Line] = deque(maxlen=_KEPT)
         self.died: float | None = None
@@ -72,7 +72,7 @@ class Probe(Connection):
         self.torus = Torus(10, 10)
         self.place: Point = (0, 0)
         self.facing = NORTH
-        self.seated = False
+        self.joined = False
         self._fed_until = math.inf
 
     @property
@@ -85,7 +85,7 @@ class Probe(Connection):
         return self.died is not None or (self.ended or 0) > self._fed_until
 
     def on_frame(self, frame: Frame) -> None:
-        self.trial.write_down(self.name, frame)
+        self.context.transcribe(self.name, frame)
         if frame.kind == "closed" and frame.meta["failed"]:
             self.ended = frame.t
         if frame.dir != "rx":
@@ -95,27 +95,27 @@ class Probe(Connection):
             self.died = frame.t
         elif isinstance(line.event, Message | Ejected):
             self.notices.append(line)
-        elif self.seated and parse_report(line.text):
-            self.trial.strays.append(line.text)
+        elif self.joined and parse_report(line.text):
+            self.context.strays.append(line.text)
         else:
             self.replies.append(line)
 
-    async def knock(self) -> list[Line]:
+    async def log_in(self) -> list[Line]:
         """Names its team, and returns the answer: two lines, or fewer for a refusal."""
         await self.greet(self.team, probe=True)
         self.replies.popleft()
-        self.hatched = self.trial.journal.now()
+        self.hatched = self.context.journal.now()
         if await self.until(lambda: self.replies, self.timeout):
             refused = not isinstance(self.replies[0].event, protocol.Number)
-            patience = self.trial.seconds(2) if refused else self.timeout
+            patience = self.context.seconds(2) if refused else self.timeout
             await self.until(lambda: len(self.replies) > 1, patience)
-        answer, self.seated = list(self.replies), True
+        answer, self.joined = list(self.replies), True
         self.replies.clear()
         return answer
 
     def send(self, *commands: str) -> float:
         """One write. Whatever came unasked since the last reply is set aside as stray."""
-        self.trial.strays.extend(line.text for line in self.replies)
+        self.context.strays.extend(line.text for line in self.replies)
         self.replies.clear()
         try:
             return self.link.send(*(command.encode() for command in commands)).t
@@ -123,7 +123,7 @@ class Probe(Connection):
             raise self._lost(commands[0]) from None
 
     async def reply(self, command: str, units: float) -> Line:
-        patience = self.trial.seconds(units) + self.timeout
+        patience = self.context.seconds(units) + self.timeout
         if (
             await self.until(lambda: self.replies or self.died is not None, patience)
             and self.replies
@@ -148,7 +148,7 @@ class Probe(Connection):
         """Up to `count` replies, for as long as each comes within `units` of the last."""
         lines: list[Line] = []
         while len(lines) < count and await self.until(
-            lambda: self.replies, self.trial.seconds(units)
+            lambda: self.replies, self.context.seconds(units)
         ):
             lines.append(self.replies.popleft())
         return lines
@@ -157,13 +157,13 @@ class Probe(Connection):
         def found() -> Event | None:
             return next((line.event for line in self.notices if wanted(line.event)), None)
 
-        await self.until(found, self.trial.seconds(units) + self.timeout / 10)
+        await self.until(found, self.context.seconds(units) + self.timeout / 10)
         return found()
 
     async def say(self, text: str) -> Line | None:
         """Broadcasts, and returns the reply, of which one server sends none."""
         self.send(f"Broadcast {text}")
-        patience = self.trial.seconds(COSTS["Fork"]) + self.timeout
+        patience = self.context.seconds(COSTS["Fork"]) + self.timeout
         self.notices.clear()
         await self.until(lambda: self.replies or self.notices, patience)
         return next(iter(await self.gather(1, 7)), None)
@@ -182,7 +182,7 @@ class Probe(Connection):
         if not isinstance(line.event, protocol.Inventory):
             raise Skip(f"Inventory was answered with {line.text[:60]!r}")
         food = line.event.counts.get("food", 0)
-        self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.trial.unit
+        self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.context.unit
         return line.event.counts
 
     async def free_slots(self) -> int:
@@ -207,20 +207,20 @@ class Probe(Connection):
 
     async def step_aside(self, *unwanted: str) -> None:
         """Walks to a tile with no other player, and none of these things."""
-        for _ in range(_GRAZING_STEPS):
+        for _ in range(_SEARCH_STEPS):
             here = (await self.look())[0]
             if here.count("player") <= 1 and not set(unwanted) & set(here):
                 return
             await self.move("Forward")
         raise Skip("no suitable tile was found")
 
-    async def graze(self, food: int, linemates: int = 0, deadline: float = math.inf) -> None:
+    async def collect_food(self, food: int, linemates: int = 0, deadline: float = math.inf) -> None:
         """Walks until it holds this much. The row ahead, which may be wrong, only steers it."""
         wanted = {"food": food, "linemate": linemates}
-        for step in range(_GRAZING_STEPS):
+        for step in range(_SEARCH_STEPS):
             held = await self.inventory()
             short = {name: n - held.get(name, 0) for name, n in wanted.items()}
-            if max(short.values()) <= 0 or self.trial.journal.now() > deadline:
+            if max(short.values()) <= 0 or self.context.journal.now() > deadline:
                 return
             here, *ahead = await self.look()
             for name, count in short.items():
@@ -239,12 +239,12 @@ class Probe(Connection):
         return Silence(f"a reply to {command!r}", "the connection close")
 
 
-class Watcher(Spectator):
+class RawSpectator(Spectator):
     """A spectator that keeps its lines, but for the tiles."""
 
-    def __init__(self, trial: Trial) -> None:
-        super().__init__(trial.address, min(trial.timeout, 1.5), trial.journal)
-        self.trial = trial
+    def __init__(self, context: CheckContext) -> None:
+        super().__init__(context.address, min(context.timeout, 1.5), context.journal)
+        self.context = context
         self.lines: deque[str] = deque(maxlen=5000)
         self.count = 0
         self.quoted = False
@@ -254,7 +254,7 @@ class Watcher(Spectator):
         super().on_frame(frame)
         tile = frame.data.startswith(b"bct ")
         if frame.dir == "tx" or (self.quoted and not tile):
-            self.trial.write_down("spectator", frame)
+            self.context.transcribe("spectator", frame)
         if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
             self.lines.append(frame.text)
             self.count += 1
@@ -273,7 +273,7 @@ class Watcher(Spectator):
                     return report
             return None
 
-        await self.until(found, self.trial.seconds(10) + self.timeout / 3)
+        await self.until(found, self.context.seconds(10) + self.timeout / 3)
         return found()
 
     async def catch_up(self) -> None:
@@ -297,8 +297,8 @@ class Watcher(Spectator):
             self.world.id_prefix = "" if prefix else "#"
         return None
 
-    async def locate(self, probe: Probe) -> tuple[Point, int] | None:
+    async def locate(self, client: RawClient) -> tuple[Point, int] | None:
         """Its true tile and its facing as the server numbers it."""
         await self.catch_up()  # A late report of its last move would pass for the answer.
-        report = None if probe.number is None else await self.query("ppo", probe.number)
+        report = None if client.number is None else await self.query("ppo", client.number)
         return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None

@@ -6,7 +6,7 @@ there until the first Fork, and what may upset a connection or the server comes 
 
 from collections.abc import Awaitable, Callable
 
-from console.zappy.check.fixtures import Bench
+from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.rules import (
     crash_inputs,
     joining,
@@ -16,7 +16,7 @@ from console.zappy.check.rules import (
     two_players,
 )
 
-Rule = Callable[[Bench], Awaitable[str]]
+Rule = Callable[[Fixtures], Awaitable[str]]
 """Returns what it saw if the rule holds, and raises a `Verdict` otherwise."""
 
 RULES: dict[str, Rule] = {

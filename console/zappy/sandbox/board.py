@@ -25,7 +25,7 @@ class Trantorian:
     team: str
     place: Point
     facing: int
-    tell: Callable[[str], None]
+    send: Callable[[str], None]
     hang_up: Callable[[], None]
     level: int = 1
     stock: list[int] = field(default_factory=lambda: [rules.STARTING_FOOD, *rules.NOTHING[1:]])
@@ -35,8 +35,8 @@ class Trantorian:
     """When the running command ends."""
     frozen: bool = False
     alive: bool = True
-    courteous: bool = False
-    """It takes no stone from under a player who is not, which could spoil a person's ritual."""
+    resident: bool = False
+    """The sandbox plays it, and it takes no stone from under others: that spoils rituals."""
 
 
 @dataclass(slots=True)
@@ -47,7 +47,7 @@ class Square:
     _words: str | None = None
 
     def words(self) -> str:
-        """As Look lists it, each word after a space."""
+        """The tile as Look lists it, each word after a space."""
         if self._words is None:
             self._words = "".join(" " + name for name in rules.spelled(self.stock))
         return " player" * len(self.players) + self._words

@@ -62,9 +62,9 @@ class Game:
             self.now = max(self.now, until)
 
     def report(self, *lines: str) -> None:
-        for tell in self.spectators:
+        for send in self.spectators:
             for line in lines:
-                tell(line)
+                send(line)
 
     def lay_egg(self, team: str, place: Point, parent: int = -1) -> None:
         egg = Egg(next(self._egg_ids), team, place, parent)
@@ -73,19 +73,19 @@ class Game:
         self.report(spectator_lines.enw(egg))
 
     def join(
-        self, team: str, tell: Callable[[str], None], hang_up: Callable[[], None]
+        self, team: str, send: Callable[[str], None], hang_up: Callable[[], None]
     ) -> Trantorian | None:
         if not self.eggs.get(team):
-            tell("ko")
+            send("ko")
             return None
         egg = self.rng.choice(self.eggs[team])
         self._remove_egg(egg)
         facing = self.rng.randrange(4)
-        player = Trantorian(next(self._player_ids), team, egg.place, facing, tell, hang_up)
+        player = Trantorian(next(self._player_ids), team, egg.place, facing, send, hang_up)
         self.players[player.id] = player
         self.board.squares[player.place].players.append(player)
-        tell(str(len(self.eggs[team])))
-        tell(f"{self.board.torus.width} {self.board.torus.height}")
+        send(str(len(self.eggs[team])))
+        send(f"{self.board.torus.width} {self.board.torus.height}")
         self.report(spectator_lines.pnw(player), spectator_lines.pin(player), f"ebo #{egg.id}")
         self.after(rules.FOOD_UNITS, partial(self.eat, player))
         return player
@@ -137,7 +137,7 @@ class Game:
 
     def _finish(self, player: Trantorian) -> None:
         player.due = None
-        player.tell(self.perform(player, player.queue.popleft()))
+        player.send(self.perform(player, player.queue.popleft()))
         self._start_next(player)
 
     def respawn(self) -> None:
@@ -154,7 +154,7 @@ class Game:
             self.report(spectator_lines.pin(player))
             self.after(rules.FOOD_UNITS, partial(self.eat, player))
         else:
-            player.tell("dead")
+            player.send("dead")
             self.leave(player)
             player.hang_up()
 
@@ -181,7 +181,7 @@ class Game:
         for listener in self.players.values():
             if listener is not player:
                 offset = self.board.torus.offset(listener.place, player.place)
-                listener.tell(f"message {direction_of(offset, listener.facing)}, {text}")
+                listener.send(f"message {direction_of(offset, listener.facing)}, {text}")
         self.report(f"pbc #{player.id} {text}")
         return "ok"
 
@@ -205,13 +205,13 @@ class Game:
         self.report(f"pex #{player.id}")
         for victim in victims:
             self.board.move(victim, (x, y))
-            victim.tell(f"eject: {direction_of((-x, -y), victim.facing)}")
+            victim.send(f"eject: {direction_of((-x, -y), victim.facing)}")
             self.report(spectator_lines.ppo(victim))
         return "ok"
 
     def take(self, player: Trantorian, name: str) -> str:
         resource, square = RESOURCES.index(name), self.board.squares[player.place]
-        spared = player.courteous and not all(other.courteous for other in square.players)
+        spared = player.resident and not all(other.resident for other in square.players)
         if not square.stock[resource] or (spared and resource != FOOD):
             return "ko"
         return self._hand_over(player, resource, 1, "pgt")
@@ -232,7 +232,7 @@ class Game:
         self.eggs[egg.team].remove(egg)
         self.board.squares[egg.place].eggs.remove(egg)
 
-    def circle(self, player: Trantorian) -> list[Trantorian]:
+    def participants(self, player: Trantorian) -> list[Trantorian]:
         """Who takes part in this player's ritual, itself first."""
         others = [p for p in self.board.squares[player.place].players if p is not player]
         return [player, *(p for p in others if p.level == player.level and not p.frozen)]
@@ -243,25 +243,30 @@ class Game:
         return not any(rules.lacking(RITUAL_STONES[level], self.board.squares[place].stock))
 
     def begin_ritual(self, player: Trantorian) -> None:
-        circle = self.circle(player)
-        if not self.ritual_holds(player.place, player.level, len(circle)):
+        participants = self.participants(player)
+        if not self.ritual_holds(player.place, player.level, len(participants)):
             player.queue.popleft()
-            player.tell("ko")
+            player.send("ko")
             return
         # What is left of each one's running command waits for the ritual's end.
-        remaining = {p: None if p.due is None else p.due - self.now for p in circle}
-        for member in circle:
+        remaining = {p: None if p.due is None else p.due - self.now for p in participants}
+        for member in participants:
             member.frozen = True
-            member.tell("Elevation underway")
-        self.report(spectator_lines.pic(circle))
-        self.after(rules.RITUAL_UNITS, partial(self.end_ritual, player.place, circle, remaining))
+            member.send("Elevation underway")
+        self.report(spectator_lines.pic(participants))
+        self.after(
+            rules.RITUAL_UNITS, partial(self.end_ritual, player.place, participants, remaining)
+        )
 
     def end_ritual(
-        self, place: Point, circle: list[Trantorian], remaining: dict[Trantorian, float | None]
+        self,
+        place: Point,
+        participants: list[Trantorian],
+        remaining: dict[Trantorian, float | None],
     ) -> None:
-        level = circle[0].level
-        circle[0].queue.popleft()
-        stayed = [member for member in circle if member.alive and member.place == place]
+        level = participants[0].level
+        participants[0].queue.popleft()
+        stayed = [member for member in participants if member.alive and member.place == place]
         risen = stayed if self.ritual_holds(place, level, len(stayed)) else []
         self.report(f"pie {place[0]} {place[1]} {int(bool(risen))}")
         for member in risen:
@@ -269,23 +274,23 @@ class Game:
             self.report(spectator_lines.plv(member))
         if risen:
             self.use_stones(place, level)
-        living = [member for member in circle if member.alive]
+        living = [member for member in participants if member.alive]
         for member in living:
             member.frozen = False
-            member.tell(f"Current level: {member.level}" if member in risen else "ko")
+            member.send(f"Current level: {member.level}" if member in risen else "ko")
         for member in living:
             if (units := remaining[member]) is not None:
                 self._finish_after(member, units)
             self._start_next(member)
         for team in dict.fromkeys(member.team for member in risen):
-            self._crown_if_won(team)
+            self._end_if_won(team)
 
     def use_stones(self, place: Point, level: int) -> None:
         for resource, count in enumerate(RITUAL_STONES[level]):
             self.board.add(place, resource, -count)
         self.report(spectator_lines.bct(self.board, place))
 
-    def _crown_if_won(self, team: str) -> None:
+    def _end_if_won(self, team: str) -> None:
         players = list(self.players.values())
         if sum(p.team == team and p.level == rules.TOP_LEVEL for p in players) >= rules.WINNERS:
             self.winner = team

@@ -34,11 +34,11 @@ class Resident:
 
     def _hear(self, line: str) -> None:
         self.player.received(line, self._seconds)
-        if self.player.alive and self.player.talk.idle:
+        if self.player.alive and self.player.conversation.idle:
             self._game.after(0, self._act)
 
     def _act(self) -> None:
-        if not (self.body and self.body.alive and self.player.talk.idle):
+        if not (self.body and self.body.alive and self.player.conversation.idle):
             return
         if not self._held:
             self._held.extend(next(self._plan).commands)
@@ -55,12 +55,12 @@ def populate(game: Game) -> None:
         for _ in range(missing):
             game.lay_egg(team, game.board.anywhere())
             if body := Resident(game, team, escort=not place).body:
-                body.courteous = True
+                body.resident = True
         if not game.eggs[team]:
             game.lay_egg(team, game.board.anywhere())
     # A person who calls again and again leaves the escorts no time to feed themselves.
     for member in _members(game, next(iter(game.eggs))):
-        if member.courteous:
+        if member.resident:
             member.stock[rules.FOOD] = max(member.stock[rules.FOOD], _ESCORT_FOOD)
     game.after(_CENSUS_UNITS, lambda: populate(game))
 
@@ -70,10 +70,10 @@ def _members(game: Game, team: str) -> list[Trantorian]:
 
 
 def _escorts_missing(game: Game, team: str) -> int:
-    """Five, and more for whoever was left behind and could never rise otherwise."""
+    """How many escorts to add: up to five, and more for whoever was left behind."""
     members = _members(game, team)
     levels = [member.level for member in members]
-    missing = rules.WINNERS - 1 - sum(member.courteous for member in members)
+    missing = rules.WINNERS - 1 - sum(member.resident for member in members)
     for level in set(levels) - {rules.TOP_LEVEL, max(levels, default=0)}:
         missing = max(missing, rules.RITUAL_PLAYERS[level] - sum(n <= level for n in levels))
     return min(missing, _TEAM_LIMIT - len(levels))

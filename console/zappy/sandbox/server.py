@@ -27,7 +27,7 @@ _INBOX = bytearray(2**14)
 """Shared by all reads, each of which would otherwise allocate 256 KiB."""
 
 
-class Visitor(asyncio.BufferedProtocol):
+class ClientConnection(asyncio.BufferedProtocol):
     """One connection: nameless at first, then a player or a spectator."""
 
     def __init__(self, server: "Server") -> None:
@@ -43,8 +43,8 @@ class Visitor(asyncio.BufferedProtocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = self._reader.transport = cast(asyncio.Transport, transport)
-        self.server.visitors.add(self)
-        self.tell("WELCOME")
+        self.server.connections.add(self)
+        self.send("WELCOME")
 
     def get_buffer(self, sizehint: int) -> bytearray:
         return _INBOX
@@ -63,13 +63,13 @@ class Visitor(asyncio.BufferedProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._reader.stop()
-        self.server.visitors.discard(self)
+        self.server.connections.discard(self)
         if self.player:
             self.server.game.leave(self.player)
         elif self.watching:
-            self.server.game.spectators.remove(self.tell)
+            self.server.game.spectators.remove(self.send)
 
-    def tell(self, line: str) -> None:
+    def send(self, line: str) -> None:
         if not self._outbox:
             self.server.post(self)
         self._outbox.append(line)
@@ -89,7 +89,7 @@ class Visitor(asyncio.BufferedProtocol):
         elif self._leaving or (self._said_all and not (self.player and self.player.queue)):
             self._transport.close()
 
-    def obey(self, line: str) -> None:
+    def handle_line(self, line: str) -> None:
         server = self.server
         if self.player:
             server.game.submit(self.player, line)
@@ -99,28 +99,28 @@ class Visitor(asyncio.BufferedProtocol):
             self._answer_spectator(line)
         elif line == SPECTATOR_TEAM:
             self.watching = True
-            server.game.spectators.append(self.tell)
+            server.game.spectators.append(self.send)
             for report in spectator_queries.greeting(server.game, server.frequency):
-                self.tell(report)
+                self.send(report)
         else:
             if server.game.winner is not None and line in server.game.eggs:
                 server.start_again()
-            self.player = server.game.join(line, self.tell, self.hang_up)
+            self.player = server.game.join(line, self.send, self.hang_up)
 
     def _answer_spectator(self, query: str) -> None:
         match spectator_queries.read_query(query):
             case "sst", [frequency] if 1 <= frequency <= MAX_FREQUENCY:
                 self.server.set_clock(self.server.paused, frequency)
-                self.tell(f"sst {frequency}")
+                self.send(f"sst {frequency}")
             case _:
                 for line in spectator_queries.answer(
                     self.server.game, query, self.server.frequency
                 ):
-                    self.tell(line)
+                    self.send(line)
 
     def _line_received(self, data: bytes, eol: bool) -> None:
         if eol and not self._leaving:
-            self.obey(data.removesuffix(b"\r").decode("utf-8", "surrogateescape"))
+            self.handle_line(data.removesuffix(b"\r").decode("utf-8", "surrogateescape"))
             self.server.wake()
 
     def _input_ended(self) -> None:
@@ -133,9 +133,9 @@ class Server:
         self._new_game = new_game
         self.game = new_game()
         self.frequency, self.paused = frequency, False
-        self.visitors: set[Visitor] = set()
+        self.connections: set[ClientConnection] = set()
         self._loop = asyncio.get_running_loop()
-        self._posted: list[Visitor] = []
+        self._posted: list[ClientConnection] = []
         self._timer: asyncio.TimerHandle | None = None
         self._awake = False
         self._anchor()
@@ -143,7 +143,7 @@ class Server:
     async def listen(self, host: str, port: int) -> asyncio.Server:
         with listening(host, port):
             listener = await self._loop.create_server(
-                lambda: Visitor(self), host, port, backlog=1024
+                lambda: ClientConnection(self), host, port, backlog=1024
             )
         self.wake()
         return listener
@@ -154,21 +154,21 @@ class Server:
             self.game.report(f"sgt {frequency}")
         self.paused, self.frequency = paused, frequency
         self._anchor()
-        for visitor in self.visitors:
-            if paused and visitor.player:
-                self.game.answer_queries(visitor.player)
+        for connection in self.connections:
+            if paused and connection.player:
+                self.game.answer_queries(connection.player)
         self.wake()
 
-    def obey_console(self, line: str) -> None:
+    def handle_console_line(self, line: str) -> None:
         """`run F` or `pause F`."""
         word, frequency = line.split()
         self.set_clock(word == "pause", int(frequency))
 
     def start_again(self) -> None:
-        for visitor in self.visitors:
-            if visitor.player or visitor.watching:
-                visitor.player, visitor.watching = None, False
-                visitor.hang_up()
+        for connection in self.connections:
+            if connection.player or connection.watching:
+                connection.player, connection.watching = None, False
+                connection.hang_up()
         self.game = self._new_game()
         self._anchor()
 
@@ -182,8 +182,8 @@ class Server:
         if due > limit:
             self._anchor()
 
-    def post(self, visitor: Visitor) -> None:
-        self._posted.append(visitor)
+    def post(self, connection: ClientConnection) -> None:
+        self._posted.append(connection)
         self.wake()
 
     def wake(self) -> None:
@@ -198,8 +198,8 @@ class Server:
         self._awake = True
         self.catch_up()
         posted, self._posted = self._posted, []
-        for visitor in posted:
-            visitor.flush()
+        for connection in posted:
+            connection.flush()
         self._awake = False
         if self._timer:
             self._timer.cancel()
@@ -232,7 +232,11 @@ async def serve(args: argparse.Namespace, session: Session) -> int:
     listener = await server.listen(args.host, args.port)
     announce(args.host, listener.sockets[0].getsockname()[1])
     try:
-        await (follow_console(server.obey_console) if args.supervised else asyncio.Event().wait())
+        await (
+            follow_console(server.handle_console_line)
+            if args.supervised
+            else asyncio.Event().wait()
+        )
     finally:
         listener.close()
     return 0

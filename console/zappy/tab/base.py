@@ -1,33 +1,27 @@
-"""The tab's state and connection, which its groups of commands share."""
+"""The state that the tab's commands and views share."""
 
 import asyncio
-from typing import Literal
+from typing import Literal, Protocol
 
-from console.errors import LinkError, UsageError
-from console.pane import Shell
-from console.system_pane import SystemPane
-from console.tab_options import Options
-from console.wire.address import Address, parse_address
-from console.wire.frame import Frame
+from console.errors import UsageError
+from console.system_pane import SystemHost
+from console.wire.address import Address
 from console.wire.link import Link
-from console.zappy.connection import check_team
 from console.zappy.geometry import Point, Torus
 from console.zappy.model import Model
-from console.zappy.options import DEFAULT_PORT
 from console.zappy.player import Player
-from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.spectator_client import Spectator
-from console.zappy.tab.held_players import SANDBOX_FREQUENCY, Party, Seat
+from console.zappy.tab.held_players import HeldPlayer, HeldPlayers
 
 Page = Literal["play", "watch", "timing", "check"]
 
 
-class ZappyTab(SystemPane[Model]):
-    reconnects = False
+class TabState:
+    """The tab's connections, and which page, player and tile are on screen."""
 
-    def __init__(self, shell: Shell, name: str, title: str) -> None:
-        super().__init__(shell, name, title)
-        self.party: Party | None = None
+    def __init__(self, host: SystemHost[Model]) -> None:
+        self.host = host
+        self.held: HeldPlayers | None = None
         self.spectator: Spectator | None = None
         self.checking: asyncio.Task[None] | None = None
         self.chosen_page: Page = "play"
@@ -37,6 +31,10 @@ class ZappyTab(SystemPane[Model]):
         self.hovered: Point | None = None
         self.close_up = False
         self.finding = 0
+
+    @property
+    def model(self) -> Model:
+        return self.host.model
 
     @property
     def page(self) -> Page:
@@ -62,117 +60,58 @@ class ZappyTab(SystemPane[Model]):
     def torus(self) -> Torus | None:
         if self.page == "watch":
             return self.model.world.torus if self.model.world else None
-        return self.player.chart.torus if self.player else None
+        return self.player.map.torus if self.player else None
 
-    def joined(self) -> Party:
-        if self.party is None:
+    def centre(self) -> Point:
+        """The tile that a close-up follows, and where the cursor starts."""
+        if self.page == "play" and self.player:
+            return self.player.map.place
+        players = self.model.world.players if self.model.world else {}
+        return players[self.followed].place if self.followed in players else (0, 0)
+
+    def joined(self) -> HeldPlayers:
+        if self.held is None:
             raise UsageError("Not connected.")
-        return self.party
+        return self.held
 
-    def seat(self) -> Seat:
-        seat = self.joined().seats.get(self.link)
-        if not (seat and seat.client.player.alive):
+    def member(self) -> HeldPlayer:
+        """The held player on screen, who must be alive."""
+        member = self.joined().members.get(self.link)
+        if not (member and member.client.player.alive):
             raise UsageError("No living player is in hand; `:new` hatches one.")
-        return seat
+        return member
 
     def hold(self, link: str) -> None:
         self.chosen_link, self.cursor, self.hovered = link, None, None
-        if self.party and link in self.party.seats:
-            self.party.in_hand = link
-
-    def attend_to(self, frame: Frame) -> None:
-        if frame.kind.startswith("check"):
-            self.turn_to("check")
-        else:
-            self.turn_to("play")
-            self.hold(frame.link)
+        if self.held and link in self.held.members:
+            self.held.selected = link
 
     def note_new_game(self, address: Address) -> None:
-        Link(self.journal, "zappy", "zappy-tab").note("new-game", f"a new game on {address}")
+        Link(self.host.journal, "zappy", "zappy-tab").note("new-game", f"a new game on {address}")
 
     def turn_to(self, page: Page) -> None:
         self.chosen_page, self.cursor, self.hovered = page, None, None
         if self.chosen_link in self.model.worlds:
-            self.chosen_link = self.party.in_hand if self.party else ""
-        if page != "watch" and self.spectator and self.party and self.party.seats:
+            self.chosen_link = self.held.selected if self.held else ""
+        if page != "watch" and self.spectator and self.held and self.held.members:
             self.spectator.close()
             self.spectator = None
-        if self.party:
-            self.party.watching = page == "watch"
-            self.party.tend()
+        if self.held:
+            self.held.watching = page == "watch"
+            self.held.update()
 
-    async def open_gallery(self) -> Spectator:
+    async def open_spectator(self) -> Spectator:
         if not self.spectator or self.spectator.link.closed:
             spectator = self.spectator = Spectator(
-                self.joined().address, self.timeout, self.journal
+                self.joined().address, self.host.timeout, self.host.journal
             )
             await spectator.connect()
-            self.spawn_in_session(spectator.keep_fresh())
+            self.host.spawn_in_session(spectator.keep_fresh())
             return spectator
         return self.spectator
 
-    def check_options(self, options: Options) -> None:
-        if options["zappy"]:
-            parse_address(options["zappy"], DEFAULT_PORT)
-        if options["team"] != SPECTATOR_TEAM:
-            check_team(options["team"])
 
-    async def session(self) -> None:
-        self.check_options(self.options)
-        team = self.options["team"]
-        party = self.party = await self._gather(team)
-        try:
-            if team == SPECTATOR_TEAM:
-                self.turn_to("watch")
-                spectator = await self.open_gallery()
-                self.connected()
-                raise LinkError(await spectator.link.wait_closed())
-            self.turn_to("play")
-            self.hold((await party.join()).client.link.name)
-            self.connected()
-            raise LinkError(f"{await party.lost}; a new player takes a slot")
-        finally:
-            self.party = None
-            party.close()
-            if self.spectator:
-                self.spectator.close()
+class HasTab(Protocol):
+    """A group of commands, as its `when` conditions see it."""
 
-    async def _gather(self, team: str) -> Party:
-        if self.target:
-            address = parse_address(self.target, DEFAULT_PORT)
-        else:
-            home = "red" if team == SPECTATOR_TEAM else team
-            teams = f"-n={home}", f"-n={'green' if home == 'blue' else 'blue'}"
-            address = await self.sandbox_address(f"-f={SANDBOX_FREQUENCY}", "--residents", *teams)
-        self.note_new_game(address)
-        sandbox = None if self.target else self.sandbox
-        return Party(
-            address,
-            team,
-            self.timeout,
-            self.journal,
-            sandbox,
-            self.seed,
-            self.spawn_in_session,
-            lambda text: self.show_notice(text, "warn"),
-        )
-
-    def shown_changed(self) -> None:
-        if self.party:
-            self.party.attended = self.shown
-            self.party.tend()
-
-    def state_word(self) -> str:
-        if self.party and self.party.sandbox:
-            return "running" if self.party.running else "paused"
-        return ""
-
-    async def resend(self, frame: Frame | None, data: bytes) -> str | None:
-        line = data.decode("utf-8", "replace")
-        if self.spectator and (frame.link in self.live.worlds if frame else self.page == "watch"):
-            self.spectator.ask(line)
-            return None
-        party = self.joined()
-        seat = party.seats.get(frame.link if frame else "") or self.seat()
-        party.order(seat, line)
-        return None
+    tab: TabState

@@ -18,7 +18,7 @@ from console.zappy.client import ZappyClient
 from console.zappy.rules import FOOD_UNITS, QUERIES, QUEUE_LIMIT
 
 SANDBOX_FREQUENCY = 50
-_TEND_SECONDS = 0.25
+_UPDATE_SECONDS = 0.25
 _REFRESH_SECONDS = 2
 _IDLE_SECONDS = 1
 _ASSIST_BELOW, _ASSIST_UP_TO = 5, 10
@@ -26,7 +26,9 @@ _MEASURING_LOOKS = 3
 
 
 @dataclass(eq=False)
-class Seat:
+class HeldPlayer:
+    """One connection of the tab's, and the plan that drives it, if any."""
+
     client: ZappyClient
     pilot: Pilot
     task: asyncio.Task[None] | None = None
@@ -38,10 +40,12 @@ class Seat:
     def needs_time(self) -> bool:
         player = self.client.player
         commanded = any(command not in QUERIES for command in self.client.unanswered)
-        return player.alive and bool(self.task or player.talk.in_ritual or commanded)
+        return player.alive and bool(self.task or player.conversation.in_ritual or commanded)
 
 
-class Party:
+class HeldPlayers:
+    """The tab's players in one game. It keeps their views fresh and runs the sandbox's clock."""
+
     def __init__(
         self,
         address: Address,
@@ -51,10 +55,10 @@ class Party:
         sandbox: SandboxProcess | None,
         seed: int | None,
         spawn: Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]],
-        tell: Callable[[str], None],
+        warn: Callable[[str], None],
     ) -> None:
         self.address, self.team, self.sandbox = address, team, sandbox
-        self.seats: dict[str, Seat] = {}
+        self.members: dict[str, HeldPlayer] = {}
         self.rng = random.Random(seed)
         self.frequency = SANDBOX_FREQUENCY
         self.running = False
@@ -63,115 +67,118 @@ class Party:
         self.attended = True
         """Whether the tab is on screen; real time and watching pause when it is not."""
         self.assisted = False
-        self.in_hand = ""
+        self.selected = ""
         self.lost: asyncio.Future[LinkError] = asyncio.get_running_loop().create_future()
-        self._timeout, self._journal, self._spawn, self._tell = timeout, journal, spawn, tell
+        self._timeout, self._journal, self._spawn, self._warn = timeout, journal, spawn, warn
         self._hatched = 0
         self._waits_until = 0.0
-        self._clock_told: tuple[bool, int] | None = None
+        self._clock_sent: tuple[bool, int] | None = None
         self._timer: asyncio.TimerHandle | None = None
 
     @property
     def eggs_waiting(self) -> int:
-        return sum(seat.client.player.eggs_laid for seat in self.seats.values()) - self._hatched
+        return (
+            sum(member.client.player.eggs_laid for member in self.members.values()) - self._hatched
+        )
 
-    async def join(self) -> Seat:
+    async def join(self) -> HeldPlayer:
         client = ZappyClient(self.address, self.team, timeout=self._timeout, journal=self._journal)
-        client.window = min((s.client.window for s in self.seats.values()), default=QUEUE_LIMIT)
+        client.window = min((s.client.window for s in self.members.values()), default=QUEUE_LIMIT)
         await client.connect()
-        seat = Seat(client, Pilot(client.player, random.Random(self.rng.random())))
-        seat.touched = self._journal.now()
-        for link in [link for link, old in self.seats.items() if old.client.player.over]:
-            self._hatched -= self.seats.pop(link).client.player.eggs_laid
-        self._hatched += self.eggs_waiting > 0
-        self.seats[client.link.name] = seat
-        client.on_change = self.tend
-        self._clock_told = None
-        self.tend()
-        return seat
+        member = HeldPlayer(client, Pilot(client.player, random.Random(self.rng.random())))
+        member.touched = self._journal.now()
+        for link in [link for link, old in self.members.items() if old.client.player.over]:
+            self._hatched -= self.members.pop(link).client.player.eggs_laid
+        if self.eggs_waiting > 0:
+            self._hatched += 1
+        self.members[client.link.name] = member
+        client.on_change = self.update
+        self._clock_sent = None
+        self.update()
+        return member
 
     def close(self) -> None:
-        seats, self.seats = self.seats, {}
+        members, self.members = self.members, {}
         self.lost.cancel()
-        for seat in seats.values():
-            seat.client.on_change = None
-            seat.client.close()
+        for member in members.values():
+            member.client.on_change = None
+            member.client.close()
         if self._timer:
             self._timer.cancel()
 
-    def order(self, seat: Seat, *commands: str) -> asyncio.Future[Any]:
-        """A person's commands, which take the player back from whatever drives it."""
-        self.release(seat)
-        replies = [seat.client.request(command) for command in commands]
-        self.tend()
+    def order(self, member: HeldPlayer, *commands: str) -> asyncio.Future[Any]:
+        """Send a person's commands, which take the player back from whatever drives it."""
+        self.release(member)
+        replies = [member.client.request(command) for command in commands]
+        self.update()
         return replies[-1]
 
-    def start(self, seat: Seat, plan: Plan, driver: str) -> asyncio.Task[None]:
-        self.release(seat)
-        task = self._spawn(self._drive(seat, plan, driver))
-        seat.driver, seat.task = driver, task
-        self.tend()
+    def start(self, member: HeldPlayer, plan: Plan, driver: str) -> asyncio.Task[None]:
+        self.release(member)
+        task = self._spawn(self._drive(member, plan, driver))
+        member.driver, member.task = driver, task
+        self.update()
         return task
 
-    def release(self, seat: Seat) -> None:
-        seat.touched = self._journal.now()
-        if seat.task:
-            seat.task.cancel()
-            seat.task, seat.driver = None, ""
-            announce_goal(seat.client)
+    def release(self, member: HeldPlayer) -> None:
+        member.touched = self._journal.now()
+        if member.task:
+            member.task.cancel()
+            member.task, member.driver = None, ""
+            announce_goal(member.client)
 
     def wait(self, units: int) -> None:
         self._waits_until = max(self._waits_until, self._journal.now()) + units / self.frequency
-        self.tend()
+        self.update()
 
     def stop_waiting(self) -> None:
         self._waits_until = 0.0
 
-    def tend(self) -> None:
-        """Called after every line and order, and now and then while time passes."""
+    def update(self) -> None:
+        """Set the clock and see to idle players: after every line and order, and on a timer."""
         if self.lost.done():
             return
-        seats = list(self.seats.values())
+        members = list(self.members.values())
         if self.sandbox:
-            self._set_clock(self.sandbox, seats)
-        for seat in seats:
-            client = seat.client
-            if client.player.free(self._journal.now()) and not (seat.task or client.unanswered):
-                self._look_after(seat)
-        players = [seat.client.player for seat in seats]
+            self._set_clock(self.sandbox, members)
+        for member in members:
+            client = member.client
+            if client.player.free(self._journal.now()) and not (member.task or client.unanswered):
+                self._refresh_or_feed(member)
+        players = [member.client.player for member in members]
         if players and all(p.phase == "gone" and not p.has_won for p in players):
-            self.lost.set_result(seats[-1].client.loss())
+            self.lost.set_result(members[-1].client.loss())
         elif not self._timer and (self.running or not self.sandbox):
-            self._timer = asyncio.get_running_loop().call_later(_TEND_SECONDS, self._tick)
+            self._timer = asyncio.get_running_loop().call_later(_UPDATE_SECONDS, self._tick)
 
     def _tick(self) -> None:
         self._timer = None
-        self.tend()
+        self.update()
 
-    def _set_clock(self, sandbox: SandboxProcess, seats: list[Seat]) -> None:
+    def _set_clock(self, sandbox: SandboxProcess, members: list[HeldPlayer]) -> None:
         self.running = (
             (self.attended and (self.real_time or self.watching))
             or self._journal.now() < self._waits_until
-            or any(seat.needs_time for seat in seats)
+            or any(member.needs_time for member in members)
         )
-        if self._clock_told != (self.running, self.frequency):
-            self._clock_told = self.running, self.frequency
+        if self._clock_sent != (self.running, self.frequency):
+            self._clock_sent = self.running, self.frequency
             sandbox.control(f"{'run' if self.running else 'pause'} {self.frequency}")
             text = f"the clock runs at f={self.frequency}" if self.running else "the clock stops"
             facts = {"running": self.running, "frequency": self.frequency}
-            for seat in seats:
-                if seat.client.player.alive:
-                    seat.client.link.note("clock", text, lasting=True, **facts)
+            for member in members:
+                if member.client.player.alive:
+                    member.client.link.note("clock", text, lasting=True, **facts)
 
-    def _look_after(self, seat: Seat) -> None:
-        player, now = seat.client.player, self._journal.now()
+    def _refresh_or_feed(self, member: HeldPlayer) -> None:
+        player, now = member.client.player, self._journal.now()
         hungry = player.life(now) < _ASSIST_BELOW * FOOD_UNITS
-        if hungry and self._assists(seat, now):
-            self.start(seat, plans.feed(player, _ASSIST_UP_TO, self.rng), ASSIST)
+        if hungry and self._assists(member, now):
+            self.start(member, plans.feed(player, _ASSIST_UP_TO, self.rng), ASSIST)
             return
-        units, looked = player.pace.at(now), player.chart.looked
-        rested = now - seat.refreshed > _REFRESH_SECONDS or not player.pace.running
-        measuring = not player.pace.unit and player.spent < 7 * _MEASURING_LOOKS
+        units, looked = player.clock.at(now), player.map.looked
+        rested = now - member.refreshed > _REFRESH_SECONDS or not player.clock.running
+        measuring = not player.clock.unit and player.spent < 7 * _MEASURING_LOOKS
         if player.counted is None or (rested and units - player.counted > FOOD_UNITS):
             query = "Inventory"
         elif looked is None or measuring or (rested and units - looked > FOOD_UNITS):
@@ -180,30 +187,30 @@ class Party:
             return
         # A server that refuses these must not be asked in a tight loop.
         if rested or player.last_refused != query:
-            seat.refreshed = now
-            seat.client.poll(query)
+            member.refreshed = now
+            member.client.poll(query)
 
-    def _assists(self, seat: Seat, now: float) -> bool:
+    def _assists(self, member: HeldPlayer, now: float) -> bool:
         if self.sandbox and not self.running:
             return False
-        in_hand = seat.client.link.name == self.in_hand and not self.watching
-        idle = now - seat.touched > _IDLE_SECONDS or not in_hand
-        flown = any(other.driver == AUTOPILOT for other in self.seats.values())
+        selected = member.client.link.name == self.selected and not self.watching
+        idle = now - member.touched > _IDLE_SECONDS or not selected
+        on_autopilot = any(other.driver == AUTOPILOT for other in self.members.values())
         # In the sandbox nobody starves of time that passes for somebody else's sake.
-        return idle and (self.assisted or bool(self.sandbox and (flown or not in_hand)))
+        return idle and (self.assisted or bool(self.sandbox and (on_autopilot or not selected)))
 
-    async def _drive(self, seat: Seat, plan: Plan, driver: str) -> None:
-        client = seat.client
+    async def _drive(self, member: HeldPlayer, plan: Plan, driver: str) -> None:
+        client = member.client
         try:
             # A plan reckons from where the player stands, so what is in flight must land first.
             await client.until(lambda: not client.unanswered, client.timeout)
             if shortfall := await drive(client, plan, driver):
-                self._tell(shortfall)
+                self._warn(shortfall)
         except LinkError as error:
             if client.player.alive:
-                self._tell(f"Stopped: {error}.")
+                self._warn(f"Stopped: {error}.")
         finally:
-            if seat.task is asyncio.current_task():
-                seat.task, seat.driver = None, ""
+            if member.task is asyncio.current_task():
+                member.task, member.driver = None, ""
                 announce_goal(client)
-                self.tend()
+                self.update()

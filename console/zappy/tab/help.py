@@ -7,8 +7,8 @@ from console.zappy.autopilot.runner import AUTOPILOT
 from console.zappy.player import Player
 from console.zappy.rules import FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.tab import symbols
-from console.zappy.tab.base import ZappyTab
-from console.zappy.tab.held_players import Party
+from console.zappy.tab.base import TabState
+from console.zappy.tab.held_players import HeldPlayers
 from console.zappy.tab.player_view import starving
 
 _FAST_FREQUENCY = 45
@@ -60,9 +60,9 @@ HELP = (
 )
 
 
-def hint(tab: ZappyTab) -> Words:
+def hint(tab: TabState) -> Words:
     back: list[str | Key] = [Key("cancel"), " goes back."]
-    player, party = tab.player, tab.party
+    player, held = tab.player, tab.held
     if tab.page == "check":
         return [
             Key("finding next"),
@@ -88,7 +88,7 @@ def hint(tab: ZappyTab) -> Words:
         ]
     if not player:
         return ()
-    if not party:
+    if not held:
         return [
             "The game as this player knows it. ",
             Key("player next"),
@@ -96,10 +96,10 @@ def hint(tab: ZappyTab) -> Words:
             Key("timing"),
             " its timing.",
         ]
-    return _pressing(tab, player, party) or _next_step(player, party, tab.now)
+    return _pressing(tab, player, held) or _next_step(player, held, tab.host.now)
 
 
-def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
+def _pressing(tab: TabState, player: Player, held: HeldPlayers) -> Words:
     if player.has_won:
         return [
             ("Level 8, and the game is over: your team wins! ", "bold good"),
@@ -122,7 +122,7 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
             " puts it away.",
         ]
     if player.driver == AUTOPILOT:
-        speed: Words = [", ", Key("speed faster"), " speeds up"] if party.sandbox else []
+        speed: Words = [", ", Key("speed faster"), " speeds up"] if held.sandbox else []
         return [
             "The autopilot plays. ",
             Key("autopilot"),
@@ -132,7 +132,7 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
             *speed,
             ".",
         ]
-    if starving(player, tab.now) and not party.assisted:
+    if starving(player, tab.host.now) and not held.assisted:
         return [
             ("You are starving! ", "bold bad"),
             Key("fetch food"),
@@ -140,12 +140,12 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
             Key("assist"),
             " keeps you fed while idle.",
         ]
-    frequency = player.pace.frequency or 0
-    if not (party.sandbox or party.assisted) and frequency > _FAST_FREQUENCY:
+    frequency = player.clock.frequency or 0
+    if not (held.sandbox or held.assisted) and frequency > _FAST_FREQUENCY:
         seconds = rules.STARTING_FOOD * FOOD_UNITS / frequency
         warning = f"Fast server: 10 food last {seconds:.0f} s. Start it with -f 10, or press "
         return [(warning, "warn"), Key("assist"), " to stay fed."]
-    if party.eggs_waiting > 0:
+    if held.eggs_waiting > 0:
         return [
             "Your egg is laid. ",
             Key("hatch"),
@@ -153,17 +153,17 @@ def _pressing(tab: ZappyTab, player: Player, party: Party) -> Words:
             Key("player next"),
             " then switches between your players.",
         ]
-    if player.talk.in_ritual:
+    if player.conversation.in_ritual:
         return ["The ritual takes 300 time units, and everybody in it is frozen."]
     return ()
 
 
-def _next_step(player: Player, party: Party, now: float) -> Words:
-    level, here = player.level, player.chart.here
+def _next_step(player: Player, held: HeldPlayers, now: float) -> Words:
+    level, here = player.level, player.map.here
     if level not in RITUAL_STONES:
         return ["Level 8! The team wins once six of you are there."]
     short = rules.lacking(RITUAL_STONES[level], rules.total([player.stock, here.stock]))
-    if level == 1 and (any(short) or len(player.chart.tiles) <= 4):
+    if level == 1 and (any(short) or len(player.map.tiles) <= 4):
         return [
             "Goal: level 8. Arrows walk. Find a linemate stone (",
             (symbols.GLYPHS[1], symbols.INKS[1]),
@@ -185,7 +185,7 @@ def _next_step(player: Player, party: Party, now: float) -> Words:
             Key("collect"),
             " takes all here.",
         ]
-    if party.sandbox or any(seat.driver == AUTOPILOT for seat in party.seats.values()):
+    if held.sandbox or any(member.driver == AUTOPILOT for member in held.members.values()):
         return [
             f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
             Key("call"),

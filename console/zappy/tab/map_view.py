@@ -23,20 +23,20 @@ NO_BADGE = ("?", "muted")
 
 class PlayerCells:
     def __init__(self, player: Player, now: float) -> None:
-        self._player, self._chart = player, player.chart
-        self._units = player.pace.at(now)
-        self._cone = set(player.chart.in_sight(player.level)) if player.alive else set()
+        self._player, self._map = player, player.map
+        self._units = player.clock.at(now)
+        self._cone = set(player.map.in_sight(player.level)) if player.alive else set()
         self._sound: dict[Point, Span] = {}
         if (heard := player.last_call) and self._units - heard.units < _FRESH_UNITS:
-            place = player.chart.torus.shift(heard.place, heard.toward)
+            place = player.map.torus.shift(heard.place, heard.toward)
             self._sound[place] = (symbols.arrow(heard.toward), "bold info")
 
     def __call__(self, place: Point, dark: bool) -> Cell:
-        tile, in_cone = self._chart.tiles.get(place), place in self._cone
-        figures = [self._sound[place]] if place in self._sound else []
-        if place == self._chart.place:
-            figures.insert(0, self._own_mark())
-        if tile is None and not (in_cone or figures):
+        tile, in_cone = self._map.tiles.get(place), place in self._cone
+        occupants = [self._sound[place]] if place in self._sound else []
+        if place == self._map.place:
+            occupants.insert(0, self._own_mark())
+        if tile is None and not (in_cone or occupants):
             return _UNSEEN[dark]
         back = "background"
         items: tuple[Span, ...] = ()
@@ -46,46 +46,47 @@ class PlayerCells:
             back = _REMEMBERED[age < _OLD_UNITS][dark]
             items = symbols.item_marks(tile.stock, fade)
             if age < _COMPANY_UNITS or in_cone:
-                figures += [(symbols.OTHER, "bold text")] * min(tile.others, 3)
-            figures += [(symbols.EGG, "muted")] * bool(tile.eggs)
+                occupants += [(symbols.OTHER, "bold text")] * min(tile.others, 3)
+            if tile.eggs:
+                occupants.append((symbols.EGG, "muted"))
         if not in_cone:
-            return Cell(back, figures, items)
-        if place == self._chart.place and self._player.talk.in_ritual:
+            return Cell(back, occupants, items)
+        if place == self._map.place and self._player.conversation.in_ritual:
             return Cell(
-                _RITUAL_BACK, figures, symbols.item_marks(self._chart.here.stock), _RITUAL_MARK
+                _RITUAL_BACK, occupants, symbols.item_marks(self._map.here.stock), _RITUAL_MARK
             )
-        if place == self._chart.place:
-            return Cell("accent/30", figures, symbols.item_marks(self._chart.here.stock))
-        return Cell("accent/14" if dark else "accent/19", figures, items, ("˙", "accent"))
+        if place == self._map.place:
+            return Cell("accent/30", occupants, symbols.item_marks(self._map.here.stock))
+        return Cell("accent/14" if dark else "accent/19", occupants, items, ("˙", "accent"))
 
     def _own_mark(self) -> Span:
         if self._player.phase == "dead":
             return "†", "bold bad"
-        return symbols.FACINGS[self._chart.facing], "bold text"
+        return symbols.FACINGS[self._map.facing], "bold text"
 
 
 class WorldCells:
     def __init__(self, world: World, now: float, followed: int | None) -> None:
         self._world = world
-        self._figures: dict[Point, list[Span]] = defaultdict(list)
+        self._occupants: dict[Point, list[Span]] = defaultdict(list)
         self._backs: dict[Point, str] = {}
         self._corners: dict[Point, Span] = {}
         groups: dict[tuple[Point, str], list[int]] = defaultdict(list)
-        for number, figure in sorted(world.figures.items(), key=lambda item: item[0] != followed):
-            groups[figure.place, figure.team].append(number)
-            if figure.spoke is not None and now - figure.spoke < _SPEECH_SECONDS:
-                self._corners[figure.place] = ("»", "info")
+        for number, player in sorted(world.players.items(), key=lambda item: item[0] != followed):
+            groups[player.place, player.team].append(number)
+            if player.spoke is not None and now - player.spoke < _SPEECH_SECONDS:
+                self._corners[player.place] = ("»", "info")
         badges = team_badges(world)
         for (place, team), numbers in groups.items():
             letter, ink = badges.get(team, NO_BADGE)
-            first = world.figures[numbers[0]]
+            first = world.players[numbers[0]]
             alone = f"{symbols.FACINGS[first.facing]}{first.level}"
             style = f"bold reverse {ink}" if followed in numbers else f"bold {ink}"
             text = letter + (alone if len(numbers) == 1 else f"×{len(numbers)}")
-            self._figures[place] += [(char, style) for char in text]
+            self._occupants[place] += [(char, style) for char in text]
             self._backs[place] = f"{ink}/25"
         for place in set(world.eggs.values()):
-            self._figures[place].append((symbols.EGG, "faint"))
+            self._occupants[place].append((symbols.EGG, "faint"))
         for place in world.rituals:
             self._backs[place], self._corners[place] = _RITUAL_BACK, _RITUAL_MARK
 
@@ -93,7 +94,7 @@ class WorldCells:
         back = self._backs.get(place)
         return Cell(
             back or symbols.chequer(dark),
-            self._figures.get(place, ()),
+            self._occupants.get(place, ()),
             symbols.item_marks(self._world.tiles.get(place, NOTHING), "" if back else "{}/65"),
             self._corners.get(place),
         )

@@ -26,8 +26,8 @@ _TONES: dict[Tone, Span] = {
 
 def starving(player: Player, now: float) -> bool:
     """True while there is still time to act: three food, or five seconds on a fast server."""
-    warning = min(max(3 * FOOD_UNITS, 5 * (player.pace.frequency or 0)), 8 * FOOD_UNITS)
-    return player.alive and player.life(now) < (3 * FOOD_UNITS if player.pace.told else warning)
+    warning = min(max(3 * FOOD_UNITS, 5 * (player.clock.frequency or 0)), 8 * FOOD_UNITS)
+    return player.alive and player.life(now) < (3 * FOOD_UNITS if player.clock.exact else warning)
 
 
 def draw_player_panel(
@@ -40,17 +40,18 @@ def draw_player_panel(
 ) -> None:
     player, roomy = players[link], surface.height >= 32
     title = [(f"Level {player.level}", "bold accent"), (f" · {player.team or link}", "muted")]
-    frequency = player.pace.frequency
+    frequency = player.clock.frequency
     surface.rule(
-        0, title, f"f{'=' if player.pace.told else '≈'}{frequency:.0f}" if frequency else ""
+        0, title, f"f{'=' if player.clock.exact else '≈'}{frequency:.0f}" if frequency else ""
     )
     _draw_food(surface, 1, player, now)
     y = _draw_roster(surface, 2, players, link, now, roomy) if len(players) > 1 else 2
+    gap = 1 if roomy else 0
     cramped = surface.height - y < _PANEL_ROWS
-    y = _draw_needs(surface, y + roomy, player, cramped)
-    y = _draw_tile(surface, y + roomy, player, pointed, now)
-    y = _draw_queue(surface, y + roomy, player, now, roomy)
-    _draw_log(surface.view(0, y + roomy), player, now, tips)
+    y = _draw_needs(surface, y + gap, player, cramped)
+    y = _draw_tile(surface, y + gap, player, pointed, now)
+    y = _draw_queue(surface, y + gap, player, now, roomy)
+    _draw_log(surface.view(0, y + gap), player, now, tips)
 
 
 def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
@@ -60,7 +61,7 @@ def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:
         )
         surface.line(y, ending, "bold good" if player.has_won else "bold bad")
         return
-    life, unit = player.life(now), player.pace.unit
+    life, unit = player.life(now), player.clock.unit
     ink = "bad" if starving(player, now) else symbols.INKS[FOOD]
     left = duration(life * unit) if unit else f"{life:.0f} u"
     label: list[str | Span] = [
@@ -85,14 +86,18 @@ def _draw_roster(
         flag = (
             "†" if player.over else "!" if flagged else "a" if player.driver == "autopilot" else " "
         )
-        chip = surface.view(index % across * width, y + index // across, width - (not roomy), 1)
+        chip = surface.view(
+            index % across * width, y + index // across, width if roomy else width - 1, 1
+        )
         spans: list[str | Span] = [
             (f"{number}:", "muted"),
             f"L{player.level}",
             (flag, "warn" if flag == "!" else "accent"),
         ]
         if roomy:
-            doing = player.goal or (player.talk.pending[0].text if player.talk.pending else "")
+            doing = player.goal or (
+                player.conversation.pending[0].text if player.conversation.pending else ""
+            )
             spans += [(f" {player.food(now):>3}●", symbols.INKS[FOOD]), (f" {doing}", "muted")]
         chip.line(0, spans)
         if name == link:
@@ -104,8 +109,10 @@ def _draw_roster(
 def _draw_needs(surface: Surface, y: int, player: Player, cramped: bool) -> int:
     needs = RITUAL_STONES.get(player.level, rules.NOTHING)
     rising = player.level in RITUAL_STONES
-    surface.rule(y, f"For level {player.level + 1}" if rising else "Stones", "held/need" * rising)
-    here = player.chart.here
+    surface.rule(
+        y, f"For level {player.level + 1}" if rising else "Stones", "held/need" if rising else ""
+    )
+    here = player.map.here
     across = 3 if cramped else 1
     width = surface.width // across
     for stone, name in list(enumerate(rules.RESOURCES))[1:]:
@@ -118,7 +125,9 @@ def _draw_needs(surface: Surface, y: int, player: Player, cramped: bool) -> int:
             cell.line(0, [glyph, *tally])
         else:
             cell.line(0, [glyph, (name, "text" if need or held else "faint")])
-            cell.line(0, [(f"{lying} here  " * bool(need and lying), "faint"), *tally], "", "right")
+            cell.line(
+                0, [(f"{lying} here  " if need and lying else "", "faint"), *tally], "", "right"
+            )
         cell.on_click(f"fetch {name}")
     y += 1 + len(rules.RESOURCES[1:]) // across
     if not rising:
@@ -136,18 +145,18 @@ def _tally(held: int, need: int, available: int) -> list[Span]:
 
 
 def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, now: float) -> int:
-    chart = player.chart
-    place = pointed or chart.place
-    tile = chart.tiles.get(place)
-    if place == chart.place:
+    known = player.map
+    place = pointed or known.place
+    tile = known.tiles.get(place)
+    if place == known.place:
         surface.rule(y, "Here", f"{place[0]},{place[1]}")
     else:
         age = (
-            f", seen {player.pace.at(now) - tile.seen:.0f} u ago"
+            f", seen {player.clock.at(now) - tile.seen:.0f} u ago"
             if tile and surface.width > 36
             else ""
         )
-        moves = counted(len(chart.route(place)), "move")
+        moves = counted(len(known.route(place)), "move")
         surface.rule(y, f"Tile {place[0]},{place[1]}", moves + age)
     spans = (
         symbols.contents(tile.stock, tile.others, tile.eggs)
@@ -160,27 +169,27 @@ def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, 
 
 
 def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: bool) -> int:
-    talk, pace = player.talk, player.pace
+    conversation, clock = player.conversation, player.clock
     held = f" +{player.held} held" if player.held else ""
     title = player.driver.capitalize() if player.driver in ("autopilot", "assist") else "Queue"
-    surface.rule(y, title, f"{talk.depth}/{player.window}{held}")
+    surface.rule(y, title, f"{conversation.depth}/{player.window}{held}")
     width = max(surface.width - 21, 0)
-    if not player.alive or talk.idle:
+    if not player.alive or conversation.idle:
         surface.line(y + 1, "idle", "faint")
-    elif talk.in_ritual:
-        done = min(pace.at(now) - player.ritual_began, rules.RITUAL_UNITS)
+    elif conversation.in_ritual:
+        done = min(clock.at(now) - player.ritual_began, rules.RITUAL_UNITS)
         progress = bar(done / rules.RITUAL_UNITS, width + 6, "series5")
         surface.line(y + 1, [("Ritual ", "bold series5"), *progress, f" {done:3.0f}/300"])
     else:
-        head = talk.pending[0]
-        done = (now - pace.started(head)) / pace.unit if pace.unit and pace.running else 0
+        head = conversation.pending[0]
+        done = (now - clock.started(head)) / clock.unit if clock.unit and clock.running else 0
         name = head.verb if head.verb == "Broadcast" else head.text
-        after = f" +{len(talk.pending) - 1}" if len(talk.pending) > 1 else ""
+        after = f" +{len(conversation.pending) - 1}" if len(conversation.pending) > 1 else ""
         progress = bar(done / max(head.cost, 1), width + 2, "accent")
         surface.line(y + 1, [f"{name[:14]:<15}", *progress, (after, "faint")])
     y += 2
     if roomy:
-        surface.line(y, " ".join(request.verb for request in talk.pending[1:]), "faint")
+        surface.line(y, " ".join(request.verb for request in conversation.pending[1:]), "faint")
         y += 1
     if player.goal:
         goal = [(player.goal, "accent"), (f": {player.why}", "muted")]
@@ -195,7 +204,7 @@ def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None
         if count
     ]
     heard = player.last_call
-    calling = heard and heard.signal and player.pace.at(now) - heard.units < FOOD_UNITS
+    calling = heard and heard.signal and player.clock.at(now) - heard.units < FOOD_UNITS
     surface.rule(0, "Messages", [(", ".join(flags), "warn")] if flags else "")
     room = surface.height - 1
     lines: list[list[Span]] = []

@@ -1,9 +1,9 @@
-"""The pages of figures: a player's timing, and the check's findings."""
+"""The report pages: a player's timing, and the check's findings."""
 
 from collections import Counter
 from collections.abc import Callable
 
-from console.zappy.model import Checkup
+from console.zappy.model import CheckRun
 from console.zappy.player import Player
 from console.zappy.rules import COSTS
 from widgets.charts import bar, duration
@@ -19,19 +19,19 @@ _RESULTS = {
 
 def draw_timing(surface: Surface, player: Player) -> None:
     table, queue = surface.view(1, 0, min(surface.width - 2, 100)).split_x(50, gap=2)
-    pace = player.pace
-    table.rule(0, "Time units a command", f"1 unit = {duration(pace.unit)}" if pace.unit else "")
+    clock = player.clock
+    table.rule(0, "Time units a command", f"1 unit = {duration(clock.unit)}" if clock.unit else "")
     table.line(1, f"{'Command':<12}{'Nominal':>8}{'Mean':>8}{'Worst':>8}{'Count':>7}", "bold muted")
     for y, (verb, cost) in enumerate(COSTS.items(), 2):
         x = table.line(y, f"{verb:<12}{cost:>8}")
-        if timing := pace.timings.get(verb):
+        if timing := clock.timings.get(verb):
             mean = timing.units / timing.count
             odd = abs(mean - cost) > max(2, cost / 4)
-            row = f"{mean:>8.1f}{timing.worst:>8.1f}{timing.count:>7}{'  ! off' * odd}"
+            row = f"{mean:>8.1f}{timing.worst:>8.1f}{timing.count:>7}{'  ! off' if odd else ''}"
             table.line(y, row, "warn" if odd else "good", x=x)
         else:
             table.line(y, f"{'–':>8}", "faint", x=x)
-    unit = "set by the console" if pace.told else "the median of the latest steps, over 7"
+    unit = "set by the console" if clock.exact else "the median of the latest steps, over 7"
     note = f"The unit is {unit}. Commands that met a pause or a ritual, or failed, are left out."
     table.paragraph(len(COSTS) + 3, note, "faint")
     queue.rule(0, "Queue use")
@@ -42,24 +42,26 @@ def draw_timing(surface: Surface, player: Player) -> None:
         queue.line(ahead + 2, [f"{ahead:>5}  ", *share, (f" {count}", "muted")])
 
 
-def draw_checkup(
-    surface: Surface, checkup: Checkup, selected: int, select: Callable[[int], object]
+def draw_check_run(
+    surface: Surface, check_run: CheckRun, selected: int, select: Callable[[int], object]
 ) -> None:
     surface = surface.view(1, 0, surface.width - 2)
-    findings = checkup.findings
+    findings = check_run.findings
     counts = Counter(finding.result for finding in findings)
     tally = [
         (f"  {sign} {counts[result]} {result}", ink) for result, (sign, ink) in _RESULTS.items()
     ]
     state = (
         "Checking"
-        if checkup.running
+        if check_run.running
         else "Checked"
-        if len(findings) == checkup.total
+        if len(findings) == check_run.total
         else "Stopped"
     )
-    progress = bar(len(findings) / max(checkup.total, 1), 14, "accent")
-    surface.line(0, [(f"{state} ", "bold"), *progress, f" {len(findings)}/{checkup.total}", *tally])
+    progress = bar(len(findings) / max(check_run.total, 1), 14, "accent")
+    surface.line(
+        0, [(f"{state} ", "bold"), *progress, f" {len(findings)}/{check_run.total}", *tally]
+    )
     if not findings:
         return
     rules, detail = surface.view(0, 1).split_x(24, gap=2)

@@ -15,12 +15,12 @@ _CHIP_WIDTH = 14
 def draw_world_panel(
     surface: Surface, world: World, now: float, followed: int | None, pointed: Point | None
 ) -> None:
-    gap, badges = surface.height >= 32, team_badges(world)
+    gap, badges = 1 if surface.height >= 32 else 0, team_badges(world)
     size = f"{world.torus.width}x{world.torus.height}" if world.torus else ""
     surface.rule(0, "Teams", f"{size} f={world.frequency or '?'}")
     y = 1
     for team in world.teams[: surface.height // 4]:
-        levels = sorted((f.level for f in world.figures.values() if f.team == team), reverse=True)
+        levels = sorted((f.level for f in world.players.values() if f.team == team), reverse=True)
         letter, ink = badges[team]
         name = (f"{letter} {team[:10]:<6} ", f"bold {ink}")
         state = ("levels " if levels else "no players", "faint")
@@ -36,39 +36,39 @@ def draw_world_panel(
             y, [(label, "series5"), *bar(share, max(surface.width - len(label), 0), "series5")]
         )
         y += 1
-    if gap and world.figures:
+    if gap and world.players:
         y = _draw_roster(surface, y + 1, world, followed)
-    if followed is not None and (figure := world.figures.get(followed)):
+    if followed is not None and (player := world.players.get(followed)):
         y += gap
-        title = [(f"#{followed} {figure.team}", f"bold {badges.get(figure.team, NO_BADGE)[1]}")]
-        surface.rule(y, title, f"level {figure.level} at {figure.place[0]},{figure.place[1]}")
-        surface.view(0, y + 1, None, 3).paragraph(0, symbols.contents(figure.stock))
+        title = [(f"#{followed} {player.team}", f"bold {badges.get(player.team, NO_BADGE)[1]}")]
+        surface.rule(y, title, f"level {player.level} at {player.place[0]},{player.place[1]}")
+        surface.view(0, y + 1, None, 3).paragraph(0, symbols.contents(player.stock))
         y += 4
     if pointed:
         y += gap
         surface.rule(y, f"Tile {pointed[0]},{pointed[1]}")
-        players = sum(figure.place == pointed for figure in world.figures.values())
+        players = sum(player.place == pointed for player in world.players.values())
         eggs = sum(place == pointed for place in world.eggs.values())
         spans = symbols.contents(world.tiles.get(pointed, NOTHING), players, eggs)
         surface.view(0, y + 1, None, 2).paragraph(0, spans)
         y += 3
     log = surface.view(0, y + gap)
     log.rule(0, "Events")
-    for y, happening in zip(range(1, log.height), reversed(world.log), strict=False):
-        log.line(y, happening.text, badges.get(happening.team, NO_BADGE)[1])
+    for y, entry in zip(range(1, log.height), reversed(world.log), strict=False):
+        log.line(y, entry.text, badges.get(entry.team, NO_BADGE)[1])
 
 
 def _draw_roster(surface: Surface, y: int, world: World, followed: int | None) -> int:
     surface.rule(y, "Players", "level, food")
     across, badges = max(surface.width // _CHIP_WIDTH, 1), team_badges(world)
-    ranked = sorted(world.figures.items(), key=lambda item: (item[1].team, item[0]))
+    ranked = sorted(world.players.items(), key=lambda item: (item[1].team, item[0]))
     shown = ranked[: across * _ROSTER_ROWS]
     rows = -(-len(shown) // across)
-    for index, (number, figure) in enumerate(shown):
+    for index, (number, player) in enumerate(shown):
         chip = surface.view(index // rows * _CHIP_WIDTH, y + 1 + index % rows, _CHIP_WIDTH - 1, 1)
-        letter, ink = badges.get(figure.team, NO_BADGE)
-        food = (f"{figure.stock[FOOD]:>3}{symbols.GLYPHS[FOOD]}", symbols.INKS[FOOD])
-        chip.line(0, [(f"{letter} #{number:<3} ", ink), (f"{figure.level} ", "bold"), food])
+        letter, ink = badges.get(player.team, NO_BADGE)
+        food = (f"{player.stock[FOOD]:>3}{symbols.GLYPHS[FOOD]}", symbols.INKS[FOOD])
+        chip.line(0, [(f"{letter} #{number:<3} ", ink), (f"{player.level} ", "bold"), food])
         if number == followed:
             chip.tint("cursor")
         chip.on_click(f"player {number}")

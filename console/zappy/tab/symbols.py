@@ -31,7 +31,7 @@ def arrow(offset: tuple[int, int]) -> str:
 
 @lru_cache(maxsize=1024)
 def item_marks(stock: Stock, fade: str = "") -> tuple[Span, ...]:
-    """One of each kind comes before any second, so a small cell shows the most."""
+    """A tile's glyphs. One of each kind comes before any second, so a small cell shows most."""
     kinds = [index for round_ in range(3) for index, count in enumerate(stock) if count > round_]
     return tuple((GLYPHS[index], fade.format(INKS[index]) or INKS[index]) for index in kinds)
 
@@ -45,5 +45,7 @@ def contents(stock: Stock, players: int = 0, eggs: int = 0) -> list[Span]:
     spans: list[Span] = []
     for count, name, ink in counted:
         if count > 0:
-            spans += [(", ", "faint")] * bool(spans) + [(f"{count}\xa0{name}", ink)]
+            if spans:
+                spans.append((", ", "faint"))
+            spans.append((f"{count}\xa0{name}", ink))
     return spans or [("nothing", "faint")]

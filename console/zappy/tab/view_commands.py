@@ -5,65 +5,69 @@ from typing import Literal
 from console.commands import command
 from console.errors import UsageError
 from console.wire.sandbox_process import SandboxProcess
-from console.zappy.geometry import HEADINGS, Point
+from console.zappy.geometry import HEADINGS
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.tab.base import ZappyTab
+from console.zappy.tab.base import HasTab, TabState
 from console.zappy.tab.player_commands import ARROWS, WAYS, Way
 from widgets.fields import Field
 
 
-def on_map(tab: ZappyTab) -> bool:
+def on_map(group: HasTab) -> bool:
+    tab = group.tab
     return tab.page in ("play", "watch") and tab.torus is not None
 
 
-def pointing(tab: ZappyTab) -> bool:
-    return on_map(tab) and (
-        tab.cursor is not None or tab.page == "watch" or bool(tab.shared.orders_off)
+def pointing(group: HasTab) -> bool:
+    tab = group.tab
+    return on_map(group) and (
+        tab.cursor is not None or tab.page == "watch" or bool(tab.host.shared.orders_off)
     )
 
 
-class Viewing(ZappyTab):
+class ViewCommands:
+    def __init__(self, tab: TabState) -> None:
+        self.tab, self.host = tab, tab.host
+
     @command("watch", "Watch the whole game, or go back", keys="v", footer="watch", view=True)
     async def toggle_watching(self, on: bool | None = None) -> None:
-        wanted = self.page != "watch" if on is None else on
-        if wanted and self.party and not self.shared.orders_off:
-            await self.open_gallery()
-        self.turn_to("watch" if wanted else "play")
+        wanted = self.tab.page != "watch" if on is None else on
+        if wanted and self.tab.held and not self.host.shared.orders_off:
+            await self.tab.open_spectator()
+        self.tab.turn_to("watch" if wanted else "play")
 
     @command(
         "cursor", "Pick a tile with the arrows", keys="g", footer="cursor", when=on_map, view=True
     )
     def toggle_cursor(self) -> None:
-        self.cursor = None if self.cursor else self.centre()
+        self.tab.cursor = None if self.tab.cursor else self.tab.centre()
 
     @command("point", "Move the cursor", keys=ARROWS, when=pointing, view=True)
     def move_cursor(self, way: Way) -> None:
-        if torus := self.torus:
-            self.cursor = torus.shift(self.cursor or self.centre(), HEADINGS[WAYS.index(way)])
-            self.hovered = None
-
-    def centre(self) -> Point:
-        if self.page == "play" and self.player:
-            return self.player.chart.place
-        figures = self.model.world.figures if self.model.world else {}
-        return figures[self.followed].place if self.followed in figures else (0, 0)
+        if torus := self.tab.torus:
+            self.tab.cursor = torus.shift(
+                self.tab.cursor or self.tab.centre(), HEADINGS[WAYS.index(way)]
+            )
+            self.tab.hovered = None
 
     @command(
         "player",
         "Show another player: next, previous or its number",
         keys={"tab": "next", "shift+tab": "previous"},
         footer="player",
-        when=lambda tab: tab.page != "check",
+        when=lambda group: group.tab.page != "check",
         view=True,
     )
     def switch_player(self, which: str = "next") -> None:
-        if self.page == "watch":
-            figures = self.model.world.figures if self.model.world else {}
-            numbers = [str(number) for number in figures]
-            self.followed, self.cursor = int(_chosen(numbers, str(self.followed), which)), None
+        if self.tab.page == "watch":
+            players = self.tab.model.world.players if self.tab.model.world else {}
+            numbers = [str(number) for number in players]
+            self.tab.followed, self.tab.cursor = (
+                int(_chosen(numbers, str(self.tab.followed), which)),
+                None,
+            )
         else:
-            links = {link.rpartition("-")[2]: link for link in self.model.shown_players}
-            self.hold(links[_chosen(list(links), self.link.rpartition("-")[2], which)])
+            links = {link.rpartition("-")[2]: link for link in self.tab.model.shown_players}
+            self.tab.hold(links[_chosen(list(links), self.tab.link.rpartition("-")[2], which)])
 
     @command(
         "zoom",
@@ -74,78 +78,82 @@ class Viewing(ZappyTab):
         view=True,
     )
     def toggle_zoom(self) -> None:
-        self.close_up = not self.close_up
+        self.tab.close_up = not self.tab.close_up
 
     @command("timing", "Show measured against nominal times", keys="o", footer="timing", view=True)
     def toggle_timing(self) -> None:
-        self.turn_to("play" if self.page == "timing" else "timing")
+        self.tab.turn_to("play" if self.tab.page == "timing" else "timing")
 
     @command("cancel", "Go back, or cancel what is not yet sent", keys="escape", view=True)
     def back_out(self) -> str | None:
-        if self.page == "check" and self.checking:
-            self.checking.cancel()
-        elif self.cursor or self.followed is not None:
-            self.cursor = self.followed = None
-        elif self.chosen_page != "play":
-            self.turn_to("play")
+        if self.tab.page == "check" and self.tab.checking:
+            self.tab.checking.cancel()
+        elif self.tab.cursor or self.tab.followed is not None:
+            self.tab.cursor = self.tab.followed = None
+        elif self.tab.chosen_page != "play":
+            self.tab.turn_to("play")
         elif (
-            self.party and not self.shared.orders_off and (seat := self.party.seats.get(self.link))
+            self.tab.held
+            and not self.host.shared.orders_off
+            and (member := self.tab.held.members.get(self.tab.link))
         ):
-            driven, dropped = seat.driver, seat.client.cancel_held()
-            self.party.release(seat)
-            self.party.stop_waiting()
-            self.party.tend()
+            driven, dropped = member.driver, member.client.cancel_held()
+            self.tab.held.release(member)
+            self.tab.held.stop_waiting()
+            self.tab.held.update()
             return "Cancelled what was not yet sent." if driven or dropped else None
         return None
 
-    @command("findings", "Show the latest check", when=lambda tab: tab.model.checkup, view=True)
+    @command(
+        "findings", "Show the latest check", when=lambda group: group.tab.model.check_run, view=True
+    )
     def show_findings(self) -> None:
-        self.turn_to("check")
+        self.tab.turn_to("check")
 
     @command(
         "finding",
         "Select a rule of the check",
         keys={"up": "previous", "down": "next"},
-        when=lambda tab: tab.page == "check",
+        when=lambda group: group.tab.page == "check",
         view=True,
     )
     def select_finding(self, which: Literal["next", "previous"]) -> None:
-        if self.model.checkup and self.model.checkup.findings:
+        if self.tab.model.check_run and self.tab.model.check_run.findings:
             step = 1 if which == "next" else -1
-            self.finding = (self.finding + step) % len(self.model.checkup.findings)
+            self.tab.finding = (self.tab.finding + step) % len(self.tab.model.check_run.findings)
 
     @command("check", "Test the server against the rules", keys="C", footer="check")
     async def check_server(self) -> None:
         from console.zappy.check.rules.joining import SLOTS_NEEDED
 
-        party = self.joined()
+        held = self.tab.joined()
         teams = ["red", "blue"]
-        if not (self.checking or party.sandbox):
+        if not (self.tab.checking or held.sandbox):
             intro = (
                 f"The check joins with {SLOTS_NEEDED} players, whose slots stay taken, and moves "
                 "them about. It needs a game that nobody else is moving in."
             )
-            known = self.live.world.teams if self.live.world else []
-            teams = [t for t in dict.fromkeys([party.team, *known]) if t != SPECTATOR_TEAM]
+            known = self.host.live.world.teams if self.host.live.world else []
+            teams = [t for t in dict.fromkeys([held.team, *known]) if t != SPECTATOR_TEAM]
             field = Field("teams", "Teams", " ".join(teams[:2]), "One or two, with a space between")
-            if (values := await self.form("Check the server", [field], intro)) is None:
+            if (values := await self.host.form("Check the server", [field], intro)) is None:
                 return
             if not (teams := values["teams"].split()):
                 raise UsageError("The check needs a team to join.")
-        if not self.checking:
-            self.finding, self.checking = 0, self.spawn(self._check(teams))
-        self.turn_to("check")
+        if not self.tab.checking:
+            self.tab.finding, self.tab.checking = 0, self.host.spawn(self._check(teams))
+        self.tab.turn_to("check")
 
     async def _check(self, teams: list[str]) -> None:
         from console.zappy.check.runner import run_check
 
         # The tab's own sandbox is paused and crowded, so the check gets a fresh one.
-        sandbox = None if self.target else SandboxProcess("zappy", "-f=200")
+        sandbox = None if self.host.target else SandboxProcess("zappy", "-f=200")
         try:
-            address = await sandbox.start() if sandbox else self.joined().address
-            await run_check(address, teams, self.journal, timeout=self.timeout)
+            address = await sandbox.start() if sandbox else self.tab.joined().address
+            await run_check(address, teams, self.host.journal, timeout=self.host.timeout)
         finally:
-            self.checking = None
+            self.tab.checking = None
             if sandbox:
                 await sandbox.stop()
 

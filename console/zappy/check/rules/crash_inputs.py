@@ -2,36 +2,36 @@
 
 import asyncio
 
-from console.zappy.check.fixtures import Bench
+from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.verdicts import Warn
 
 
-async def bare_broadcast(bench: Bench) -> str:
-    probe = await bench.player()
-    await probe.ask("Broadcast")
+async def bare_broadcast(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    await client.ask("Broadcast")
     return "it survives a Broadcast with no text"
 
 
-async def tile_off_the_map(bench: Bench) -> str:
-    probe, watcher = await bench.player(), await bench.spectator()
-    since, watcher.quoted = watcher.count, True
-    watcher.ask(f"bct {probe.torus.width + 89} {probe.torus.height + 89}")
-    if not await watcher.awaits(since, "sbp"):
+async def tile_off_the_map(fixtures: Fixtures) -> str:
+    client, viewer = await fixtures.player(), await fixtures.spectator()
+    since, viewer.quoted = viewer.count, True
+    viewer.ask(f"bct {client.torus.width + 89} {client.torus.height + 89}")
+    if not await viewer.awaits(since, "sbp"):
         raise Warn("'sbp' for a tile off the map", "no such answer")
     return "it refuses a tile off the map"
 
 
-async def fork_while_watched(bench: Bench) -> str:
-    probe = await bench.player()
-    await bench.spectator()
-    await probe.ask("Fork")
+async def fork_while_watched(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    await fixtures.spectator()
+    await client.ask("Fork")
     return "it survives a Fork with a spectator on"
 
 
-async def leave_after_refusal(bench: Bench) -> str:
-    leaver = await bench.player("B", 0)
-    await bench.stranger("X", "no-such-team").knock()
+async def leave_after_refusal(fixtures: Fixtures) -> str:
+    leaver = await fixtures.player("B", 0)
+    await fixtures.new_client("X", "no-such-team").log_in()
     leaver.close()
-    bench.trial.last_input = "B's leaving, while a refused connection was open"
-    await asyncio.sleep(bench.trial.seconds(10))
+    fixtures.context.last_input = "B's leaving, while a refused connection was open"
+    await asyncio.sleep(fixtures.context.seconds(10))
     return "it survives a player's leaving after a refused login"

@@ -3,7 +3,7 @@
 import asyncio
 
 from console.zappy import protocol
-from console.zappy.check.fixtures import Bench, both
+from console.zappy.check.fixtures import Fixtures, both
 from console.zappy.check.raw_client import Line
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
@@ -12,46 +12,48 @@ SLOTS_NEEDED = 4
 FILLED_AT_MOST = 20
 
 
-async def handshake(bench: Bench) -> str:
-    await bench.player()
-    answer = bench.handshakes["A"]
-    bench.trial.transcript.clear()
-    bench.trial.transcript.extend(["A ← WELCOME", f"A → {bench.teams[0]}"])
-    bench.trial.transcript.extend(f"A ← {line.text}" for line in answer)
+async def handshake(fixtures: Fixtures) -> str:
+    await fixtures.player()
+    answer = fixtures.handshakes["A"]
+    fixtures.context.transcript.clear()
+    fixtures.context.transcript.extend(["A ← WELCOME", f"A → {fixtures.teams[0]}"])
+    fixtures.context.transcript.extend(f"A ← {line.text}" for line in answer)
     match [line.event for line in answer]:
         case [protocol.Number(slots), protocol.Size(x, y)] if slots >= 0 and x > 0 and y > 0:
             return f"{slots} slots and a map of {x}x{y}"
     raise Fail("a slot count, then the map's width and height", _quoted(answer))
 
 
-async def slot_count(bench: Bench) -> str:
-    first = await bench.player()
+async def slot_count(fixtures: Fixtures) -> str:
+    first = await fixtures.player()
     before = await first.free_slots()
     if first.slots - before not in (0, 1):
         raise Fail(f"the handshake's count to match Connect_nbr, {before}", first.slots)
-    second = await bench.player("C", 0)
+    second = await fixtures.player("C", 0)
     if before and second.slots != first.slots - 1:
         raise Fail(f"the next player to be told {first.slots - 1}", second.slots)
     return "it counts the slots " + ("after yours" if first.slots == before else "with yours")
 
 
-async def starvation(bench: Bench) -> str:
-    starver = bench.players.get("C") or await bench.player("C", 0)
-    if watcher := bench.watching:
-        watcher.ask("sgt")
-    await bench.outlive_starver()
-    await starver.until(lambda: False, bench.trial.seconds(10))
+async def starvation(fixtures: Fixtures) -> str:
+    starver = fixtures.players.get("C") or await fixtures.player("C", 0)
+    if viewer := fixtures.watching:
+        viewer.ask("sgt")
+    await fixtures.outlive_starver()
+    await starver.until(lambda: False, fixtures.context.seconds(10))
     nominal = STARTING_FOOD * FOOD_UNITS
-    seconds = (starver.died or starver.ended or bench.trial.journal.now()) - starver.hatched
+    seconds = (starver.died or starver.ended or fixtures.context.journal.now()) - starver.hatched
     # The measured unit includes the network's delay, and the stated one leaves out a busy host.
-    stated = bench.watcher and bench.watcher.world.frequency
-    readings = seconds / bench.trial.unit, seconds * (stated or 1 / bench.trial.unit)
+    stated = fixtures.viewer and fixtures.viewer.world.frequency
+    readings = seconds / fixtures.context.unit, seconds * (stated or 1 / fixtures.context.unit)
     lived = min(readings, key=lambda units: abs(units - nominal))
     lingers = not starver.link.closed
     starver.close()
-    bench.trial.transcript.clear()
+    fixtures.context.transcript.clear()
     ending = "dead" if starver.died is not None else "(closed)"
-    bench.trial.transcript.extend([f"C → {starver.team}", f"C ← {ending} after {lived:.0f} units"])
+    fixtures.context.transcript.extend(
+        [f"C → {starver.team}", f"C ← {ending} after {lived:.0f} units"]
+    )
     expected = f"'dead' after {nominal} units"
     if starver.died is None:
         living = starver.ended is None
@@ -67,14 +69,14 @@ async def starvation(bench: Bench) -> str:
     return f"dead after {lived:.0f} units"
 
 
-async def fork(bench: Bench) -> str:
-    await bench.dismiss_spectator()
-    probe = await bench.player()
-    before = await probe.free_slots()
-    began = bench.trial.journal.now()
-    await probe.expect("Fork", "ok")
-    after = await probe.free_slots()
-    took = (bench.trial.journal.now() - began) / bench.trial.unit
+async def fork(fixtures: Fixtures) -> str:
+    await fixtures.dismiss_spectator()
+    client = await fixtures.player()
+    before = await client.free_slots()
+    began = fixtures.context.journal.now()
+    await client.expect("Fork", "ok")
+    after = await client.free_slots()
+    took = (fixtures.context.journal.now() - began) / fixtures.context.unit
     if after != before + 1:
         raise Fail(f"Connect_nbr to go from {before} to {before + 1}", after)
     if took < COSTS["Fork"] / 2:
@@ -82,16 +84,16 @@ async def fork(bench: Bench) -> str:
     return f"one more slot after {took:.0f} units"
 
 
-async def eject_egg(bench: Bench) -> str:
-    await bench.dismiss_spectator()
-    probe = await bench.player()
-    await probe.step_aside()
-    bench.trial.transcript.clear()
-    await probe.ask("Fork")
-    before = await probe.free_slots()
-    shown = await probe.count_here("egg")
-    await probe.ask("Eject")
-    after = await probe.free_slots()
+async def eject_egg(fixtures: Fixtures) -> str:
+    await fixtures.dismiss_spectator()
+    client = await fixtures.player()
+    await client.step_aside()
+    fixtures.context.transcript.clear()
+    await client.ask("Fork")
+    before = await client.free_slots()
+    shown = await client.count_here("egg")
+    await client.ask("Eject")
+    after = await client.free_slots()
     if not before:
         raise Skip("Fork gave no slot")
     if after >= before:
@@ -101,23 +103,23 @@ async def eject_egg(bench: Bench) -> str:
     return "Eject destroys the egg and its slot"
 
 
-async def leaving(bench: Bench) -> str:
-    stayer, leaver = await bench.player(), await bench.player("B", 0)
+async def leaving(fixtures: Fixtures) -> str:
+    stayer, leaver = await fixtures.player(), await fixtures.player("B", 0)
     before = await stayer.free_slots()
     leaver.close()
-    await asyncio.sleep(bench.trial.seconds(2))
+    await asyncio.sleep(fixtures.context.seconds(2))
     if (after := await stayer.free_slots()) > before:
         raise Warn(f"a player's leaving to free no slot, so {before}", after)
     return "a player's leaving frees no slot"
 
 
-async def unknown_team(bench: Bench) -> str:
-    return _judge_refusal(*await _knock(bench, "no-such-team"), "an unknown team")
+async def unknown_team(fixtures: Fixtures) -> str:
+    return _judge_refusal(*await _try_login(fixtures, "no-such-team"), "an unknown team")
 
 
-async def full_team(bench: Bench) -> str:
-    member = await bench.player()
-    await bench.dismiss_spectator()
+async def full_team(fixtures: Fixtures) -> str:
+    member = await fixtures.player()
+    await fixtures.dismiss_spectator()
     free = await member.free_slots()
     if free > FILLED_AT_MOST:
         raise Skip(
@@ -125,28 +127,28 @@ async def full_team(bench: Bench) -> str:
         )
     members = [member]
     for _ in range(free):
-        probe = bench.stranger("E", member.team)
-        if len(answer := await probe.knock()) < 2 or answer[0].event == protocol.Verdict(False):
-            probe.close()
-            raise Fail(f"room for the {free} that Connect_nbr counts", f"{len(members) - 1} seated")
-        members.append(probe)
-    refusal = await _knock(bench, member.team)
-    exchange = list(bench.trial.transcript)
+        client = fixtures.new_client("E", member.team)
+        if len(answer := await client.log_in()) < 2 or answer[0].event == protocol.Verdict(False):
+            client.close()
+            raise Fail(f"room for the {free} that Connect_nbr counts", f"{len(members) - 1} joined")
+        members.append(client)
+    refusal = await _try_login(fixtures, member.team)
+    exchange = list(fixtures.context.transcript)
     # So that the check can be run again.
-    await both(*(probe.ask("Fork") for probe in members[:SLOTS_NEEDED]))
+    await both(*(client.ask("Fork") for client in members[:SLOTS_NEEDED]))
     for _ in range(SLOTS_NEEDED - len(members)):
         await member.ask("Fork")
-    bench.trial.transcript.clear()
-    bench.trial.transcript.extend(exchange)
+    fixtures.context.transcript.clear()
+    fixtures.context.transcript.extend(exchange)
     return _judge_refusal(*refusal, "a full team")
 
 
-async def _knock(bench: Bench, team: str) -> tuple[list[Line], bool]:
-    probe = bench.stranger("X", team)
-    answer = await probe.knock()
-    closed = probe.link.closed
-    probe.close()
-    await asyncio.sleep(bench.trial.seconds(2))
+async def _try_login(fixtures: Fixtures, team: str) -> tuple[list[Line], bool]:
+    client = fixtures.new_client("X", team)
+    answer = await client.log_in()
+    closed = client.link.closed
+    client.close()
+    await asyncio.sleep(fixtures.context.seconds(2))
     return answer, closed
 
 

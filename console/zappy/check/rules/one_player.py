@@ -3,8 +3,8 @@
 import asyncio
 
 from console.zappy import protocol
-from console.zappy.check.fixtures import Bench
-from console.zappy.check.raw_client import Probe
+from console.zappy.check.fixtures import Fixtures
+from console.zappy.check.raw_client import RawClient
 from console.zappy.check.verdicts import Fail, Silence, Skip, Warn
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 
@@ -12,14 +12,14 @@ _TIMED_ABOVE_SECONDS = 0.0015
 _WORDS = {*RESOURCES, "player", "egg"}
 
 
-async def _fresh(bench: Bench, name: str = "A") -> Probe:
-    probe = await bench.player(name, 0 if name == "C" else 4)
-    bench.trial.transcript.clear()
-    return probe
+async def _fresh(fixtures: Fixtures, name: str = "A") -> RawClient:
+    client = await fixtures.player(name, 0 if name == "C" else 4)
+    fixtures.context.transcript.clear()
+    return client
 
 
-async def inventory(bench: Bench) -> str:
-    line = await (await _fresh(bench)).ask("Inventory")
+async def inventory(fixtures: Fixtures) -> str:
+    line = await (await _fresh(fixtures)).ask("Inventory")
     if not isinstance(line.event, protocol.Inventory) or set(line.event.counts) != set(RESOURCES):
         raise Fail("a count of each of the seven resources", repr(line.text))
     if not 7 <= line.event.counts["food"] <= 10 or any(line.event.stock[1:]):
@@ -27,8 +27,8 @@ async def inventory(bench: Bench) -> str:
     return "seven counts, and the starting food"
 
 
-async def look(bench: Bench) -> str:
-    line = await (await _fresh(bench)).ask("Look")
+async def look(fixtures: Fixtures) -> str:
+    line = await (await _fresh(fixtures)).ask("Look")
     if not isinstance(line.event, protocol.Sight) or len(line.event.tiles) != 4:
         raise Fail("four tiles at level 1", repr(line.text))
     if "player" not in line.event.tiles[0]:
@@ -38,26 +38,26 @@ async def look(bench: Bench) -> str:
     return "four tiles, with the player on the first"
 
 
-async def moves(bench: Bench) -> str:
-    probe = await _fresh(bench)
+async def moves(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures)
     for command in ("Forward", "Right", "Left"):
-        await probe.expect(command, "ok")
+        await client.expect(command, "ok")
     return "Forward, Right and Left get 'ok'"
 
 
-async def take_and_set(bench: Bench) -> str:
-    probe = await bench.player()
-    await probe.step_aside("food")
-    bench.trial.transcript.clear()
+async def take_and_set(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    await client.step_aside("food")
+    fixtures.context.transcript.clear()
     # The player eats meanwhile, now and then, so a count must be wrong twice.
     for last_try in (False, True):
-        held = [(await probe.inventory()).get("food", 0)]
-        await probe.expect("Set food", "ok")
-        if not await probe.count_here("food"):
+        held = [(await client.inventory()).get("food", 0)]
+        await client.expect("Set food", "ok")
+        if not await client.count_here("food"):
             raise Fail("food on the tile after Set", "none")
-        held.append((await probe.inventory()).get("food", 0))
-        await probe.expect("Take food", "ok")
-        held.append((await probe.inventory()).get("food", 0))
+        held.append((await client.inventory()).get("food", 0))
+        await client.expect("Take food", "ok")
+        held.append((await client.inventory()).get("food", 0))
         if held == [held[0], held[0] - 1, held[0]]:
             break
         if last_try:
@@ -65,48 +65,48 @@ async def take_and_set(bench: Bench) -> str:
     return "food moves between the inventory and the tile"
 
 
-async def take_absent(bench: Bench) -> str:
-    probe = await bench.player()
-    await probe.step_aside("thystame")
-    bench.trial.transcript.clear()
-    if (await probe.ask("Take thystame")).event != protocol.Verdict(False):
-        await probe.expect("Take thystame", "ko")  # One may have grown since the Look.
+async def take_absent(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    await client.step_aside("thystame")
+    fixtures.context.transcript.clear()
+    if (await client.ask("Take thystame")).event != protocol.Verdict(False):
+        await client.expect("Take thystame", "ko")  # One may have grown since the Look.
     return "taking what is not there gets 'ko'"
 
 
-async def set_unowned(bench: Bench) -> str:
-    probe = await _fresh(bench)
-    if (await probe.inventory()).get("phiras"):
+async def set_unowned(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures)
+    if (await client.inventory()).get("phiras"):
         raise Skip("the player holds a phiras")
-    await probe.expect("Set phiras", "ko")
+    await client.expect("Set phiras", "ko")
     return "setting down what is not held gets 'ko'"
 
 
-async def eject_nobody(bench: Bench) -> str:
-    probe = await bench.player()
-    await bench.dismiss_spectator()
-    await probe.move("Forward")
-    await probe.step_aside("egg")
-    bench.trial.transcript.clear()
-    await probe.ask("Eject")  # It may meet an egg that Look does not show.
-    if (line := await probe.ask("Eject")).event != protocol.Verdict(False):
+async def eject_nobody(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    await fixtures.dismiss_spectator()
+    await client.move("Forward")
+    await client.step_aside("egg")
+    fixtures.context.transcript.clear()
+    await client.ask("Eject")  # It may meet an egg that Look does not show.
+    if (line := await client.ask("Eject")).event != protocol.Verdict(False):
         # The reference server says 'ok' too, unless it runs with --display-eggs true.
         raise Warn("'ko' for Eject on an empty tile", repr(line.text))
     return "Eject on an empty tile gets 'ko'"
 
 
-async def unknown_command(bench: Bench) -> str:
-    probe = await _fresh(bench)
-    await probe.expect("Dance", "ko")
-    await probe.expect("Take rock", "ko")
-    if (line := await probe.ask("look")).event != protocol.Verdict(False):
+async def unknown_command(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures)
+    await client.expect("Dance", "ko")
+    await client.expect("Take rock", "ko")
+    if (line := await client.ask("look")).event != protocol.Verdict(False):
         raise Warn("'ko' for 'look', since commands are case-sensitive", repr(line.text))
     return "unknown commands and objects get 'ko'"
 
 
-async def timing(bench: Bench) -> str:
-    probe, unit = await _fresh(bench), bench.trial.unit
-    stated = bench.watcher and bench.watcher.world.frequency
+async def timing(fixtures: Fixtures) -> str:
+    client, unit = await _fresh(fixtures), fixtures.context.unit
+    stated = fixtures.viewer and fixtures.viewer.world.frequency
     if stated and unit * stated < 0.6:
         raise Fail(f"a turn to take 7 units at f={stated}", f"{STEP_UNITS * unit * stated:.1f}")
     if unit < _TIMED_ABOVE_SECONDS:
@@ -115,11 +115,11 @@ async def timing(bench: Bench) -> str:
     for command in ("Forward", "Left", "Look", "Inventory"):
         cost, tries = COSTS[command], list[float]()
         while len(tries) < 3 and not (tries and cost / 2 - 1 <= tries[-1] <= 2 * cost + 4):
-            await probe.ask("Inventory")
-            began = bench.trial.journal.now()
-            answered = (await probe.ask(command)).t
+            await client.ask("Inventory")
+            began = fixtures.context.journal.now()
+            answered = (await client.ask(command)).t
             # Inventory waits out the cost on a server that replies first.
-            tries.append(((await probe.ask("Inventory")).t - began) / unit - 1)
+            tries.append(((await client.ask("Inventory")).t - began) / unit - 1)
         if not cost / 2 - 1 <= tries[-1] <= 2 * cost + 4:
             raise Fail(f"{command} to take {cost} units", f"{min(tries):.1f}")
         early |= cost > 1 and (answered - began) / unit < cost / 2
@@ -130,36 +130,38 @@ async def timing(bench: Bench) -> str:
     return f"the costs hold, at f≈{1 / unit:.0f}"
 
 
-async def _ten_at_once(bench: Bench) -> int:
-    return await _count_replies(await _fresh(bench, "C"), QUEUE_LIMIT)
+async def _ten_at_once(fixtures: Fixtures) -> int:
+    return await _count_replies(await _fresh(fixtures, "C"), QUEUE_LIMIT)
 
 
-async def pipelining(bench: Bench) -> str:
-    if (answered := await bench.once(_ten_at_once)) != QUEUE_LIMIT:
+async def pipelining(fixtures: Fixtures) -> str:
+    if (answered := await fixtures.once(_ten_at_once)) != QUEUE_LIMIT:
         raise Fail("ten replies to ten commands in one write", answered)
     return "ten commands in one write are all answered"
 
 
-async def _count_replies(probe: Probe, commands: int) -> int:
-    probe.send(*["Right"] * commands)
-    lines = await probe.gather(commands, 4 * STEP_UNITS)
+async def _count_replies(client: RawClient, commands: int) -> int:
+    client.send(*["Right"] * commands)
+    lines = await client.gather(commands, 4 * STEP_UNITS)
     if len(lines) < QUEUE_LIMIT:  # A busy host is no fault: give the missing ones longer.
-        await probe.until(lambda: len(lines) + len(probe.replies) >= QUEUE_LIMIT, probe.timeout / 2)
-        lines += await probe.gather(commands, STEP_UNITS)
+        await client.until(
+            lambda: len(lines) + len(client.replies) >= QUEUE_LIMIT, client.timeout / 2
+        )
+        lines += await client.gather(commands, STEP_UNITS)
     return sum(line.event == protocol.Verdict(True) for line in lines)
 
 
-async def _pipelines(bench: Bench) -> Probe:
-    if await bench.once(_ten_at_once) != QUEUE_LIMIT:
+async def _pipelines(fixtures: Fixtures) -> RawClient:
+    if await fixtures.once(_ten_at_once) != QUEUE_LIMIT:
         raise Skip("the server does not take ten commands at once")
-    return await _fresh(bench, "C")
+    return await _fresh(fixtures, "C")
 
 
-async def order(bench: Bench) -> str:
-    probe = await _pipelines(bench)
+async def order(fixtures: Fixtures) -> str:
+    client = await _pipelines(fixtures)
     commands = ("Right", "Right", "Dance", "Connect_nbr", "Inventory")
-    probe.send(*commands)
-    lines = [await probe.reply(command, STEP_UNITS) for command in commands]
+    client.send(*commands)
+    lines = [await client.reply(command, STEP_UNITS) for command in commands]
     match [line.event for line in lines]:
         case [
             protocol.Verdict(True),
@@ -174,66 +176,66 @@ async def order(bench: Bench) -> str:
     )
 
 
-async def queue_limit(bench: Bench) -> str:
-    probe = await _pipelines(bench)
-    at_once = await _count_replies(probe, 15)
+async def queue_limit(fixtures: Fixtures) -> str:
+    client = await _pipelines(fixtures)
+    at_once = await _count_replies(client, 15)
     if at_once < QUEUE_LIMIT:
         raise Fail("the first ten of 15 commands answered", at_once)
-    probe.send("Right")
+    client.send("Right")
     for _ in range(14):
-        await asyncio.sleep(bench.trial.unit / 4)
-        probe.link.send(b"Right")
-    room = QUEUE_LIMIT + len(probe.replies)
-    apart = len(await probe.gather(15, 4 * STEP_UNITS))
+        await asyncio.sleep(fixtures.context.unit / 4)
+        client.link.send(b"Right")
+    room = QUEUE_LIMIT + len(client.replies)
+    apart = len(await client.gather(15, 4 * STEP_UNITS))
     if at_once > QUEUE_LIMIT or apart > room:
         seen = f"{at_once} answered from one write, and {apart} from separate writes"
         raise Warn("ten of 15 commands answered and the rest dropped", seen)
     return "commands past the tenth are dropped"
 
 
-async def split_command(bench: Bench) -> str:
-    probe = await _fresh(bench, "D")
-    probe.link.send_piece(b"Inven")
-    await asyncio.sleep(bench.trial.seconds(2))
-    probe.link.send(b"tory")
-    lines = [await probe.reply("Inventory", STEP_UNITS), *await probe.gather(1, STEP_UNITS)]
+async def split_command(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures, "D")
+    client.link.send_piece(b"Inven")
+    await asyncio.sleep(fixtures.context.seconds(2))
+    client.link.send(b"tory")
+    lines = [await client.reply("Inventory", STEP_UNITS), *await client.gather(1, STEP_UNITS)]
     if not isinstance(lines[0].event, protocol.Inventory):
         raise Fail("one command from two pieces", ", ".join(repr(line.text) for line in lines))
     return "a command may arrive in pieces"
 
 
-async def empty_line(bench: Bench) -> str:
-    probe = await _fresh(bench, "D")
-    probe.send("")
-    lines = await probe.gather(1, 2 * STEP_UNITS)
-    await _still_answers(probe, "an empty line")
+async def empty_line(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures, "D")
+    client.send("")
+    lines = await client.gather(1, 2 * STEP_UNITS)
+    await _still_answers(client, "an empty line")
     if [line.event for line in lines] != [protocol.Verdict(False)]:
         raise Warn("'ko' for an empty line", repr(lines[0].text) if lines else "no reply")
     return "an empty line gets 'ko'"
 
 
-async def crlf(bench: Bench) -> str:
-    probe = await _fresh(bench, "D")
-    probe.send("Right\r")
-    lines = await probe.gather(1, 3 * STEP_UNITS)
-    await _still_answers(probe, "a line that ends in CRLF")
+async def crlf(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures, "D")
+    client.send("Right\r")
+    lines = await client.gather(1, 3 * STEP_UNITS)
+    await _still_answers(client, "a line that ends in CRLF")
     if not lines:
         raise Warn("'ok' or 'ko' for a line that ends in CRLF", "no reply")
     return f"a line that ends in CRLF gets {lines[0].text!r}"
 
 
-async def _still_answers(probe: Probe, what: str) -> None:
+async def _still_answers(client: RawClient, what: str) -> None:
     try:
-        await probe.ask("Inventory")
+        await client.ask("Inventory")
     except Silence:
-        probe.close()
+        client.close()
         raise Silence(f"replies to go on after {what}", "none") from None
 
 
-async def stray_lines(bench: Bench) -> str:
-    probe = await _fresh(bench)
-    await probe.ask("Forward")
-    strays = [*bench.trial.strays, *(line.text for line in await probe.gather(1, STEP_UNITS))]
+async def stray_lines(fixtures: Fixtures) -> str:
+    client = await _fresh(fixtures)
+    await client.ask("Forward")
+    strays = [*fixtures.context.strays, *(line.text for line in await client.gather(1, STEP_UNITS))]
     if strays:
         seen = ", ".join(repr(text[:30]) for text in list(dict.fromkeys(strays))[:4])
         raise Fail("players to get no line that answers nothing", seen)

@@ -3,8 +3,8 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from console.zappy.check.fixtures import Bench
-from console.zappy.check.raw_client import Probe, Watcher
+from console.zappy.check.fixtures import Fixtures
+from console.zappy.check.raw_client import RawClient, RawSpectator
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS
 from console.zappy.rules import SPECTATOR_TEAM
@@ -12,91 +12,91 @@ from console.zappy.spectator_protocol import parse_report
 
 
 @contextlib.asynccontextmanager
-async def _watched(bench: Bench) -> AsyncIterator[tuple[Watcher, Probe]]:
-    if not bench.watcher:
+async def _watched(fixtures: Fixtures) -> AsyncIterator[tuple[RawSpectator, RawClient]]:
+    if not fixtures.viewer:
         raise Skip("the server takes no GRAPHIC spectator")
-    watcher, probe = bench.watcher, await bench.player()
-    if watcher.link.closed:
+    viewer, client = fixtures.viewer, await fixtures.player()
+    if viewer.link.closed:
         raise Fail("the spectator to stay connected", "the server drop it")
-    bench.trial.transcript.clear()
-    watcher.quoted = True
+    fixtures.context.transcript.clear()
+    viewer.quoted = True
     try:
-        yield watcher, probe
+        yield viewer, client
     finally:
-        watcher.quoted = False
+        viewer.quoted = False
 
 
-async def greeting(bench: Bench) -> str:
-    async with _watched(bench) as (watcher, probe):
-        world = watcher.world
-        bench.trial.transcript.extend(f"spectator ← {line}" for line in list(watcher.lines)[:8])
-        if world.torus != probe.torus:
-            raise Fail(f"'msz {probe.torus.width} {probe.torus.height}'", "another size")
-        if watcher.lines and not parse_report(watcher.lines[0]):
-            raise Warn("'msz X Y' first", repr(watcher.lines[0]))
-        tiles = probe.torus.width * probe.torus.height
+async def greeting(fixtures: Fixtures) -> str:
+    async with _watched(fixtures) as (viewer, client):
+        world = viewer.world
+        fixtures.context.transcript.extend(f"spectator ← {line}" for line in list(viewer.lines)[:8])
+        if world.torus != client.torus:
+            raise Fail(f"'msz {client.torus.width} {client.torus.height}'", "another size")
+        if viewer.lines and not parse_report(viewer.lines[0]):
+            raise Warn("'msz X Y' first", repr(viewer.lines[0]))
+        tiles = client.torus.width * client.torus.height
         if len(world.tiles) < min(tiles, 40_000) or not world.frequency or not world.teams:
             seen = f"{len(world.tiles)} tiles, f={world.frequency} and {len(world.teams)} teams"
             raise Warn(f"{tiles} tiles, the frequency and the teams, unasked", seen)
         return "size, frequency, tiles and teams come unasked"
 
 
-async def teams(bench: Bench) -> str:
-    async with _watched(bench) as (watcher, _):
-        since = watcher.count
-        watcher.ask("tna")
-        await watcher.catch_up()
-        names = [r.text for r in map(parse_report, watcher.since(since)) if r and r.word == "tna"]
+async def teams(fixtures: Fixtures) -> str:
+    async with _watched(fixtures) as (viewer, _):
+        since = viewer.count
+        viewer.ask("tna")
+        await viewer.catch_up()
+        names = [r.text for r in map(parse_report, viewer.since(since)) if r and r.word == "tna"]
         internal = [name for name in names if name == SPECTATOR_TEAM or name.startswith("-")]
-        if internal or not set(bench.teams) <= set(names):
+        if internal or not set(fixtures.teams) <= set(names):
             raise Fail("'tna' to list the teams and nothing else", ", ".join(names) or "none")
         return f"'tna' lists {', '.join(names)}"
 
 
-async def queries(bench: Bench) -> str:
-    async with _watched(bench) as (watcher, probe):
-        if probe.number is None:
+async def queries(fixtures: Fixtures) -> str:
+    async with _watched(fixtures) as (viewer, client):
+        if client.number is None:
             raise Fail("'pnw' when a player joins", "none")
         for word, fields in (("ppo", 4), ("plv", 2), ("pin", 10)):
-            since = watcher.count
-            await watcher.query(word, probe.number)
-            answers = [line for line in watcher.since(since) if line.startswith(f"{word} ")]
+            since = viewer.count
+            await viewer.query(word, client.number)
+            answers = [line for line in viewer.since(since) if line.startswith(f"{word} ")]
             if not answers:
                 raise Fail(f"an answer to '{word}' for a living player", "none")
             if len(answers[-1].split()) != fields + 1:
                 raise Fail(f"{fields} fields after '{word}'", repr(answers[-1]))
-        watcher.world.tiles.clear()
-        watcher.ask("mct")
-        tiles = min(probe.torus.width * probe.torus.height, 40_000)
-        told, patience = watcher.world.tiles, bench.trial.timeout
+        viewer.world.tiles.clear()
+        viewer.ask("mct")
+        tiles = min(client.torus.width * client.torus.height, 40_000)
+        told, patience = viewer.world.tiles, fixtures.context.timeout
         if not (
-            await watcher.until(lambda: told, patience / 3)
-            and await watcher.until(lambda: len(told) >= tiles, patience)
+            await viewer.until(lambda: told, patience / 3)
+            and await viewer.until(lambda: len(told) >= tiles, patience)
         ):
             raise Fail(f"{tiles} tiles for 'mct'", len(told))
-        if not watcher.world.id_prefix:
+        if not viewer.world.id_prefix:
             raise Warn("ids written '#n'", "bare numbers")
         return "ppo, plv, pin and mct are answered"
 
 
-async def moves(bench: Bench) -> str:
-    async with _watched(bench) as (watcher, probe):
-        since, facings = watcher.count, []
-        await probe.move("Forward")
-        pushed = await watcher.awaits(since, "ppo", about=probe.number)
+async def moves(fixtures: Fixtures) -> str:
+    async with _watched(fixtures) as (viewer, client):
+        since, facings = viewer.count, []
+        await client.move("Forward")
+        pushed = await viewer.awaits(since, "ppo", about=client.number)
         steps = {}
         for _ in range(4):
-            before = await watcher.locate(probe)
-            await probe.move("Forward")
-            after = await watcher.locate(probe)
+            before = await viewer.locate(client)
+            await client.move("Forward")
+            after = await viewer.locate(client)
             if not (before and after):
                 raise Skip("'ppo' is not answered")
             facings.append(before[1])
-            steps[before[1]] = probe.torus.offset(before[0], after[0])
-            await probe.move("Right")
+            steps[before[1]] = client.torus.offset(before[0], after[0])
+            await client.move("Right")
         if [(facings[0] + turn - 1) % 4 + 1 for turn in range(4)] != facings:
             raise Fail("facings from 1 to 4, rising with each Right", facings)
-        if min(probe.torus.width, probe.torus.height) > 2:
+        if min(client.torus.width, client.torus.height) > 2:
             if sorted(steps.values()) != sorted(HEADINGS):
                 raise Fail("one tile's step in each of four directions", steps)
             if [steps[facing] for facing in (1, 2, 3, 4)] != list(HEADINGS):
@@ -106,17 +106,17 @@ async def moves(bench: Bench) -> str:
         return "moves and facings are reported rightly"
 
 
-async def lines(bench: Bench) -> str:
-    async with _watched(bench) as (watcher, probe):
-        since = watcher.count
-        await probe.say("word")
-        await probe.move("Right")
-        watcher.ask("sgt")
-        spoken = await watcher.awaits(since, "pbc")
+async def lines(fixtures: Fixtures) -> str:
+    async with _watched(fixtures) as (viewer, client):
+        since = viewer.count
+        await client.say("word")
+        await client.move("Right")
+        viewer.ask("sgt")
+        spoken = await viewer.awaits(since, "pbc")
         if spoken and spoken.text.strip('"') != "word":
             raise Fail("'pbc #n word' on a line of its own", repr(spoken.text[:60]))
-        await watcher.awaits(since, "sgt")
-        if strange := [line for line in watcher.since(since) if not parse_report(line)]:
+        await viewer.awaits(since, "sgt")
+        if strange := [line for line in viewer.since(since) if not parse_report(line)]:
             raise Fail("only lines of the spectator protocol", repr(strange[0][:60]))
         if not spoken:
             raise Warn("'pbc' for a broadcast", "none")

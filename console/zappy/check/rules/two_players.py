@@ -2,8 +2,8 @@
 
 from console.zappy import protocol
 from console.zappy.check import positioning
-from console.zappy.check.fixtures import Bench, both
-from console.zappy.check.raw_client import Probe
+from console.zappy.check.fixtures import Fixtures, both
+from console.zappy.check.raw_client import RawClient
 from console.zappy.check.verdicts import Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
 from console.zappy.protocol import Ejected, Message
@@ -14,20 +14,20 @@ _FURTHER = ((-2, -2),) * 3
 _SMALLEST_SIDE = 5
 
 
-async def _team_mates(bench: Bench) -> tuple[Probe, Probe]:
-    speaker, listener = await bench.player(), await bench.player("B", 0)
+async def _team_mates(fixtures: Fixtures) -> tuple[RawClient, RawClient]:
+    speaker, listener = await fixtures.player(), await fixtures.player("B", 0)
     listener.notices.clear()
-    bench.trial.transcript.clear()
+    fixtures.context.transcript.clear()
     return speaker, listener
 
 
-async def _heard(listener: Probe, start: str) -> str | None:
+async def _heard(listener: RawClient, start: str) -> str | None:
     event = await listener.notice(lambda e: isinstance(e, Message) and e.text.startswith(start))
     return event.text.strip() if isinstance(event, Message) else None
 
 
-async def broadcast(bench: Bench) -> str:
-    speaker, listener = await _team_mates(bench)
+async def broadcast(fixtures: Fixtures) -> str:
+    speaker, listener = await _team_mates(fixtures)
     reply = await speaker.say("hello")
     if reply is None or reply.event != protocol.Verdict(True):
         raise Fail("'ok' for 'Broadcast hello'", repr(reply.text) if reply else "no reply")
@@ -40,9 +40,9 @@ async def broadcast(bench: Bench) -> str:
     return "a team-mate hears it"
 
 
-async def broadcast_echo(bench: Bench) -> str:
-    speaker = await bench.player()
-    bench.trial.transcript.clear()
+async def broadcast_echo(fixtures: Fixtures) -> str:
+    speaker = await fixtures.player()
+    fixtures.context.transcript.clear()
     await speaker.say("echo")
     await speaker.ask("Inventory")
     if any(isinstance(n.event, Message) and n.event.text == "echo" for n in speaker.notices):
@@ -50,8 +50,8 @@ async def broadcast_echo(bench: Bench) -> str:
     return "the speaker does not hear itself"
 
 
-async def broadcast_spaces(bench: Bench) -> str:
-    speaker, listener = await _team_mates(bench)
+async def broadcast_spaces(fixtures: Fixtures) -> str:
+    speaker, listener = await _team_mates(fixtures)
     text = "one, two three"
     reply = await speaker.say(text)
     if reply and reply.event == protocol.Verdict(False):
@@ -63,20 +63,20 @@ async def broadcast_spaces(bench: Bench) -> str:
     return "text with spaces and commas arrives whole"
 
 
-async def broadcast_reach(bench: Bench) -> str:
-    if len(set(bench.teams)) < 2:
+async def broadcast_reach(fixtures: Fixtures) -> str:
+    if len(set(fixtures.teams)) < 2:
         raise Skip("it takes a second --team")
-    speaker, listener = await bench.player(), await bench.player("D", 0)
+    speaker, listener = await fixtures.player(), await fixtures.player("D", 0)
     await speaker.step_aside()
-    bench.trial.transcript.clear()
+    fixtures.context.transcript.clear()
     await speaker.say("everybody")
     if await _heard(listener, "everybody") is None:
         raise Warn("other teams to hear it too, as on the reference server", "only its own")
     return "other teams hear it too"
 
 
-async def _roomy_pair(bench: Bench) -> tuple[Probe, Probe]:
-    host, guest = await bench.pair()
+async def _roomy_pair(fixtures: Fixtures) -> tuple[RawClient, RawClient]:
+    host, guest = await fixtures.pair()
     if min(host.torus.width, host.torus.height) < _SMALLEST_SIDE:
         raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
     return host, guest
@@ -85,8 +85,8 @@ async def _roomy_pair(bench: Bench) -> tuple[Probe, Probe]:
 class _Tally:
     """Counts the cases that go wrong, and keeps the exchange of the first."""
 
-    def __init__(self, bench: Bench) -> None:
-        self._transcript = bench.trial.transcript
+    def __init__(self, fixtures: Fixtures) -> None:
+        self._transcript = fixtures.context.transcript
         self._wrong: list[tuple[str, str]] = []
         self._exchange: list[str] = []
         self._cases = 0
@@ -105,9 +105,9 @@ class _Tally:
             raise Fail(expected, f"{seen} ({len(self._wrong)} of {self._cases} cases wrong)")
 
 
-async def sound(bench: Bench) -> str:
-    listener, speaker = await _roomy_pair(bench)
-    tally, heard_any = _Tally(bench), False
+async def sound(fixtures: Fixtures) -> str:
+    listener, speaker = await _roomy_pair(fixtures)
+    tally, heard_any = _Tally(fixtures), False
     for index, offset in enumerate(_LAP + _FURTHER):
         turn = ("Right",) if index >= len(_LAP) else ()
         await both(speaker.go(speaker.torus.shift(listener.place, offset)), listener.move(*turn))
@@ -127,15 +127,15 @@ async def sound(bench: Bench) -> str:
     return "every direction is right, whichever way the listener faces"
 
 
-async def vision(bench: Bench) -> str:
-    viewer, model = await _roomy_pair(bench)
-    tally = _Tally(bench)
-    first = viewer.facing
+async def vision(fixtures: Fixtures) -> str:
+    looker, model = await _roomy_pair(fixtures)
+    tally = _Tally(fixtures)
+    first = looker.facing
     for facing in ((first + turn) % 4 for turn in range(4)):
         for index in (1, 2):
-            place = viewer.torus.shift(viewer.place, cone(1, facing)[index])
-            await both(model.go(place), viewer.face(facing))
-            tiles = await viewer.look()
+            place = looker.torus.shift(looker.place, cone(1, facing)[index])
+            await both(model.go(place), looker.face(facing))
+            tiles = await looker.look()
             found = [at for at, tile in enumerate(tiles) if at and "player" in tile]
             seen = f"it on tile {found[0]}" if found else "it nowhere"
             tally.case(index in found, f"the player {SIDES[3 - index]} on tile {index}", seen)
@@ -143,23 +143,23 @@ async def vision(bench: Bench) -> str:
     return "a player is seen on the right tile in all four facings"
 
 
-async def _leave_eggs(bench: Bench, host: Probe, guest: Probe) -> None:
+async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> None:
     """Eject on an egg crashes some servers, so `eject-egg` tries that, last of all."""
     torus = host.torus
     for _ in range(torus.width):
-        if not (bench.watching and (pose := await bench.watching.locate(host))):
+        if not (fixtures.watching and (pose := await fixtures.watching.locate(host))):
             return
-        eggs = bench.watching.world.eggs.values()
+        eggs = fixtures.watching.world.eggs.values()
         if all(max(map(abs, torus.offset(pose[0], egg))) > 1 for egg in eggs):
             return
         onward = torus.shift(host.place, HEADINGS[host.facing])
         await both(host.go(onward), guest.go(onward))
 
 
-async def _push_round(bench: Bench) -> list[tuple[int, int | None, bool]]:
+async def _push_round(fixtures: Fixtures) -> list[tuple[int, int | None, bool]]:
     """For a push each way: the direction due, the one told, and whether the victim moved."""
-    pusher, victim = await _roomy_pair(bench)
-    await _leave_eggs(bench, pusher, victim)
+    pusher, victim = await _roomy_pair(fixtures)
+    await _leave_eggs(fixtures, pusher, victim)
     pushes = []
     for _ in range(4):
         await pusher.move("Right")
@@ -171,20 +171,20 @@ async def _push_round(bench: Bench) -> list[tuple[int, int | None, bool]]:
         moved = await positioning.together(pusher)
         direction = told.direction if isinstance(told, Ejected) else None
         pushes.append((direction_of((-x, -y), victim.facing), direction, moved))
-        victim.place, bench.aligned = pusher.place, moved
+        victim.place, fixtures.aligned = pusher.place, moved
         if not moved:
             break
     return pushes
 
 
-async def eject_push(bench: Bench) -> str:
-    if not all(moved for _, _, moved in await bench.once(_push_round)):
+async def eject_push(fixtures: Fixtures) -> str:
+    if not all(moved for _, _, moved in await fixtures.once(_push_round)):
         raise Fail("the victim one tile the way that the pusher faces", "that tile empty")
     return "the victim moves one tile the way that the pusher faces"
 
 
-async def eject_direction(bench: Bench) -> str:
-    pushes = await bench.once(_push_round)
+async def eject_direction(fixtures: Fixtures) -> str:
+    pushes = await fixtures.once(_push_round)
     due, told = ([push[part] for push in pushes] for part in (0, 1))
     if due != told:
         seen = ", ".join("no notice" if k is None else str(k) for k in told)
