@@ -6,7 +6,7 @@ from contextlib import closing
 
 from console.errors import UsageError
 from console.headless import Session
-from console.history.filter import typed_filter
+from console.history.filter import SlowPattern, typed_filter
 from console.history.recorded_source import RecordedSource
 from console.history.source import LiveSource, in_slices
 from console.recording.format import frame_to_json
@@ -50,8 +50,12 @@ async def tap(args: argparse.Namespace, session: Session) -> int:
     unprinted: asyncio.Queue[Frame] = asyncio.Queue()
 
     def keep(frame: Frame) -> None:
-        if rule.matches(frame, source):
-            unprinted.put_nowait(frame)
+        try:
+            if not rule.matches(frame, source):
+                return
+        except SlowPattern as problem:
+            session.warn(f"this frame is printed unjudged: {problem}")
+        unprinted.put_nowait(frame)
 
     session.journal.subscribe(keep)
     session.emit({"listening": str(await relay.listen(address))}, None)

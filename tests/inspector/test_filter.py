@@ -1,4 +1,6 @@
+import asyncio
 import contextlib
+import json
 import random
 
 import pytest
@@ -9,6 +11,8 @@ from console.history.source import LiveSource
 from console.inspector.filtered_rows import Listing
 from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
+from console.wire.supervisor import own_command
+from tests.peers import echo, serve
 
 FRAMES = [
     (Frame(0.0, "zappy", "zappy-1", "tx", b"Take food", {}, 0), None),
@@ -99,3 +103,21 @@ async def test_a_slow_pattern_halts_the_list_and_is_never_a_miss(text):
         with pytest.raises(SlowPattern, match=r"took over 0\.1 s on a frame of other-1"):
             await rows.catch_up()
     assert (rows.halted, rows.behind, len(rows)) == (True, 1, 0)
+
+
+async def test_a_headless_tap_prints_what_a_slow_pattern_cannot_judge():
+    pipe, line = asyncio.subprocess.PIPE, "a" * 80 + "b"
+    async with serve(echo) as target:
+        flags = "--listen", "0", "--to", str(target), "--json", "--filter", "/^(a|aa)+$/"
+        command = own_command("tap", "zappy", *flags)
+        tap = await asyncio.create_subprocess_exec(*command, stdout=pipe, stderr=pipe)
+        try:
+            address = json.loads(await tap.stdout.readline())["listening"]
+            _, writer = await asyncio.open_connection(*address.split(":"))
+            writer.write(f"{line}\n".encode())
+            assert json.loads(await tap.stdout.readline())["data"] == line
+            assert b"took over 0.1 s" in await tap.stderr.readline()
+            writer.close()
+        finally:
+            tap.terminate()
+            await tap.communicate()

@@ -142,3 +142,13 @@ async def test_a_bug_is_raised_as_itself_and_not_as_a_lost_link(where, monkeypat
     async with running() as server:
         with pytest.raises(ZeroDivisionError):
             await team_plays(server, on_change=listener)
+
+
+@pytest.mark.parametrize(("at_top", "won"), [(5, False), (6, True)])
+async def test_a_team_has_won_only_with_six_at_level_8(at_top, won):
+    team = Team(None, 6, random.Random(1))
+    for index in range(6):
+        client = ZappyClient("127.0.0.1", "red")
+        client.player.level = 8 if index < at_top else 7
+        team.pilots[client] = Pilot(client.player, random.Random(index))
+    assert team.won == won

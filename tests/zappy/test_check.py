@@ -70,6 +70,12 @@ async def test_one_fault_fails_no_other_rule(rule, monkeypatch):
 
 
 @hurried
+async def test_starvation_after_1000_units_fails(monkeypatch):
+    monkeypatch.setattr("console.zappy.rules.FOOD_UNITS", 100)
+    assert (await check(["starvation"]))["starvation"].result == "fail"
+
+
+@hurried
 async def test_what_the_specification_prescribes_is_never_a_failure(monkeypatch):
     broken.AS_THE_SPEC_SAYS(monkeypatch)
     findings = await check()

@@ -181,6 +181,28 @@ def test_six_at_level_eight_win(table):
     assert table.reports[-1] == "seg red"
 
 
+def test_five_of_a_team_and_a_rival_at_level_eight_win_nothing(table):
+    caster, *_ = [table.seat(level=7, team=team) for team in ["red"] * 5 + ["blue"]]
+    table.lay((0, 0), rules.RITUAL_STONES[7])
+    assert table.run(caster, "Incantation")[-1] == "Current level: 8"
+    assert table.game.winner is None
+
+
+def test_a_player_who_is_pushed_out_of_a_ritual_does_not_rise(table):
+    caster, pusher = table.seat(), table.seat(level=2)
+    table.lay((0, 0), rules.RITUAL_STONES[1])
+    table.run(caster, "Incantation", units=10)
+    table.run(pusher, "Eject")
+    assert table.run(caster, units=300) == ["eject: 5", "ko"]
+
+
+def test_a_resident_takes_no_stone_from_under_a_person(table):
+    resident, _ = table.seat(), table.seat()
+    resident.resident = True
+    table.lay((0, 0), (1, 1, 0, 0, 0, 0, 0))
+    assert table.run(resident, "Take linemate", "Take food") == ["ko", "ok"]
+
+
 def test_a_spectators_queries(table):
     player = table.seat((2, 3), EAST)
     answers = {

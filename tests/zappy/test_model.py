@@ -228,3 +228,11 @@ def test_it_stays_bounded():
                 model.apply(Frame(0, "zappy", f"tap-{number}", direction, line[2:].encode()))
         sizes.append(len(pickle.dumps(model)))
     assert sizes[1] < 1.05 * sizes[0]
+
+
+@pytest.mark.parametrize(("level", "won"), [(7, False), (8, True)])
+def test_only_a_player_cut_off_at_level_8_has_won(level, won):
+    script = Script()
+    script(f"< Current level: {level}")
+    script.fold("note", kind="closed", failed=True)
+    assert script.player.has_won == won

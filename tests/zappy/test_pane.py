@@ -15,6 +15,7 @@ from tests.zappy.servers import SpecOnly, answering, netcat, running
 async def playing(*arguments, speed=1000, size=(80, 24)):
     async with console("--seed", 1, *arguments, size=size) as person:
         await person.until(lambda: person.pane.tab.player and person.pane.tab.player.map.tiles)
+        await person.sees("˙")  # The map is drawn, and takes the mouse.
         if not arguments:
             person.pane.tab.held.frequency = speed
         yield person

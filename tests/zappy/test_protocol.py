@@ -57,7 +57,7 @@ def test_lines(line, event):
     assert protocol.parse(line) == event
 
 
-@pytest.mark.parametrize("line", ["Broadcast a\nFork", "Broadcast a\rFork", "x" * 1025])
+@pytest.mark.parametrize("line", ["Broadcast a\nFork", "Broadcast a\rFork", "x" * 1025, "é" * 513])
 def test_a_line_break_or_an_endless_command_is_refused(line):
     with pytest.raises(UsageError):
         protocol.encode(line)
