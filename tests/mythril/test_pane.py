@@ -79,7 +79,9 @@ async def test_click_settings_by_key_and_the_picture_changes():
         await person.sees("% changed, 2 regions")
         await person.press("escape", "left")
         await person.sees("#1 start (earlier)")
-        await person.press("m", "escape")
+        await person.press("tab", "enter")
+        await person.sees("This is an earlier picture")
+        await person.press("tab", "m", "escape")
         await person.click_on("Next Day")
         await person.sees("#3 Next Day")
         await person.sees("Gold: -5")
@@ -107,7 +109,7 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
         "--mythril", game(tmp_path, GAME.replace("Invalid", "Took")), size=(40, 60)
     ) as person:
         await person.sees("#1 start")
-        for size in ((40, 60), (30, 45)):
+        for size in ((30, 45),):
             await person.pilot.resize_terminal(*size)
             await person.until(lambda size=size: person.pane.size.width == size[0])
             await rendered(person)
@@ -143,7 +145,8 @@ async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp
         rows = bottom - top + 1
         assert await clicked(left, top) == (385, pytest.approx(240 - rows, abs=2))
         assert await clicked(right, bottom) == (414, pytest.approx(240 + rows, abs=2))
-        await person.press(*"L" * 70, *"J" * 30)
+        await person.run("point 760 420")
+        await person.press(*"L" * 6, *"J" * 4)
         await rendered(person)
         assert await clicked(right, bottom) == (799, 479)
 
