@@ -278,7 +278,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self.show_notice(sentence, "bad")
             self.call_later(dialog.run_action, "finish")
         else:
-            self._return_value, self._return_code = QuarterdeckError(sentence), 1
+            self._return_value, self._return_code = faults.Fault(sentence), 1
             self._close_messages_no_wait()
 
     def _loop_fault(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

@@ -25,9 +25,6 @@ examples:
 exit status: 0 done, 1 a step or check failed, 2 bad usage or a bad file, 3 no connection"""
 
 
-FAULT_STATUS = 70
-
-
 def _print(text: str) -> None:
     """Print the whole output of a command that only prints. Its reader may leave early."""
     try:
@@ -182,7 +179,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except Exception as error:
         from console import faults
 
-        why, status = faults.report(error), FAULT_STATUS
+        why, status = faults.report(error), faults.Fault.exit_status
     with contextlib.suppress(OSError):
         os.write(2, f"quarterdeck: {safe_lines(why)}\n".encode(errors="backslashreplace"))
     return status

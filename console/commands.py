@@ -20,7 +20,7 @@ _SWITCH = {"on": True, "off": False}
 
 
 class Key(NamedTuple):
-    """In a hint or in help, stands for whichever key runs this command line."""
+    """A placeholder, in a hint or in help, for whichever key runs this command line."""
 
     line: str
 
@@ -30,7 +30,7 @@ Words = Iterable[str | tuple[str, str] | Key]
 
 
 class MissingArgument(UsageError):
-    """A key that meets this opens the `:` line instead."""
+    """A command was given too few arguments. The `:` line then opens for the rest."""
 
 
 def nearest(word: str, known: Iterable[str], cutoff: float = 0.5) -> str:

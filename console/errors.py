@@ -4,7 +4,7 @@ __all__ = ["LinkError", "QuarterdeckError", "Timeout", "UsageError"]
 
 
 class QuarterdeckError(Exception):
-    """It ran, but a step failed."""
+    """The base of every expected failure. By itself, it means that a step or check failed."""
 
     exit_status = 1
 

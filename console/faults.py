@@ -5,12 +5,19 @@ import traceback
 from collections import deque
 from datetime import datetime
 
+from console.errors import QuarterdeckError
 from console.storage import state_folder
 
 MAX_LOG_BYTES = 2**20
 
 recent: deque[str] = deque(maxlen=20)
 """The tracebacks of this process's latest distinct faults."""
+
+
+class Fault(QuarterdeckError):
+    """A bug that has been logged, and ends the program."""
+
+    exit_status = 70
 
 
 def report(error: BaseException) -> str:

@@ -27,7 +27,7 @@ class OptionsModule(Protocol):
 
 
 class CliModule(Protocol):
-    """Every start imports it, so it must be light."""
+    """A system's command line. Every start imports it, so it must be light."""
 
     def add_commands(self, parser: argparse.ArgumentParser, top_level: Subcommands, /) -> None:
         """Add subcommands to `parser`, and to `top_level` any that lack the system's name."""

@@ -8,7 +8,7 @@ Options = Mapping[str, Any]
 
 
 class Option(NamedTuple):
-    """The first of a system's options is its target; left empty, it means the sandbox."""
+    """One setting of a tab. The first of a system's is its target; empty means the sandbox."""
 
     name: str
     """The flag without its dashes, and the profile key. Unique across all systems."""

@@ -76,7 +76,7 @@ def strip_of(row: Row, inks: Inks) -> Strip:
 
 
 class Canvas(Widget):
-    """Subclass it and write `draw`, or pass a function. `redraw` calls it again."""
+    """A widget drawn by its `draw` method, or by a given function. `redraw` calls it again."""
 
     ALLOW_SELECT = False
 

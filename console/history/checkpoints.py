@@ -13,7 +13,7 @@ FRAME_BYTES = 100
 
 
 class Checkpoints:
-    """They wait in an unnamed temporary file, so a long recording costs disk and not memory."""
+    """Model snapshots for fast seeking. They are kept in a temporary file, to save memory."""
 
     def __init__(self, start: int, snapshot: bytes = b"") -> None:
         """`snapshot` is the state before frame `start`."""

@@ -8,7 +8,7 @@ from console.wire.frame import Frame, Mark, Model
 
 
 class Models:
-    """A model is built when it is first needed, and its faults stay its own."""
+    """A model for each system. Each is built on first need, and its faults stay its own."""
 
     def __init__(self, snapshot: bytes = b"") -> None:
         # Snapshots never leave this process, so they are safe to unpickle.

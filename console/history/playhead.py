@@ -7,7 +7,7 @@ from console.history.source import Source, in_slices
 
 
 class Playhead:
-    """Set where to be with `seek` or `seek_time`; `catch_up` then brings `models` there."""
+    """A position in a source. `seek` or `seek_time` moves it; `catch_up` brings `models` there."""
 
     def __init__(self, source: Source, checkpoints: Checkpoints, *, folds: bool = True) -> None:
         self.source = source

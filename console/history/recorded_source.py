@@ -31,7 +31,7 @@ def _read_stored_mark(frame: Frame) -> Mark | None:
 
 
 class RecordedSource(Source):
-    """It grows as `index` is run."""
+    """A recording's frames, read from its file on need. It grows as `index` is run."""
 
     def __init__(self, path: Path) -> None:
         self.reader = Reader(path)

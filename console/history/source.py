@@ -76,7 +76,7 @@ class Source:
 
 
 class LiveSource(Source):
-    """Folds the journal as it grows. What leaves the ring is folded into `base`."""
+    """The journal's frames, folded as they come. What leaves the ring is folded into `base`."""
 
     def __init__(self, journal: Journal, *, rewinds: bool = True) -> None:
         self.journal = journal

@@ -93,7 +93,7 @@ def _thumbnail(picture: bytes) -> "Image":
 
 @dataclass
 class Detail:
-    """Laid out for one width. Building one can take a while, so large frames use a thread."""
+    """A frame laid out for one width. That can take a while, so large frames use a thread."""
 
     seq: int
     width: int

@@ -16,6 +16,8 @@ LONG_SEARCH = 3000
 
 
 class ListState:
+    """The Wire list's filter and cursor, which its commands and its layout share."""
+
     def __init__(self, host: Host) -> None:
         self._host, self._shared = host, host.shared
         self.view: View = "frames"

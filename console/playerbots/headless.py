@@ -65,6 +65,7 @@ async def status(args: argparse.Namespace, session: Session) -> int:
         session.emit(None, f"no problems in {len(bots)} bots")
     for bot in shown:
         _print_bot(session, bot)
+        await session.keep_pace()
     return int(args.problems and bool(shown))
 
 
@@ -78,7 +79,7 @@ async def order(args: argparse.Namespace, session: Session) -> int:
         raise UsageError("name the master with --master")
     bots = list(fleet.model.bots.values())
     names = [bot.name for bot in bots]
-    _warn_and_ask(args, session, names)
+    await _warn_and_ask(args, session, names)
     async with PlayerbotsClient(
         args.address, timeout=args.timeout, journal=session.journal
     ) as client:
@@ -177,7 +178,7 @@ def _print_bot(session: Session, bot: Bot) -> None:
     session.emit(result, safe(row + trouble).rstrip())
 
 
-def _warn_and_ask(args: argparse.Namespace, session: Session, names: list[str]) -> None:
+async def _warn_and_ask(args: argparse.Namespace, session: Session, names: list[str]) -> None:
     if unknown := orders.unknown_parts(args.order):
         hint = f"; did you mean {fixed!r}?" if (fixed := orders.corrected(args.order)) else ""
         session.warn(f"{unknown[0]!r} is not a known order{hint}")
@@ -189,6 +190,7 @@ def _warn_and_ask(args: argparse.Namespace, session: Session, names: list[str]) 
     what = f"{args.order!r} to {', '.join(names)} is destructive ({'; '.join(dangers)})"
     if not sys.stdin.isatty():
         raise UsageError(f"{what}; add --yes to send it")
+    await session.drain()
     print(safe(f"{what}. Send it? [y/N] "), end="", file=sys.stderr, flush=True)
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise QuarterdeckError("nothing was sent")

@@ -84,7 +84,7 @@ def order_line(bot: str, master: str, order: str) -> str:
 
 
 class Request(NamedTuple):
-    """`query` is `cmd` for an order, and `order` is empty for anything else."""
+    """One line to the port. `query` is `cmd` for an order; otherwise `order` is empty."""
 
     query: str
     bot: str = ""

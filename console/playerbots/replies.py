@@ -41,7 +41,7 @@ class State(Value, frozen=True):
 
 
 class Point(Value, frozen=True):
-    """+X is north and +Y is west; `orientation` is in radians, anticlockwise from north."""
+    """A place. +X is north and +Y is west; `orientation` is radians anticlockwise from north."""
 
     x: float
     y: float

@@ -57,6 +57,8 @@ def scopes_of(pane: BasePane) -> list[Scope]:
 
 
 class Dispatcher:
+    """The way from a key or a typed line to its command."""
+
     def __init__(self, shell: Shell, scopes: Callable[[], Sequence[Scope]]) -> None:
         self._shell = shell
         self._scopes = scopes

@@ -24,6 +24,8 @@ MAX_NOTICE = 600
 
 
 class Painter:
+    """The clock of all drawing, and the bars around the panes."""
+
     def __init__(
         self,
         shared: SharedState,

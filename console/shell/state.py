@@ -18,6 +18,8 @@ Mode = Literal["live", "replay", "tap"]
 
 
 class SharedState:
+    """The settings, the journal and the moment being shown, which every tab reads."""
+
     def __init__(self, settings: Settings, mode: Mode = "live") -> None:
         self.settings = settings
         self.mode = mode

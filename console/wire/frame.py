@@ -11,8 +11,9 @@ Direction = Literal["tx", "rx", "note"]
 
 
 class Frame(msgspec.Struct, frozen=True, gc=False):
-    """`data` is the message less its final LF; a note's `data` is a sentence for people.
+    """One message on one link, or a note of a local fact.
 
+    `data` is the message less its final LF; a note's `data` is a sentence for people.
     `meta` holds JSON values that a recording stores beside the fixed keys: a note's `kind` and
     facts, `eol`, and HTTP's `id`, `method`, `path` and `status`. `seq` is the frame's position in
     the journal or recording that it came from.
@@ -28,6 +29,7 @@ class Frame(msgspec.Struct, frozen=True, gc=False):
 
     @property
     def text(self) -> str:
+        """`data` as text; a byte that is not UTF-8 becomes U+FFFD."""
         return self.data.decode("utf-8", "replace")
 
     @property

@@ -23,9 +23,10 @@ def _weight(frame: Frame) -> int:
 
 
 class Journal:
-    """Holds the frames from `first` up to `end`, and tells listeners of each new one."""
+    """A ring of the frames from `first` up to `end`, which tells listeners of each new one."""
 
     def __init__(self, capacity: int = CAPACITY) -> None:
+        """`capacity` is in bytes. Past it, the oldest frames leave."""
         self.first = 0
         self.end = 0
         self._room = capacity
@@ -40,6 +41,7 @@ class Journal:
         return round(time.monotonic() - self._started, 6)
 
     def name_link(self, label: str) -> str:
+        """A name that no other link has: the label and a number."""
         self._links[label] += 1
         return f"{label}-{self._links[label]}"
 
@@ -64,6 +66,7 @@ class Journal:
         data: bytes = b"",
         meta: Mapping[str, Any] | None = None,
     ) -> Frame:
+        """Make a frame at the present time, tell the listeners, and return it."""
         frame = Frame(self.now(), system, link, direction, data, meta or _NO_META, self.end)
         self._frames[self.end] = frame
         self.end += 1
@@ -79,6 +82,7 @@ class Journal:
         return frame
 
     def __getitem__(self, seq: int) -> Frame:
+        """The frame with this number, or `KeyError` if the ring does not hold it."""
         return self._frames[seq]
 
     def frames(self) -> list[Frame]:

@@ -22,15 +22,16 @@ async def test_send_is_raw_and_an_error_reply_exits_1():
 
 
 async def test_what_must_not_be_sent_is_not():
-    stand_in = StandIn()
+    stand_in = StandIn(action="")
     async with scripted(stand_in) as address:
         refusals = await asyncio.gather(
             order(address, "--bot", "Xiara", "stay\nlogout"),
             order(address, "--bot", "Xiara", "--read-only", "stay"),
             order(address, "--bot", "Xiara", "logout"),
             run_cli("--read-only", "playerbots", "send", address, "cmd,Xiara,Deity,stay"),
+            order(address, "--bot", "Xiara", "--yes", "wipe"),
         )
-        assert [done.status for done in refusals] == [2] * 4
+        assert [done.status for done in refusals] == [2] * 5
         assert "Xiara" in refusals[2].err and "--yes" in refusals[2].err
         done = await order(address, "--bot", "Xiara", r"co +dps -tank\\folow")
     assert stand_in.texts == [r"co +dps,-tank\\\\folow"]

@@ -178,3 +178,68 @@ def test_a_snapshot_carries_on_as_the_original_does_and_stays_bounded():
             copy = pickle.loads(pickle.dumps(scribe))
     assert len(scribe.model.orders) < 560
     assert {"confirmed", "failed", "no-effect"} <= {order.fate for order in scribe.model.orders}
+
+
+@pytest.mark.parametrize(
+    ("text", "readings"),
+    [
+        ("revive", {"state": "non-combat"}),
+        ("go 150;100", {"movement": "150 100 0 530 0", "position": HERE, "action": ""}),
+    ],
+)
+def test_a_reading_from_before_the_bots_next_tick_confirms_nothing(text, readings):
+    scribe = Scribe("Xiara")
+    scribe.read(state="dead", movement="", position=HERE)
+    order = scribe.order(text)
+    scribe.read(after=0.1, **readings)
+    scribe.read(hp="50%")
+    assert order.fate == "delivered"
+    scribe.read(**readings)
+    assert order.fate == "confirmed"
+
+
+@pytest.mark.parametrize(
+    ("text", "after"),
+    [("summon", {"position": "150 100 0 530 0"}), ("go 150;100", {"movement": "140 100 0 530 0"})],
+)
+def test_a_run_is_no_teleport_and_a_nearby_goal_is_another_goal(text, after):
+    scribe = Scribe("Xiara")
+    scribe.read(position=HERE, movement="", action="")
+    order = scribe.order(text)
+    scribe.read(after=8, **{"position": HERE, "movement": "", "action": ""} | after)
+    assert order.fate == "no-effect"
+
+
+def test_half_of_an_order_confirms_only_that_half():
+    scribe = Scribe("Xiara")
+    scribe.read(**IDLE)
+    order = scribe.order(r"nc -loot\\\\formation line")
+    scribe.read(**IDLE | {"strategy": "Strategies: nc"})
+    assert order.fate == "unconfirmable"
+
+
+@pytest.mark.parametrize(
+    ("kind", "query", "sound", "troubled"),
+    [
+        ("low health", "hp", "30%", "29%"),
+        ("gear", "stats", "0|1/16 bags|16% dur (1s)", "0|1/16 bags|15% dur (1s)"),
+        ("failing", "action", FAILED * 2, FAILED * 3),
+    ],
+)
+def test_each_problem_begins_at_the_manuals_figure(kind, query, sound, troubled):
+    for reply, expected in ((sound, []), (troubled, [kind])):
+        scribe = Scribe("Xiara")
+        scribe.read(state="non-combat", **{query: reply})
+        assert list(scribe.problems()) == expected
+
+
+@pytest.mark.parametrize(
+    ("seconds", "yards", "strategy", "stuck"),
+    [(4, 9, DEFAULTS, True), (3, 9, DEFAULTS, False), (4, 7, DEFAULTS, False),
+     (4, 9, "Strategies: stay", False)],
+)  # fmt: skip
+def test_stuck_takes_four_seconds_eight_yards_and_no_order_to_stay(seconds, yards, strategy, stuck):
+    scribe = Scribe("Xiara")
+    scribe.read(**IDLE | {"strategy": strategy}, position=HERE)
+    scribe.read(after=seconds, position=HERE, movement=f"{100 + yards} 100 0 530 0")
+    assert ("stuck" in scribe.problems()) == stuck

@@ -25,15 +25,16 @@ TYPED = [
 ]
 
 
-def click(rng, rows):
-    place = b"%d;%d" % (rng.randint(1, SIZE[0]), rng.randint(*rows))
+def click(rng, margin):
+    place = b"%d;%d" % tuple(rng.randint(1 + margin, side - margin) for side in SIZE)
     button = rng.choice((0, 0, 0, 64, 65))
     return b"\x1b[<%d;%sM\x1b[<%d;%sm" % (button, place, button, place)
 
 
-def burst(rng, rows):
-    pieces = (click(rng, rows) if rng.random() < 0.4 else rng.choice(TYPED) for _ in range(6))
-    return b"".join(pieces)
+def burst(rng, in_palette):
+    if in_palette:
+        return b"".join(rng.choices(TYPED[:26], k=rng.randint(1, 30))) + click(rng, 8)
+    return b"".join(click(rng, 0) if rng.random() < 0.4 else rng.choice(TYPED) for _ in range(6))
 
 
 def test_bursts_of_keys_and_clicks(tmp_path):
@@ -41,12 +42,12 @@ def test_bursts_of_keys_and_clicks(tmp_path):
     with Terminal([sys.executable, "-c", PROGRAM, str(tmp_path)], SIZE) as terminal:
         terminal.wait("Level 1")
         for number in range(BURSTS):
-            if number % 4 == 0:
+            if in_palette := number % 3 == 0:
                 os.write(terminal.fd, b"\x1b[27u" * 2)
                 terminal.send("ctrl+p")
                 wait_until(terminal, lambda: "─ Commands" in terminal.text() or reopen(terminal))
-            os.write(terminal.fd, burst(rng, (6, 24) if number % 4 == 0 else (1, SIZE[1])))
-            terminal.idle(0.02)
+            os.write(terminal.fd, burst(rng, in_palette))
+            terminal.idle(0.05)
             assert terminal.process.poll() is None, terminal.text()
         assert [log.read_text() for log in terminal.home.rglob("faults.log")] == []
 

@@ -104,7 +104,7 @@ def test_what_does_end_it_is_logged_and_is_a_failure():
     with Terminal([sys.executable, "-c", program]) as terminal:
         terminal.wait("Internal error: ZeroDivisionError")
         wait_until(terminal, lambda: terminal.process.poll() is not None)
-        assert terminal.process.returncode == 1
+        assert terminal.process.returncode == 70
         assert b"hunter2" not in terminal.raw
         assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
         (log,) = terminal.home.rglob("faults.log")

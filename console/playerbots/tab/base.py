@@ -17,6 +17,8 @@ class NotSaved(UsageError):
 
 
 class FleetState:
+    """The fleet, its connection and its saved files."""
+
     def __init__(self, host: SystemHost[Model]) -> None:
         self._host = host
         notes = Link(host.journal, "playerbots", "roster")

@@ -25,6 +25,8 @@ VIEW_KEYS = {
 
 
 class ViewState:
+    """The view that is shown, and the bots that a command would act on."""
+
     def __init__(self, host: SystemHost[Model]) -> None:
         self._host = host
         self.showing: View = "bots"
