@@ -11,7 +11,7 @@ from console.history.source import Source, in_slices
 STALE_ROWS = 4096
 
 
-class Listing:
+class FilteredRows:
     def __init__(self, source: Source, rule: Filter) -> None:
         self.source = source
         self.rule = rule

@@ -54,10 +54,7 @@ class Layout:
         columns = Columns(FRAME_COLUMNS, surface.width - 2)
         columns.draw_header(surface)
         if (seq := self._state.selected) is None:
-            nothing = (
-                "No frame matches; escape clears the filter." if self._state.typed_filter else ""
-            )
-            surface.view(0, 1).message("Searching…" if rows.behind else nothing or "No frames yet.")
+            surface.view(0, 1).message(self._why_empty())
             return
         cursor = rows.index_of(seq)
         if seq == self._state.paused_on == self._state.drawn_on:
@@ -70,6 +67,16 @@ class Layout:
             lambda row, index: columns.draw(row, self._cells.cells(rows[index])),
             self._state.select_row,
         )
+
+    def _why_empty(self) -> str:
+        rows = self._state.rows
+        if rows.problem:
+            return str(rows.problem)
+        if rows.behind:
+            return "The search was stopped." if rows.halted else "Searching…"
+        if self._state.typed_filter:
+            return "No frame matches; escape clears the filter."
+        return "No frames yet."
 
     def _draw_summary(self, surface: Surface) -> None:
         rows, source = self._state.rows, self._host.shared.source

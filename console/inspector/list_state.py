@@ -5,7 +5,7 @@ from typing import Literal
 
 from console.errors import UsageError
 from console.history.filter import Filter
-from console.inspector.filtered_rows import Listing
+from console.inspector.filtered_rows import FilteredRows
 from console.pane import Host
 from console.wire.frame import Frame
 from widgets.rows import RowList
@@ -31,11 +31,11 @@ class ListState:
         self.drawn_on: int | None = None
         self.frame_list, self.link_list = RowList(), RowList()
         self.detail_top = 0
-        self._rows = Listing(self._shared.source, Filter())
+        self._rows = FilteredRows(self._shared.source, Filter())
         self._search: asyncio.Task[None] | None = None
 
     @property
-    def rows(self) -> Listing:
+    def rows(self) -> FilteredRows:
         if self._rows.source is not self._shared.source:
             self.refilter()
         return self._rows
@@ -77,7 +77,9 @@ class ListState:
         terms = [f"system:{self.system}"] if self.system else []
         if self.hide_routine:
             terms.append("!routine")
-        self._rows = Listing(self._shared.source, Filter(" ".join([*terms, self.typed_filter])))
+        self._rows = FilteredRows(
+            self._shared.source, Filter(" ".join([*terms, self.typed_filter]))
+        )
 
     def select_row(self, index: int) -> None:
         rows = self.rows

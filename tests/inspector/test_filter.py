@@ -8,7 +8,7 @@ import pytest
 from console.errors import UsageError
 from console.history.filter import SlowPattern, typed_filter
 from console.history.source import LiveSource
-from console.inspector.filtered_rows import Listing
+from console.inspector.filtered_rows import FilteredRows
 from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
 from console.wire.supervisor import own_command
@@ -98,7 +98,7 @@ async def test_a_slow_pattern_halts_the_list_and_is_never_a_miss(text):
     journal = Journal()
     source = LiveSource(journal)
     journal.add("other", "other-1", "rx", b"a" * 80 + b"b")
-    rows = Listing(source, typed_filter(text))
+    rows = FilteredRows(source, typed_filter(text))
     for _ in range(2):
         with pytest.raises(SlowPattern, match=r"took over 0\.1 s on a frame of other-1"):
             await rows.catch_up()
