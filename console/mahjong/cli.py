@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from console import cli_flags
-from console.mahjong.options import PLAYER_HELP
+from console.mahjong.options import NAMES_HELP, PLAYER_HELP
 
 
 def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
@@ -26,6 +26,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         help="4 is East only (default: %(default)s, a hanchan)",
     )
     auto.add_argument("--player", action="append", default=[], metavar="SEAT=WHO", help=PLAYER_HELP)
+    auto.add_argument("--names", default="", metavar="NAMES", help=NAMES_HELP)
     auto.add_argument(
         "--save", type=Path, metavar="FILE", help="write an MJAI log, or Tenhou's JSON to a .json"
     )
@@ -33,12 +34,75 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         commands,
         "review",
         "console.mahjong.logs.review:run",
-        "compare each discard in an MJAI log with the advice",
+        "compare each discard, riichi and call in a log with the advice",
         "quarterdeck mahjong review game.mjai.jsonl --seat 0",
     )
-    review.add_argument("log", type=Path, metavar="LOG", help="an MJAI log")
     review.add_argument(
-        "--seat", type=cli_flags.number(int, 0, 3), metavar="N", help="only this seat's discards"
+        "log", type=Path, metavar="LOG", help="MJAI, mjlog XML or Tenhou's JSON, plain or gzipped"
+    )
+    review.add_argument(
+        "--seat", type=cli_flags.number(int, 0, 3), metavar="N", help="only this seat's choices"
+    )
+    review.add_argument(
+        "--reviewer",
+        default="ai",
+        metavar="WHO",
+        help="ai (the default), mjai:COMMAND or mortal:COMMAND",
+    )
+    _add_advise(commands)
+    _add_arena(commands)
+
+
+def _add_advise(commands: cli_flags.Subcommands) -> None:
+    advise = cli_flags.add_command(
+        commands,
+        "advise",
+        "console.mahjong.advice.headless:run",
+        "say what to discard from a typed hand",
+        "quarterdeck mahjong advise '23478m 23499p 2345s' --dora 9p --seen '66m 9m'",
+    )
+    advise.add_argument("hand", nargs="+", metavar="HAND", help="14 tiles, or 13 before the draw")
+    for flag, about in (
+        ("--dora", "the dora, not their indicators"),
+        ("--seen", "others in sight"),
+    ):
+        advise.add_argument(flag, action="append", default=[], metavar="TILES", help=about)
+
+
+def _add_arena(commands: cli_flags.Subcommands) -> None:
+    arena = cli_flags.add_command(
+        commands,
+        "arena",
+        "console.mahjong.arena.headless:run",
+        "play a series between AIs and bots, with no server",
+        "quarterdeck mahjong arena --player 0=simple --games 40 --seed 1\n"
+        "quarterdeck mahjong arena --player '0=mjai:python my_bot.py' --games 300 --save logs",
+    )
+    arena.add_argument(
+        "--player",
+        action="append",
+        default=[],
+        metavar="SEAT=WHO",
+        help="ai (the default), simple, mjai:COMMAND or mortal:COMMAND; may be repeated",
+    )
+    arena.add_argument(
+        "--games",
+        type=cli_flags.number(int, 1),
+        required=True,
+        metavar="N",
+        help="how many hanchan; each four have the same walls, with the seats rotated",
+    )
+    arena.add_argument(
+        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="choose the walls"
+    )
+    arena.add_argument(
+        "--save", type=Path, metavar="FOLDER", help="write each game's MJAI log here"
+    )
+    arena.add_argument(
+        "--jobs",
+        type=cli_flags.number(int, 1, 256),
+        metavar="N",
+        help="games at once (default: one a core)",
     )
 
 

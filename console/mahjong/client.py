@@ -9,7 +9,7 @@ import msgspec
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mahjong import protocol
 from console.mahjong.model import HTTP_LINK, SOCKET_LINK, Model
-from console.mahjong.protocol import ActionRequest, Event, Move, State, WireTile
+from console.mahjong.protocol import NAMES, ActionRequest, Event, Move, State, WireTile
 from console.mahjong.tiles import Tile
 from console.wire.address import parse_url
 from console.wire.callbacks import Callbacks
@@ -21,10 +21,11 @@ from console.wire.web import HttpLink, WebSocketLink, explain_status
 __all__ = ["Event", "MahjongClient", "Move", "Refusal", "State"]
 
 SYSTEM = "mahjong"
-NAMES = ("Haru", "Natsu", "Aki", "Fuyu")
 CONFLICT = 409
 NOT_FOUND = 404
 UNAUTHORIZED = 401
+UNAVAILABLE = (429, 502, 503, 504)
+"""What a proxy says while it cannot pass requests on, which is likely to pass."""
 
 
 class Refusal(QuarterdeckError):
@@ -61,7 +62,7 @@ class MahjongClient:
         self.callbacks = Callbacks()
         self.model = Model()
         self._url = parse_url(url, protocol.DEFAULT_PORT)
-        self._timeout = timeout
+        self.timeout = timeout
         self.link = HttpLink(journal or Journal(2**16), SYSTEM, HTTP_LINK, self.model.apply)
         self.socket: WebSocketLink | None = None
 
@@ -78,11 +79,11 @@ class MahjongClient:
 
     async def connect(self) -> None:
         """Reach the server, and learn its `features`. Raises `LinkError` if that fails."""
-        await self.link.open(self._url, self._timeout)
+        await self.link.open(self._url, self.timeout)
         reply = await self.link.request("GET", "/health")
         if reply.meta["status"] == 200:
             self.features = self.link.json(reply, protocol.Health).features
-        elif reply.meta["status"] == UNAUTHORIZED or "location" in reply.meta:
+        elif reply.meta["status"] in (UNAUTHORIZED, *UNAVAILABLE) or "location" in reply.meta:
             raise LinkError(f"{self.link.target}: {_refusal(reply)}")
 
     async def close(self) -> None:
@@ -90,7 +91,7 @@ class MahjongClient:
         if self.socket:
             await self.socket.close()
         await self.link.close()
-        await self.callbacks.finish(self._timeout)
+        await self.callbacks.finish(self.timeout)
 
     async def start_game(self, names: Sequence[str] = NAMES, max_rounds: int = 8) -> State:
         """Start a game for four `names`, and return its state. A refusal is a `LinkError`."""
@@ -120,7 +121,7 @@ class MahjongClient:
         )
         tail = f"?{urlencode(query)}" if query else ""
         try:
-            await self.socket.connect(f"{self._url}/ws/{self.game_id}{tail}", self._timeout)
+            await self.socket.connect(f"{self._url}/ws/{self.game_id}{tail}", self.timeout)
         finally:
             if earlier:
                 await earlier.close()

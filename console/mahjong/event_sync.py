@@ -4,15 +4,16 @@ import asyncio
 import math
 import secrets
 import time
-from collections import deque
-from collections.abc import Callable
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from console.errors import LinkError
-from console.mahjong.client import NOT_FOUND, MahjongClient, Refusal
+from console.mahjong.client import NOT_FOUND, UNAVAILABLE, MahjongClient, Refusal
 from console.mahjong.protocol import UNLISTED_EVENTS, Event, State
 from console.mahjong.table import SEATS
+from console.mahjong.tiles import label, plain
 
 READ_TRIES = 3
 LAG_SECONDS = 0.4
@@ -22,7 +23,9 @@ RESYNC_SECONDS = 5.0
 REOPEN_SECONDS = 1.0
 REST_SECONDS = 0.005
 MAX_LATE = 256
+OUTAGE_STEP_SECONDS = 0.25
 
+T = TypeVar("T")
 Allowed = tuple[tuple[str, ...], ...]
 
 
@@ -45,6 +48,9 @@ class EventSync:
         self._allowed: Allowed = ()
         self._claim: dict[str, object] | None = None
         self._has_history = True
+        self._reopen_after = REOPEN_SECONDS
+        self.polling = False
+        """The socket would not open, so the state is asked for in its place."""
         self._events_heard = 0
         self._fetched: deque[Event] = deque(maxlen=MAX_LATE)
         """Taken from the history before the socket brought them, which it still may."""
@@ -57,7 +63,7 @@ class EventSync:
         """Wait until something may have changed."""
         socket = self._client.socket
         waits: list[asyncio.Task[object]] = [asyncio.create_task(self._woken.wait())]
-        if socket and not socket.closed:
+        if socket and not socket.closed and not self.polling:
             waits.append(asyncio.create_task(socket.wait_closed()))
         else:
             seconds = min(seconds, REOPEN_SECONDS)
@@ -73,20 +79,59 @@ class EventSync:
         client, claim = self._client, dict[str, object]()
         if "seats" in client.features:
             claim = {"client": self.name, "seats": "".join(map(str, seats)), "drive": int(drive)}
-        dropped = client.socket and client.socket.closed
-        if claim == self._claim and not (dropped and _since(self._opened_at) > REOPEN_SECONDS):
+        dropped = self.polling or (client.socket and client.socket.closed)
+        due = dropped and _since(self._opened_at) > self._reopen_after
+        if not due and (claim == self._claim or self.polling):
             return
         self._claim, self._opened_at = claim, time.monotonic()
         if "numbered_events" in client.features:
             claim = claim | {"since": self._model.record.next_seq or 0}
-        await client.listen(**claim)
+        try:
+            await client.listen(**claim)
+        except LinkError as error:
+            # A proxy may block sockets. If the server itself is gone, the next reading says so.
+            if not self.polling:
+                client.link.note("polling", f"playing by polling: {error}")
+            self.polling, self._opened_at = True, time.monotonic()
+            self._reopen_after *= 4
+        else:
+            self.polling, self._reopen_after = False, REOPEN_SECONDS
+
+    async def wait_out(self, refusal: Refusal, waited: float) -> float:
+        """Pause during an outage, and return the time paused so far. Raises `LinkError` at last."""
+        if waited >= self._client.timeout:
+            raise LinkError(f"{self._client.link.target} is unavailable: {refusal}")
+        await asyncio.sleep(OUTAGE_STEP_SECONDS)
+        return waited + OUTAGE_STEP_SECONDS
+
+    async def patiently(self, ask: Callable[[], Awaitable[T]]) -> T:
+        """Ask something that changes nothing, again and again while the server is unavailable."""
+        waited = 0.0
+        while True:
+            try:
+                return await ask()
+            except Refusal as refusal:
+                if refusal.status not in UNAVAILABLE:
+                    raise
+                waited = await self.wait_out(refusal, waited)
 
     async def read(self) -> Reading:
+        """The present reading. Raises `LinkError` if the game cannot be read, or cannot be so."""
+        for _ in range(READ_TRIES):
+            reading = await self._read()
+            # The state and the actions are two replies, and another client may move between them.
+            if not (fault := _impossible_hand(reading)):
+                return reading
+        raise LinkError(f"the server is at fault in game {self._client.game_id}: {fault}")
+
+    async def _read(self) -> Reading:
         self._woken.clear()
         for tries_left in reversed(range(READ_TRIES)):
             try:
-                state = await self._client.get_state()
-                allowed = state.allowed_actions or await self._client.all_allowed_actions()
+                state = await self.patiently(self._client.get_state)
+                allowed = state.allowed_actions or await self.patiently(
+                    self._client.all_allowed_actions
+                )
                 break
             except Refusal as refusal:
                 if not tries_left:
@@ -120,7 +165,7 @@ class EventSync:
             return bool(model.record.final) or (not ended and model.sync in ("agreed", "ahead"))
 
         with suppress(TimeoutError):
-            async with asyncio.timeout(LAG_SECONDS):
+            async with asyncio.timeout(0 if self.polling else LAG_SECONDS):
                 while not caught_up():
                     self._told.clear()
                     await self._told.wait()
@@ -139,7 +184,7 @@ class EventSync:
         if not self._has_history:
             return
         try:
-            events = await self._client.history()
+            events = await self.patiently(self._client.history)
         except Refusal as refusal:
             self._has_history = refusal.status >= 500
             return
@@ -172,6 +217,21 @@ class EventSync:
             self.wake()
         if self._on_event:
             self._on_event(event)
+
+
+def _impossible_hand(reading: Reading) -> str:
+    """What is wrong with a hand that cannot be played; "" if all can."""
+    if reading.state.blank or reading.state.game_over:
+        return ""
+    for seat, player in enumerate(reading.state.players):
+        size, due = len(player.hand.tiles), 13 - 3 * len(player.hand.melds)
+        due += "discard" in reading.allowed[seat]
+        if size < due:
+            return f"seat {seat} holds {size} tiles, and should hold {due}"
+        kind, copies = Counter(plain(tile.name) for tile in player.hand.tiles).most_common(1)[0]
+        if copies > 4:
+            return f"seat {seat} holds {copies} of {label(kind)}"
+    return ""
 
 
 def _since(moment: float) -> float:

@@ -15,7 +15,7 @@ from console.mahjong import mjai
 from console.mahjong.engine.efficiency import waits
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.hand_analysis import ranked_discards
-from console.mahjong.moves import legal_moves
+from console.mahjong.moves import open_moves
 from console.mahjong.table import STICK, Table, advance, deal
 
 PASS = {"type": "none"}
@@ -37,9 +37,7 @@ def on_offer(table: Table, seat: int) -> dict[str, Any] | None:
     own = table.seats[seat]
     if own.cannot_ron.isdisjoint(waits(own.hand)) and win_value(table, seat):
         return {"type": "hora", "actor": seat, "target": table.turn, "pai": table.offer}
-    calls = {"skip", "pon", "kan"} | ({"chi"} if seat == (table.turn + 1) % 4 else set())
-    can_call = table.left and not table.after_kan and legal_moves(table, seat, calls, True)[:-1]
-    return PASS if can_call else None
+    return PASS if open_moves(table, seat)[:-1] else None
 
 
 def react(table: Table, seat: int, step: mjai.Step) -> dict[str, Any] | None:

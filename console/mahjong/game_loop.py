@@ -1,24 +1,28 @@
 """Plays a game: prompts the people, asks the bots and the AI, and sends what they choose."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import pkgutil
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import msgspec
 
-from console.errors import QuarterdeckError, UsageError
-from console.mahjong import ai
-from console.mahjong.client import CONFLICT, NOT_FOUND, MahjongClient, Refusal
+from console.errors import LinkError, QuarterdeckError, UsageError
+from console.mahjong import mjai, simple_ai
+from console.mahjong.advice.values import Question
+from console.mahjong.client import CONFLICT, NOT_FOUND, UNAVAILABLE, MahjongClient, Refusal
 from console.mahjong.event_sync import EventSync, Reading
 from console.mahjong.mjai_bot import MOVE_SECONDS, MjaiBot
 from console.mahjong.model import Prompt
 from console.mahjong.moves import CALLS, SKIP, WINS, legal_moves
-from console.mahjong.players import AI, PERSON, REMOTE, Player
-from console.mahjong.protocol import Event, Move, State
+from console.mahjong.players import AI, PERSON, REMOTE, SIMPLE, Player
+from console.mahjong.protocol import NAMES, Event, Move, State
 from console.mahjong.table import SEATS, Table
 from console.mahjong.tiles import plain
 
+CHOOSE = "console.mahjong.learned.player:choose"
 RETRIES = 3
 QUIET_POLL_SECONDS = 5.0
 POLL_SECONDS = 1.0
@@ -39,6 +43,10 @@ class Preferences:
     """Seconds that a result stays when no person is there to dismiss it."""
 
 
+async def _in_thread(function: str, *arguments: object) -> Any:
+    return await asyncio.to_thread(lambda: pkgutil.resolve_name(function)(*arguments))
+
+
 class GameLoop:
     """The loop that plays one game: `sit`, then `play`, which returns when the game is over."""
 
@@ -51,7 +59,10 @@ class GameLoop:
         bot_seconds: float = MOVE_SECONDS,
         on_event: Callable[[Event], object] | None = None,
         on_trouble: Callable[[str], object] | None = None,
+        run: Callable[..., Awaitable[Any]] = _in_thread,
     ) -> None:
+        """`run` calls a function by name, as `Worker.call` does: the learnt player's."""
+        self._run = run
         self.client, self.model = client, client.model
         self.players, self.preferences = list(players), preferences or Preferences()
         self._sync = EventSync(client, on_event)
@@ -61,15 +72,18 @@ class GameLoop:
         self._answers: dict[int, Move] = {}
         self._refusals: list[tuple[int, Move, Refusal]] = []
         self._ron_fails = False
+        self._outage = 0.0
 
-    async def sit(self, game: int | None, rounds: int) -> None:
+    async def sit(self, game: int | None, rounds: int, names: Sequence[str] = NAMES) -> None:
         """Start a game, or join the one with that id."""
         if game is None:
-            await self.client.start_game(max_rounds=rounds)
+            await self.client.start_game(names, rounds)
         else:
             try:
                 state = await self.client.join(game)
             except Refusal as refusal:
+                if refusal.status >= 500 or refusal.status in UNAVAILABLE:
+                    raise LinkError(f"cannot join game {game}: {refusal}") from None
                 why = "there is no such game" if refusal.status == NOT_FOUND else refusal
                 raise UsageError(f"cannot join game {game}: {why}") from None
             for seat in self._held() if state.seating else ():
@@ -111,17 +125,21 @@ class GameLoop:
         self.wake()
 
     async def seat(self, seat: int, player: Player) -> None:
-        if player not in (AI, REMOTE):
-            self._check_free(await self.client.get_state(), seat)
+        if player.holds_seat and not self.players[seat].holds_seat:
+            self._check_free(await self._sync.patiently(self.client.get_state), seat)
         self.players[seat] = player
         self._answers.pop(seat, None)
         self.wake()
+
+    @property
+    def polling(self) -> bool:
+        return self._sync.polling
 
     def wake(self) -> None:
         self._sync.wake()
 
     def _held(self) -> list[int]:
-        return [seat for seat in SEATS if self.players[seat] not in (AI, REMOTE)]
+        return [seat for seat in SEATS if self.players[seat].holds_seat]
 
     def _check_free(self, state: State, seat: int) -> None:
         holders = state.seating.holders if state.seating else (None,) * 4
@@ -130,7 +148,7 @@ class GameLoop:
             raise UsageError(f"another console holds seat {seat} (free: {free})")
 
     async def _listen(self) -> None:
-        await self._sync.listen(self._held(), drive=AI in self.players)
+        await self._sync.listen(self._held(), drive=_drives(self.players))
 
     def _seated(self, state: State) -> list[Player]:
         """The players, with `REMOTE` wherever the server has given the seat to another client."""
@@ -138,7 +156,7 @@ class GameLoop:
         if seating := state.seating:
             for seat, player in enumerate(players):
                 if seating.holders[seat] not in ours or (
-                    player == AI and seating.driver not in ours
+                    _drives([player]) and seating.driver not in ours
                 ):
                     players[seat] = REMOTE
         roles = tuple(player.role for player in players)
@@ -149,7 +167,7 @@ class GameLoop:
                 lasting=True,
                 roles=list(roles),
                 people=[seat for seat in SEATS if players[seat] == PERSON],
-                driving=AI in players,
+                driving=_drives(players),
             )
         return players
 
@@ -228,6 +246,8 @@ class GameLoop:
         ] or moves
         if len(moves) == 1:
             return moves[0]
+        if self._answers.get(seat) in moves:
+            return self._answers[seat]
         if (bot := self._bots.get(seat)) and not refused:
             try:
                 if move := await bot.choose(self.model.record, moves):
@@ -236,7 +256,15 @@ class GameLoop:
                 await self._replace_bot(seat, fault)
         if not self.model.strict:
             moves = [move for move in moves if self._can_score(table, seat, move)]
-        return await asyncio.to_thread(ai.choose, table, seat, moves) if moves[1:] else moves[0]
+        question = Question(table, seat, tuple(moves), self.model.strict, self.model.rounds)
+        if len(moves) == 1 or moves[0].action in WINS:
+            return moves[0]
+        if self.players[seat].ai_type:
+            return Move("auto")
+        if self.players[seat] == SIMPLE and question.answerable:
+            return await asyncio.to_thread(simple_ai.choose, table, seat, moves)
+        chosen: Move = await self._run(CHOOSE, question)
+        return chosen
 
     def _can_score(self, table: Table, seat: int, move: Move) -> bool:
         """MyMahjong scores no open hand. Its ron fails harmlessly only if the kind is not held."""
@@ -263,8 +291,16 @@ class GameLoop:
             sent = Move("auto")
         self._answers.pop(seat, None)
         try:
-            await self.client.act(seat, sent)
+            if sent.action == "auto" and (ai_type := self.players[seat].ai_type):
+                await self.client.auto_play_turn(seat, ai_type)
+            else:
+                await self.client.act(seat, sent)
         except Refusal as refusal:
+            if refusal.status in UNAVAILABLE:
+                # The choice stands, and is sent again if the next reading shows it was not made.
+                self._answers[seat] = move
+                self._outage = await self._sync.wait_out(refusal, self._outage)
+                return False
             # Even a refused action may have been applied: the next reading tells.
             self._refusals.append((seat, move, refusal))
             self._ron_fails |= move.action == "ron" and refusal.status != CONFLICT
@@ -272,6 +308,7 @@ class GameLoop:
                 with suppress(Refusal):
                     await self.client.next_actions()
             return False
+        self._outage = 0
         return True
 
     def _report_refusal(self, players: list[Player]) -> None:
@@ -287,6 +324,7 @@ class GameLoop:
             raise Refusal(refusal.status, detail)
 
     async def _start_bots(self, players: list[Player]) -> None:
+        model = self.model
         for seat, player in enumerate(players):
             if seat in self._bots and self._bots[seat].player != player:
                 await self._bots.pop(seat).stop()
@@ -295,16 +333,23 @@ class GameLoop:
                     self.client.link.journal, seat, player, self._bot_seconds
                 )
                 try:
-                    await self._bots[seat].start(self.model.names)
+                    await self._bots[seat].start(
+                        mjai.StartGame.of(model.names, model.rounds, seat, reds=model.strict)
+                    )
                 except QuarterdeckError as fault:
                     await self._replace_bot(seat, fault)
 
     async def _replace_bot(self, seat: int, fault: QuarterdeckError) -> None:
         self.players[seat] = AI
-        self._trouble(f"The built-in AI takes seat {seat} from its bot: {fault}")
+        self._trouble(f"The built-in AI takes seat {seat} from its bot: {fault}", fault=True)
         await self._bots.pop(seat).stop()
 
-    def _trouble(self, text: str) -> None:
-        self.client.link.note("trouble", text)
+    def _trouble(self, text: str, **facts: Any) -> None:
+        self.client.link.note("trouble", text, **facts)
         if self._on_trouble:
             self._on_trouble(text)
+
+
+def _drives(players: Sequence[Player]) -> bool:
+    """Whether any is an AI, which on a server with seats only one client may move for."""
+    return any(not player.holds_seat and player != REMOTE for player in players)

@@ -65,10 +65,10 @@ class GameRecord:
                 self.table.with_scores(state.scores), left=state.left, sticks=state.sticks
             )
 
-    def log(self, names: tuple[str, ...]) -> list[mjai.Step]:
+    def log(self, start: mjai.StartGame, faults: tuple[str, ...] = ()) -> list[mjai.Step]:
         """Every hand that was heard whole, and the one in play."""
-        steps = [mjai.StartGame(names), *mjai.from_lines(b"".join(self.earlier))]
-        return [*steps, *self._closed_steps(), *([mjai.EndGame()] if self.final else [])]
+        steps = [start, *mjai.from_lines(b"".join(self.earlier)), *self._closed_steps()]
+        return [*steps, mjai.EndGame(faults)] if self.final or faults else steps
 
     def _closed_steps(self) -> list[mjai.Step]:
         return [*self.steps, mjai.EndKyoku()] if self.steps and self.hand_over else self.steps

@@ -12,7 +12,7 @@ from console.mahjong.describe import event_summary
 from console.mahjong.game_loop import GameLoop
 from console.mahjong.logs import export
 from console.mahjong.model import Model
-from console.mahjong.players import PERSON, seat_players
+from console.mahjong.players import PERSON, parse_names, seat_players
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings
 from console.storage import check_writable
@@ -42,12 +42,18 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
                 {"event": event.name, **(event.payload or {})} | {"event": event.name}, text
             )
 
+    def print_fault(text: str) -> None:
+        session.warn(text)
+        session.emit({"event": "fault", "message": text}, None)
+
     async with MahjongClient(args.url, timeout=args.timeout, journal=session.journal) as client:
         loop = GameLoop(
-            client, players, bot_seconds=args.timeout, on_event=print_event, on_trouble=session.warn
+            client, players, bot_seconds=args.timeout, on_event=print_event, on_trouble=print_fault
         )
-        await loop.sit(None, args.rounds)
+        await loop.sit(None, args.rounds, parse_names(args.names))
         session.emit(None, f"game {client.game_id} on {client.link.target}")
+        if loop.polling:
+            session.warn("the event socket did not open, so this game is played by polling")
         try:
             await loop.play()
         except BaseException:
@@ -57,21 +63,26 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     record, names = client.model.record, client.model.names
     scores = record.final or ()
     if args.save:
-        export.save(record.log(names), args.save)
+        export.save(client.model.log(), args.save)
     reason = {"reason": record.end_reason} if record.end_reason else {}
+    faults = client.model.faults
     places = ", ".join(f"{names[seat]} {scores[seat]}" for seat in standings(scores))
-    session.emit({"event": "end_game", "scores": scores, **reason}, f"end_game: {places}")
-    return 0
+    session.emit(
+        {"event": "end_game", "scores": scores, "faults": faults, **reason}, f"end_game: {places}"
+    )
+    return 1 if faults else 0
 
 
 def _save_finished_hands(model: Model, path: Path, session: Session) -> None:
     """Keep what was played of a game that is cut short, and leave its own error to be told."""
-    steps = model.record.log(model.names)
+    steps = model.log()
     ends = [index for index, step in enumerate(steps) if isinstance(step, mjai.EndKyoku)]
     try:
         if not ends:
             raise UsageError(f"no hand was finished, so {path} is not written")
-        export.save(steps[: ends[-1] + 1], path)
+        export.save(
+            [*steps[: ends[-1] + 1], *([mjai.EndGame(model.faults)] if model.faults else [])], path
+        )
         session.warn(f"the game was cut short; {path} holds {counted(len(ends), 'finished hand')}")
     except UsageError as error:
         session.warn(str(error))

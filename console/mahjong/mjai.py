@@ -1,6 +1,7 @@
 """MJAI's events. Logs and bots speak them, and the table is folded from them."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 import msgspec
 from msgspec import Meta
@@ -26,6 +27,16 @@ class _Step(msgspec.Struct, frozen=True, tag_field="type", omit_defaults=True):
 class StartGame(_Step, frozen=True, tag="start_game"):
     names: tuple[str, ...] = ()
     id: SeatNumber | None = None
+    kyoku_first: int | None = None
+    """4 for an East-only game, and 0 for a hanchan."""
+    aka_flag: bool | None = None
+    """Whether there are red fives."""
+
+    @classmethod
+    def of(
+        cls, names: Iterable[str], rounds: int, seat: int | None = None, *, reds: bool = True
+    ) -> Self:
+        return cls(tuple(names), seat, 4 if rounds <= 4 else 0, reds)
 
 
 class StartKyoku(_Step, frozen=True, tag="start_kyoku"):
@@ -107,7 +118,8 @@ class EndKyoku(_Step, frozen=True, tag="end_kyoku"):
 
 
 class EndGame(_Step, frozen=True, tag="end_game"):
-    pass
+    faults: tuple[str, ...] = ()
+    """Ours: what went wrong with a bot, after which the built-in AI played its seat."""
 
 
 Step = (

@@ -1,10 +1,13 @@
 """An external MJAI bot in one seat, as a child process.
 
 With the `mjai` framing (mjai.app) a line is an array of events, and each line gets one reply.
-With `mortal` a line is one event, and the bot replies only when it can act.
+With `mortal` a line is one event, and the bot replies only when it can act. akochan speaks
+that too, but answers every offer unless `can_act` is false, and with an array that holds the
+discard after its riichi or call as well.
 """
 
 import asyncio
+from collections import deque
 from collections.abc import Sequence
 
 import msgspec
@@ -27,6 +30,8 @@ START_FACTOR = 6
 """The first reply may take this many times as long, since a bot may have a model to load."""
 MAX_REPLY = 2**16
 MAX_UNASKED = 256
+LAST_LINES, LAST_CHARACTERS = 12, 400
+_NOT_REVIEWED = ("hora", "ryukyoku", "ankan", "kakan")
 _CLAIM_TYPES = ("none", "chi", "pon", "daiminkan")
 
 
@@ -50,12 +55,17 @@ class MjaiBot:
         self._replies: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._hand, self._told = 0, 0
         self._in_hand = self._said_reach = False
-        self._unanswered_turns = 0
+        self._last: Reply | None = None
+        self._planned: Reply | None = None
+        """The second part of its last reply."""
+        self._plans_ahead = False
+        """It replies with arrays, and so never to its own riichi or call."""
+        self._unanswered_turns: deque[mjai.Step] = deque()
         """Its own turns that a Mortal bot has been told of and has not answered."""
 
-    async def start(self, names: tuple[str, ...]) -> None:
+    async def start(self, game: mjai.StartGame) -> None:
         await self._link.start([*self.player.command, str(self.seat)], max_line=MAX_REPLY)
-        await self._notify([mjai.StartGame(names, self.seat)])
+        await self._notify([game])
 
     async def stop(self) -> None:
         await self._link.stop()
@@ -63,8 +73,13 @@ class MjaiBot:
     async def finish(self, record: GameRecord) -> None:
         await self._notify([*self._unsent_steps(record, ended=True), mjai.EndGame()])
 
-    async def choose(self, record: GameRecord, moves: Sequence[Move]) -> Move | None:
-        """None if it cannot be told this hand, or was asked already. Raises `QuarterdeckError`."""
+    async def choose(
+        self, record: GameRecord, moves: Sequence[Move], played: Move | None = None
+    ) -> Move | None:
+        """Its move; None if it cannot be asked this one. Raises `QuarterdeckError`.
+
+        In a review, `played` is what will follow whatever it says.
+        """
         news = self._unsent_steps(record)
         if not news or not record.steps:
             await self._notify(news)
@@ -76,10 +91,17 @@ class MjaiBot:
         split = ends[-1] + 1 if ends else 0
         await self._notify(news[:split])
         reply = await self._ask(news[split:], record.table if SKIP in moves else None)
-        action = "discard"
-        if reply.type == "reach" and any(move.action == "riichi" for move in moves):
-            action, self._said_reach = "riichi", True
-            reply = await self._ask([mjai.Reach(self.seat)])
+        action, riichi = "discard", [move for move in moves if move.action == "riichi"]
+        if reply and reply.type == "reach" and riichi:
+            if played and played.action != "riichi" and not self._planned:
+                # Asking for its tile would leave it in a riichi that never was.
+                return next((move for move in riichi if move.tile == played.tile), riichi[0])
+            action, reply = "riichi", self._planned
+            if not reply:
+                self._said_reach = True
+                reply = await self._ask([mjai.Reach(self.seat)])
+        if not reply or (played and reply.type in _NOT_REVIEWED):
+            return None
         if reply.actor in (None, self.seat):
             for move in moves:
                 if _means(reply, move, action):
@@ -103,13 +125,22 @@ class MjaiBot:
         self._said_reach = False
         return [*news, mjai.EndKyoku()] if ended and self._in_hand else news
 
-    def _send(self, steps: list[mjai.Step]) -> None:
+    def _send(self, steps: list[mjai.Step], *, asking: bool = False) -> None:
         seen = [mjai.masked(step, self.seat) for step in steps]
         if self.player.role == "mjai":
             self._link.send(msgspec.json.encode(seen))
-        else:
-            self._unanswered_turns += sum(_starts_turn(step, self.seat) for step in steps)
-            self._link.send(*map(msgspec.json.encode, seen))
+            return
+        self._unanswered_turns += filter(self._starts_turn, steps)
+        events = msgspec.to_builtins(seen)
+        for event in events[:-1] if asking else events:
+            if event["type"] in ("dahai", "kakan"):
+                event["can_act"] = False
+        self._link.send(*map(msgspec.json.encode, events))
+
+    def _starts_turn(self, step: mjai.Step) -> bool:
+        """An open kan does not: the draw after it does."""
+        kinds = (mjai.Draw,) if self._plans_ahead else (mjai.Draw, mjai.Reach, mjai.Chi, mjai.Pon)
+        return type(step) in kinds and getattr(step, "actor", None) == self.seat
 
     async def _notify(self, steps: list[mjai.Step]) -> None:
         if steps:
@@ -117,23 +148,26 @@ class MjaiBot:
             if self.player.role == "mjai":
                 await self._reply()
 
-    async def _ask(self, steps: list[mjai.Step], offering: Table | None = None) -> Reply:
+    async def _ask(self, steps: list[mjai.Step], offering: Table | None = None) -> Reply | None:
         """The reply to the last step: an offer on that table, or else the bot's own turn."""
-        self._send(steps)
+        self._send(steps, asking=True)
+        if self._plans_ahead and isinstance(call := steps[-1], mjai.Chi):
+            meant = self._last and in_order(self._last.consumed) == in_order(call.consumed)
+            return self._planned if meant else None
         if self.player.role == "mjai":
             return await self._reply()
         # A Mortal bot also answers the turns and the offers that passed without asking it.
         for _ in range(MAX_UNASKED):
-            reply = await self._reply()
+            reply, owed = await self._reply(), self._unanswered_turns
             on_offer = reply.type in _CLAIM_TYPES or (
                 reply.type == "hora" and reply.target not in (None, self.seat)
             )
-            if not self._unanswered_turns:
+            if not owed:
                 if not (on_offer and offering) or _is_about(reply, offering):
                     return reply
             elif not on_offer:
-                self._unanswered_turns -= 1
-                if not (self._unanswered_turns or offering):
+                owed.popleft()
+                if not (owed or offering):
                     return reply
         raise BotFault("never answered its own turn")
 
@@ -142,16 +176,25 @@ class MjaiBot:
             async with asyncio.timeout(self._reply_seconds):
                 line = await self._replies.get()
         except TimeoutError:
-            raise BotFault(f"did not answer in {self._reply_seconds:g} s") from None
+            raise self._fault(f"did not answer in {self._reply_seconds:g} s") from None
         if line is None:
-            last_words = f": {self._link.stderr_tail[-1][:80]}" if self._link.stderr_tail else ""
-            raise BotFault(f"died ({self._link.reason}{last_words})")
+            raise self._fault(f"died ({self._link.reason})")
         self._reply_seconds = self._timeout
         try:
-            reply: Reply = decode_json(line, Reply)
+            said: Reply | list[Reply] = decode_json(line, Reply | list[Reply])
         except ValueError as error:
-            raise BotFault(f"wrote a line that is not MJAI ({error})") from None
-        return reply
+            raise self._fault(f"wrote a line that is not MJAI ({error})") from None
+        if isinstance(said, list) and self.player.role == "mortal" and not self._plans_ahead:
+            self._plans_ahead = True
+            self._unanswered_turns = deque(filter(self._starts_turn, self._unanswered_turns))
+        first, *rest = (said or [Reply("none")]) if isinstance(said, list) else [said]
+        self._last, self._planned = first, rest[0] if rest else None
+        return first
+
+    def _fault(self, what: str) -> BotFault:
+        lines = [line.strip() for line in self._link.stderr_tail if line.strip()][-LAST_LINES:]
+        last_words = " | ".join(lines)[-LAST_CHARACTERS:]
+        return BotFault(f"{what}; its last words: {last_words}" if lines else what)
 
     def _heard(self, frame: Frame) -> None:
         if frame.kind == "closed":
@@ -161,12 +204,6 @@ class MjaiBot:
                 self._replies.put_nowait(frame.data)
             else:
                 self._link.close("it wrote far more than it was asked", failed=True)
-
-
-def _starts_turn(step: mjai.Step, seat: int) -> bool:
-    """An open kan does not: the draw after it does."""
-    kinds = (mjai.Draw, mjai.Reach, mjai.Chi, mjai.Pon)
-    return type(step) in kinds and getattr(step, "actor", None) == seat
 
 
 def _is_about(reply: Reply, table: Table) -> bool:

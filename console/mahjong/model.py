@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from console.mahjong import protocol
+from console.mahjong import mjai, protocol
 from console.mahjong.game_record import GameRecord
 from console.mahjong.mjai import Scores, SeatNumber
 from console.mahjong.protocol import Event, Move, State
@@ -23,6 +23,7 @@ from console.wire.safe_json import decode_json
 HTTP_LINK = "mahjong-http"
 SOCKET_LINK = "mahjong-ws"
 MAX_PENDING = 64
+MAX_FAULTS = 16
 ROUTE = re.compile(r"/games/(\d{1,18})(/[a-z-]+)?")
 
 Sync = Literal["agreed", "behind", "ahead", "lost"]
@@ -76,6 +77,8 @@ class Model:
     sync: Sync = "lost"
     trouble: str = ""
     """The latest thing that went wrong in this hand."""
+    faults: tuple[str, ...] = ()
+    """Why each bot that lost its seat in this game did."""
     _prompt: Prompt | None = None
     _stated: Table | None = None
     _unseen_from: tuple[int, int] | None = None
@@ -92,6 +95,11 @@ class Model:
         """The earliest finished hand that has not been dismissed."""
         since = self._unseen_from or (0, 0)
         return next((each for each in self.record.results if each.table.hand_id >= since), None)
+
+    def log(self) -> list[mjai.Step]:
+        """The game so far, as MJAI."""
+        start = mjai.StartGame.of(self.names, self.rounds, reds=self.strict)
+        return self.record.log(start, self.faults)
 
     def apply(self, frame: Frame) -> Mark | None:
         try:
@@ -133,6 +141,8 @@ class Model:
                 self.record.end_reason = frame.text
             case "trouble":
                 self.trouble = frame.text
+                if frame.meta.get("fault"):
+                    self.faults = (*self.faults[1 - MAX_FAULTS :], frame.text)
                 return Mark(error=frame.text)
         return None
 

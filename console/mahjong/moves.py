@@ -5,7 +5,7 @@ from itertools import combinations
 
 from console.mahjong.engine.efficiency import shanten, waits
 from console.mahjong.protocol import Move
-from console.mahjong.table import Seat, Table, is_known
+from console.mahjong.table import STICK, Meld, Seat, Table, is_known
 from console.mahjong.tiles import Tile, in_order, plain, rank, shifted, without
 
 SKIP = Move("skip")
@@ -26,6 +26,13 @@ def from_hand(move: Move) -> tuple[Tile, ...]:
     return move.tiles if move.action == "chi" else move.tiles[1:]
 
 
+def called(table: Table, seat: int, call: Move) -> Table:
+    """The table as it would be for this seat after a call; a kan is taken as a pon."""
+    own, taken = table.seats[seat], from_hand(call)
+    meld = Meld("chi" if call.action == "chi" else "pon", (table.offer, *taken[:2]), table.turn)
+    return table.with_seat(seat, hand=without(own.hand, *taken), melds=(*own.melds, meld))
+
+
 def legal_moves(table: Table, seat: int, allowed: Collection[str], strict: bool) -> list[Move]:
     """`strict` forbids swap calls, as the sandbox does and MyMahjong does not."""
     if "draw" in allowed:
@@ -35,6 +42,19 @@ def legal_moves(table: Table, seat: int, allowed: Collection[str], strict: bool)
     if "discard" in allowed:
         return list(_own_turn(table.seats[seat], allowed, strict))
     return []
+
+
+def open_moves(table: Table, seat: int) -> list[Move]:
+    """A seat's discards, riichi and calls by the rules, where no server lists its actions."""
+    own = table.seats[seat]
+    if len(own.hand) % 3 == 2:
+        may_declare = own.closed and not own.riichi and own.score >= STICK and table.left >= 4
+        ready = may_declare and is_known(own) and shanten(own.hand) <= 0
+        return legal_moves(table, seat, {"discard", "riichi"} if ready else {"discard"}, True)
+    if not table.offer or table.after_kan or not table.left or table.turn == seat:
+        return []
+    calls = {"pon", "kan", "chi"} if seat == (table.turn + 1) % 4 else {"pon", "kan"}
+    return legal_moves(table, seat, {"skip", *calls}, True)
 
 
 def _own_turn(seat: Seat, allowed: Collection[str], strict: bool) -> Iterator[Move]:
@@ -87,10 +107,10 @@ def _claims(table: Table, seat: Seat, allowed: Collection[str], strict: bool) ->
 
 
 def chi_pairs(hand: tuple[Tile, ...], offer: Tile) -> Iterator[tuple[Tile, Tile]]:
-    kinds = in_order(set(hand))
-    for low, high in ((-2, -1), (-1, 1), (1, 2)):
-        for first in (tile for tile in kinds if plain(tile) == shifted(offer, low)):
-            yield from ((first, tile) for tile in kinds if plain(tile) == shifted(offer, high))
+    suit = in_order({tile for tile in hand if tile[1:2] == offer[1:2]}) if rank(offer) else ()
+    for first, second in combinations(suit, 2):
+        if (rank(first) - rank(offer), rank(second) - rank(offer)) in ((-2, -1), (-1, 1), (1, 2)):
+            yield first, second
 
 
 def _furiten(seat: Seat) -> bool:

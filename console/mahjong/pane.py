@@ -6,13 +6,16 @@ from collections.abc import Sequence
 from console import faults
 from console.commands import Candidates, Key, Words
 from console.errors import LinkError, QuarterdeckError, UsageError
-from console.mahjong.client import MahjongClient, Refusal
+from console.mahjong import mjai
+from console.mahjong.client import UNAVAILABLE, MahjongClient, Refusal
 from console.mahjong.game_loop import GameLoop
 from console.mahjong.model import Model
 from console.mahjong.tab import help, hint_view, seating
-from console.mahjong.tab.base import RESULT_SECONDS, MahjongTab
+from console.mahjong.tab.base import RESULT_SECONDS, Finished, MahjongTab
+from console.mahjong.tab.details_commands import DetailsCommands
 from console.mahjong.tab.game_view import GameView
 from console.mahjong.tab.play_commands import PlayCommands, discards
+from console.mahjong.tab.review_commands import ReviewCommands
 from console.mahjong.tab.seat_commands import SeatCommands
 from console.mahjong.tab.view_commands import ViewCommands
 from console.pane import Shell
@@ -26,14 +29,16 @@ class Pane(SystemPane[Model]):
     """A riichi table."""
 
     HELP_SECTIONS = help.HELP
-    COMMAND_GROUPS = (ViewCommands, PlayCommands, SeatCommands)
+    COMMAND_GROUPS = (ReviewCommands, ViewCommands, PlayCommands, DetailsCommands, SeatCommands)
 
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         self.tab = MahjongTab(self)
         self.seat_commands = SeatCommands(self, self.tab)
         self.play_commands = PlayCommands(self, self.tab)
-        self.view_commands = ViewCommands(self, self.tab, self.play_commands)
+        self.review_commands = ReviewCommands(self, self.tab, self.seat_commands)
+        self.view_commands = ViewCommands(self, self.tab, self.play_commands, self.review_commands)
+        self.details_commands = DetailsCommands(self.tab)
         self._view = GameView(self, self.tab, self.play_commands)
         self._seating = seating.Seating(self, self.tab)
         self._bug = ""
@@ -50,7 +55,12 @@ class Pane(SystemPane[Model]):
         return super().trouble()
 
     def state_word(self) -> str:
-        return "stopped" if self._bug else ""
+        polling = self.tab.loop and self.tab.loop.polling
+        return "stopped" if self._bug else "polling" if polling else ""
+
+    async def closing(self) -> None:
+        await super().closing()
+        await self.tab.worker.stop()
 
     def check_options(self, options: Options) -> None:
         seating.check_options(options)
@@ -78,7 +88,8 @@ class Pane(SystemPane[Model]):
                 self.spawn(self.restart(options={**self.options, "game": ""}))
                 await client.link.wait_closed()
             except Refusal as refusal:
-                raise UsageError(str(refusal)) from None
+                kind = LinkError if refusal.status in UNAVAILABLE else UsageError
+                raise kind(str(refusal)) from None
             finally:
                 self.tab.loop, self._bug = None, ""
 
@@ -92,3 +103,6 @@ class Pane(SystemPane[Model]):
             self._bug = faults.report(error)
             self.redraw_soon()
             raise LinkError(await loop.client.link.wait_closed()) from None
+        if not self.tab.left_review:
+            lines = await asyncio.to_thread(mjai.to_lines, loop.model.log())
+            self.tab.finished = Finished(loop.model.game, self.tab.watched, lines)

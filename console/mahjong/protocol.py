@@ -15,7 +15,16 @@ Suit = Literal["man", "pin", "sou", "wind", "dragon"]
 DEFAULT_PORT = 8000
 MAX_ROUNDS = 16
 MAX_NAME = 40
-FEATURES = ("red_fives", "strict_rules", "numbered_events", "seats", "end_game", "game_over")
+NAMES = ("Haru", "Natsu", "Aki", "Fuyu")
+FEATURES = (
+    "red_fives",
+    "strict_rules",
+    "numbered_events",
+    "seats",
+    "end_game",
+    "game_over",
+    "resume",
+)
 """What the sandbox adds to the API. It announces them in `/health`."""
 
 _SUITS: dict[Suit, range] = dict(

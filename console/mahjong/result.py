@@ -30,6 +30,10 @@ class Value(Struct, frozen=True):
     additional: int = 0
     """What each non-dealer pays for a tsumo."""
 
+    @property
+    def yaku_names(self) -> str:
+        return ", ".join(f"{name} {han}" if "Dora" in name else name for name, han in self.yaku)
+
     def __str__(self) -> str:
         size = "" if self.limit == "yakuman" else f"{self.han} han {self.fu} fu"
         return " ".join(filter(None, (size, self.limit)))

@@ -1,6 +1,7 @@
 """The table at one moment, as an immutable value, and how an MJAI step changes it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -75,7 +76,7 @@ class Seat(Struct, frozen=True):
         return {plain(discard.tile) for discard in self.river}.union(self.passed)
 
 
-class Table(Struct, frozen=True):
+class Table(Struct, frozen=True, dict=True):
     seats: tuple[Seat, ...]
     dealer: int = 0
     round: int = 1
@@ -91,6 +92,8 @@ class Table(Struct, frozen=True):
     after_kan: bool = False
     declaring: bool = False
     """From the word riichi until its discard has passed."""
+    elsewhere: tuple[Tile, ...] = ()
+    """Tiles in sight that lie in no river or meld, as for a typed hand."""
 
     @property
     def hand_id(self) -> tuple[int, int]:
@@ -109,11 +112,11 @@ class Table(Struct, frozen=True):
     def scores(self) -> tuple[int, ...]:
         return tuple(seat.score for seat in self.seats)
 
-    @property
+    @cached_property
     def dora(self) -> tuple[Tile, ...]:
         return tuple(map(dora_of, self.indicators))
 
-    @property
+    @cached_property
     def progress(self) -> tuple[int, int, int]:
         """A count that rises with every move, so it tells which of two tables is the later."""
         moves = 0
@@ -135,6 +138,7 @@ class Table(Struct, frozen=True):
 
     def face_up(self) -> Iterator[Tile]:
         yield from self.indicators
+        yield from self.elsewhere
         for seat in self.seats:
             yield from seat.lying
             for meld in seat.melds:

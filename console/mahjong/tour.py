@@ -11,14 +11,20 @@ TOUR = (
         until=lambda model: model.table and model.table.left <= 48,
     ),
     TourStep(
-        "Advice ranks each discard by the tiles that would then help, and says why in plain words.",
+        "The advice was learnt from strong players. It gives each discard its share, its speed and "
+        "its risk, and says why in plain words.",
         ("autopilot off", "advice on"),
         seconds=4.5,
         until=lambda model: model.prompt or model.result,
     ),
     TourStep(
-        "The built-in AI calls only with a yaku, declares riichi, and folds when it must.",
-        ("advice off", "speed normal", "autopilot on"),
+        "Any hand can be typed in. Here it keeps 2s, for the same run in all three suits.",
+        ("advise 23478m 23499p 2345s",),
+        seconds=4,
+    ),
+    TourStep(
+        "The same model plays the AI seats: it calls, declares riichi, and folds when it must.",
+        ("close", "advice off", "speed normal", "autopilot on"),
         until=lambda model: model.result,
         patience=45,
     ),

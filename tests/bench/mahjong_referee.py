@@ -25,7 +25,7 @@ def main(games=200, first=0):
         check_total(game)
         hands, differences = referee(game)
         tally["hands"] += hands
-        for hand in walk(game.record.log(game.names)).hands:
+        for hand in walk(game.log()).hands:
             tally.update(type(step).__name__.lower() for _, step in hand.moves)
             result = hand.result()
             tally[result.reason or f"{len(result.wins)} winners"] += 1

@@ -1,4 +1,4 @@
-"""The built-in AI against three of jansou's own bots, one seeded hanchan after another.
+"""The simple AI against three of jansou's own bots, one seeded hanchan after another.
 
 python -m tests.bench.mahjong_strength [GAMES] [FIRST_SEED]
 """
@@ -12,7 +12,7 @@ import msgspec
 from jansou.game.agents import SmartEfficiencyAgent
 from jansou.game.flow import DecisionKind
 
-from console.mahjong import ai
+from console.mahjong import simple_ai
 from console.mahjong.engine.match import Match
 from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, legal_moves
@@ -57,7 +57,7 @@ def play(seed, tally):
             move = next(iter(options))
         elif seat == ours:
             moves = legal_moves(record.table, seat, match.allowed()[seat], strict=True)
-            move = ai.choose(record.table, seat, moves)
+            move = simple_ai.choose(record.table, seat, moves)
         else:
             move = match.bot_move(seat)
         match.play(seat, move)

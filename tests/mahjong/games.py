@@ -5,11 +5,13 @@ import random
 from collections import Counter
 from contextlib import asynccontextmanager
 
-from console.mahjong import ai
+from console.mahjong import simple_ai
+from console.mahjong.advice.advisor import advise
+from console.mahjong.advice.values import Question
 from console.mahjong.client import MahjongClient
 from console.mahjong.game_loop import GameLoop
-from console.mahjong.moves import WINS, legal_moves
-from console.mahjong.players import seat_players
+from console.mahjong.moves import WINS, legal_moves, open_moves
+from console.mahjong.players import SIMPLE, seat_players
 from console.mahjong.protocol import Move, names_of
 from console.mahjong.sandbox.game import Game
 from console.mahjong.sandbox.routes import Lobby
@@ -64,6 +66,12 @@ def table_with(hand, seat=0, **changes):
     return Table(seats, **{"turn": seat, "indicators": ("N",), "left": 50} | changes)
 
 
+def advised(table, seat, moves=None, **options):
+    """Advice for these moves, or else for those that the rules give."""
+    moves = open_moves(table, seat) if moves is None else moves
+    return advise(Question(table, seat, tuple(moves), **options))
+
+
 def total_points(state):
     return sum(player.score for player in state.players) + 1000 * state.riichi_sticks
 
@@ -76,7 +84,7 @@ def tiles_in(state):
 
 
 def play_out(seed, rounds=8, wild=(), check=None):
-    """A whole game by the AI. The `wild` seats call and declare whatever they can."""
+    """A whole game by the simple AI. The `wild` seats call and declare whatever they can."""
     game, rng = Game("ABCD", rounds, random.Random(seed)), random.Random(seed)
     while not game.match.over:
         if check:
@@ -88,7 +96,9 @@ def play_out(seed, rounds=8, wild=(), check=None):
             move = next((move for move in bold if move.action in WINS), rng.choice(bold))
         else:
             move = (
-                ai.choose(game.record.table, seat, moves_of(game, seat)) if moves[1:] else moves[0]
+                simple_ai.choose(game.record.table, seat, moves_of(game, seat))
+                if moves[1:]
+                else moves[0]
             )
         game.act(seat, move)
     return game
@@ -113,7 +123,7 @@ async def seated(url, person=0, players=(), game=None, rounds=1, journal=None, *
     """A loop that is playing. `loop.task` ends with the game."""
     async with MahjongClient(url, timeout=PATIENCE, journal=journal) as client:
         loop = GameLoop(
-            client, seat_players(person, players), **{"bot_seconds": PATIENCE} | options
+            client, seat_players(person, players, SIMPLE), **{"bot_seconds": PATIENCE} | options
         )
         await loop.sit(game, rounds)
         loop.task = asyncio.create_task(loop.play())

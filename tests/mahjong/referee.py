@@ -88,6 +88,6 @@ def referee(game):
     """The number of hands, and (hand, kind, what differed) for each that differs."""
     events = (decode_json(line, Event) for line in game.history)
     deals = [event.typed().state for event in events if event.name == "start_kyoku"]
-    hands = walk(game.record.log(game.names)).hands
+    hands = walk(game.log()).hands
     verdicts = [(hand, referee_hand(deal, hand)) for deal, hand in zip(deals, hands, strict=True)]
     return len(hands), [(hand, *verdict) for hand, verdict in verdicts if verdict]

@@ -7,7 +7,7 @@ import pytest
 
 from console.errors import UsageError
 from console.mahjong.game_loop import Preferences
-from console.mahjong.logs.reader import read_log
+from console.mahjong.logs.formats import read_log
 from console.mahjong.players import AI, Player, parse_player, seat_players
 from console.mahjong.protocol import Move
 from console.wire.journal import Journal
@@ -123,3 +123,42 @@ async def test_auto_keeps_the_finished_hands_when_the_server_fails(tmp_path):
     assert done.status == 3 and "holds 1 finished hand" in done.err
     (hand,) = read_log(tmp_path / "game.jsonl").hands
     assert hand.result().wins[0].seat == 1
+
+
+async def test_auto_tells_of_a_crashed_bot_in_its_json_its_log_and_its_status(tmp_path):
+    bot, log = "1=mjai:" + replying("sys.exit('out of memory')"), tmp_path / "game.jsonl"
+    async with lobby(SHORT_HAND) as games:
+        done = await run_cli(
+            "mahjong", "auto", games.url, "--rounds", 1, "--player", bot, "--json", "--save", log
+        )
+    (fault,) = done.objects[-1]["faults"]
+    assert done.status == 1 and "out of memory" in fault and read_log(log).faults == (fault,)
+
+
+IN_ARRAYS = """
+import json, sys
+for line in sys.stdin:
+    event = json.loads(line)
+    assert event["type"] != "start_game" or (event["kyoku_first"], event["aka_flag"]) == (4, True)
+    if event.get("can_act") is False:
+        continue
+    if event["type"] == "dahai" and event["actor"] != 1:
+        pon = event | {"type": "pon", "actor": 1, "target": event["actor"], "consumed": ["P", "P"]}
+        cut = {"type": "dahai", "actor": 1, "pai": "E"}
+        print(json.dumps([pon, cut] if event["pai"] == "P" else [{"type": "none"}]))
+    elif event["type"] == "tsumo" and event["actor"] == 1:
+        print(json.dumps([{"type": "hora", "actor": 1, "target": 1}]))
+"""
+
+
+async def test_a_bot_that_replies_in_arrays_as_akochan_does():
+    deal, told = wall({0: JUNK, 1: "234m 567m 88s 56p 551z"}, "5z 7z 7z 7z 4p"), []
+    bot = "1=mortal:" + shlex.join([sys.executable, "-uc", IN_ARRAYS])
+    others = [bot, "2=person", "3=person"]
+    options = {"preferences": Preferences(no_calls=True), "on_trouble": told.append}
+    async with lobby(deal) as games, seated(games.url, 0, others, **options) as loop:
+        for tile in "PCCC":
+            await prompted(loop)
+            loop.answer(Move("discard", tile))
+        result = await until(lambda: loop.model.result)
+    assert (result.wins[0].seat, result.table.seats[1].lying, told) == (1, ("E",), [])

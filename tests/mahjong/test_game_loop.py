@@ -4,6 +4,7 @@ import asyncio
 
 import msgspec
 import pytest
+from starlette.responses import PlainTextResponse
 
 from console.errors import LinkError, Timeout, UsageError
 from console.mahjong import event_sync, game_loop
@@ -294,3 +295,36 @@ async def test_a_ron_is_sent_before_a_pon_and_auto_win_leaves_a_doubtful_ron_to_
         assert Move("ron", "7p") in (await prompted(loop)).moves and not server.sent("ron")
         await answer(loop, Move("ron", "7p"))
         assert (await until(lambda: server.sent("ron", "pon")))[0] == (2, "ron", 500)
+
+
+async def test_a_hand_that_is_a_tile_short_is_the_servers_fault():
+    server = SpecOnly()
+    server.hands[0].pop()
+    async with served(server.app()) as url, seated(url, None) as loop:
+        with pytest.raises(LinkError, match=r"server is at fault.*seat 0 holds 12 tiles"):
+            await loop.task
+
+
+async def test_a_persons_move_is_sent_again_after_a_503_and_made_once():
+    server = Trapped(wall({0: JUNK}, "7z"))
+
+    async def meddle(_):
+        return None if server.actions else PlainTextResponse("busy", 503)
+
+    server.meddle = meddle
+    async with served(server.app()) as url, seated(url, 0, OTHERS_REMOTE) as loop:
+        await answer(loop, Move("discard", "C"))
+        await until(lambda: len(server.actions) == 2)
+    assert server.actions == [(0, "discard", 503), (0, "discard", 200)]
+
+
+async def test_a_server_seat_is_played_by_the_servers_ai_of_that_type():
+    server, types = Trapped(wall({0: JUNK}, "7z")), []
+
+    async def meddle(wanted):
+        types.append(wanted.ai_type)
+
+    server.meddle = meddle
+    async with served(server.app()) as url, seated(url, 1, ["0=server:clever"]):
+        await until(lambda: server.actions)
+    assert (server.actions[0], types[0]) == ((0, "auto", 200), "clever")

@@ -1,17 +1,24 @@
 """The tab, by key and mouse."""
 
 import re
+import subprocess
+import sys
 from contextlib import asynccontextmanager
 
+from starlette.responses import PlainTextResponse
+
 from console import faults
-from console.mahjong import ai
-from console.mahjong.logs.reader import read_log
+from console.mahjong import game_loop
+from console.mahjong.logs.formats import read_log
 from console.mahjong.model import Model
 from console.mahjong.protocol import Move
+from console.mahjong.sandbox.routes import Lobby
 from tests.mahjong.games import JUNK, READY, discard, lobby, served, wall
 from tests.mahjong.servers import Trapped
 from tests.support import console
 
+SIMPLE = ("--player", "1=simple", "--player", "2=simple", "--player", "3=simple")
+"""Opponents whose moves do not change with the learnt weights."""
 ALONE = ("--player", "0=remote", "--player", "2=remote", "--player", "3=remote")
 """The person sits at seat 1, and the test plays the others."""
 
@@ -25,7 +32,7 @@ async def tab(*flags, size=(80, 24)):
 
 
 @asynccontextmanager
-async def dealt(*walls, flags=()):
+async def dealt(*walls, flags=SIMPLE):
     """A person at a sandbox game that starts with these walls."""
     async with lobby(*walls) as games, tab("--mahjong", games.url, *flags) as user:
         yield user, games.games[1]
@@ -101,8 +108,10 @@ async def test_riichi_picks_among_its_discards_then_plays_on_until_the_win(tmp_p
         await user.until((tmp_path / "game.jsonl").exists)
         assert read_log(tmp_path / "game.jsonl").hands[0].result().deltas[0] == 7000
         await user.run(f"open {tmp_path}/game.jsonl")
+        await user.sees("Rating")
+        await user.press("up")
         await user.sees("Haru declared riichi with 8m")
-        await user.sees("cut away tiles")
+        await user.sees("cut pick")
         await user.press("right", "right")
         await user.sees("TSUMO  Haru")
         await user.press("escape")
@@ -133,9 +142,13 @@ async def test_other_hands_show_only_on_peek_and_advice_names_a_discard():
         await user.press("e")
         await user.sees("9m 9m 9m 9m")
         await user.press("a")
-        await user.sees("rdy     8")
-        await user.press("f")
-        await user.until(lambda: game.record.table.seats[0].riichi)
+        await user.sees("0/8")
+        await user.press("d")
+        await user.sees("wins on 4p ×4  2900, 5800 with riichi  Pinfu, Tanyao")
+        await user.run("advise 23478m 23499p 2345s --dora 9p")
+        await user.sees("Pinfu, Sanshoku Doujun, Dora 2")
+        await user.press("escape", "f")
+        await user.until(lambda: lying(game, 0) == ("C",))
 
 
 async def test_on_a_server_with_mymahjongs_gaps_calls_are_warned_of_and_ending_only_leaves():
@@ -199,9 +212,86 @@ async def test_a_reconnection_returns_to_the_same_game():
 async def test_a_bug_in_the_autopilot_is_told_as_one_and_keeps_the_link(monkeypatch):
     async with dealt(wall({0: JUNK}, "7z")) as (user, _):
         await turn(user)
-        monkeypatch.setattr(ai, "choose", lambda *_: 1 / 0)
+        monkeypatch.setattr(game_loop, "CHOOSE", "math:sqrt")
         await user.press("A")
-        await user.sees("Play has stopped; ctrl+r goes on. Internal error: ZeroDivisionError")
+        await user.sees("Play has stopped; ctrl+r goes on. Internal error: RuntimeError: TypeError")
         assert (user.pane.phase, user.pane.problem) == ("connected", "")
-        assert "ZeroDivisionError" in faults.recent.pop()
+        assert "TypeError" in faults.recent.pop()
         faults.recent.clear()
+
+
+async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
+    async with dealt(wall({0: READY}, "7z 9m 9m 9m 6z 9p 9p 9p")) as (user, game):
+        await user.press("N")
+        for tile in ("5p", "F"):
+            await turn(user)
+            await user.run(f"discard {tile}")
+        await turn(user)
+        game.end()
+        await user.sees("R reviews it")
+        await user.press("n")
+        await user.sees("game 2")
+        await user.press("R")
+        await user.sees("Mistake 1 of")
+        await user.sees("Haru discarded 5p; advised: ")
+        await user.press("t")
+        await user.until(
+            lambda: user.pane.sandbox and user.pane.tab.prompt and not user.pane.tab.review
+        )
+        await user.until(
+            lambda: (
+                user.pane.model.server.endswith(str(user.pane.sandbox.address))
+                and user.pane.tab.prompt
+            )
+        )
+        await user.run("riichi Rd")
+        await user.until(lambda: user.pane.model.table.seats[0].riichi)
+        await user.press("R")
+        await user.sees("Mistake 1 of")
+
+
+class Proxy:
+    """A sandbox behind a proxy that may block sockets, or fail the next few requests."""
+
+    def __init__(self, *walls, sockets=True):
+        self.lobby, self.sockets, self.failures = Lobby(1, walls), sockets, 0
+        self._app = self.lobby.app()
+
+    async def __call__(self, scope, receive, send):
+        if scope["type"] == "websocket" and not self.sockets:
+            await send({"type": "websocket.close"})
+        elif scope["type"] == "http" and self.failures:
+            self.failures -= 1
+            await PlainTextResponse("<html>", 502)(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+
+async def test_with_no_socket_one_game_is_played_by_polling():
+    proxy = Proxy(wall({0: JUNK, 1: READY}, "7z 4p"), sockets=False)
+    async with served(proxy) as url, tab("--mahjong", url, "--names", "Ann,Bo") as user:
+        await turn(user)
+        await user.sees("polling")
+        await user.press("enter")
+        await user.sees("TSUMO  Bo")
+    assert list(proxy.lobby.games) == [1]
+
+
+async def test_a_joined_game_and_the_autopilot_outlast_bad_gateways():
+    proxy = Proxy(wall({0: JUNK}, "7z"))
+    async with served(proxy) as url, tab("--mahjong", url) as user:
+        await turn(user)
+        await user.run("join 1 0")
+        proxy.failures, loop = 1, user.pane.tab.loop
+        await user.press("ctrl+r")
+        await user.until(lambda: not proxy.failures and user.pane.tab.loop not in (None, loop))
+        await turn(user)
+        proxy.failures = 4
+        await user.press("A")
+        await user.until(lambda: proxy.lobby.games[1].record.table.seats[1].river)
+    assert list(proxy.lobby.games) == [1]
+
+
+def test_the_console_does_not_load_numpy():
+    code = "import sys, console.mahjong.pane; exit('numpy' in sys.modules)"
+    assert subprocess.call([sys.executable, "-P", "-c", code]) == 0

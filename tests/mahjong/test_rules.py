@@ -6,7 +6,6 @@ import pytest
 
 from console.errors import UsageError
 from console.mahjong import mjai
-from console.mahjong.advice import advise
 from console.mahjong.moves import SKIP, legal_moves
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.game import Illegal
@@ -16,6 +15,7 @@ from tests.mahjong.games import (
     ALL_TILES,
     JUNK,
     READY,
+    advised,
     arranged,
     discard,
     moves_of,
@@ -58,8 +58,8 @@ def test_riichi_offers_exactly_the_discards_that_keep_tenpai():
     game = arranged({0: "3578899m 234789p"}, "6m")
     moves = moves_of(game, 0)
     assert [move.tile for move in moves if move.action == "riichi"] == ["3m", "8m"]
-    waits = advise(game.record.table, 0, moves).waits
-    assert {tile: list(each.copies) for tile, each in waits.items()} == {
+    waits = advised(game.record.table, 0, moves).waits
+    assert {tile: [wait.kind for wait in each.each] for tile, each in waits.items()} == {
         "3m": ["8m", "9m"],
         "8m": ["4m"],
     }
@@ -118,7 +118,7 @@ def test_letting_a_win_go_is_furiten_until_the_next_own_discard():
     discard(game, 0, "7p")
     discard(game, 1, "4p", keep=[3])
     assert moves_of(game, 3) == [SKIP]
-    assert advise(game.record.table, 3).waits[""].furiten
+    assert advised(game.record.table, 3, ()).waits[""].furiten
     game.act(3, SKIP)
     discard(game, 2, "C")
     discard(game, 3, "F")

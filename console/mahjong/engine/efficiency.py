@@ -2,12 +2,12 @@
 
 import threading
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from jansou.analysis import shanten as _shanten
 
-from console.mahjong.tiles import KINDS, Tile, count_kinds
+from console.mahjong.tiles import INDEX, KINDS, Tile, count_kinds
 
 _MEMO_ENTRIES = 512
 # Advice and the AI think on threads, and jansou's memos are not safe for two at once.
@@ -32,10 +32,42 @@ def _use_compact_tables(module: Any) -> None:
 _use_compact_tables(_shanten)
 
 
+def block_tables() -> tuple[bytes, bytes, list[tuple[int, ...]]]:
+    """jansou's class of every suit and every set of honours, and the classes' distances.
+
+    A block's place in its table is its counts, read in base five. A class holds, at
+    `5 * pairs + sets`, how many tiles the block lacks to make them.
+    """
+    module: Any = _shanten
+    with _MEMO_LOCK:
+        suits, honours = bytes(module._SUIT_CLASSES), bytes(module._HONOR_CLASSES)
+        return suits, honours, list(module._VECTORS)
+
+
+def best_discards(hand: Sequence[Tile], tiles: Iterable[Tile]) -> tuple[int, list[Tile]]:
+    """The least shanten that one of these discards leaves, and those that leave it."""
+    with _MEMO_LOCK:
+        probed = _shanten.probe_shantens(count_kinds(hand), 4 - len(hand) // 3, -1)
+    after = {tile: probed[INDEX[tile]] or 0 for tile in tiles}
+    least = min(after.values())
+    return least, [tile for tile in after if after[tile] == least]
+
+
 def shanten(hand: Sequence[Tile]) -> int:
     """Useful draws short of tenpai: 0 is ready, and -1 complete. Melds follow from its size."""
     with _MEMO_LOCK:
         return _shanten.shanten_counts(count_kinds(hand), 4 - len(hand) // 3)
+
+
+def sets_shanten(tiles: Iterable[Tile], sets: int) -> int:
+    """Shanten towards this many sets and a pair, for any number of tiles."""
+    module: Any = _shanten
+    *suits, honours = module._radix_indices(count_kinds(tiles))
+    with _MEMO_LOCK:
+        merged = module._HONOR_CLASSES[honours]
+        for suit in suits:
+            merged = module._merged_class(merged, module._SUIT_CLASSES[suit])
+        return int(module._VECTORS[merged][5 + sets] - 1)
 
 
 def useful_draws(hand: Sequence[Tile]) -> tuple[Tile, ...]:

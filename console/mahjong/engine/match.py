@@ -15,12 +15,13 @@ from jansou.core.tiles import Wind, full_tile_set
 from jansou.game import actions, events, flow, progression
 from jansou.game.wall import Wall
 
+from console.mahjong import mjai
 from console.mahjong.engine import shapes
 from console.mahjong.engine.scoring import ENGINE_TILES, RULES
 from console.mahjong.moves import SKIP
 from console.mahjong.protocol import Move, State
 from console.mahjong.table import SEATS, STICK
-from console.mahjong.tiles import Tile
+from console.mahjong.tiles import WINDS, Tile
 
 Emit = Callable[[str, dict[str, Any]], None]
 
@@ -29,7 +30,8 @@ class Match:
     """One game. `options` holds each seat's legal moves, and `state` is what the API shows.
 
     `walls` arranges the first hands: four kan tiles, five pairs of dora and ura indicators, the
-    deal (three rounds of four tiles, then one each) and the draws.
+    deal (three rounds of four tiles, then one each) and the draws. `start` sets the first hand's
+    round and scores.
     """
 
     def __init__(
@@ -39,6 +41,7 @@ class Match:
         rng: random.Random,
         emit: Emit,
         walls: Iterable[Sequence[Tile]] = (),
+        start: mjai.StartKyoku | None = None,
     ) -> None:
         self.over = False
         self._frozen: State | None = None
@@ -46,7 +49,13 @@ class Match:
         self._names, self._rounds, self._rng, self._emit = names, rounds, rng, emit
         self._walls = iter(walls)
         self._rules = replace(RULES, game_length=Wind((rounds - 1) // 4))
-        self._deal(progression.starting_position(), [RULES.starting_points] * 4, 0, first=True)
+        if start:
+            position = flow.Position(
+                start.oya, Wind(WINDS.index(start.bakaze)), start.kyoku, start.honba
+            )
+            self._deal(position, list(start.scores), start.kyotaku * STICK, first=True)
+        else:
+            self._deal(progression.starting_position(), [RULES.starting_points] * 4, 0, first=True)
 
     @property
     def state(self) -> State:

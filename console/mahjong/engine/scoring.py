@@ -1,6 +1,8 @@
 """What a winning hand is worth, by Tenhou's rules."""
 
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 from jansou.core import hand as hands
 from jansou.core import tiles
@@ -62,27 +64,52 @@ def _engine_meld(meld: Meld) -> hands.Meld:
 
 
 def _value(
-    table: Table, seat: int, hand: tuple[Tile, ...], tile: Tile, how: WinContext
+    melds: tuple[Meld, ...], hand: tuple[Tile, ...], tile: Tile, context: WinContext
 ) -> Value | None:
-    context = replace(
-        how,
-        round_wind=tiles.Wind(table.round_wind),
-        seat_wind=tiles.Wind(table.wind(seat)),
-        dora_indicators=tuple(ENGINE_TILES[each] for each in table.indicators),
-    )
     try:
         whole = hands.Hand(
-            tuple(ENGINE_TILES[each] for each in (*hand, tile)),
-            tuple(map(_engine_meld, table.seats[seat].melds)),
+            tuple(ENGINE_TILES[each] for each in (*hand, tile)), tuple(map(_engine_meld, melds))
         )
         return read_score(score(whole, ENGINE_TILES[tile], context))
     except (ScoringError, ValueError):
         return None
 
 
-def ron_value(table: Table, seat: int, hand: tuple[Tile, ...], wait: Tile) -> Value | None:
+class _Setting(NamedTuple):
+    """What the table adds to any win of one seat."""
+
+    round_wind: int
+    seat_wind: int
+    indicators: tuple[Tile, ...]
+
+    @classmethod
+    def of(cls, table: Table, seat: int) -> Self:
+        return cls(table.round_wind, table.wind(seat), table.indicators)
+
+    def context(self, **how: Any) -> WinContext:
+        return WinContext(
+            RULES,
+            round_wind=tiles.Wind(self.round_wind),
+            seat_wind=tiles.Wind(self.seat_wind),
+            dora_indicators=tuple(ENGINE_TILES[each] for each in self.indicators),
+            **how,
+        )
+
+
+@lru_cache(maxsize=256)
+def _ron_value(
+    setting: _Setting, melds: tuple[Meld, ...], hand: tuple[Tile, ...], wait: Tile, riichi: bool
+) -> Value | None:
+    """Scoring is slow, and a ready hand is asked about turn after turn."""
+    return _value(melds, hand, wait, setting.context(riichi=riichi))
+
+
+def ron_value(
+    table: Table, seat: int, hand: tuple[Tile, ...], wait: Tile, *, riichi: bool = False
+) -> Value | None:
     """What a ready hand would be worth on an ordinary discard; None if it has no yaku."""
-    return _value(table, seat, hand, wait, WinContext(RULES, riichi=table.seats[seat].riichi))
+    own = table.seats[seat]
+    return _ron_value(_Setting.of(table, seat), own.melds, hand, wait, riichi or own.riichi)
 
 
 def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | None:
@@ -94,8 +121,7 @@ def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | No
         return None
     last = table.left == 0 and not table.after_kan
     first = tsumo and not winner.river and not any(each.melds for each in table.seats)
-    context = WinContext(
-        RULES,
+    context = _Setting.of(table, seat).context(
         is_tsumo=tsumo,
         riichi=winner.riichi and not winner.double_riichi,
         double_riichi=winner.double_riichi,
@@ -108,4 +134,4 @@ def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | No
         chiihou=first and seat != table.dealer,
         ura_indicators=tuple(ENGINE_TILES[each] for each in ura),
     )
-    return _value(table, seat, without(winner.hand, tile) if tsumo else winner.hand, tile, context)
+    return _value(winner.melds, without(winner.hand, tile) if tsumo else winner.hand, tile, context)

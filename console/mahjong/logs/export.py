@@ -13,6 +13,10 @@ def save(steps: list[mjai.Step], path: Path) -> str:
     if not any(isinstance(step, mjai.StartKyoku) for step in steps):
         raise UsageError("there is nothing to save: no hand was heard from its start")
     if path.suffix.lower() == ".json" and "mjai" not in path.name.lower():
+        if not any(isinstance(step, mjai.Hora | mjai.Ryukyoku) for step in steps):
+            raise UsageError(
+                "no hand has ended, and Tenhou's JSON holds no other; save to a .jsonl"
+            )
         write_new(path, tenhou.dump(steps) + "\n")
         return "Tenhou's JSON"
     write_new(path, mjai.to_lines(steps))

@@ -1,23 +1,15 @@
-"""Game logs: reading MJAI, walking a log hand by hand, and the results that it implies."""
+"""A game log, walked hand by hand, and the results that it implies."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from collections.abc import Iterable
+from typing import NamedTuple
 
-import msgspec
-
-from console.errors import UsageError
 from console.mahjong import mjai
 from console.mahjong.engine.efficiency import shanten
 from console.mahjong.engine.scoring import win_value
+from console.mahjong.game_record import MAX_HANDS, MAX_STEPS
+from console.mahjong.protocol import MAX_NAME
 from console.mahjong.result import Result, Value, Win
 from console.mahjong.table import Table, advance, deal, is_known, take_back_stick
-from console.storage import read_text
-from console.wire.safe_json import decode_json
-
-_TYPES = {step.__struct_config__.tag for step in get_args(mjai.Step)}
-_NO_MOVES = {"none", "hello", "join"}
-_FORM = "an MJAI log has one JSON object with a `type` on each line"
 
 
 class Hand(NamedTuple):
@@ -25,6 +17,10 @@ class Hand(NamedTuple):
     moves: list[tuple[Table, mjai.Step]]
     """Each later step, with the table before it."""
     last: Table
+
+    @property
+    def steps(self) -> list[mjai.Step]:
+        return [self.start, *(step for _, step in self.moves)]
 
     def result(self) -> Result | None:
         """None if the log stops before the hand's end."""
@@ -47,6 +43,9 @@ class Hand(NamedTuple):
 class Log(NamedTuple):
     names: tuple[str, ...]
     hands: list[Hand]
+    rounds: int = 8
+    faults: tuple[str, ...] = ()
+    """What went wrong with a bot, after which the built-in AI played its seat."""
 
 
 def _win(table: Table, hora: mjai.Hora) -> Win:
@@ -56,49 +55,47 @@ def _win(table: Table, hora: mjai.Hora) -> Win:
     return Win(hora.actor, hora.target, table.offer or winner.drawn, value or Value(), ura)
 
 
+class Walk:
+    """A log in the making, one step after another."""
+
+    def __init__(self) -> None:
+        self.hands: list[Hand] = []
+        self._start, self._faults, self._ended = mjai.StartGame(), list[str](), False
+
+    def add(self, step: mjai.Step) -> None:
+        """Raises `ValueError` if the step cannot happen."""
+        hands = self.hands
+        if isinstance(step, mjai.StartGame):
+            self._start = step
+        elif isinstance(step, mjai.EndGame):
+            self._faults += step.faults
+            self._ended = True
+        elif isinstance(step, mjai.StartKyoku):
+            if len(hands) == MAX_HANDS:
+                raise ValueError(f"a log has at most {MAX_HANDS} hands")
+            hands.append(Hand(step, [], deal(step)))
+        elif not hands:
+            raise ValueError("a move comes before any start_kyoku")
+        elif len(hands[-1].moves) > MAX_STEPS:
+            raise ValueError(f"a hand has at most {MAX_STEPS} events")
+        else:
+            start, moves, last = hands[-1]
+            moves.append((last, step))
+            hands[-1] = Hand(start, moves, advance(last, step))
+
+    def log(self) -> Log:
+        start = self._start
+        given = (*start.names, "", "", "", "")
+        names = tuple(given[seat][:MAX_NAME] or f"Seat {seat}" for seat in range(4))
+        last = self.hands[-1].last if self.hands and self._ended else None
+        ends_in_east = last and last.round == 4 and min(last.scores) >= 0
+        east_only = ends_in_east if start.kyoku_first is None else start.kyoku_first == 4
+        return Log(names, self.hands, 4 if east_only else 8, tuple(self._faults))
+
+
 def walk(steps: Iterable[mjai.Step]) -> Log:
     """Raises `ValueError` at the first step that cannot happen."""
-    names, hands = tuple(f"Seat {seat}" for seat in range(4)), list[Hand]()
+    walked = Walk()
     for step in steps:
-        if isinstance(step, mjai.StartGame):
-            names = (*step.names[:4], *names[len(step.names) :])
-        elif isinstance(step, mjai.StartKyoku):
-            hands.append(Hand(step, [], deal(step)))
-        elif hands:
-            hands[-1].moves.append((hands[-1].last, step))
-            hands[-1] = hands[-1]._replace(last=advance(hands[-1].last, step))
-        elif not isinstance(step, mjai.EndGame):
-            raise ValueError("a move comes before any start_kyoku")
-    return Log(names, hands)
-
-
-def read_log(path: Path) -> Log:
-    """Read MJAI events, one or an array of them to a line. Blocks: use a thread."""
-    text, number = read_text(path), 0
-
-    def steps() -> Iterator[mjai.Step]:
-        nonlocal number
-        for number, line in enumerate(text.split("\n"), 1):  # noqa: B007 (read by the error below)
-            try:
-                found = decode_json(line.encode()) if line.strip() else []
-            except ValueError as error:
-                raise ValueError(f"{error}; {_FORM}") from None
-            for event in found if isinstance(found, list) else [found]:
-                yield from _read_step(event)
-
-    try:
-        log = walk(steps())
-    except (ValueError, msgspec.ValidationError) as error:
-        raise UsageError(f"{path}, line {number}: {error}") from None
-    if not log.hands:
-        raise UsageError(f"{path} holds no hand: an MJAI log has a start_kyoku event for each")
-    return log
-
-
-def _read_step(event: Any) -> Iterator[mjai.Step]:
-    if not isinstance(event, dict) or not isinstance(event.get("type"), str):
-        raise ValueError(_FORM)
-    if event["type"] in _TYPES:
-        yield msgspec.convert({"tsumogiri": False} | event, mjai.Step)
-    elif event["type"] not in _NO_MOVES:
-        raise ValueError(f"{event['type'][:40]!r} is no event of four-player MJAI")
+        walked.add(step)
+    return walked.log()

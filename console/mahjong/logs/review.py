@@ -1,97 +1,150 @@
-"""Each discard of a log beside the advice, for the table and for `mahjong review`."""
+"""`mahjong review`: each decision of a log beside the advice."""
 
 import argparse
 import asyncio
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
+from console.errors import QuarterdeckError
 from console.headless import Session
-from console.mahjong import mjai
-from console.mahjong.advice import Advice, advise, distance
-from console.mahjong.logs.reader import Hand, Log, read_log
-from console.mahjong.moves import legal_moves
+from console.mahjong.advice.advisor import advise
+from console.mahjong.advice.values import Advice, distance, percent
+from console.mahjong.logs.decisions import Decision, decisions
+from console.mahjong.logs.formats import read_log
+from console.mahjong.logs.reader import Log
+from console.mahjong.logs.verdicts import BotReviewer, Verdict, in_words, rating, verdict_on
+from console.mahjong.mjai_bot import MjaiBot
+from console.mahjong.moves import SKIP, from_hand
+from console.mahjong.players import parse_reviewer
 from console.mahjong.protocol import Move
-from console.mahjong.table import Table
-from console.mahjong.tiles import label, plain
+from console.mahjong.table import SEATS
 
 
-class Decision(NamedTuple):
-    """A discard, with the table as its seat saw it just before."""
+class Reviewed(NamedTuple):
+    """A decision; with its advice and verdict unless the hand is hidden."""
 
-    table: Table
-    seat: int
-    played: Move
-
-    @property
-    def moves(self) -> tuple[Move, ...]:
-        allowed = {"discard", self.played.action}
-        return tuple(legal_moves(self.table, self.seat, allowed, strict=True))
-
-    def compare(self, advice: Advice) -> dict[str, Any]:
-        advised = advice.move.tile if advice.move else self.played.tile
-        by_tile = {each.discard: each for each in advice.discards}
-        facts: dict[str, Any] = {
-            "advised": advised,
-            "agrees": plain(advised) == plain(self.played.tile),
-        }
-        for prefix, tile in (("", self.played.tile), ("advised_", advised)):
-            if after := by_tile.get(tile):
-                facts |= {f"{prefix}shanten": after.shanten, f"{prefix}improving": after.total}
-        return facts | {"advice": advice.sentence}
+    decision: Decision
+    advice: Advice | None
+    verdict: Verdict | None
 
 
-def decisions(hand: Hand) -> Iterator[Decision]:
-    for table, step in hand.moves:
-        if isinstance(step, mjai.Dahai):
-            played = Move("riichi" if table.declaring else "discard", step.pai)
-            yield Decision(replace(table, declaring=False), step.actor, played)
+def review(decision: Decision, rounds: int, reviewers: Move | None = None) -> Reviewed:
+    advice = advise(decision.question(rounds))
+    return Reviewed(decision, advice, advice and verdict_on(decision, advice, reviewers))
 
 
-def _report(decision: Decision) -> dict[str, Any]:
-    table, seat, played = decision
-    facts = {
-        "seat": seat,
-        "turn": len(table.seats[seat].river) + 1,
+def verdicts(asked: Sequence[tuple[Decision, Move | None]], rounds: int) -> list[Verdict | None]:
+    """For the tab, which calls this in its worker."""
+    return [review(decision, rounds, reviewers).verdict for decision, reviewers in asked]
+
+
+def _discard_report(
+    decision: Decision, advice: Advice | None, verdict: Verdict | None
+) -> dict[str, Any]:
+    played = decision.played
+    facts: dict[str, Any] = {
+        "seat": decision.seat,
+        "turn": decision.turn,
         "discard": played.tile,
         "riichi": played.action == "riichi",
+        "forced": decision.forced,
+        "danger": None,
     }
-    advice = advise(table, seat, decision.moves)
-    return facts | (decision.compare(advice) if advice else {})
+    if advice and verdict:
+        advised = verdict.advised
+        facts |= {"advised": advised.tile, "advised_riichi": advised.action == "riichi"}
+        facts |= {"agrees": verdict.agrees, "advice": verdict.sentence}
+        for prefix, tile in (("", played.tile), ("advised_", advised.tile)):
+            if after := advice.option(tile):
+                facts |= {
+                    f"{prefix}shanten": after.shanten,
+                    f"{prefix}improving": after.improving,
+                    f"{prefix}share": round(after.share, 4),
+                    f"{prefix}danger": float(f"{after.danger:.4g}"),
+                }
+    return facts
 
 
-def _in_words(number: int, log: Log, deltas: list[int], reports: list[dict[str, Any]]) -> str:
-    table = log.hands[number - 1].last
+def _call_report(decision: Decision, advice: Advice, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "seat": decision.seat,
+        "turn": decision.turn,
+        "tile": decision.table.offer,
+        "from": decision.table.turn,
+        "call": decision.played.action,
+        "tiles": from_hand(decision.played),
+        "advised": verdict.advised.action,
+        "advised_tiles": from_hand(verdict.advised),
+        "agrees": verdict.agrees,
+        "share": round(advice.shares.get(decision.played, 0), 4),
+        "warning": advice.warnings.get(decision.played),
+        "advice": verdict.sentence,
+    }
+
+
+def _lines(log: Log, reviewed: list[Reviewed]) -> Iterator[str]:
+    judged = [verdict for _, _, verdict in reviewed if verdict and verdict.counts]
+    yield f"  {sum(each.agrees for each in judged)} of {len(judged)} choices match the advice"
+    for decision, advice, verdict in reviewed:
+        if advice and verdict and verdict.loss:
+            facts = f"{percent(advice.shares.get(decision.played, 0))} of the advice"
+            if after := decision.played.tile and advice.option(decision.played.tile):
+                facts += f", {distance(after.shanten)}, {after.improving} tiles help"
+                facts += f", {percent(after.danger)} danger"
+            who = f"{log.names[decision.seat]}, turn {decision.turn}"
+            yield f"  {who}: {in_words(decision.played)} ({facts}). {verdict.sentence}"
+
+
+def _emit_hand(session: Session, log: Log, number: int, reviewed: list[Reviewed]) -> None:
+    table, result = log.hands[number - 1].last, log.hands[number - 1].result()
+    deltas = list(result.deltas) if result else [0] * 4
+    if not result:
+        session.warn(f"the log stops before the end of hand {number}")
+    offers = [each for each in reviewed if SKIP in each.decision.moves]
     paid = ", ".join(f"{name} {delta:+}" for name, delta in zip(log.names, deltas, strict=True))
-    judged = [report for report in reports if "agrees" in report]
-    agreed = sum(report["agrees"] for report in judged)
-    lines = [
-        f"Hand {number}, {table.title}, {table.honba} honba: {paid}",
-        f"  {agreed} of {len(judged)} discards match the advice",
-    ]
-    for report in judged:
-        if not report["agrees"] and "shanten" in report:
-            lines.append(
-                f"  {log.names[report['seat']]}, turn {report['turn']}: "
-                f"{label(report['discard'])} ({distance(report['shanten'])}, "
-                f"{report['improving']} tiles help). {report['advice']}"
-            )
-    return "\n".join(lines)
+    title = f"Hand {number}, {table.title}, {table.honba} honba: {paid}"
+    report = {
+        "hand": number,
+        "round": table.title,
+        "deltas": deltas,
+        "decisions": [_discard_report(*x) for x in reviewed if SKIP not in x.decision.moves],
+        "calls": [_call_report(d, a, v) for d, a, v in offers if a and v and v.counts],
+        "rating": rating(each.verdict for each in reviewed if each.verdict),
+    }
+    session.emit(report, "\n".join([title, *_lines(log, reviewed)]))
 
 
 async def run(args: argparse.Namespace, session: Session) -> int:
-    log = read_log(args.log)
-    for number, hand in enumerate(log.hands, 1):
-        result = hand.result()
-        deltas = list(result.deltas) if result else [0] * 4
-        if not result:
-            session.warn(f"the log stops before the end of hand {number}")
-        reports = [_report(each) for each in decisions(hand) if args.seat in (None, each.seat)]
-        session.emit(
-            {"hand": number, "round": hand.last.title, "deltas": deltas, "decisions": reports},
-            _in_words(number, log, deltas, reports),
-        )
-        # Lets a signal end a long review.
-        await asyncio.sleep(0)
+    player, log = parse_reviewer(args.reviewer), read_log(args.log)
+    bots = {
+        seat: BotReviewer(log, MjaiBot(session.journal, seat, player, args.timeout))
+        for seat in (SEATS if player.command else ())
+    }
+    for fault in log.faults:
+        session.warn(f"the log tells of a fault, after which the built-in AI played: {fault}")
+    by_seat = defaultdict[int, list[Verdict]](list)
+    try:
+        for index, hand in enumerate(log.hands):
+            reviewed = []
+            for decision in (each for each in decisions(hand) if args.seat in (None, each.seat)):
+                bot = bots.get(decision.seat) if decision.question(log.rounds).answerable else None
+                move = await bot.move(index, decision) if bot else None
+                reviewed.append(review(decision, log.rounds, move))
+                if bot and not move and not decision.forced:
+                    # The reviewer gave no view, and the built-in advice must not pass for its own.
+                    reviewed[-1] = reviewed[-1]._replace(verdict=None)
+                if verdict := reviewed[-1].verdict:
+                    by_seat[decision.seat].append(verdict)
+            _emit_hand(session, log, index + 1, reviewed)
+            await session.keep_pace()
+            # Lets a signal end a long review.
+            await asyncio.sleep(0)
+    except QuarterdeckError as fault:
+        raise QuarterdeckError(f"the reviewer failed: {fault}") from None
+    finally:
+        await asyncio.gather(*(bot.stop() for bot in bots.values()))
+    for seat, judged in sorted(by_seat.items()):
+        if (score := rating(judged)) is not None:
+            session.emit(None, f"{log.names[seat]}: rating {score} of 100")
     return 0

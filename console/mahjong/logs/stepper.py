@@ -2,57 +2,100 @@
 
 from msgspec.structs import replace
 
+from console.mahjong.logs.decisions import Decision, decisions
 from console.mahjong.logs.reader import Log
-from console.mahjong.logs.review import Decision, decisions
+from console.mahjong.logs.verdicts import Verdict, rating
+from console.mahjong.moves import SKIP
 from console.mahjong.result import Result
 from console.mahjong.table import is_known
 
+Moment = tuple[int, int, int]
+"""A decision's hand, its `steps_before` and its seat."""
+
 
 class Stepper:
-    """A place in a log. It stops at each result, and each discard of `seat` (None is all)."""
+    """A place in a log. It stops at each result, and each choice of `seat` (None is all)."""
 
-    def __init__(self, log: Log, name: str) -> None:
+    def __init__(self, log: Log, name: str, seat: int | None = None) -> None:
         self.log, self.name = log, name
         # A bot's own log hides the other hands.
-        shown = (seat for seat, own in enumerate(log.hands[0].last.seats) if is_known(own))
-        self.seat: int | None = next(shown, 0)
-        self.hand = 0
-        self._index = 0
-        self._stops = self._stops_of(0)
+        shown = (number for number, own in enumerate(log.hands[0].last.seats) if is_known(own))
+        self.seat: int | None = next(shown, 0) if seat is None else seat
+        self.verdicts: dict[Moment, Verdict] = {}
+        """The reviewer's, as far as they are known."""
+        self.judged = 0
+        """How many hands have theirs."""
+        self.problem = ""
+        """Why the judging stopped short."""
+        self.moved = False
+        self.hand = self._index = 0
+        self._go_to_hand(0)
 
     @property
     def stop(self) -> Decision | Result:
         return self._stops[self._index]
 
     @property
-    def place(self) -> str:
-        return (
-            f"hand {self.hand + 1}/{len(self.log.hands)}, step {self._index + 1}/{len(self._stops)}"
-        )
+    def moment(self) -> Moment | None:
+        stop = self.stop
+        return (self.hand, stop.steps_before, stop.seat) if isinstance(stop, Decision) else None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return self.verdicts.get(self.moment) if self.moment else None
+
+    @property
+    def rating(self) -> float | None:
+        return rating(self.verdicts.values())
+
+    @property
+    def mistakes(self) -> list[Moment]:
+        """The worst first."""
+        wrong = (moment for moment, verdict in self.verdicts.items() if verdict.loss)
+        return sorted(wrong, key=lambda moment: -self.verdicts[moment].loss)
+
+    def choices(self, hand: int) -> list[Decision]:
+        return [each for each in decisions(self.log.hands[hand]) if self.seat in (None, each.seat)]
 
     def step(self, by: int) -> None:
+        self.moved = True
         if 0 <= self._index + by < len(self._stops):
             self._index += by
         elif 0 <= self.hand + by < len(self.log.hands):
-            self.turn_hand(by)
+            self._go_to_hand(self.hand + by)
             self._index = 0 if by > 0 else len(self._stops) - 1
 
     def turn_hand(self, by: int) -> None:
-        self.hand = max(0, min(self.hand + by, len(self.log.hands) - 1))
-        self._stops, self._index = self._stops_of(self.hand), 0
+        self.moved = True
+        self._go_to_hand(max(0, min(self.hand + by, len(self.log.hands) - 1)))
+
+    def next_mistake(self, by: int) -> None:
+        """From a mistake to the next in rank, and from anywhere else to the worst."""
+        self.moved = True
+        if mistakes := self.mistakes:
+            rank = mistakes.index(self.moment) + by if self.moment in mistakes else 0
+            wanted = mistakes[rank % len(mistakes)]
+            self._go_to_hand(wanted[0])
+            while self.moment != wanted:
+                self._index += 1
 
     def next_seat(self) -> None:
         """Each seat alone, then all four; it stays at about the same moment."""
-        moment = self.stop.table.progress
+        progress = self.stop.table.progress
         self.seat = 0 if self.seat is None else self.seat + 1 if self.seat < 3 else None
-        self._stops = self._stops_of(self.hand)
-        later = (i for i, stop in enumerate(self._stops) if stop.table.progress >= moment)
+        self.moved = True
+        self._go_to_hand(self.hand)
+        later = (i for i, stop in enumerate(self._stops) if stop.table.progress >= progress)
         self._index = next(later, len(self._stops) - 1)
 
-    def _stops_of(self, number: int) -> list[Decision | Result]:
+    def _go_to_hand(self, number: int) -> None:
+        def worth_a_stop(each: Decision) -> bool:
+            verdict = self.verdicts.get((number, each.steps_before, each.seat))
+            return each.played != SKIP or bool(verdict and verdict.loss)
+
         hand = self.log.hands[number]
-        unfinished = Result(hand.last, hand.last.scores, reason="The log stops here")
-        own = [each for each in decisions(hand) if self.seat in (None, each.seat)]
-        result = hand.result() or unfinished
+        result = hand.result() or Result(hand.last, hand.last.scores, reason="The log stops here")
         # A double ron has a stop for each winner.
-        return [*own, *([replace(result, wins=(win,)) for win in result.wins] or [result])]
+        ends = [replace(result, wins=(win,)) for win in result.wins] or [result]
+        self._stops: list[Decision | Result] = [*filter(worth_a_stop, self.choices(number)), *ends]
+        self.hand, self._index = number, 0

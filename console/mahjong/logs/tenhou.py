@@ -8,6 +8,7 @@ from console.mahjong.result import Result, Win
 from console.mahjong.tiles import FIRST_HONOUR, INDEX, Tile, is_red, plain, rank
 
 _JUST_DRAWN = 60
+_YAKUMAN_HAN = 13
 _DRAWS = {
     "nagashi_mangan": "流し満貫",
     "nine_terminals": "九種九牌",
@@ -23,10 +24,14 @@ def dump(steps: list[mjai.Step]) -> str:
     """The hands that were finished."""
     log = walk(steps)
     hands = [_hand(hand, result) for hand in log.hands if (result := hand.result())]
+    reds = not any(isinstance(step, mjai.StartGame) and step.aka_flag is False for step in steps)
     game = {
-        "title": ["", ""],
+        "title": ["", "; ".join(log.faults)],
         "name": log.names,
-        "rule": {"disp": "南喰赤", "aka": 1},
+        "rule": {
+            "disp": ("東喰" if log.rounds == 4 else "南喰") + ("赤" if reds else ""),
+            "aka": int(reds),
+        },
         "log": hands,
     }
     return json.dumps(game, ensure_ascii=False, separators=(",", ":"))
@@ -89,7 +94,10 @@ def _ending(hand: Hand, result: Result) -> list[object]:
     paid = [step.deltas for _, step in hand.moves if isinstance(step, mjai.Hora)]
     ending: list[object] = ["和了"]
     for win, deltas in zip(result.wins, paid, strict=True):
-        yaku = [f"{name}({han}飜)" for name, han in win.value.yaku]
+        yaku = [
+            f"{name}({'役満' if han >= _YAKUMAN_HAN and 'Dora' not in name else f'{han}飜'})"
+            for name, han in win.value.yaku
+        ]
         ending += [deltas, [win.seat, win.source, win.seat, _points(win, result), *yaku]]
     return ending
 

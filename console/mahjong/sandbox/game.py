@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from console.mahjong import ai
+from console.mahjong import mjai, simple_ai
 from console.mahjong.engine.match import Match
 from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, legal_moves
@@ -45,6 +45,7 @@ class Game:
         rounds: int,
         rng: random.Random,
         walls: Iterable[Sequence[Tile]] = (),
+        start: mjai.StartKyoku | None = None,
     ) -> None:
         self.history: list[bytes] = []
         self.listeners: list[Listener] = []
@@ -52,7 +53,7 @@ class Game:
         self._seating = Seating((None,) * 4)
         self._record, self._folded = GameRecord(), 0
         self._wins: dict[int, object] = {}
-        self.match = Match(names, rounds, rng, self._emit, walls)
+        self.match = Match(names, rounds, rng, self._emit, walls, start)
 
     @property
     def state(self) -> State:
@@ -66,6 +67,9 @@ class Game:
             self._record.apply(msgspec.json.decode(event, type=Event))
         self._folded = len(self.history)
         return self._record
+
+    def log(self) -> list[mjai.Step]:
+        return self.record.log(mjai.StartGame.of(self.names, self.match.state.max_rounds))
 
     def listen(self, listener: Listener) -> bytes:
         """Add a socket, and return its first message."""
@@ -121,7 +125,7 @@ class Game:
         table = self.record.table if wanted in (Move("auto"), Move("discard")) else None
         if table:
             allowed = allowed if wanted.action == "auto" else ("discard",)
-            return ai.choose(table, seat, legal_moves(table, seat, allowed, strict=True))
+            return simple_ai.choose(table, seat, legal_moves(table, seat, allowed, strict=True))
         options = [move for move in self.match.options[seat] if move.action == wanted.action]
         offer = self.match.state.last_discard if "skip" in allowed else None
         named = (wanted.tile,) if wanted.tile else wanted.tiles

@@ -21,6 +21,7 @@ from console.mahjong.engine.efficiency import shanten
 from console.mahjong.logs import tenhou
 from console.mahjong.protocol import MAX_NAME, MAX_ROUNDS, WIRE_TILES, names_of
 from console.mahjong.sandbox.game import Game, Illegal, Listener
+from console.mahjong.sandbox.resume import resumed
 from console.mahjong.table import SEATS
 from console.mahjong.tiles import Tile
 from console.wire.safe_json import decode_json
@@ -36,9 +37,17 @@ Handler = Callable[[Request], Awaitable[object]]
 Round = Annotated[int, Meta(ge=1, le=MAX_ROUNDS)]
 
 
+class Resume(Struct):
+    """A logged hand, and how many of its steps are played already."""
+
+    steps: list[mjai.Step]
+    played: Annotated[int, Meta(ge=0)]
+
+
 class NewGame(Struct):
     players: Annotated[list[Annotated[str, Meta(max_length=MAX_NAME)]], Meta(max_length=4)]
     max_rounds: Round | None = None
+    resume: Resume | None = None
 
 
 class Redeal(Struct):
@@ -143,7 +152,12 @@ class Lobby:
         number = next(self._ids)
         names = [*wanted.players, *(f"Player {seat}" for seat in SEATS[len(wanted.players) :])]
         rng = random.Random(None if self._seed is None else f"{self._seed}/{number}")
-        game = self.games[number] = Game(names, wanted.max_rounds or 8, rng, self._walls)
+        rounds, resume = wanted.max_rounds or 8, wanted.resume
+        if resume:
+            game = resumed(names, rounds, rng, resume.steps, resume.played)
+        else:
+            game = Game(names, rounds, rng, self._walls)
+        self.games[number] = game
         return replace(game.state, id=number)
 
     async def _act(self, request: Request) -> object:
@@ -238,6 +252,6 @@ _VIEWS: dict[str, Callable[..., object]] = {
         "shanten": shanten(names_of(game.state.players[seat].hand.tiles))
     },
     "/events": lambda game: {"events": list(map(msgspec.Raw, game.history))},
-    "/log": lambda game: {"log": tenhou.dump(game.record.log(game.names))},
-    "/mjai-log": lambda game: {"log": mjai.to_lines(game.record.log(game.names)).decode()},
+    "/log": lambda game: {"log": tenhou.dump(game.log())},
+    "/mjai-log": lambda game: {"log": mjai.to_lines(game.log()).decode()},
 }

@@ -1,23 +1,40 @@
 """The state that the tab's commands and views share."""
 
-import asyncio
+from typing import Any, NamedTuple
 
 from console.errors import UsageError
-from console.mahjong.advice import Advice, advise
+from console.mahjong.advice.values import Advice, Question
 from console.mahjong.game_loop import GameLoop, Preferences
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.model import Model, Prompt
+from console.mahjong.players import AUTOPILOT, PERSON
 from console.mahjong.protocol import Move
 from console.mahjong.result import Result
-from console.mahjong.tab.view_state import laid_out
-from console.mahjong.table import Table
-from console.mahjong.tiles import Tile
+from console.mahjong.tab.view_state import ViewState, laid_out
+from console.mahjong.table import SEATS, Table
+from console.mahjong.tiles import Tile, plain
+from console.mahjong.worker import Worker
 from console.system_pane import SystemHost
 
 RESULT_SECONDS = 5.0
 PAUSES = {"slow": 1.2, "normal": 0.55, "fast": 0.15, "instant": 0.0}
 
-Question = tuple[Table, int, tuple[Move, ...], bool]
+ADVISE = "console.mahjong.advice.advisor:advise"
+
+
+class Details(NamedTuple):
+    """A position whose advice fills the tab."""
+
+    question: Question
+    names: tuple[str, ...]
+
+
+class Finished(NamedTuple):
+    """A game that is kept for review after the next has begun."""
+
+    game: int | None
+    seat: int
+    lines: bytes
 
 
 class MahjongTab:
@@ -37,22 +54,45 @@ class MahjongTab:
         self.choice = 0
         """Which way to call, or which winner of a double ron, is picked."""
         self.advising = self.peeking = self.ranking = False
+        self.details: Details | None = None
+        self.scroll = 0
+        """The first row of the details that shows."""
         self.review: Stepper | None = None
+        self.finished: Finished | None = None
+        self.resume: dict[str, Any] | None = None
+        """The request for the next game, when that plays on from a review."""
+        self.left_review: Stepper | None = None
+        """The review that the present game plays on from."""
+        self.worker = Worker()
         self._answered: tuple[Question, Advice | None] | None = None
         self._thinking = False
 
     @property
+    def covered(self) -> bool:
+        """Whether something else is on show than the game in play."""
+        return bool(self.review or self.ranking or self.details)
+
+    @property
     def prompt(self) -> Prompt | None:
-        return (
-            None
-            if self.review or self.ranking or self.host.model.result
-            else self.host.model.prompt
-        )
+        model = self.host.model
+        return None if self.covered or model.result else model.prompt
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        model = self.host.model
+        yours = [seat for seat in SEATS if model.roles[seat] in (PERSON.role, AUTOPILOT.role)]
+        return tuple("You" if [seat] == yours else model.names[seat] for seat in SEATS)
+
+    def view_state(
+        self, table: Table, viewer: int, names: tuple[str, ...], lit: Tile = ""
+    ) -> ViewState:
+        shown = frozenset(SEATS if self.peeking else [viewer])
+        return ViewState(table, viewer, names, shown, plain(lit))
 
     @property
     def result(self) -> Result | None:
         """The finished hand that is on screen."""
-        return None if self.review or self.ranking else self.host.model.result
+        return None if self.covered else self.host.model.result
 
     @property
     def viewer(self) -> int:
@@ -109,33 +149,39 @@ class MahjongTab:
         return self.loop
 
     def advice_for(self, question: Question) -> Advice | None:
-        """What is known now; the rest is worked out on a thread, so that no key waits for it."""
+        """What is known now; the rest is worked out in the worker, so that no key waits for it."""
         asked, advice = self._answered or (None, None)
         if asked == question:
             return advice
         if not self._thinking:
             self._thinking = True
             self.host.spawn(self._think(question))
-        table, seat, moves, _ = question
-        same_hand = asked and asked[0].seats[asked[1]].hand == table.seats[seat].hand
-        if not (asked and advice and same_hand):
+        hand = question.table.seats[question.seat].hand
+        if not (asked and advice and asked.table.seats[asked.seat].hand == hand):
             return None
-        return advice if asked[2] == moves else advice._replace(move=None, sentence="")
+        if asked.moves == question.moves:
+            return advice
+        return advice._replace(move=None, sentence="", shares={}, folding=False)
 
     async def _think(self, question: Question) -> None:
         advice = None
         try:
-            advice = await asyncio.to_thread(advise, *question)
+            advice = await self.worker.call(ADVISE, question)
         finally:
             self._answered, self._thinking = (question, advice), False
             self.host.redraw_soon()
 
     @property
-    def advice(self) -> Advice | None:
-        """For the seat at the bottom, as far as it has been worked out."""
+    def question(self) -> Question | None:
+        """The position of the seat at the bottom, in the game in play."""
         model, prompt = self.host.model, self.prompt
-        if self.review or model.result or not model.table:
+        if self.covered or model.result or not model.table:
             return None
-        return self.advice_for(
-            (model.table, self.viewer, prompt.moves if prompt else (), model.strict)
-        )
+        moves = prompt.moves if prompt else ()
+        return Question(model.table, self.viewer, moves, model.strict, model.rounds)
+
+    @property
+    def advice(self) -> Advice | None:
+        """For `question`, as far as it has been worked out."""
+        question = self.question
+        return self.advice_for(question) if question else None

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from console.mahjong.advice import Waits
-from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Size, draw_standing, draw_tile
+from console.mahjong.advice.values import Waits
+from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Look, Size, draw_standing, draw_tile
 from console.mahjong.tab.view_state import ViewState, draw_melds, draw_row, melds_width
 from console.mahjong.tiles import Tile, labels, plain
 from widgets.surface import Span, Surface, width_of
@@ -59,8 +59,8 @@ def draw_hand(
             x += 2 if size == LARGE else 1
         lifted = index == pointing.cursor or index in pointing.raised
         dim = pointing.playable is not None and tile not in pointing.playable
-        look = view.look(tile)._replace(dim=dim)
-        draw(surface, x, y - (lifted and y >= 2), tile, size, look._replace(lit=look.lit or lifted))
+        look = Look(plain(tile) in view.table.dora, lifted or plain(tile) == view.lit, dim)
+        draw(surface, x, y - (lifted and y >= 2), tile, size, look)
         if lifted or index == advised:
             mark, tone = (
                 ("▲", "good" if index == advised else "accent") if lifted else ("●", "good")
@@ -76,6 +76,14 @@ def draw_hand(
     )
 
 
+def places_of(hand: Sequence[Tile], tiles: Sequence[Tile]) -> list[int]:
+    """Where in the hand these tiles are."""
+    places: list[int] = []
+    for tile in tiles:
+        places += [i for i, held in enumerate(hand) if held == tile and i not in places][:1]
+    return places
+
+
 def _at(action: Callable[[int], object], index: int, *_: int) -> object:
     return action(index)
 
@@ -85,18 +93,20 @@ def hand_rows(size: Size) -> int:
     return size.height + 3
 
 
-def draw_waits(surface: Surface, view: ViewState, waits: Waits, lead: list[Span]) -> None:
+def draw_waits(
+    surface: Surface, view: ViewState, waits: Waits, lead: list[Span], declaring: bool
+) -> None:
     notes: list[Span] = []
     if waits.furiten:
         notes += [(" FURITEN ", "bold reverse bad"), (" ", "")]
-    if waits.no_yaku:
-        every = len(waits.no_yaku) == len(waits.copies)
+    if waits.no_yaku and not declaring:
+        every = len(waits.no_yaku) == len(waits.each)
         unless = " without riichi" if view.table.seats[view.viewer].closed else ""
         notes.append(("no yaku" + (unless if every else f" on {labels(waits.no_yaku)}"), "warn"))
-    pitch = 7 if len(waits.copies) <= 6 else 3
-    width = width_of([*lead, *notes]) + pitch * len(waits.copies)
+    pitch = 7 if len(waits.each) <= 6 else 3
+    width = width_of([*lead, *notes]) + pitch * len(waits.each)
     x = surface.line(0, lead, x=max((surface.width - width) // 2, 0))
-    for kind, copies in waits.copies.items():
+    for kind, copies, *_ in waits.each:
         after = draw_row(surface, x, 0, view, [plain(kind)])
         if pitch > 3:
             surface.put(after, 0, f"×{copies}", "text" if copies else "bad")

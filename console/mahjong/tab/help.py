@@ -43,10 +43,40 @@ HELP = (
             (("7s", "bold tile_sou on tile_lit"), "the same kind as the tile under the cursor"),
             ("◂ ▸ ●", "the tile on offer, whose turn it is, and the advised discard"),
             (
-                "cut away tiles",
-                "in the advice: a discard, how many useful draws you would then be from ready "
-                "(shanten), and how many unseen tiles would help",
+                "cut pick away",
+                "in the advice: a discard, its share of the advice, and how many useful draws you "
+                "would then be from ready (shanten) / how many unseen tiles would help",
             ),
+            ("risk", "the chance that the tile deals in; → ↑ ← are the three other seats"),
+        ],
+    ),
+    Section(
+        "Advice and review",
+        [
+            [
+                "The advice was learnt from the games of Tenhou's Phoenix room, and sees only what "
+                "you do. With it on, ",
+                Key("details"),
+                " shows every discard with its waits, their points and its risk to each seat. ",
+                Key("advise"),
+                " does so for a typed hand.",
+            ],
+            [
+                Key("review"),
+                " reviews your last game, and ",
+                Key("open"),
+                " any log. The worst mistake comes first, ",
+                Key("mistake next"),
+                " goes to the next, and ",
+                Key("try"),
+                " plays on from there with the same wall. A rating of 100 is always as advised.",
+            ],
+        ],
+        legend=[
+            ("discarded", "by that seat, or let go since its turn or riichi: it cannot win on it"),
+            ("suji", "the tile three ranks away is safe, so no two-sided wait wins on this one"),
+            ("wall", "all four of a neighbour are in sight, so no two-sided wait can hold it"),
+            ("flush", "that seat's melds are of one suit"),
         ],
     ),
     Section(

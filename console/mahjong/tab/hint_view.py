@@ -1,8 +1,9 @@
 """The line above the table: what to do next."""
 
 from console.commands import Key, Words
-from console.mahjong.advice import Advice
+from console.mahjong.advice.values import Advice
 from console.mahjong.tab.base import MahjongTab
+from console.mahjong.tab.review_view import review_hint
 from console.mahjong.table import Table
 from widgets.surface import Span
 
@@ -19,15 +20,10 @@ def caution_of(tab: MahjongTab, advice: Advice | None) -> Span | None:
 
 def hint(tab: MahjongTab) -> Words:
     model, advice = tab.host.model, tab.advice
+    if tab.details:
+        return ["pick: its share of the advice. away/n: steps from ready, and tiles that help."]
     if tab.review:
-        return [
-            (f"{tab.review.name[:24]}: ", "text"),
-            f"{tab.review.place}. ",
-            Key("cursor"),
-            " steps, ",
-            Key("close"),
-            " closes.",
-        ]
+        return review_hint(tab.review)
     if tab.host.shared.orders_off or not model.table:
         return (
             [
@@ -44,6 +40,8 @@ def hint(tab: MahjongTab) -> Words:
     if model.record.final:
         return [
             "The game is over. ",
+            Key("review"),
+            " reviews it, ",
             Key("new"),
             " starts another, and ",
             Key("save"),
@@ -96,6 +94,8 @@ def _next_step(tab: MahjongTab, table: Table) -> Words:
         ]
     if own.riichi:
         return ["In riichi: your draws are discarded for you until one wins."]
+    if len(own.river) < 2 and tab.finished and tab.host.model.record.hands <= 1:
+        return ["A new game. ", Key("review"), " reviews the last one."]
     if len(own.river) < 2 and tab.host.model.record.hands <= 1:
         return [
             "Make four sets and a pair. ",
@@ -110,7 +110,7 @@ def _next_step(tab: MahjongTab, table: Table) -> Words:
         return [
             "A seat in riichi cannot win on a tile in its own river. ",
             Key("advice"),
-            " shows safe tiles.",
+            " shows the risks.",
         ]
     return [
         "Keep runs and pairs, discard loose tiles. ",

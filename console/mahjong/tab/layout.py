@@ -42,3 +42,11 @@ def lay_out(surface: Surface, *, advice: bool, side_hands: bool) -> Layout:
     if felt.width >= 14 * LARGE.pitch + 4:
         near, panel = near.view(0, 0, felt.width), surface.view(felt.width, 0)
     return Layout(felt, size, panel, near)
+
+
+def near_rows(near: Surface) -> tuple[Surface, Surface, Surface]:
+    """The prompt's row, the hand's rows and the notice's row."""
+    if near.height < 3:
+        return near.view(0, 1), near.view(0, 0, None, 1), near.view(0, 0, 0, 0)
+    top, rest = near.split_y(1)
+    return top, *rest.split_y(-1)

@@ -27,7 +27,9 @@ def _seated(group: "SeatCommands") -> bool:
 def _players(*_: object) -> Candidates:
     who = {
         "person": "you, at this console",
-        "ai": "the built-in AI",
+        "ai": "the learnt AI",
+        "simple": "the easier AI",
+        "server:": "the server's own AI of this ai_type",
         "remote": "played from elsewhere",
         "mjai:": "a bot's command, mjai.app framing",
         "mortal:": "a bot's command, Mortal framing",
@@ -63,7 +65,7 @@ class SeatCommands:
         loop.wake()
         return f"The server answered {reply.meta['status']}."
 
-    async def _may_leave(self, title: str) -> bool:
+    async def may_leave(self, title: str) -> bool:
         model = self.host.live
         begun = model.table and (model.record.hands > 1 or any(s.river for s in model.table.seats))
         in_play = begun and model.people and not model.record.final
@@ -72,7 +74,7 @@ class SeatCommands:
     async def _switch(self, title: str, **changes: object) -> None:
         options = {**self.host.options, **changes}
         check_options(options)
-        if await self._may_leave(title):
+        if await self.may_leave(title):
             await self.host.restart(options=options)
 
     @command("new", "Start a new game; 4 rounds is East only, 8 a hanchan", keys="n")
@@ -92,9 +94,10 @@ class SeatCommands:
     @command("invite", "Show how another console joins this game", when=_seated)
     def invite(self) -> str:
         loop = self.tab.need_loop()
-        if "ai" not in loop.model.roles:
+        free = [seat for seat, role in enumerate(loop.model.roles) if role in ("ai", "simple")]
+        if not free:
             raise UsageError("The AI plays no seat here that a guest could take.")
-        client, seat = loop.client, loop.model.roles.index("ai")
+        client, seat = loop.client, free[0]
         if "seats" not in client.features:
             return f"Type :seat {seat} remote. A guest then types :join {client.game_id} {seat}"
         server = client.link.target.removeprefix("http://")
@@ -124,9 +127,9 @@ class SeatCommands:
     async def autopilot(self, on: bool | None = None) -> str:
         loop = self.tab.need_loop()
         if (self.tab.autopilot_seats is None if on is None else on) is False:
-            seats, self.tab.autopilot_seats = self.tab.autopilot_seats or [], None
-            for seat in seats:
+            for seat in self.tab.autopilot_seats or []:
                 await loop.seat(seat, PERSON)
+            self.tab.autopilot_seats = None
             return "Autopilot is off."
         people = [seat for seat, player in enumerate(loop.players) if player == PERSON]
         self.tab.autopilot_seats = [*(self.tab.autopilot_seats or []), *people]
@@ -160,7 +163,9 @@ class SeatCommands:
     @command("save", "Save the game as an MJAI log, or to a .json file as Tenhou's JSON", view=True)
     async def save(self, file: Path) -> str:
         model = self.host.model
-        form = await asyncio.to_thread(export.save, model.record.log(model.names), file)
+        form = await asyncio.to_thread(export.save, model.log(), file)
         gaps = model.record.hands - sum(map(bool, [*model.record.earlier, model.record.steps]))
         note = f" {gaps} hands that were not heard whole are left out." if gaps else ""
+        if form != "an MJAI log" and model.record.steps and not model.record.hand_over:
+            note += " The hand in play is left out."
         return f"Saved {file} as {form}.{note}"

@@ -1,17 +1,20 @@
 """Takes the seats that the options ask for, or those that a lost connection left."""
 
-from console.errors import UsageError
-from console.mahjong.client import MahjongClient
+import msgspec
+
+from console.errors import LinkError, UsageError
+from console.mahjong.client import UNAVAILABLE, MahjongClient
 from console.mahjong.game_loop import GameLoop
 from console.mahjong.model import Model
 from console.mahjong.players import (
     AI,
     REMOTE,
     Player,
+    parse_names,
     parse_seat,
     seat_players,
 )
-from console.mahjong.protocol import DEFAULT_PORT, MAX_ROUNDS
+from console.mahjong.protocol import DEFAULT_PORT, MAX_ROUNDS, State, error_detail
 from console.mahjong.tab.base import MahjongTab
 from console.system_pane import SystemHost
 from console.tab_options import Options
@@ -36,6 +39,7 @@ def check_options(options: Options) -> None:
         parse_url(options["mahjong"], DEFAULT_PORT)
     if not 1 <= options["rounds"] <= MAX_ROUNDS:
         raise UsageError(f"a game has 1 to {MAX_ROUNDS} rounds")
+    parse_names(options["names"])
     _wanted_game(options)
     _wanted_players(options, AI)
 
@@ -53,6 +57,9 @@ class Seating:
         # Only a server that seats its clients can tell a guest whether the others need playing.
         passive = options["seat"] == "watch" or "seats" not in client.features
         players = _wanted_players(options, REMOTE if game is not None and passive else AI)
+        resume, self.tab.resume = self.tab.resume, None
+        if resume:
+            game, self._last = await self._resumed(client, resume), None
         last_url, last_options, last = self._last or ("", {}, None)
         same_seats = all(
             options[key] == last_options.get(key) for key in ("seat", "game", "player")
@@ -61,7 +68,13 @@ class Seating:
             players = last.players
         else:
             self.tab.autopilot_seats = None
-        loop = GameLoop(client, players, self.tab.preferences, bot_seconds=self.host.timeout)
+        loop = GameLoop(
+            client,
+            players,
+            self.tab.preferences,
+            bot_seconds=self.host.timeout,
+            run=self.tab.worker.call,
+        )
         if last and last_url == url and last_options is options:
             if await self._still_there(client, last):
                 game = last.client.game_id
@@ -69,10 +82,25 @@ class Seating:
                 self.host.show_notice(
                     "The server no longer has that game, so this is a new one.", "warn"
                 )
-        await loop.sit(game, options["rounds"])
-        self._last = (url, options, loop)
+        elif not resume:
+            self.tab.left_review = None
+        try:
+            await loop.sit(game, options["rounds"], parse_names(options["names"]))
+        finally:
+            # A game that was started is the one to go back to, even if sitting down then failed.
+            if client.game_id is not None:
+                self._last = (url, options, loop)
         return loop
+
+    async def _resumed(self, client: MahjongClient, request: object) -> int | None:
+        reply = await client.link.request("POST", "/games", msgspec.json.encode(request))
+        if reply.meta["status"] != 200:
+            raise UsageError(f"cannot play on from there: {error_detail(reply.data)}")
+        state: State = client.link.json(reply, State)
+        return state.id
 
     async def _still_there(self, client: MahjongClient, last: GameLoop) -> bool:
         reply = await client.link.request("GET", f"/games/{last.client.game_id}")
-        return bool(reply.meta["status"] == 200)
+        if (status := reply.meta["status"]) >= 500 or status in UNAVAILABLE:
+            raise LinkError(f"{client.link.target} answered {status}")
+        return bool(status == 200)

@@ -1,7 +1,7 @@
 """The middle of the table: four rivers round the centre, and the other three seats."""
 
 from console.grammar import counted
-from console.mahjong.tab.tile_view import BACK, MEDIUM, SMALL, Look, Size, draw_tile
+from console.mahjong.tab.tile_view import BACK, MEDIUM, SMALL, Size, draw_tile
 from console.mahjong.tab.view_state import ViewState, draw_melds, melds_width
 from console.mahjong.tiles import HIDDEN, WINDS
 from widgets.surface import Span, Surface, width_of
@@ -97,7 +97,9 @@ def _centre(surface: Surface, view: ViewState, size: Size) -> None:
     x = (inside.width - len(title) - 3 * len(table.dora) + 1) // 2
     x = inside.put(x, inside.height - 1, title, "muted")
     for tile in table.dora:
-        x = draw_tile(inside, x, inside.height - 1, tile, SMALL, Look(lit=tile == view.lit))
+        x = draw_tile(
+            inside, x, inside.height - 1, tile, SMALL, view.look(tile)._replace(dora=False)
+        )
 
 
 def _river(

@@ -1,8 +1,9 @@
 """One tile, at three sizes, upright or turned, face up or face down."""
 
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from console.mahjong.tiles import HIDDEN, Tile, is_red, label, plain, rank
+from console.mahjong.tiles import HIDDEN, WINDS, Tile, is_red, label, plain, rank
 from widgets.surface import Surface
 
 BACK = "accent/62"
@@ -30,6 +31,11 @@ class Look(NamedTuple):
     turned: bool = False
     ruled: bool = False
     """With a line below, to part it from a tile that touches it there."""
+    drawn_tiles: "list[DrawnTile] | None" = None
+    """Where to note that the tile was drawn, so that it can be drawn again."""
+
+
+DrawnTile = tuple[Surface, int, int, Tile, Size, Look]
 
 
 _INKS = {"m": "tile_man", "p": "tile_pin", "s": "tile_sou", "F": "tile_sou", "C": "tile_red"}
@@ -57,10 +63,8 @@ _DIGITS = (
     " ┏━┓ | ┗━┫ | ╺━┛ ",
 )
 _PICTURES = {
-    "E": " ┏━╸ | ┣━  | ┗━╸ ",
-    "S": " ┏━┓ | ┗━┓ | ┗━┛ ",
-    "W": " ╻ ╻ | ┃╻┃ | ┗┻┛ ",
-    "N": " ┏┓╻ | ┃┃┃ | ╹┗┛ ",
+    # A letter drawn in lines would pass for a digit, as S for 5, so a wind has a frame.
+    **{wind: f"╔═══╗|║ {wind} ║|╚═══╝" for wind in WINDS},
     "P": " ┌─┐ | │ │ | └─┘ ",
     "F": "╺┓ ┏╸|╺╋━╋╸| ┛ ┗╸",
     "C": " ┏╋┓ | ┗╋┛ |  ╹  ",
@@ -86,6 +90,7 @@ def face_colour(tile: Tile, look: Look) -> str:
     return "tile_dim" if look.dim else "tile_dora" if look.dora else "tile"
 
 
+@lru_cache(maxsize=512)
 def _style(tile: Tile, look: Look, size: Size) -> str:
     face = face_colour(tile, look)
     ink = "tile_red" if is_red(tile) else _INKS.get(plain(tile)[-1], "tile_ink")
@@ -96,6 +101,7 @@ def _style(tile: Tile, look: Look, size: Size) -> str:
     return f"{'italic' if look.dim else 'bold'} {ink} on {face}"
 
 
+@cache
 def _rows(tile: Tile, size: Size, turned: bool) -> list[str]:
     kind = plain(tile)
     name = "" if tile == HIDDEN else label(kind)
@@ -114,6 +120,9 @@ def _rows(tile: Tile, size: Size, turned: bool) -> list[str]:
 
 def draw_tile(surface: Surface, x: int, y: int, tile: Tile, size: Size, look: Look) -> int:
     """Draw a face with its top left cell at x and y, and return the x of the next tile."""
+    if look.drawn_tiles is not None:
+        look.drawn_tiles.append((surface, x, y, tile, size, look))
+        look = look._replace(drawn_tiles=None)
     style, rows = _style(tile, look, size), _rows(tile, size, look.turned)
     if look.turned and size != SMALL:
         y += size.height - 1

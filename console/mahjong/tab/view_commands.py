@@ -1,27 +1,19 @@
-"""The commands that only change what is shown: advice, peek, the cursor and log review."""
+"""The commands that only change what is shown: advice, peek and the cursor."""
 
-import asyncio
-from pathlib import Path
 from typing import Literal
 
 from console.commands import command
 from console.errors import UsageError
-from console.mahjong.advice import advise
-from console.mahjong.logs.reader import read_log
-from console.mahjong.logs.stepper import Stepper
 from console.mahjong.model import Model
-from console.mahjong.tab.base import MahjongTab
+from console.mahjong.tab.base import ADVISE, MahjongTab
 from console.mahjong.tab.play_commands import PlayCommands
+from console.mahjong.tab.review_commands import ReviewCommands
 from console.system_pane import SystemHost
 
 
-def _reviewing(group: "ViewCommands") -> bool:
-    return group.tab.review is not None
-
-
 def _can_move(group: "ViewCommands") -> object:
-    if group.tab.ranking or group.tab.review:
-        return not group.tab.ranking
+    if group.tab.covered:
+        return not (group.tab.ranking or group.tab.details)
     if group.tab.result:
         return len(group.tab.result.wins) > 1
     claiming = group.tab.moves("skip") and not group.tab.choosing
@@ -31,8 +23,10 @@ def _can_move(group: "ViewCommands") -> object:
 class ViewCommands:
     """What is shown, and the advice."""
 
-    def __init__(self, host: SystemHost[Model], tab: MahjongTab, play: PlayCommands) -> None:
-        self.host, self.tab, self.play = host, tab, play
+    def __init__(
+        self, host: SystemHost[Model], tab: MahjongTab, play: PlayCommands, review: ReviewCommands
+    ) -> None:
+        self.host, self.tab, self.play, self.review = host, tab, play, review
 
     @command(
         "cursor",
@@ -57,11 +51,8 @@ class ViewCommands:
         when=lambda group: group.tab.prompt,
     )
     async def follow(self) -> None:
-        prompt, model = self.tab.prompt, self.host.model
-        assert prompt and model.table
-        advice = await asyncio.to_thread(
-            advise, model.table, prompt.seat, prompt.moves, model.strict
-        )
+        prompt = self.tab.prompt
+        advice = await self.tab.worker.call(ADVISE, self.tab.question)
         if not (advice and advice.move):
             raise UsageError("There is no advice for this hand.")
         if prompt == self.tab.prompt:
@@ -91,25 +82,9 @@ class ViewCommands:
     def next_seat(self) -> None:
         if self.tab.review:
             self.tab.review.next_seat()
+            self.review.judge_afresh()
         else:
             self.tab.watched = (self.tab.watched + 1) % 4
-
-    @command("open", "Open an MJAI log on the table", keys="o", view=True)
-    async def open_log(self, file: Path) -> None:
-        self.tab.review = Stepper(await asyncio.to_thread(read_log, file), file.name)
-        self.tab.advising, self.tab.ranking = True, False
-
-    @command(
-        "hand",
-        "Go to another hand of the log",
-        keys={"up": "previous", "down": "next"},
-        footer="hand",
-        view=True,
-        when=_reviewing,
-    )
-    def turn_hand(self, which: Literal["previous", "next"]) -> None:
-        assert self.tab.review
-        self.tab.review.turn_hand(1 if which == "next" else -1)
 
     @command(
         "close",
@@ -117,9 +92,13 @@ class ViewCommands:
         keys="escape",
         footer="back",
         view=True,
-        when=lambda group: group.tab.review or group.tab.ranking,
+        when=lambda group: group.tab.covered,
     )
     def close_view(self) -> None:
-        if not self.tab.ranking:
+        if self.tab.details:
+            self.tab.details = None
+        elif self.tab.ranking:
+            self.tab.ranking = False
+        else:
             self.tab.review = None
-        self.tab.ranking = False
+            self.review.judge_afresh()

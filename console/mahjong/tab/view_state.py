@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from console.mahjong.result import Result
-from console.mahjong.tab.tile_view import SMALL, Look, Size, draw_tile, width_of_tile
+from console.mahjong.tab.tile_view import SMALL, DrawnTile, Look, Size, draw_tile, width_of_tile
 from console.mahjong.table import Meld, Seat, Table
 from console.mahjong.tiles import HIDDEN, Tile, plain, without
 from widgets.surface import Surface
@@ -23,9 +23,12 @@ class ViewState(NamedTuple):
     lit: Tile = ""
     """The kind under the cursor."""
     result: Result | None = None
+    drawn_tiles: list[DrawnTile] | None = None
 
     def look(self, tile: Tile) -> Look:
-        return Look(plain(tile) in self.table.dora, plain(tile) == self.lit)
+        return Look(
+            plain(tile) in self.table.dora, plain(tile) == self.lit, drawn_tiles=self.drawn_tiles
+        )
 
     def hand(self, seat: int) -> tuple[Tile, ...]:
         tiles = laid_out(self.table.seats[seat])

@@ -1,8 +1,8 @@
-"""The built-in player. It sees only what its seat may see, and it always chooses alike."""
+"""The easier built-in player: tile efficiency and rules of thumb. It sees only its own hand."""
 
 from collections.abc import Sequence
 
-from console.mahjong.engine.efficiency import shanten
+from console.mahjong.engine.efficiency import best_discards, shanten
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.hand_analysis import (
     Acceptance,
@@ -15,9 +15,9 @@ from console.mahjong.hand_analysis import (
     seen_by,
     worth,
 )
-from console.mahjong.moves import CALLS, SKIP, WINS, from_hand, swap_bans
+from console.mahjong.moves import CALLS, SKIP, WINS, called, swap_bans
 from console.mahjong.protocol import Move
-from console.mahjong.table import Meld, Table, is_known
+from console.mahjong.table import Table, is_known
 from console.mahjong.tiles import Tile, plain, rank, without
 
 # A hand with this many han in dora is worth a risk one step from ready.
@@ -32,17 +32,25 @@ def choose(table: Table, seat: int, moves: Sequence[Move]) -> Move:
             return move
     if len(moves) == 1 or not is_known(table.seats[seat]):
         return moves[-1]
-    if Move("nine_terminals") in moves and shanten(table.seats[seat].hand) > 2:
-        return Move("nine_terminals")
     if SKIP in moves:
         return _answer_offer(table, seat, moves)
     best = best_discard(table, seat, [move.tile for move in moves if move.action == "discard"])
-    for move in moves:
-        if move.action == "kan" and _kan_is_free(table, seat, move, best):
-            return move
+    if rare := rare_move(table, seat, moves, best.discard):
+        return rare
     if Move("riichi", best.discard) in moves and _wants_riichi(table, seat, best):
         return Move("riichi", best.discard)
     return Move("discard", best.discard)
+
+
+def rare_move(table: Table, seat: int, moves: Sequence[Move], discard: Tile) -> Move | None:
+    """A win, an abort or a kan of one's own, if it is better than this discard."""
+    hand = table.seats[seat].hand
+    for move in moves:
+        if move.action in WINS or (move.action == "nine_terminals" and shanten(hand) > 2):
+            return move
+        if move.action == "kan" and discard and _kan_is_free(table, seat, move, discard):
+            return move
+    return None
 
 
 def should_fold(table: Table, seat: int, best: Acceptance) -> bool:
@@ -57,9 +65,12 @@ def should_fold(table: Table, seat: int, best: Acceptance) -> bool:
 
 def best_discard(table: Table, seat: int, tiles: Sequence[Tile]) -> Acceptance:
     own = table.seats[seat]
+    threats = riichi_seats(table, seat)
+    if own.closed and not threats:
+        # No other discard could be chosen below, and counting their draws is the slow part.
+        tiles = best_discards(own.hand, tiles)[1]
     ranked = ranked_discards(table, seat, tiles)
     seen = seen_by(table, seat)
-    threats = riichi_seats(table, seat)
     risk = {tile: sum(danger(table, other, tile, seen) for other in threats) for tile in set(tiles)}
     if should_fold(table, seat, ranked[0]):
         return min(ranked, key=lambda each: risk[each.discard] + 0.3 * each.shanten)
@@ -120,21 +131,14 @@ def _wants_riichi(table: Table, seat: int, ready: Acceptance) -> bool:
     return ready.total > 0 and not all(value and value.points >= 7700 for value in values)
 
 
-def _kan_is_free(table: Table, seat: int, kan: Move, best: Acceptance) -> bool:
+def _kan_is_free(table: Table, seat: int, kan: Move, discard: Tile) -> bool:
     own = table.seats[seat]
     if own.riichi:
         return True
     rest = tuple(tile for tile in own.hand if plain(tile) != plain(kan.tiles[0]))
-    return not riichi_seats(table, seat) and shanten(rest) <= min(best.shanten, 1)
-
-
-def called(table: Table, seat: int, call: Move) -> Table:
-    """The table as it would be for this seat after a call."""
-    own, taken = table.seats[seat], from_hand(call)
-    kind: Meld = Meld(
-        "chi" if call.action == "chi" else "pon", (table.offer, *taken[:2]), table.turn
+    return not riichi_seats(table, seat) and shanten(rest) <= min(
+        shanten(without(own.hand, discard)), 1
     )
-    return table.with_seat(seat, hand=without(own.hand, *taken), melds=(*own.melds, kind))
 
 
 def call_yaku(table: Table, seat: int, call: Move) -> str:

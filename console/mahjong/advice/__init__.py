@@ -1,0 +1,1 @@
+"""Advice for one seat, from the tiles that it can see."""

@@ -1,0 +1,95 @@
+"""The advised move in one sentence, which fits a line of 78 cells."""
+
+from collections.abc import Mapping
+
+from console.mahjong.advice import safeguards
+from console.mahjong.advice.values import SIDES, Advice, Option, Question, distance, percent
+from console.mahjong.moves import CALLS, WINS, from_hand
+from console.mahjong.protocol import Move
+from console.mahjong.tiles import compact, spoken
+
+_FIXED = {
+    "nine_terminals": "This hand is hopeless: abort it and get a new deal.",
+    "kan": "Declare the kan: it costs your hand nothing, and gives a new draw and dora.",
+}
+
+
+def explained(
+    question: Question, advice: Advice, overruled: str, yaku: Mapping[Move, str]
+) -> Advice:
+    """The advice with its sentence. `yaku` is what each call on offer would have in sight."""
+    move = advice.move
+    if not move:
+        return advice
+    if move.action in WINS:
+        sentence = f"Your hand is complete: declare {move.action} and win."
+    elif move.action in _FIXED:
+        sentence = _FIXED[move.action]
+    elif move.action in CALLS:
+        gain = f"{yaku[move]} is your yaku" if yaku[move] else "it nears ready, but has no yaku yet"
+        sentence = f"Call {move.action} with {compact(from_hand(move))}: {overruled or gain}."
+    elif move.action == "skip":
+        sentence = f"Skip: {_why_skip(question, advice, yaku)}."
+    elif _folds(advice, overruled):
+        return advice._replace(sentence=_fold(question, advice, overruled), folding=True)
+    else:
+        sentence = _discard(question, advice, overruled)
+    return advice._replace(sentence=sentence)
+
+
+def _why_skip(question: Question, advice: Advice, yaku: Mapping[Move, str]) -> str:
+    if not question.strict:
+        return "this server would not pay for it"
+    if not any(yaku.values()):
+        return "a call would leave you with no yaku"
+    if advice.threats:
+        return f"against {advice.threats[0].reason}, a call is not worth the risk"
+    closed = question.table.seats[question.seat].closed
+    return "the hand is worth more closed" if closed else "a call would gain too little"
+
+
+def _fastest(advice: Advice) -> Option:
+    return min(
+        advice.options, key=lambda option: (option.shanten, -option.improving, option.danger)
+    )
+
+
+def _folds(advice: Advice, overruled: str) -> bool:
+    """Whether the advised discard gives up speed for safety."""
+    chosen, fastest = advice.options[0], _fastest(advice)
+    if overruled in (safeguards.NO_YAKU, safeguards.FEEDS_YAKUMAN):
+        return True
+    slower = chosen.shanten > fastest.shanten or (chosen.shanten > 1 and chosen is not fastest)
+    return bool(advice.threats) and slower and chosen.danger < 0.6 * fastest.danger
+
+
+def _fold(question: Question, advice: Advice, overruled: str) -> str:
+    chosen, fastest = advice.options[0], _fastest(advice)
+    lead = f"Fold with {spoken(chosen.discard)}"
+    if overruled == safeguards.FEEDS_YAKUMAN:
+        return f"{lead}: {overruled}."
+    threat = max(advice.threats, key=lambda each: each.ready)
+    why = overruled or f"you are {distance(fastest.shanten)}"
+    if not fastest.shanten and not overruled:
+        why = f"staying ready risks {percent(fastest.danger)}"
+    return f"{lead}: {threat.reason} ({SIDES[(threat.seat - question.seat) % 4]}), and {why}."
+
+
+def _discard(question: Question, advice: Advice, overruled: str) -> str:
+    chosen, fastest, name = advice.options[0], _fastest(advice), spoken(advice.options[0].discard)
+    waits = compact(chosen.draws) if len(chosen.draws) < 7 else f"{len(chosen.draws)} kinds"
+    if advice.move and advice.move.action == "riichi":
+        return f"Declare riichi with {name}: you then win on {waits}."
+    if overruled:
+        return f"Discard {name}: {overruled}."
+    if advice.threats and not question.table.seats[question.seat].riichi:
+        risk = f"it risks {percent(chosen.danger)}" if chosen.danger else "it cannot deal in"
+        verb = "Push" if chosen.danger > safeguards.PUSH * 2 and chosen.shanten < 2 else "Discard"
+        return f"{verb} {name}: {risk}, and you are then {distance(chosen.shanten)}."
+    if chosen.shanten == 0:
+        quiet = " with no riichi" if Move("riichi", chosen.discard) in question.moves else ""
+        return f"Discard {name}: you are then ready{quiet}, on {waits}."
+    if (chosen.shanten, chosen.improving) != (fastest.shanten, fastest.improving):
+        other = spoken(fastest.discard)
+        return f"Discard {name}: {other} is faster now, but costs value, shape or safety."
+    return f"Discard {name}: you need it least, and {chosen.improving} tiles would then help you."

@@ -1,0 +1,133 @@
+"""What advice is asked, and what it answers. These are light enough for the console's process."""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+from console.mahjong.moves import SKIP
+from console.mahjong.protocol import Move
+from console.mahjong.result import Value
+from console.mahjong.table import Table, is_known
+from console.mahjong.tiles import Tile, plain
+
+SIDES = ("you", "right", "across", "left")
+"""A seat, by how many turns it comes after the viewer's."""
+
+
+class Question(NamedTuple):
+    """A seat at a table, with the moves that are open to it, if any."""
+
+    table: Table
+    seat: int
+    moves: tuple[Move, ...] = ()
+    strict: bool = True
+    """False on MyMahjong, whose scoring has gaps."""
+    rounds: int = 8
+
+    @property
+    def answerable(self) -> bool:
+        """Whether the hand is known, could exist, and is of the size that its moves need."""
+        own = self.table.seats[self.seat]
+        if not is_known(own) or max(Counter(map(plain, own.hand)).values()) > 4:
+            return False
+        return not self.moves or (len(own.hand) % 3 == 1) == (SKIP in self.moves)
+
+
+class Wait(NamedTuple):
+    """A winning kind, and its worth on a discard; None where it has no yaku."""
+
+    kind: Tile
+    copies: int
+    """Those not yet seen."""
+    without_riichi: Value | None
+    with_riichi: Value | None
+
+    @property
+    def yaku_names(self) -> str:
+        value = self.without_riichi or self.with_riichi
+        return value.yaku_names if value else ""
+
+
+class Waits(NamedTuple):
+    """A ready hand."""
+
+    each: tuple[Wait, ...]
+    furiten: bool
+
+    @property
+    def no_yaku(self) -> tuple[Tile, ...]:
+        """The kinds that would give no yaku on a discard, as the hand stands."""
+        return tuple(wait.kind for wait in self.each if not wait.without_riichi)
+
+
+class Danger(NamedTuple):
+    """The chance that a tile deals in to one seat. It is 0 only where the rules forbid the win."""
+
+    seat: int
+    chance: float
+    reason: str
+
+
+class Threat(NamedTuple):
+    """An opponent to beware of, with the chance that it is ready."""
+
+    seat: int
+    ready: float
+    reason: str
+
+
+class Option(NamedTuple):
+    """The hand after one discard or, with "" for that, as it stands."""
+
+    discard: Tile
+    share: float
+    shanten: int
+    draws: dict[Tile, int]
+    """The kinds that improve it, with the copies not yet seen."""
+    waits: Waits | None
+    dangers: tuple[Danger, ...]
+
+    @property
+    def improving(self) -> int:
+        return sum(self.draws.values())
+
+    @property
+    def danger(self) -> float:
+        """The chance that it deals in to any seat."""
+        return 1 - math.prod(1 - each.chance for each in self.dangers)
+
+
+class Advice(NamedTuple):
+    """The options from the most advised to the least, and one move in words."""
+
+    options: tuple[Option, ...]
+    threats: tuple[Threat, ...]
+    warnings: dict[Move | None, str]
+    """About a move on offer; under None about the hand, after the advised discard."""
+    shares: dict[Move, float]
+    move: Move | None
+    sentence: str
+    folding: bool = False
+
+    @property
+    def shanten(self) -> int:
+        return min(option.shanten for option in self.options)
+
+    @property
+    def waits(self) -> dict[Tile, Waits]:
+        """After each discard that leaves the hand ready; under "" as it stands."""
+        return {option.discard: option.waits for option in self.options if option.waits}
+
+    def option(self, discard: Tile) -> Option | None:
+        return next((option for option in self.options if option.discard == discard), None)
+
+
+def distance(shanten: int) -> str:
+    return {-1: "complete", 0: "ready"}.get(shanten, f"{shanten} from ready")
+
+
+def percent(chance: float) -> str:
+    """At most four characters. Only nothing at all is "0%"."""
+    if 0 < chance < 0.0095:
+        return "<1%"
+    return f"{chance:.0%}"

@@ -1,0 +1,1 @@
+"""Series of games between the AIs and bots, with no server."""

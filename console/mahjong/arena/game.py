@@ -1,0 +1,103 @@
+"""One hanchan of a series, played straight on the engine. It runs in a worker."""
+
+import asyncio
+import random
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from console.errors import QuarterdeckError
+from console.mahjong import mjai, simple_ai
+from console.mahjong.advice.values import Question
+from console.mahjong.arena.results import ROUNDS, GameResult, Tally
+from console.mahjong.engine.match import Match
+from console.mahjong.game_record import GameRecord
+from console.mahjong.learned import player as learned
+from console.mahjong.mjai_bot import MjaiBot
+from console.mahjong.moves import legal_moves
+from console.mahjong.players import SIMPLE, Player
+from console.mahjong.protocol import Event, Move
+from console.mahjong.result import standings
+from console.mahjong.table import SEATS
+from console.wire.journal import Journal
+
+_UNREAD_EVENTS = frozenset({"skip", "claims", "claims_closed", "start_game"})
+
+
+class _Game:
+    def __init__(self, players: Sequence[Player], names: Sequence[str], walls: str) -> None:
+        self.players, self.names, self.record = players, tuple(names), GameRecord()
+        self.bots: dict[int, MjaiBot] = {}
+        self.faults: dict[int, str] = {}
+        self.tallies = [Tally() for _ in SEATS]
+        self.match = Match(names, ROUNDS, random.Random(walls), self._heard)
+
+    async def play(self, timeout: float) -> None:
+        for seat, player in enumerate(self.players):
+            if player.command:
+                self.bots[seat] = MjaiBot(Journal(2**10), seat, player, timeout)
+                try:
+                    await self.bots[seat].start(mjai.StartGame.of(self.names, ROUNDS, seat))
+                except QuarterdeckError as fault:
+                    await self._drop_bot(seat, fault)
+        while not self.match.over:
+            seat, options = next(iter(self.match.options.items()))
+            only = next(iter(options)) if len(options) == 1 else None
+            self.match.play(seat, only or await self._choose(seat))
+        for bot in self.bots.values():
+            with suppress(QuarterdeckError):
+                await bot.finish(self.record)
+
+    async def _choose(self, seat: int) -> Move:
+        table, options = self.record.table, self.match.options[seat]
+        assert table
+        listed = legal_moves(table, seat, {move.action for move in options}, strict=True)
+        moves = tuple(move for move in listed if move in options)
+        if bot := self.bots.get(seat):
+            try:
+                if move := await bot.choose(self.record, moves):
+                    return move
+                raise QuarterdeckError("it gave no move")
+            except QuarterdeckError as fault:
+                await self._drop_bot(seat, fault)
+        if self.players[seat] == SIMPLE:
+            return simple_ai.choose(table, seat, moves)
+        return learned.choose(Question(table, seat, moves, rounds=ROUNDS))
+
+    async def _drop_bot(self, seat: int, fault: QuarterdeckError) -> None:
+        where = self.record.table.title if self.record.table else ""
+        self.faults[seat] = f"seat {seat}'s bot, in {where}: {fault}"
+        await self.bots.pop(seat).stop()
+
+    def _heard(self, name: str, payload: dict[str, Any]) -> None:
+        if name in _UNREAD_EVENTS:
+            return
+        record = self.record
+        first_win = not record.hand_over
+        record.apply(Event(name, msgspec.to_builtins(payload)))
+        for seat, tally in enumerate(self.tallies):
+            if name == "start_kyoku":
+                tally.hands += 1
+            elif name in ("ron", "tsumo") and seat not in self.faults:
+                win = record.results[-1].wins[-1]
+                tally.wins += seat == win.seat
+                tally.deal_ins += first_win and seat == win.source != win.seat
+
+
+async def play_game(
+    players: Sequence[Player], names: Sequence[str], walls: str, timeout: float
+) -> GameResult:
+    """The same `walls` deal the same tiles. A bot with a fault is placed last."""
+    game = _Game(players, names, walls)
+    try:
+        await game.play(timeout)
+    finally:
+        await asyncio.gather(*(bot.stop() for bot in game.bots.values()))
+    scores = game.record.final
+    assert scores
+    order = sorted(standings(scores), key=lambda seat: seat in game.faults)
+    places = tuple(order.index(seat) + 1 for seat in SEATS)
+    steps = game.record.log(mjai.StartGame.of(names, ROUNDS), tuple(game.faults.values()))
+    return GameResult(scores, places, game.tallies, game.faults, mjai.to_lines(steps))

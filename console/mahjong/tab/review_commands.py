@@ -1,0 +1,178 @@
+"""The commands that open a game for review, move through it, and play on from it."""
+
+import asyncio
+from pathlib import Path
+from typing import Literal
+
+from console.commands import command
+from console.errors import QuarterdeckError, UsageError
+from console.mahjong import mjai
+from console.mahjong.logs.decisions import Decision
+from console.mahjong.logs.reader import walk
+from console.mahjong.logs.stepper import Stepper
+from console.mahjong.logs.verdicts import BotReviewer
+from console.mahjong.mjai_bot import MjaiBot
+from console.mahjong.model import Model
+from console.mahjong.players import AI, parse_reviewer
+from console.mahjong.tab.base import MahjongTab
+from console.mahjong.tab.seat_commands import SeatCommands
+from console.mahjong.table import SEATS
+from console.mahjong.tiles import HIDDEN
+from console.system_pane import SystemHost
+from console.wire.journal import Journal
+
+_VERDICTS = "console.mahjong.logs.review:verdicts"
+
+
+def _reviewing(group: "ReviewCommands") -> bool:
+    return group.tab.review is not None and not group.tab.details
+
+
+def _at_a_choice(group: "ReviewCommands") -> object:
+    return _reviewing(group) and group.tab.review and group.tab.review.moment
+
+
+class ReviewCommands:
+    """Logs and finished games."""
+
+    def __init__(self, host: SystemHost[Model], tab: MahjongTab, seats: SeatCommands) -> None:
+        self.host, self.tab, self.seats = host, tab, seats
+        self._reviewer = AI
+        self._judging: asyncio.Task[None] | None = None
+
+    @command(
+        "open",
+        "Review a log: MJAI, Tenhou's mjlog or its JSON, gzipped or not",
+        keys="o",
+        view=True,
+    )
+    async def open_log(self, file: Path) -> None:
+        from console.mahjong.logs.formats import read_log
+
+        self._show(Stepper(await asyncio.to_thread(read_log, file), file.name))
+
+    @command(
+        "review",
+        "Review the last finished game, or this one so far",
+        keys="R",
+        view=True,
+        when=lambda group: not group.tab.review,
+    )
+    async def review(self, which: Literal["last", "this"] = "last") -> None:
+        tab, model = self.tab, self.host.model
+        if which == "last" and tab.left_review:
+            tab.review, tab.details, tab.ranking = tab.left_review, None, False
+            return
+        if which == "last" and tab.finished and not model.record.final:
+            number, seat, lines = tab.finished
+            steps = await asyncio.to_thread(mjai.from_lines, lines)
+        else:
+            number, seat, steps = model.game, tab.viewer, model.log()
+        log = await asyncio.to_thread(walk, steps)
+        if not log.hands:
+            raise UsageError("There is nothing to review: no hand was heard from its start.")
+        self._show(Stepper(log, f"game {number}", seat))
+
+    @command(
+        "mistake",
+        "Go to the next mistake, from the worst down",
+        keys={"m": "next", "M": "previous"},
+        footer="mistake",
+        view=True,
+        when=_reviewing,
+    )
+    def mistake(self, which: Literal["next", "previous"] = "next") -> str | None:
+        assert self.tab.review
+        self.tab.review.next_mistake(1 if which == "next" else -1)
+        return None if self.tab.review.mistakes else "No mistake has been found."
+
+    @command(
+        "try",
+        "Play on from here on the sandbox, to try another move",
+        keys="t",
+        footer="try",
+        when=_at_a_choice,
+    )
+    async def play_on(self) -> str | None:
+        review = self.tab.review
+        assert review and isinstance(review.stop, Decision)
+        decision, hand = review.stop, review.log.hands[review.hand]
+        drawn = (step.pai for step in hand.steps if isinstance(step, mjai.Draw))
+        if HIDDEN in drawn or any(HIDDEN in tiles for tiles in hand.start.tehais):
+            raise UsageError("This log hides some hands, so it cannot be played on.")
+        if not await self.seats.may_leave("Play on"):
+            return None
+        self.tab.resume = {
+            "players": review.log.names,
+            "max_rounds": review.log.rounds,
+            "resume": {"steps": hand.steps, "played": decision.steps_before},
+        }
+        changes = {"mahjong": "", "game": "", "seat": str(decision.seat), "player": []}
+        self.tab.review, self.tab.left_review = None, review
+        await self.host.restart(options={**self.host.options, **changes})
+        return "Playing on with the same wall, on the sandbox. :review goes back."
+
+    @command(
+        "hand",
+        "Go to another hand of the log",
+        keys={"up": "previous", "down": "next"},
+        view=True,
+        when=_reviewing,
+    )
+    def turn_hand(self, which: Literal["previous", "next"]) -> None:
+        assert self.tab.review
+        self.tab.review.turn_hand(1 if which == "next" else -1)
+
+    @command(
+        "reviewer", "Choose who judges a review: ai, mjai:COMMAND or mortal:COMMAND", view=True
+    )
+    def choose_reviewer(self, who: str) -> str:
+        self._reviewer = parse_reviewer(who)
+        self.judge_afresh()
+        return (
+            f"Reviews are judged by {'that bot' if self._reviewer.command else 'the built-in AI'}."
+        )
+
+    def judge_afresh(self) -> None:
+        """Stop any judging, and start on the review that is open, if one is."""
+        if self._judging:
+            self._judging.cancel()
+        if review := self.tab.review:
+            review.verdicts, review.judged, review.problem = {}, 0, ""
+            self._judging = self.host.spawn(self._judge(review))
+
+    def _show(self, review: Stepper) -> None:
+        tab = self.tab
+        tab.review, tab.left_review, tab.details = review, None, None
+        tab.advising, tab.ranking = True, False
+        self.judge_afresh()
+
+    async def _judge(self, review: Stepper) -> None:
+        log, player = review.log, self._reviewer
+        bots = {
+            seat: BotReviewer(log, MjaiBot(Journal(2**10), seat, player, self.host.timeout))
+            for seat in (SEATS if player.command else ())
+        }
+        try:
+            for hand in range(len(log.hands)):
+                await self._judge_hand(review, hand, bots)
+                review.judged = hand + 1
+                self.host.redraw_soon()
+        except QuarterdeckError as fault:
+            review.problem = f"The reviewer failed: {fault}"
+            raise QuarterdeckError(review.problem) from None
+        finally:
+            await asyncio.gather(*(bot.stop() for bot in bots.values()))
+        if not review.moved:
+            review.next_mistake(1)
+
+    async def _judge_hand(self, review: Stepper, hand: int, bots: dict[int, BotReviewer]) -> None:
+        asked = []
+        for each in await asyncio.to_thread(review.choices, hand):
+            if not each.forced and each.question(review.log.rounds).answerable:
+                move = await bots[each.seat].move(hand, each) if bots else None
+                if move or not bots:
+                    asked.append((each, move))
+        verdicts = await self.tab.worker.call(_VERDICTS, asked, review.log.rounds)
+        for (each, _), verdict in zip(asked, verdicts, strict=True):
+            review.verdicts[hand, each.steps_before, each.seat] = verdict

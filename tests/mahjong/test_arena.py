@@ -1,0 +1,50 @@
+"""`mahjong arena`."""
+
+import shlex
+import sys
+
+from console.mahjong.arena.results import GameResult, Standing, Tally
+from console.mahjong.logs.formats import read_log
+from tests.support import run_cli
+
+CRASHER = shlex.join(
+    [sys.executable, "-c", "input(); print('{\"type\":\"none\"}'); exit('no model')"]
+)
+
+
+async def test_seats_rotate_over_the_same_walls_and_a_crashed_bot_gets_no_credit(tmp_path):
+    players = [f"0=mjai:{CRASHER}", "1=simple", "2=simple", "north=simple"]
+    flags = [f"--player={each}" for each in players]
+    done = await run_cli(
+        "mahjong", "arena", *flags, "--games", 2, "--seed", 1, "--json", "--save", tmp_path
+    )
+    bot, *others = done.objects[-4:]
+    assert done.status == 1
+    assert [each["player"] for each in (bot, *others)] == [*players[:3], "3=simple"]
+    assert (bot["games"], bot["faults"], bot["mean_place"], bot["win_rate"]) == (2, 2, 4, 0)
+    assert "no model" in bot["fault_messages"][0] and not any(each["faults"] for each in others)
+    first, second = map(read_log, sorted(tmp_path.iterdir()))
+    assert first.names[:3] == second.names[1:] and "no model" in first.faults[0]
+    assert [hand.start.tehais for hand in first.hands[:2]] == [
+        x.start.tehais for x in second.hands[:2]
+    ]
+
+
+async def test_a_person_has_no_seat_in_the_arena():
+    done = await run_cli("mahjong", "arena", "--player", "0=person", "--games", 1)
+    assert done.status == 2 and "but not person" in done.err
+
+
+def summary(places):
+    standing = Standing("0=ai")
+    for number, place in enumerate(places):
+        standing.add(number, 0, GameResult((), (place,), [Tally(10, 2, 1)], {}, b""))
+    return standing.summary()
+
+
+def test_the_interval_counts_sets_of_four_games_once_there_are_ten():
+    assert summary([1])["interval"] == summary([1, 1])["interval"] == [1, 4]
+    assert summary([1, 2, 3, 4] * 2)["interval"] == [1.501, 3.499]
+    found = summary([1, 1, 3, 3, 2, 2, 4, 4] * 5)
+    assert (found["mean_place"], found["win_rate"], found["deal_in_rate"]) == (2.5, 0.2, 0.1)
+    assert found["interval"] == [2.123, 2.877]
