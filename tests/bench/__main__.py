@@ -1,9 +1,10 @@
 """Runs the benchmarks of speed, one after another."""
 
-from tests.bench import mythril_pictures, playerbots_fleet, screen, wire, zappy_sandbox
+from tests.bench import mahjong_table, mythril_pictures, playerbots_fleet, screen, wire, zappy_sandbox
 
 screen.main()
 wire.main()
 playerbots_fleet.main()
 mythril_pictures.main()
 zappy_sandbox.main()
+mahjong_table.main()

@@ -223,7 +223,7 @@ async def test_a_bug_in_the_autopilot_is_told_as_one_and_keeps_the_link(monkeypa
 async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
     async with dealt(wall({0: READY}, "7z 9m 9m 9m 6z 9p 9p 9p")) as (user, game):
         await user.press("N")
-        for tile in ("5p", "F"):
+        for tile in ("5p", "8s"):
             await turn(user)
             await user.run(f"discard {tile}")
         await turn(user)

@@ -71,9 +71,12 @@ class Stepper:
 
     def next_mistake(self, by: int) -> None:
         """From a mistake to the next in rank, and from anywhere else to the worst."""
+        mistakes = self.mistakes
+        self.go_to_mistake(mistakes.index(self.moment) + by if self.moment in mistakes else 0)
+
+    def go_to_mistake(self, rank: int) -> None:
         self.moved = True
         if mistakes := self.mistakes:
-            rank = mistakes.index(self.moment) + by if self.moment in mistakes else 0
             wanted = mistakes[rank % len(mistakes)]
             self._go_to_hand(wanted[0])
             while self.moment != wanted:

@@ -164,7 +164,7 @@ class ReviewCommands:
         finally:
             await asyncio.gather(*(bot.stop() for bot in bots.values()))
         if not review.moved:
-            review.next_mistake(1)
+            review.go_to_mistake(0)
 
     async def _judge_hand(self, review: Stepper, hand: int, bots: dict[int, BotReviewer]) -> None:
         asked = []
