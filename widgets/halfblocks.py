@@ -30,13 +30,25 @@ def _xterm_palette() -> "Image":
     return holder
 
 
+def nearest_256(colour: tuple[int, int, int]) -> tuple[int, int, int]:
+    """The colour that `half_blocks` draws this one in, on a terminal of 256."""
+    from PIL import Image
+
+    red, green, blue = _in_256(Image.new("RGB", (1, 1), colour)).tobytes()
+    return red, green, blue
+
+
+def _in_256(image: "Image") -> "Image":
+    from PIL.Image import Dither
+
+    return image.quantize(palette=_xterm_palette(), dither=Dither.NONE).convert("RGB")
+
+
 def half_blocks(image: "Image", *, only_256: bool = False) -> list[Strip]:
     """Lines for `Surface.paste`, from an image already scaled to columns by twice the rows."""
     if only_256:
-        from PIL.Image import Dither
-
         # Left to Rich, dark colours come out a loud teal or olive.
-        image = image.convert("RGB").quantize(palette=_xterm_palette(), dither=Dither.NONE)
+        image = _in_256(image.convert("RGB"))
     pixels = image.convert("RGB").tobytes()
     stride = image.width * 3
     strips = []

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from console import cli_flags
 from console.mythril.options import AGENT, GAME_HELP, LAUNCH
@@ -17,15 +18,37 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         commands,
         "run",
         RUN + "run",
-        "run a script of commands and checks",
+        "run scripts of commands and checks",
         'echo \'{"action": "SCREENSHOT"}\' | quarterdeck mythril run -\n'
-        "quarterdeck mythril run smoke.json --game ./Mythril --report report.html",
+        "quarterdeck mythril run smoke.json --game ./Mythril --report report.html\n"
+        "quarterdeck mythril run tests/ --game ./Mythril --window --junit junit.xml --retries 1",
     )
     add = run.add_argument
-    add("script", metavar="SCRIPT", help="JSON commands, one after another; - is stdin")
+    add(
+        "scripts",
+        nargs="+",
+        metavar="SCRIPT",
+        help="a file of JSON steps, a folder, or - for stdin",
+    )
     add("--out", type=Path, default=Path(), metavar="DIR", help="for screenshots (default: here)")
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
-    add("--update-baselines", action="store_true", help="make each COMPARE's picture its baseline")
+    add("--update-baselines", action="store_true", help="replace the baselines that differ")
+    add("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML")
+    add(
+        "--retries",
+        type=cli_flags.number(int, 0),
+        default=0,
+        metavar="N",
+        help="run a script that fails up to N more times; one that then passes is flaky",
+    )
+    read = cli_flags.add_command(
+        commands,
+        "read",
+        RUN + "read",
+        "print the text in a picture",
+        "quarterdeck mythril read screenshot.png --json",
+    )
+    read.add_argument("picture", type=Path, metavar="PICTURE", help="a PNG file")
     agent = cli_flags.add_command(
         commands,
         "agent",
@@ -88,12 +111,14 @@ def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> 
     """Add flags under the names that the console's own have, so either place for one works."""
     kinds = {"int": cli_flags.number(int, 1), "float": cli_flags.number(float, 0.001)}
     for option in options:
+        value: dict[str, Any] = {"action": "store_true"}
+        if option.kind != "switch":
+            kind = kinds.get(option.kind, str)
+            value = {"type": kind, "choices": option.choices or None, "metavar": option.metavar}
         parser.add_argument(
             f"--{option.name}",
             dest=f"option:{option.name}",
-            type=kinds.get(option.kind, str),
-            choices=option.choices or None,
             default=argparse.SUPPRESS,
-            metavar=option.metavar,
             help=option.help,
+            **value,
         )

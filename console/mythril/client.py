@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -11,22 +12,22 @@ from msgspec.structs import replace
 from console.cli_flags import TIMEOUT_SECONDS
 from console.errors import LinkError, UsageError
 from console.mythril import pictures, protocol
-from console.mythril.config import Config
-from console.mythril.conversation import Conversation, Exchange, Health
+from console.mythril.config import Config, starts_program
+from console.mythril.connection import Connection, GameLost
+from console.mythril.conversation import Exchange, Health
+from console.mythril.gestures import NEEDS_WINDOW, Drag, Input, KeyPress
 from console.mythril.protocol import Command
-from console.mythril.transports import Transport, transport_for
-from console.wire.frame import Frame
+from console.mythril.window.display import BadGesture, Display
 from console.wire.journal import Journal
-from console.wire.waiter import Waiter
 
 __all__ = ["Client", "Command", "Config", "GameLost", "MythrilClient", "Result"]
 
 HEARTBEAT_SECONDS = 3.0
-EXIT_SECONDS = 1.5
 LATE_PICTURE_SECONDS = 1.0
 LATE_PONG_SECONDS = 0.25
-CUT_SHORT = "the game was stopped first"
+FIRST_FRAME = Command("SCREENSHOT", filename="first-frame.png", inline=True)
 IN_COMBAT = "in combat the game drops all but Attack and Defend, so this was not sent"
+PAUSED = "a paused game takes no commands, so this was not sent; only its window works"
 
 
 class Result(NamedTuple):
@@ -41,14 +42,6 @@ class Result(NamedTuple):
     @property
     def ok(self) -> bool:
         return not self.error
-
-
-class GameLost(LinkError):
-    """The game has stalled, crashed or exited. `lines` is what the last command had heard."""
-
-    def __init__(self, message: str, lines: Sequence[str] = ()) -> None:
-        super().__init__(message)
-        self.lines = lines
 
 
 class MythrilClient:
@@ -70,14 +63,12 @@ class MythrilClient:
         self.config = config or Config()
         self.timeout = timeout
         self._journal = journal or Journal(2**16)
-        self._conversation = Conversation()
-        self._transport: Transport | None = None
+        self._connection = Connection(self._journal)
+        self.conversation = self._connection.conversation
         self._heartbeat: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()
-        self._waiter = Waiter()
         self._log_read = -1
-        self._stopping = False
-        self._start_failure = ""
+        self._has_drawn = False
 
     async def __aenter__(self) -> Self:
         await self.restart()
@@ -88,17 +79,15 @@ class MythrilClient:
 
     @property
     def health(self) -> Health:
-        """One of starting, ready, busy, waiting, combat, stalled, crashed and ended."""
-        return self._conversation.health
+        """One of starting, ready, busy, waiting, combat, paused, stalled, crashed and ended."""
+        return self.conversation.health
 
     @property
     def problem(self) -> str:
         """Why the game takes no commands, unless that is because we are stopping it."""
-        return (
-            self._start_failure
-            if self._stopping
-            else self._conversation.ended or self._conversation.stalled
-        )
+        if self._connection.stopping:
+            return self._connection.start_failure
+        return self.conversation.ended or self.conversation.stalled
 
     async def restart(self) -> None:
         """Stop any game, start one or attach again, and wait for its first PONG.
@@ -108,30 +97,21 @@ class MythrilClient:
         await self.stop()
         try:
             async with self._lock:
-                await self._start()
+                self.skip_log()
+                self._has_drawn = not starts_program(self.config)
+                await self._connection.start(self.config, self.timeout)
         except BaseException as error:
             await self.stop()
-            self._start_failure = str(error) or "the start was cut short"
-            self._waiter.notify()
+            self._connection.start_failure = str(error) or "the start was cut short"
+            self._connection.waiter.notify()
             raise
         self._heartbeat = asyncio.create_task(self._send_heartbeats())
 
     async def stop(self) -> None:
         """End the game, by EXIT and then by signal. One that we attached to is left running."""
-        transport, self._stopping = self._transport, True
         if self._heartbeat:
             self._heartbeat.cancel()
-        if transport is None:
-            return
-        try:
-            if transport.launched and self.health in ("ready", "busy"):
-                if self.health == "busy":
-                    self._note("failed", CUT_SHORT)
-                with contextlib.suppress(LinkError):
-                    transport.send(protocol.EXIT.encode(), routine="stopping")
-                    await self.until(lambda: self._conversation.ended, EXIT_SECONDS)
-        finally:
-            await transport.close()
+        await self._connection.stop()
 
     async def click(self, label: str) -> Result:
         """Click the button with exactly this label. Returns and raises as `send` does."""
@@ -140,6 +120,14 @@ class MythrilClient:
     async def click_at(self, x: int, y: int) -> Result:
         """Click a pixel, counted from the top left. Returns and raises as `send` does."""
         return await self.send(Command("CLICK_COORDS", x=x, y=y))
+
+    async def press_key(self, name: str) -> Result:
+        """Press a key, such as `Escape` or `ctrl+a`, in the window. Otherwise as `send`."""
+        return await self.send(KeyPress(name))
+
+    async def drag(self, start: tuple[int, int], end: tuple[int, int]) -> Result:
+        """Drag from one pixel of the window to another. Returns and raises as `send` does."""
+        return await self.send(Drag(start, end))
 
     async def wait(self, seconds: float) -> Result:
         """Let the game run for `seconds`. Returns after that, and raises as `send` does."""
@@ -158,16 +146,23 @@ class MythrilClient:
         return await self.send(protocol.EXIT)
 
     async def send(
-        self, command: Command, *, folder: Path | None = None, routine: str = ""
+        self, command: Input, *, folder: Path | None = None, routine: str = ""
     ) -> Result:
         """Run a command, and return what the game said. A refusal is a result that is not `ok`.
 
         `folder` is where a game of ours may write a screenshot's file. `routine` says in a word
-        why a command is sent that nobody asked for. Raises `GameLost` if the game stalls or goes.
+        why a command is sent that nobody asked for. Raises `GameLost` if the game stalls or goes,
+        and `UsageError` for a key or a drag without `Config(window=True)`.
         """
-        if command.action == "SCREENSHOT":
-            command = self._completed(command, folder)
-        return await self._run(command.encode(), command, routine)
+        if not (isinstance(command, Command) or self.config.window):
+            raise UsageError(f"{command.action} {NEEDS_WINDOW}")
+        async with self._lock:
+            await self._prepare(command)
+            if isinstance(command, Command) and not self._belongs_in_window(command):
+                if command.action == "SCREENSHOT":
+                    command = self._completed(command, folder)
+                return await self._run(command.encode(), command, routine)
+            return await self._run_in_window(command, routine)
 
     async def send_raw(self, line: bytes) -> Result:
         """Send a line that may be no valid command, and return what the game said.
@@ -181,24 +176,28 @@ class MythrilClient:
                 raise
             if b"\n" in line or b"\r" in line:
                 raise UsageError("a line break cannot be sent inside a line") from None
-            return await self._run(line, None)
+            async with self._lock:
+                await self._prepare(None)
+                return await self._run(line, None)
         return await self.send(command)
 
     async def expect(self, text: str, seconds: float) -> str | None:
         """Wait up to `seconds` for a line of the game's that holds `text`; return it, or None.
 
-        Only lines after the last one found count. Raises `GameLost` if the game stalls or crashes.
+        A number at either end of `text` must match whole. Only lines after the last one found
+        count. Raises `GameLost` if the game stalls or crashes.
         """
 
         def found() -> tuple[int, str] | None:
-            said = (entry for entry in self._conversation.log if entry.kind in ("reply", "refusal"))
-            matches = (entry for entry in said if entry.seq > self._log_read and text in entry.text)
+            said = (entry for entry in self.conversation.log if entry.kind in ("reply", "refusal"))
+            unread = (entry for entry in said if entry.seq > self._log_read)
+            matches = (entry for entry in unread if any(protocol.find_whole(text, entry.text)))
             return next(((entry.seq, entry.text) for entry in matches), None)
 
-        await self.until(lambda: found() or self._conversation.ended, seconds)
+        await self.until(lambda: found() or self.conversation.ended, seconds)
         self._log_read, line = found() or (self._log_read, None)
         if line is None and self.health in ("stalled", "crashed"):
-            self._check()
+            self._connection.check()
         return line
 
     def skip_log(self) -> None:
@@ -207,27 +206,10 @@ class MythrilClient:
 
     async def until(self, condition: Callable[[], object], seconds: float | None = None) -> bool:
         """Wait for `condition()`, tried whenever the game speaks. False if `seconds` run out."""
-        return await self._waiter.until(condition, seconds)
-
-    async def _start(self) -> None:
-        conversation = self._conversation
-        transport = self._transport = transport_for(self.config, self._journal, self._received)
-        seconds_allowed = self.config.start_timeout if transport.launched else self.timeout
-        conversation.on_start()
-        self.skip_log()
-        self._stopping, self._start_failure = False, ""
-        await transport.open(seconds_allowed)
-        with contextlib.suppress(LinkError):
-            transport.send(protocol.PING.encode(), routine="greeting")
-        if not await self.until(
-            lambda: conversation.answers_on or conversation.ended, seconds_allowed
-        ):
-            advice = " of starting; --start-timeout allows longer" if transport.launched else ""
-            self._note("stalled", f"the game did not answer within {seconds_allowed:g} s{advice}")
-        self._check()
+        return await self._connection.waiter.until(condition, seconds)
 
     def _completed(self, command: Command, folder: Path | None) -> Command:
-        """The earlier game needs a file name, and writes wherever that points."""
+        """A SCREENSHOT with its mode and a file name. The earlier game writes where that points."""
         inline = command.inline
         if inline is None:
             inline = self.config.screenshot_mode == "inline"
@@ -236,57 +218,101 @@ class MythrilClient:
             name = str(folder.absolute() / name)
         return replace(command, filename=name, inline=inline)
 
-    async def _run(self, line: bytes, command: Command | None, routine: str = "") -> Result:
-        conversation, action = self._conversation, command.action if command else ""
-        async with self._lock:
-            # A caller that was cancelled may have left its command running.
-            await self._await_answer()
-            self._check()
-            in_combat = conversation.combat
-            if in_combat and action == "EXIT":
-                # It would drop an EXIT too.
-                await self.stop()
-                self._stopping = False
-                return Result()
-            if in_combat and not (command and command.works_in_combat):
-                self._note("failed", IN_COMBAT)
-                return Result(error=IN_COMBAT)
-            await self._write(line, routine)
-            exchange = conversation.exchange
-            assert exchange
-            if action not in ("PING", "EXIT") and not in_combat:
-                await self._write(protocol.PING.encode())
-            await self._await_answer()
-            if conversation.stalled or (
-                conversation.ended and exchange.error and exchange.error == conversation.ended
-            ):
-                self._check(exchange.lines)
-            if conversation.combat and not in_combat:
-                await self.until(lambda: not conversation.combat, LATE_PONG_SECONDS)
-            return await self._result_of(exchange)
-
-    async def _write(self, line: bytes, routine: str = "") -> None:
-        assert self._transport
-        meta = {"routine": routine} if routine else {}
-        try:
-            self._transport.send(line, **meta)
-        except LinkError as error:
-            # If it is dying, its exit status will say more.
-            await self.until(lambda: self._conversation.ended, EXIT_SECONDS)
-            self._check()
-            raise GameLost(f"the game takes no input: {error}") from None
-
-    async def _await_answer(self) -> None:
-        exchange = self._conversation.exchange
-        if exchange is None or exchange.done:
+    async def _prepare(self, command: Input | None) -> None:
+        """Wait until the game is ready for a command, or raise `GameLost`."""
+        connection, conversation = self._connection, self.conversation
+        action = command.action if command else ""
+        # A caller that was cancelled may have left its command running.
+        await connection.await_answer(self.timeout)
+        if self.config.window and self.health == "stalled" and action == "SCREENSHOT":
             return
-        left = exchange.t + exchange.seconds + self.timeout - self._journal.now()
-        if not await self.until(lambda: exchange.done, left):
-            last = self._conversation.last_change
-            cause = last if exchange.action == "PING" and last else exchange.title
-            self._note(
-                "stalled", f"the game stalled after {cause}: no answer in {self.timeout:g} s"
-            )
+        connection.check()
+        clicks = action in ("CLICK_BUTTON", "CLICK_COORDS", "KEY", "DRAG")
+        if clicks and not (self._has_drawn or conversation.picture or conversation.combat):
+            # The game answers a PING before its first frame, and a click then garbles a dialog.
+            self._has_drawn = True
+            await connection.write(FIRST_FRAME.encode(), "first frame")
+            await connection.write(protocol.PING.encode())
+            await connection.await_answer(self.config.start_timeout)
+            connection.check()
+
+    def _belongs_in_window(self, command: Command) -> bool:
+        deaf = self.health in ("combat", "paused", "stalled")
+        return self.config.window and (
+            command.action == "CLICK_COORDS" or (deaf and command.action in ("SCREENSHOT", "WAIT"))
+        )
+
+    async def _run(self, line: bytes, command: Command | None, routine: str = "") -> Result:
+        connection, conversation = self._connection, self.conversation
+        action, in_combat = command.action if command else "", conversation.combat
+        if action == "EXIT" and (in_combat or conversation.paused):
+            # It would not hear an EXIT either.
+            await self.stop()
+            connection.stopping = False
+            return Result()
+        if conversation.paused or (in_combat and not (command and command.works_in_combat)):
+            why = PAUSED if conversation.paused else IN_COMBAT
+            connection.note("failed", why, unsent=True)
+            return Result(error=why)
+        await connection.write(line, routine)
+        exchange = conversation.exchange
+        assert exchange
+        if action not in ("PING", "EXIT") and not in_combat:
+            await connection.write(protocol.PING.encode())
+        await self._await_end(exchange)
+        if conversation.combat and not in_combat:
+            await self.until(lambda: not conversation.combat, LATE_PONG_SECONDS)
+        return await self._result_of(exchange)
+
+    async def _run_in_window(self, step: Input, routine: str) -> Result:
+        connection, conversation = self._connection, self.conversation
+        assert connection.transport and connection.transport.display
+        facts = {"routine": routine} if routine else {}
+        connection.note("input", json.dumps(step.as_json()), **facts)
+        exchange = conversation.exchange
+        assert exchange
+        try:
+            picture = await self._use_display(connection.transport.display, step, exchange)
+        except (BadGesture, LinkError) as error:
+            if isinstance(error, LinkError) or conversation.ended:
+                await connection.check_soon()
+                raise
+            connection.note("failed", str(error), unsent=True)
+            return Result(error=str(error))
+        finally:
+            if not conversation.ended:
+                connection.note("input-done", "")
+        if conversation.ended and exchange.error:
+            connection.check(exchange.lines)
+        return Result(exchange.lines, picture=picture)
+
+    async def _use_display(self, display: Display, step: Input, exchange: Exchange) -> bytes | None:
+        connection, conversation = self._connection, self.conversation
+        if step.action == "SCREENSHOT":
+            await display.frames(2)
+            png = await display.grab()
+            assert connection.transport
+            connection.transport.link.record("note", png, kind="picture")
+            return png
+        if step.action == "WAIT":
+            await self.until(lambda: conversation.ended, exchange.seconds)
+            return None
+        await display.perform(step)
+        if conversation.ended or conversation.paused:
+            return None
+        # Its PONG shows that the game has survived, or that a fight has been left.
+        await connection.write(protocol.PING.encode(), "check")
+        if conversation.combat:
+            await display.frames(5)
+        else:
+            await self._await_end(exchange)
+        return None
+
+    async def _await_end(self, exchange: Exchange) -> None:
+        await self._connection.await_answer(self.timeout)
+        ended = self.conversation.ended
+        if self.conversation.stalled or (ended and exchange.error == ended):
+            self._connection.check(exchange.lines)
 
     async def _result_of(self, exchange: Exchange) -> Result:
         if exchange.error:
@@ -295,11 +321,11 @@ class MythrilClient:
             try:
                 return Result(exchange.lines, picture=await self._picture(exchange))
             except pictures.BadPicture as error:
-                self._note("failed", str(error))
+                self._connection.note("failed", str(error))
                 return Result(exchange.lines, str(error))
         # The earlier game answers at once, and waits on the side.
         if (left := exchange.t + exchange.seconds - self._journal.now()) > 0:
-            await self.until(lambda: self._conversation.ended, left)
+            await self.until(lambda: self.conversation.ended, left)
         return Result(exchange.lines)
 
     async def _picture(self, exchange: Exchange) -> bytes:
@@ -310,70 +336,23 @@ class MythrilClient:
             return await pictures.off_loop(pictures.checked_png, exchange.picture.content)
         path = (self.config.directory or Path()) / exchange.picture.content.decode()
         png = await pictures.off_loop(pictures.read_png, path)
-        assert self._transport
-        self._transport.link.record("note", png, kind="picture", path=str(path))
+        assert self._connection.transport
+        self._connection.transport.link.record("note", png, kind="picture", path=str(path))
         return png
 
     async def _send_heartbeats(self) -> None:
-        conversation = self._conversation
+        conversation = self.conversation
         while not conversation.ended:
             exchange = conversation.exchange
             await asyncio.sleep(HEARTBEAT_SECONDS)
-            if conversation.exchange is not exchange or self._lock.locked():
+            if conversation.exchange is not exchange or self._lock.locked() or conversation.paused:
                 continue
             with contextlib.suppress(GameLost):
                 if conversation.combat:
                     # It is dropped, unless somebody has left the fight in the game's window.
-                    await self._write(protocol.PING.encode(), "heartbeat")
+                    await self._connection.write(protocol.PING.encode(), "heartbeat")
                 else:
                     await self.send(protocol.PING, routine="heartbeat")
-
-    def _check(self, lines: Sequence[str] = ()) -> None:
-        conversation = self._conversation
-        if self._transport is None or self._start_failure:
-            raise GameLost(self._start_failure or "the game has not been started")
-        if conversation.ended or conversation.stalled:
-            stderr = (
-                self._transport.stderr()
-                if conversation.crashed or not conversation.answers_on
-                else []
-            )
-            tail = ["; its stderr ended:", *(line[:500] for line in stderr)] if stderr else []
-            raise GameLost((conversation.ended or conversation.stalled) + "\n".join(tail), lines)
-
-    def _note(self, kind: str, text: str, **facts: bool) -> None:
-        assert self._transport
-        self._transport.link.note(kind, text, **facts)
-
-    def _received(self, frame: Frame) -> None:
-        self._conversation.apply(frame)
-        self._waiter.notify()
-        if frame.kind == "closed" and self._transport and frame.link == self._transport.link.name:
-            self._on_closed(frame)
-
-    def _on_closed(self, closed: Frame) -> None:
-        assert self._transport
-        conversation, exchange = self._conversation, self._conversation.exchange
-        asked = exchange is not None and exchange.action == "EXIT" and not closed.meta.get("status")
-        unfinished = exchange is not None and not exchange.done and exchange.action != "EXIT"
-        if self._stopping or asked or not (closed.meta["failed"] or unfinished or not exchange):
-            if unfinished:
-                self._note("failed", CUT_SHORT)
-            stopped = "the game was stopped" if self._transport.launched else "detached"
-            self._note("ended", stopped if self._stopping else "the game has exited")
-            return
-        if not conversation.answers_on:
-            when = " while starting"
-        elif exchange and unfinished and not exchange.routine:
-            when = f" during {exchange.title}"
-        else:
-            when = f" after {conversation.last_change}" if conversation.last_change else ""
-        text = (
-            f"the game {'crashed' if 'status' in closed.meta else 'was lost'}{when}: {closed.text}"
-        )
-        if any("DirectoryNotFoundException" in line for line in self._transport.stderr()):
-            text += "; --game-dir must name the folder that holds Data and Content"
-        self._note("ended", text, crashed=True)
 
 
 Client = MythrilClient

@@ -42,6 +42,8 @@ class Config:
     pipe_name: str = ""
     start_timeout: float = 30
     seed: int | None = None
+    window: bool = False
+    """Run the game on a private virtual display, where it gets a real pointer and keys."""
 
     def __post_init__(self) -> None:
         for name, value, known in (
@@ -57,6 +59,11 @@ class Config:
         pipe_path(self.pipe_name)
         if self.game and not self.attach_to:
             split_command(self.game)
+        if self.window and not starts_program(self):
+            raise UsageError(
+                "--window needs the command of a real game to start: "
+                "the sandbox has no window, and a game that runs already has its own"
+            )
 
     @property
     def attach_to(self) -> Address | Path | None:
@@ -67,6 +74,24 @@ class Config:
         if self.game.lower() == "tcp://":
             return Address(LOOPBACK, port)
         return parse_address(self.game, port) if _ADDRESS.fullmatch(self.game) else None
+
+
+def starts_program(config: Config) -> bool:
+    """Whether the game is a program that we start, other than the sandbox."""
+    return bool(config.game) and not config.attach_to and config.transport != "direct"
+
+
+def game_name(config: Config) -> str:
+    """The game's command or address, or `sandbox`."""
+    return config.game or "sandbox"
+
+
+def game_title(config: Config) -> str:
+    """Which game this is, for a person."""
+    if not config.game:
+        return "the sandbox, a stand-in and not the real game"
+    place = f" in {config.directory}" if config.directory and not config.attach_to else ""
+    return config.game + place + (", with its window" if config.window else "")
 
 
 def pipe_path(name: str) -> Path:
@@ -99,6 +124,7 @@ def load_config(game: str, options: Options, seed: int | None) -> Config:
         options["pipe-name"] or saved.pipe_name,
         options["start-timeout"],
         seed,
+        options["window"],
     )
 
 

@@ -4,20 +4,29 @@ Replies have no id and no end. So each command is followed by a PING: the lines 
 are the command's. The client and the tab's model both fold with this class, so they agree.
 """
 
+import contextlib
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from console.errors import UsageError
-from console.mythril.protocol import Command, Reply, parse_command, read_reply
+from console.mythril.gestures import Input, read_input
+from console.mythril.protocol import SCREENSHOT, Command, Reply, parse_command, read_reply
 from console.wire.frame import Frame, Mark
+from console.wire.safe_json import decode_json
 
 MAX_LOG = 400
 MAX_EXCHANGE_LINES = 200
 STDERR_LINES = 20
 MAX_ENTRY = 500
+MAX_HISTORY = 2000
+PAUSES = {"Game paused: True": True, "Game Over!": True}
+PAUSES |= {"Game paused: False": False, "Game Restarted!": False}
+"""The lines after which the real game's command queue stands still, or moves again."""
 
-Health = Literal["starting", "ready", "busy", "waiting", "combat", "stalled", "crashed", "ended"]
+Health = Literal[
+    "starting", "ready", "busy", "waiting", "combat", "paused", "stalled", "crashed", "ended"
+]
 
 
 class Entry(NamedTuple):
@@ -34,7 +43,7 @@ class Exchange:
     seq: int
     t: float
     title: str
-    command: Command | None
+    command: Input | None
     """None for a raw line that is no valid command."""
     routine: bool = False
     """A heartbeat, or a screenshot that nobody asked for."""
@@ -49,8 +58,13 @@ class Exchange:
         return self.command.action if self.command else ""
 
     @property
+    def is_step(self) -> bool:
+        """Whether it belongs in a script of what was done."""
+        return not (self.routine or self.error or self.action in ("", "PING", "EXIT"))
+
+    @property
     def seconds(self) -> float:
-        return self.command.seconds if self.command else 0
+        return self.command.seconds if isinstance(self.command, Command) else 0
 
 
 @dataclass
@@ -68,6 +82,15 @@ class Conversation:
     """The link of the first PONG. Any on another link are copies."""
     json_only: bool = False
     """The game has no word for PONG, and gives one JSON reply to each command."""
+    history: list[Input] = field(default_factory=list)
+    """What this game has taken, as far as `MAX_HISTORY`."""
+    fatal_step: Input | None = None
+    """The step during which it stalled or crashed."""
+    picture: bytes = b""
+    """This game's latest screenshot, for `pictures.png_of`."""
+    window: bool = False
+    """It runs on our virtual display, so a pause can be left and is no stall."""
+    paused: bool = False
     combat: bool = False
     stalled: str = ""
     ended: str = ""
@@ -83,7 +106,14 @@ class Conversation:
             return "starting"
         if self.exchange and not self.exchange.done and not self.exchange.routine:
             return "waiting" if self.exchange.action == "WAIT" else "busy"
+        if self.paused:
+            return "paused"
         return "combat" if self.combat else "ready"
+
+    def script(self) -> list[Input]:
+        """The steps so far, with the one that stalled or crashed the game, if one did."""
+        lost = self.stalled or self.ended
+        return [*self.history, self.fatal_step] if lost and self.fatal_step else self.history
 
     def apply(self, frame: Frame) -> Mark | None:
         if frame.dir == "note":
@@ -102,13 +132,19 @@ class Conversation:
         self.stderr.clear()
         self.exchange, self.unanswered_pings = None, 0
         self.last_change = self.answers_on = self.stalled = self.ended = ""
-        self.json_only = self.combat = self.crashed = False
+        self.json_only = self.combat = self.paused = self.crashed = False
+        self.history, self.fatal_step, self.picture = [], None, b""
 
     def on_finish(self, exchange: Exchange) -> None:
         exchange.done = True
+        if exchange.error and exchange.error in (self.stalled, self.ended):
+            self.fatal_step = None if exchange.routine else exchange.command
+        if exchange.command and exchange.is_step and len(self.history) < MAX_HISTORY:
+            self.history.append(SCREENSHOT if exchange.action == "SCREENSHOT" else exchange.command)
 
     def on_picture(self, frame: Frame, content: bytes) -> None:
         """A screenshot has come, not yet decoded."""
+        self.picture = content
 
     def _write(self, frame: Frame, kind: str, text: str) -> str:
         self.log.append(Entry(frame.seq, kind, text[:MAX_ENTRY]))
@@ -125,7 +161,14 @@ class Conversation:
             return None
         if kind == "connected" and meta.get("game"):
             self.on_start()
+            self.window = meta.get("window") is True
             self._write(frame, "start", "new game" if meta.get("launched") else "attached")
+        elif kind == "input":
+            with contextlib.suppress(UsageError, ValueError):
+                self._begin(frame, read_input(decode_json(frame.data)))
+        elif kind == "input-done":
+            self._finish()
+            return Mark(routine=True)
         elif kind == "picture":
             self.on_picture(frame, frame.data)
         elif kind in ("stalled", "failed"):
@@ -152,18 +195,20 @@ class Conversation:
                 self.unanswered_pings += 1
             if self.exchange and not self.exchange.done and self.exchange.action != "PING":
                 return Mark(routine=True)
-        self._finish()
-        title = str(command) if command else _start_of(frame)
-        exchange = self.exchange = Exchange(
-            frame.seq, frame.t, title, command, "routine" in frame.meta
-        )
-        if exchange.action not in ("PING", "SCREENSHOT"):
-            self.last_change = title
-        if not exchange.routine:
-            self._write(frame, "sent", title)
+        exchange = self._begin(frame, command)
         if self.combat and not (command and command.works_in_combat):
             self._finish()
         return Mark(violation=violation, routine=exchange.routine)
+
+    def _begin(self, frame: Frame, command: Input | None) -> Exchange:
+        self._finish()
+        title = str(command) if command else _start_of(frame)
+        self.exchange = Exchange(frame.seq, frame.t, title, command, "routine" in frame.meta)
+        if self.exchange.action not in ("PING", "SCREENSHOT"):
+            self.last_change = title
+        if not self.exchange.routine:
+            self._write(frame, "sent", title)
+        return self.exchange
 
     def _on_received(self, frame: Frame) -> Mark | None:
         exchange = self.exchange
@@ -183,6 +228,10 @@ class Conversation:
         if exchange:
             exchange.picture = reply if is_picture else exchange.picture
             self._add_line(exchange, reply)
+        if self.window and reply.text in PAUSES:
+            self.paused = PAUSES[reply.text]
+            if self.paused:
+                self._finish()
         if reply.text == "Combat started!":
             self.combat, self.unanswered_pings = True, 0
             self._finish()
@@ -224,7 +273,7 @@ class Conversation:
         if self.combat or self.stalled:
             self._write(frame, "start", "answering again")
         unanswered, self.unanswered_pings = self.unanswered_pings, max(self.unanswered_pings - 1, 0)
-        self.combat, self.stalled = False, ""
+        self.combat, self.paused, self.stalled = False, False, ""
         asked = exchange.action == "PING" and not exchange.routine
         if asked:
             exchange.lines.append(self._write(frame, "reply", reply.text))

@@ -10,7 +10,11 @@ from console.wire.frame import Description, Frame
 
 def describe(frame: Frame, request: Frame | None) -> Description:
     if frame.kind == "picture":
-        return Description(f"the screenshot in {frame.meta.get('path')}", picture=frame.data)
+        path = frame.meta.get("path")
+        words = f"the screenshot in {path}" if path else "a grab of the game's window"
+        return Description(words, picture=frame.data)
+    if frame.kind == "input":
+        return Description(f"in the window: {frame.text}")
     if frame.dir == "note":
         return Description(frame.text or frame.kind)
     if frame.dir == "tx":

@@ -1,100 +1,118 @@
-"""`mythril run`, `mythril agent` and `mcp`."""
+"""`mythril run`, `mythril read`, `mythril agent` and `mcp`."""
 
 import argparse
-import asyncio
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 from console.errors import QuarterdeckError, UsageError
-from console.headless import Session
-from console.mythril import stdin
+from console.headless import Session, warn
+from console.mythril import pictures
 from console.mythril.agents.gemini import Gemini
 from console.mythril.agents.jules import Jules
-from console.mythril.agents.loop import Agent, Approver, Remark, run_agent
+from console.mythril.agents.loop import Agent, Approver, End, Remark, run_agent
 from console.mythril.client import MythrilClient
-from console.mythril.config import load_config
+from console.mythril.config import Config, game_name, game_title, load_config
+from console.mythril.crashes import save_crash
+from console.mythril.gestures import warning_for
 from console.mythril.options import GEMINI, OPTIONS
-from console.mythril.pictures import OutputFolder
-from console.mythril.protocol import Command
+from console.mythril.pictures import BadPicture, OutputFolder
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
-from console.mythril.script import MAX_SCRIPT_BYTES, Compare, parse_script
-from console.storage import make_folder, read_text
+from console.mythril.script import Step
+from console.mythril.suite import Suite, read_scripts, report_step
+from console.mythril.text.reader import TextReader, why_unavailable
+from console.mythril.window.display import find_xvfb
+from console.storage import make_folder
 from console.tab_options import Options
 
 
 async def run(args: argparse.Namespace, session: Session) -> int:
-    path = Path(args.script)
-    if args.script == "-":
-        name, text = "stdin", await _read_stdin()
-    else:
-        name, text = args.script, read_text(path, MAX_SCRIPT_BYTES)
-    steps = parse_script(text, name)
-    client = _client(args, session)
-    baselines = args.baselines or path.parent / "baselines"
-    if baselines.resolve() == args.out.resolve() and any(isinstance(s, Compare) for s in steps):
-        raise UsageError("the output folder cannot be the baselines' folder too")
-    if args.report and args.report.resolve() == path.resolve():
-        raise UsageError("the report would overwrite the script")
-    runner = Runner(client, _output(args.out), baselines, args.update_baselines)
-    for warning in dict.fromkeys(step.warning for step in steps if isinstance(step, Command)):
-        if warning:
-            session.warn(warning)
-    passed = 0
-    with _reporting(args.report, f"Mythril: {name}") as report:
-        async with client:
-            async for outcome in runner.run(steps):
-                passed += not outcome.error
-                session.emit(
-                    outcome.as_json(), _in_words(outcome, f"{outcome.number}/{len(steps)} ")
-                )
-                if report:
-                    await asyncio.to_thread(report.add, outcome)
-    session.emit(None, f"{passed} of {len(steps)} steps passed.")
-    return int(passed < len(steps))
+    scripts = await read_scripts(args.scripts)
+    return await Suite(args, session, _config(args), scripts).run()
+
+
+async def read(args: argparse.Namespace, session: Session) -> int:
+    if why := why_unavailable():
+        raise UsageError(why)
+    try:
+        png = await pictures.off_loop(pictures.read_png, args.picture)
+    except BadPicture as error:
+        raise UsageError(str(error).replace("the screenshot", str(args.picture))) from None
+    async with contextlib.aclosing(TextReader()) as reader:
+        labels = await reader.read(png)
+    for label in labels:
+        session.emit(label.as_json(), label.text)
+    if not labels:
+        session.warn(f"no text was found in {args.picture}")
+    return 0
 
 
 async def agent(args: argparse.Namespace, session: Session) -> int:
-    client, options = _client(args, session), _options(args)
+    config, options = _config(args), _options(args)
+    client = MythrilClient(config, timeout=args.timeout, journal=session.journal)
     out: Path | None = args.out
-    with contextlib.ExitStack() as stack:
+    async with contextlib.AsyncExitStack() as stack:
         adapter: Agent
         if _detect(args.agent, options["agent-command"]) == "jules":
-            inline = client.config.screenshot_mode == "inline"
+            inline = config.screenshot_mode == "inline"
             adapter, out = Jules(session, inline=inline), out or (None if inline else Path())
         else:
             gemini = Gemini(options["agent-command"], options["agent-timeout"])
             adapter = stack.enter_context(gemini)
-        runner = Runner(client, _output(out) if out else None)
-        report = stack.enter_context(_reporting(args.report, f"Mythril: {args.goal}"))
-        # Jules hears each result in its next prompt.
-        narrated = not isinstance(adapter, Jules)
-        async with client:
-            events = run_agent(
-                adapter, runner, args.goal, options["max-steps"], _WarningApprover(session)
+        if out:
+            make_folder(out)
+        reader = await stack.enter_async_context(contextlib.aclosing(TextReader()))
+        runner = Runner(client, reader, OutputFolder(out) if out else None)
+        report = (
+            Report(args.report, f"Mythril: {args.goal}", game_title(config))
+            if args.report
+            else None
+        )
+        verdict, passed = "The run was interrupted.", False
+        try:
+            async with client:
+                end = await _follow_agent(args, session, adapter, runner, report)
+            verdict, passed = str(end), end.reason == "done"
+        except QuarterdeckError as error:
+            verdict = f"The run ended early: {error}"
+            if path := save_crash(client.conversation, config):
+                warn(f"the script that repeats the crash is {path}")
+            raise
+        finally:
+            if report:
+                report.close(verdict, "passed" if passed else "failed")
+    result = {"event": "end", **end._asdict(), "game": game_name(config)}
+    session.emit(result, f"{end} Game: {game_title(config)}.")
+    return 0 if passed else 1
+
+
+async def _follow_agent(
+    args: argparse.Namespace, session: Session, agent: Agent, runner: Runner, report: Report | None
+) -> End:
+    # Jules hears each result in its next prompt.
+    narrated = not isinstance(agent, Jules)
+    approver = _WarningApprover(session, runner.client.config)
+    async for event in run_agent(agent, runner, args.goal, _options(args)["max-steps"], approver):
+        if isinstance(event, Outcome):
+            session.emit(
+                {"event": "step", **event.as_json()}, event.in_words() if narrated else None
             )
-            async for event in events:
-                if isinstance(event, Outcome):
-                    words = _in_words(event) if narrated else None
-                    session.emit({"event": "step", **event.as_json()}, words)
-                    if report:
-                        await asyncio.to_thread(report.add, event)
-                elif isinstance(event, Remark):
-                    words = f"{adapter.name}: {event.text}" if narrated else None
-                    kind = "refused" if event.mistake else "said"
-                    session.emit({"event": kind, "text": event.text}, words)
-                    if report:
-                        report.add_remark(adapter.name, event.text)
-                else:
-                    end = event
-        session.emit({"event": "end", **end._asdict()}, str(end))
-        if report:
-            report.add_remark("The end", str(end))
-    return int(end.reason != "done")
+            if report:
+                await report_step(report, runner, event)
+        elif isinstance(event, Remark):
+            kind, who = ("refused", "Quarterdeck") if event.mistake else ("said", agent.name)
+            words = f"{who}: {event.text}" if narrated else None
+            session.emit({"event": kind, "text": event.text}, words)
+            if report:
+                report.add_remark(who, event.text)
+        else:
+            end = event
+    if report and end.reason != "done":
+        report.add_failure(str(end), end.text)
+    return end
 
 
 async def mcp(args: argparse.Namespace, session: Session) -> int:
@@ -102,17 +120,17 @@ async def mcp(args: argparse.Namespace, session: Session) -> int:
         raise UsageError("the MCP server needs an extra: in a clone, pip install '.[mcp]'")
     from console.mythril.agents.mcp_server import serve
 
-    await serve(_client(args, session))
+    await serve(MythrilClient(_config(args), timeout=args.timeout, journal=session.journal))
     return 0
 
 
 class _WarningApprover(Approver):
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, session: Session, config: Config) -> None:
+        self._session, self._config = session, config
 
-    async def permits(self, command: Command) -> bool:
-        if command.warning:
-            self._session.warn(command.warning)
+    async def permits(self, step: Step) -> bool:
+        if warning := warning_for(step, window=self._config.window):
+            self._session.warn(warning)
         return True
 
 
@@ -131,54 +149,16 @@ def _detect(chosen: str, command: str) -> str:
     )
 
 
-async def _read_stdin() -> str:
-    data = bytearray()
-    async for chunk in stdin.chunks():
-        data += chunk
-        if len(data) > MAX_SCRIPT_BYTES:
-            raise UsageError(f"the script is larger than {MAX_SCRIPT_BYTES // 2**20} MiB")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError("the script is not UTF-8 text") from None
-
-
 def _options(args: argparse.Namespace) -> Options:
     given = {option.name: vars(args).get(f"option:{option.name}") for option in OPTIONS}
     return {o.name: o.default if given[o.name] is None else given[o.name] for o in OPTIONS}
 
 
-def _client(args: argparse.Namespace, session: Session) -> MythrilClient:
+def _config(args: argparse.Namespace) -> Config:
     options = _options(args)
+    if options["game-dir"] and not options["mythril"].strip():
+        raise UsageError("--game-dir needs --game too; without it the sandbox would run instead")
     config = load_config(options["mythril"], options, args.seed)
-    return MythrilClient(config, timeout=args.timeout, journal=session.journal)
-
-
-def _output(folder: Path) -> OutputFolder:
-    make_folder(folder)
-    return OutputFolder(folder)
-
-
-@contextlib.contextmanager
-def _reporting(path: Path | None, title: str) -> Iterator[Report | None]:
-    report = Report(path, title) if path else None
-    ending = "The run was interrupted."
-    try:
-        yield report
-        ending = ""
-    except QuarterdeckError as error:
-        ending = f"The run ended early: {error}"
-        raise
-    finally:
-        if report:
-            report.close(ending)
-
-
-def _in_words(outcome: Outcome, place: str = "") -> str:
-    # Why a game was lost goes to stderr.
-    why = outcome.error.partition("\n")[0] or outcome.remark
-    details = [line for line in outcome.lines if not why.startswith(line)]
-    details += [why] if why else []
-    details += [f"saved {path}" for path in outcome.files.values()]
-    mark = "✗" if outcome.error else "✓"
-    return "\n    ".join([f"{mark} {place}{outcome.step}", *details])
+    if config.window:
+        find_xvfb()
+    return config

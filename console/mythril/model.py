@@ -4,12 +4,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from console.mythril.conversation import Conversation, Exchange
-from console.mythril.protocol import SCREENSHOT, Command
 from console.wire.frame import Frame, Mark
 
 MAX_FILM_BYTES = 2 * 2**20
 MAX_SHOTS = 100
-MAX_HISTORY = 2000
 NARRATION = ("passed", "missed", "agent", "feedback")
 """The kinds of note that a script or an agent writes in the log."""
 
@@ -34,25 +32,11 @@ class Job(NamedTuple):
 @dataclass
 class Model(Conversation):
     film: list[Shot] = field(default_factory=list)
-    history: list[Command] = field(default_factory=list)
-    """The commands that this game has taken, as far as `MAX_HISTORY`."""
     job: Job | None = None
     cause: str = "start"
 
     def shot(self, number: int) -> Shot | None:
         return next((shot for shot in self.film if shot.number == number), None)
-
-    def script(self) -> list[Command]:
-        """The steps so far, with the one that stalled or crashed the game, if one did."""
-        exchange = self.exchange
-        if (
-            exchange
-            and exchange.command
-            and exchange.error
-            and exchange.error in (self.stalled, self.ended)
-        ):
-            return self.history if exchange.routine else [*self.history, exchange.command]
-        return self.history
 
     def apply(self, frame: Frame) -> Mark | None:
         kind = frame.kind
@@ -65,6 +49,7 @@ class Model(Conversation):
             self.job = Job(frame.text[:80], done or 0, total or 0) if at_work else None
         elif (
             kind == "failed"
+            and not frame.meta.get("unsent")
             and self.exchange
             and self.film
             and self.film[-1].seq > self.exchange.seq
@@ -74,24 +59,16 @@ class Model(Conversation):
 
     def on_start(self) -> None:
         super().on_start()
-        self.history, self.cause = [], "start"
+        self.cause = "start"
 
     def on_finish(self, exchange: Exchange) -> None:
         super().on_finish(exchange)
-        command = exchange.command
-        if (
-            command is None
-            or exchange.routine
-            or exchange.error
-            or command.action in ("PING", "EXIT")
-        ):
-            return
-        if len(self.history) < MAX_HISTORY:
-            self.history.append(SCREENSHOT if exchange.action == "SCREENSHOT" else command)
-        if command.action != "SCREENSHOT":
-            self.cause = f"wait {command.subject}" if exchange.action == "WAIT" else command.subject
+        if exchange.command and exchange.is_step and exchange.action != "SCREENSHOT":
+            subject = exchange.command.subject
+            self.cause = f"wait {subject}" if exchange.action == "WAIT" else subject
 
     def on_picture(self, frame: Frame, content: bytes) -> None:
+        super().on_picture(frame, content)
         film = self.film
         number = film[-1].number + 1 if film else 1
         if film and not self.cause and content == film[-1].content:

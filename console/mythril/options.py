@@ -16,6 +16,14 @@ LAUNCH = (
         choices=TRANSPORTS,
         label="Transport",
     ),
+    Option(
+        "window",
+        "",
+        "run the game on a private virtual display (Xvfb), with a real pointer and keys",
+        False,
+        "switch",
+        label="Window",
+    ),
     Option("screenshot-mode", "MODE", "inline (the default) or path", choices=SCREENSHOT_MODES),
     Option("tcp-port", "PORT", "where the game listens (default: 5555)", 0, "int"),
     Option("pipe-name", "NAME", "the game's named pipe (default: mythril_ai)"),
@@ -38,6 +46,7 @@ OPTIONS = (
         "auto",
         choices=("auto", "kitty", "sixel", "blocks"),
     ),
+    Option("no-text", "", "start without the screen's text over its picture", False, "switch"),
     Option("button", "LABEL", "list this button beside the game's own; repeats", (), "list"),
     *AGENT,
 )

@@ -124,6 +124,8 @@ def read_png(path: Path) -> bytes:
         raise BadPicture(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(png) > MAX_LINE:
         raise BadPicture(f"{path} is larger than {MAX_LINE // 2**20} MiB")
+    if not png.startswith(SIGNATURE):
+        raise BadPicture(f"{path} is not a valid PNG")
     decoded(png)
     return png
 
@@ -177,23 +179,38 @@ class OutputFolder:
 
 
 def compare(
-    before: "Image", after: "Image", masks: Sequence[Box] = (), noise: int = 0
+    before: "Image",
+    after: "Image",
+    masks: Sequence[Box] = (),
+    noise: int = 0,
+    region: Box | None = None,
 ) -> Difference:
-    """The pixels outside the masks whose red, green or blue differs by more than `noise`."""
+    """The pixels, in the region and outside the masks, whose red, green or blue is off by more
+    than `noise`.
+    """
     from PIL import Image, ImageChops
 
     if before.size != after.size:
         raise BadPicture("the sizes differ: {}x{} against {}x{}".format(*before.size, *after.size))
     red, green, blue = ImageChops.difference(before, after).split()
     gap = ImageChops.lighter(ImageChops.lighter(red, green), blue)
-    counted = Image.new("L", after.size, 255)
-    for x, y, width, height in masks:
-        counted.paste(0, (x, y, min(x + width, after.width), min(y + height, after.height)))
+    counted = Image.new("L", after.size, 0)
+    check_region(region, after.size)
+    for level, boxes in ((255, [region or (0, 0, *after.size)]), (0, masks)):
+        for x, y, width, height in boxes:
+            counted.paste(level, (x, y, min(x + width, after.width), min(y + height, after.height)))
+    if not counted.getbbox():
+        raise BadPicture("the masks cover everything, so nothing would be compared")
     changed = ImageChops.darker(gap.point(lambda level: 255 if level > noise else 0), counted)
     faded = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
     faded.paste(after, mask=changed)
-    percent = 100 * changed.histogram()[255] / max(counted.histogram()[255], 1)
+    percent = 100 * changed.histogram()[255] / counted.histogram()[255]
     return Difference(percent, list(_regions(changed)), faded)
+
+
+def check_region(region: Box | None, size: tuple[int, int]) -> None:
+    if region and (region[0] >= size[0] or region[1] >= size[1]):
+        raise BadPicture("the region {} is outside the screen of {}x{}".format(list(region), *size))
 
 
 def describe_share(percent: float) -> str:

@@ -201,17 +201,36 @@ def read_reply(data: bytes, wants_picture: bool = False) -> Reply:
     return Reply("picture", content=data) if data.startswith(_RESULT) else Reply("text", text)
 
 
+def find_whole(text: str, line: str, *, loose: bool = False) -> Iterator[re.Match[str]]:
+    """Each place where `line` holds `text`. A number at either end of `text` must match whole.
+
+    If `loose`, the space after a colon may be there or not.
+    """
+    before = after = ""
+    if re.match(r"[.,]?\d", text):
+        # A hyphen after a word or a number is no minus sign.
+        before = r"(?<!\d)(?<!\d[.,])(?<!(?<!\w)[-−.])"
+    if re.search(r"\d[.,]?\Z", text):
+        after = r"(?!\d)" if text[-1] in ".," else r"(?![.,]?\d)"
+    body = ": ?".join(map(re.escape, re.split(": ?(?=.)", text))) if loose else re.escape(text)
+    return re.finditer(before + body + after, line)
+
+
 def explain(refusal: str) -> str:
     """What a refusal of the real game's really means."""
     label = refusal.removeprefix("Button not found: ")
     if refusal == COORDS_REFUSAL:
         return (
             "The real game refuses every CLICK_COORDS, through a type check of its own that "
-            "cannot pass. Click buttons by label."
+            "cannot pass. With --window, a click is a real one."
         )
     if label in DIALOG_BUTTONS:
-        return f"{refusal}. No label reaches into a dialog; a restart closes them all."
-    return f"{refusal}. It exists only in combat." if label in COMBAT_BUTTONS else refusal
+        return f"{refusal}. No label reaches into a dialog; click its text, with --window."
+    if label in COMBAT_BUTTONS:
+        return f"{refusal}. It exists only in combat."
+    if label == refusal or label in BUTTONS:
+        return refusal
+    return refusal + nearest(label.title(), (*BUTTONS, *COMBAT_BUTTONS), cutoff=0.7)
 
 
 def _path_in(text: str) -> str:

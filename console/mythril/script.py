@@ -1,4 +1,4 @@
-"""Scripts: the protocol's own JSON commands one after another, and three steps of our own."""
+"""Scripts: the protocol's own JSON commands one after another, and steps of our own."""
 
 import json
 import re
@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 from console.commands import nearest
 from console.errors import UsageError
+from console.mythril.gestures import Input, read_input
 from console.mythril.pictures import Box, file_name
-from console.mythril.protocol import ACTIONS, MAX_WAIT_SECONDS, Command, Fields, read_command
+from console.mythril.protocol import ACTIONS, MAX_WAIT_SECONDS, Fields
 from console.wire.safe_json import decode_json_at
+from widgets.safe import safe
 
 MAX_SCRIPT_BYTES = 2**20
 MAX_MASKS = 100
 MAX_SIDE = 2**24
+LOG_SECONDS, COMPARE_SECONDS, TEXT_SECONDS = 1.0, 2.0, 5.0
+"""How long each kind of check goes on looking, unless its step says."""
 
 # Commas and brackets may part the steps, so that a JSON array is a script too.
 _BETWEEN = re.compile(r"(?:[\s,\[\]\ufeff]++|(?:#|//).*+)*+")
@@ -35,20 +39,51 @@ class ExpectLog(NamedTuple):
         return f"{self.action} {self.text}"
 
 
+class ExpectText(NamedTuple):
+    text: str
+    seconds: float
+    absent: bool = False
+    region: Box | None = None
+    action: str = "EXPECT_TEXT"
+
+    def __str__(self) -> str:
+        return f"{self.action} {'no ' if self.absent else ''}{self.text}"
+
+
+class ClickText(NamedTuple):
+    text: str
+    seconds: float = TEXT_SECONDS
+    region: Box | None = None
+    action: str = "CLICK_TEXT"
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.text}"
+
+
 class Compare(NamedTuple):
     baseline: str
     tolerance: float
     """The percentage of pixels that may differ."""
     noise: int
     masks: tuple[Box, ...]
+    region: Box | None
+    seconds: float
     action: str = "COMPARE"
 
     def __str__(self) -> str:
         return f"{self.action} {self.baseline}"
 
 
-Step = Command | Restart | ExpectLog | Compare
-_OWN_ARGS = {"RESTART": (), "EXPECT_LOG": ("seconds",), "COMPARE": ("tolerance", "noise", "masks")}
+Step = Input | Restart | ExpectLog | ExpectText | ClickText | Compare
+_OWN_ARGS = {
+    "RESTART": (),
+    "EXPECT_LOG": ("seconds",),
+    "EXPECT_TEXT": ("seconds", "absent", "region"),
+    "CLICK_TEXT": ("seconds", "region"),
+    "COMPARE": ("tolerance", "noise", "masks", "region", "seconds"),
+    "KEY": (),
+    "DRAG": ("from", "to"),
+}
 
 
 def parse_script(text: str, name: str) -> list[Step]:
@@ -57,8 +92,8 @@ def parse_script(text: str, name: str) -> list[Step]:
     exited = False
     for line, value in _values(text, name):
         try:
-            step = _read_step(value)
-            if exited and isinstance(step, Command | Compare):
+            step = read_step(value)
+            if exited and not isinstance(step, Restart | ExpectLog):
                 raise UsageError("the game has exited by then; RESTART it first")
         except UsageError as error:
             raise UsageError(f"{name}, line {line}: {error}") from None
@@ -69,8 +104,10 @@ def parse_script(text: str, name: str) -> list[Step]:
     return steps
 
 
-def write_script(commands: Iterable[Command]) -> str:
-    return "".join(json.dumps(each.as_json(), ensure_ascii=False) + "\n" for each in commands)
+def write_script(steps: Iterable[Input], comment: str = "") -> str:
+    lines = [f"# {safe(line)}" for line in comment.splitlines()]
+    lines += (json.dumps(each.as_json(), ensure_ascii=False) for each in steps)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
@@ -92,11 +129,12 @@ def _values(text: str, name: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def _read_step(value: object) -> Step:
+def read_step(value: object) -> Step:
+    """A step from decoded JSON. Raises `UsageError`."""
     fields = Fields(value, "a step")
     action = fields.take("action", str).strip().upper()
     if action in ACTIONS:
-        return read_command(value)
+        return read_input(value)
     if action not in _OWN_ARGS:
         known = (*ACTIONS, *_OWN_ARGS)
         advice = nearest(action, known) or f"; choose from {', '.join(known)}"
@@ -108,16 +146,30 @@ def _read_step(value: object) -> Step:
         raise UsageError(f'"{key}" belongs inside "args"')
     if action == "RESTART":
         return Restart()
-    if not (target := fields.take("target", str, "")):
-        noun = "the text to look for" if action == "EXPECT_LOG" else "the baseline's name"
+    if action in ("KEY", "DRAG"):
+        return read_input(value)
+    target = fields.take("target", str, "")
+    if not (target if action == "EXPECT_LOG" else target.strip()):
+        noun = "the baseline's name" if action == "COMPARE" else "the text to look for"
         raise UsageError(f'{action} needs a "target": {noun}')
+    usual = {"EXPECT_LOG": LOG_SECONDS, "COMPARE": COMPARE_SECONDS}.get(action, TEXT_SECONDS)
+    seconds, region = _within(args, "seconds", float, usual, MAX_WAIT_SECONDS), _read_region(args)
     if action == "EXPECT_LOG":
-        return ExpectLog(target, _within(args, "seconds", float, 1.0, MAX_WAIT_SECONDS))
+        return ExpectLog(target, seconds)
+    if action == "EXPECT_TEXT":
+        return ExpectText(target, seconds, args.take("absent", bool, False), region)
+    if action == "CLICK_TEXT":
+        return ClickText(target, seconds, region)
+    masks = args.take("masks", list, [])
+    if len(masks) > MAX_MASKS:
+        raise UsageError(f"a comparison has at most {MAX_MASKS} masks")
     return Compare(
         file_name(target),
         _within(args, "tolerance", float, 0.0, 100),
         int(_within(args, "noise", int, 0, 255)),
-        _read_masks(args.take("masks", list, [])),
+        tuple(_read_box(mask, '"masks" is a list of') for mask in masks),
+        region,
+        seconds,
     )
 
 
@@ -128,16 +180,20 @@ def _within(args: Fields, key: str, kind: type, default: float, most: float) -> 
     return value
 
 
-def _read_masks(masks: list[object]) -> tuple[Box, ...]:
-    if len(masks) > MAX_MASKS:
-        raise UsageError(f"a comparison has at most {MAX_MASKS} masks")
-    boxes = []
-    for mask in masks:
-        if not (
-            isinstance(mask, list)
-            and len(mask) == 4
-            and all(type(each) is int and 0 <= each <= MAX_SIDE for each in mask)
-        ):
-            raise UsageError('"masks" is a list of [x, y, width, height], in whole pixels')
-        boxes.append((mask[0], mask[1], mask[2], mask[3]))
-    return tuple(boxes)
+def _read_region(args: Fields) -> Box | None:
+    if (region := args.take("region", list, None)) is None:
+        return None
+    box = _read_box(region, '"region" is')
+    if not (box[2] and box[3]):
+        raise UsageError('"region" needs a width and a height of at least 1')
+    return box
+
+
+def _read_box(box: object, subject: str) -> Box:
+    if not (
+        isinstance(box, list)
+        and len(box) == 4
+        and all(type(each) is int and 0 <= each <= MAX_SIDE for each in box)
+    ):
+        raise UsageError(f"{subject} [x, y, width, height], in whole pixels")
+    return box[0], box[1], box[2], box[3]

@@ -16,18 +16,24 @@ TOUR = (
         until=_pictured("start"),
     ),
     TourStep(
-        "Click Next Day. The game's answer is in the log, and a new picture follows each click.",
+        "Click Next Day. A new picture follows each click. With the ocr extra, its text is read "
+        "and printed over it.",
         ("click Next Day",),
         until=_pictured("Next Day"),
     ),
-    TourStep("Settings opens a dialog.", ("click Settings",), 2.5, _pictured("Settings")),
-    TourStep("Any two screenshots can be compared, with what changed outlined.", ("compare",)),
     TourStep(
-        "Zoom in until the game's own text can be read, even in a terminal with no graphics.",
-        ("compare", "point 160 211", "zoom text"),
+        "Any two screenshots can be compared. What changed is outlined, and any text that "
+        "changed is listed.",
+        ("compare",),
+    ),
+    TourStep("Settings opens a dialog.", ("compare", "click Settings"), 2.5, _pictured("Settings")),
+    TourStep(
+        "Zoom in to the game's own pixels, even in a terminal with no graphics.",
+        ("point 160 211", "zoom text"),
     ),
     TourStep(
-        "A click on a point closes the dialog. Scripts and AI agents drive the game the same way.",
+        "A click on a point closes the dialog. With --window the real game gets real clicks too, "
+        "from you, a script or an AI agent.",
         ("back", "back", "click-at 664 106"),
         3.5,
         _pictured("664,106"),

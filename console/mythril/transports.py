@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.config import DEFAULT_PORT, Config, pipe_path
 from console.mythril.protocol import MAX_LINE
+from console.mythril.window.display import Display
 from console.wire.address import LOOPBACK, Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
@@ -36,6 +37,7 @@ class Transport:
     """The game is ours to end. False for one that we attached to."""
     link: Link
     """It closes when the game has gone."""
+    display: Display | None = None
 
     def __init__(self, config: Config, journal: Journal, on_frame: OnFrame) -> None:
         self._config = config
@@ -73,19 +75,30 @@ class Stdio(Transport):
                 argv[0] = str(program.absolute())
         else:
             argv = own_command("sandbox", SYSTEM, *seed, *self._sandbox_flags())
+        env = None
+        facts: dict[str, Any] = {"window": True} if config.window else {}
+        if config.window:
+            self.display = Display()
+            env = await self.display.open(timeout)
         await self.link.start(
             [*argv, "--transport", config.transport],
             cwd=config.directory,
+            env=env,
             max_line=MAX_LINE,
             game=True,
             launched=True,
+            **facts,
         )
 
     def send(self, line: bytes, **meta: Any) -> None:
         self.link.send(line, **meta)
 
     async def close(self) -> None:
-        await self.link.stop()
+        try:
+            await self.link.stop()
+        finally:
+            if self.display:
+                await self.display.close()
 
     def stderr(self) -> list[str]:
         return list(self.link.stderr_tail)

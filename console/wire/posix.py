@@ -32,6 +32,12 @@ async def connect_pipe(loop: "AbstractEventLoop", protocol: "Protocol", path: st
     await loop.create_unix_connection(lambda: protocol, path)
 
 
+async def open_pipe(path: str) -> "tuple[StreamReader, StreamWriter]":
+    from asyncio import open_unix_connection
+
+    return await open_unix_connection(path)
+
+
 async def serve_pipe(
     talk: "Callable[[StreamReader, StreamWriter], Awaitable[None]]", path: str
 ) -> "Server":

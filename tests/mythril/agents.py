@@ -16,8 +16,12 @@ session = parser.add_mutually_exclusive_group(required=True)
 session.add_argument("--session-id")
 session.add_argument("--resume")
 args = parser.parse_args()
-attached = {name: open(name, "rb").read(4).hex() for name in re.findall(r"@(\\S+)", args.p)}
-call = vars(args) | {"stdin": sys.stdin.read(), "cwd": os.getcwd(), "files": os.listdir()}
+# Like the real one, it attaches only the pictures that a custom command names.
+assert "@" not in args.p
+name = re.match(r"/([a-z-]+)", args.p)
+custom = open(f".gemini/commands/{name[1]}.toml").read() if name else ""
+attached = {name: open(name, "rb").read(4).hex() for name in re.findall(r"@{(.*?)}", custom)}
+call = vars(args) | {"stdin": sys.stdin.read(), "cwd": os.getcwd(), "files": sorted(os.listdir())}
 open(here + "/calls", "a").write(json.dumps(call | {"attached": attached}) + "\\n")
 turns = json.load(open(here + "/turns.json"))
 turn = turns[min(len(open(here + "/calls").readlines()), len(turns)) - 1]

@@ -10,11 +10,14 @@ import textwrap
 import zlib
 from pathlib import Path
 
-from PIL import Image
+import pytest
+from PIL import Image, ImageDraw, ImageFont
 
 from console.mythril.client import Client, Config
+from console.mythril.text.reader import why_unavailable
 from tests.support import PATIENCE
 
+needs_ocr = pytest.mark.skipif(bool(why_unavailable()), reason=why_unavailable())
 # `body` runs for each line. Unless it says `continue`, a PING or an EXIT is then obeyed.
 PROGRAM = """\
 import json, os, signal, socket, subprocess, sys, time
@@ -26,9 +29,11 @@ def hang():
         time.sleep(60)
 here = os.path.dirname(os.path.abspath(__file__))
 open(here + "/pids", "a").write(f"{{os.getpid()}}\\n")
-source = sys.stdin
+source, sees_first_frame = sys.stdin, False
 {start}
 for line in source:
+    if "first-frame.png" in line and not sees_first_frame:
+        continue
     open(here + "/heard", "a").write(line)
     command = json.loads(line)
     action, target, args = command["action"], command.get("target"), command.get("args", {{}})
@@ -98,6 +103,16 @@ def png_claiming(width, height):
     return png()[:12] + header + struct.pack(">I", zlib.crc32(header)) + png()[33:]
 
 
+def screen(*texts, size=(320, 128)):
+    """A picture with each `(x, y, text)` or `(x, y, text, colour)` written on dark grey."""
+    image = Image.new("RGB", size, "#333333")
+    for x, y, text, *colour in texts:
+        ImageDraw.Draw(image).text((x, y), text, *colour or ["white"], ImageFont.load_default(16))
+    file = io.BytesIO()
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
 def uri(data):
     return "data:image/png;base64," + base64.b64encode(data).decode()
 
@@ -108,6 +123,10 @@ def opened(data):
 
 def click(label):
     return {"action": "CLICK_BUTTON", "target": label}
+
+
+def step(action, target="", **args):
+    return {"action": action, "target": target, "args": args}
 
 
 def script(*steps):

@@ -1,9 +1,7 @@
 import asyncio
-import base64
 import json
 import os
 import random
-import signal
 from pathlib import Path
 
 import pytest
@@ -15,8 +13,8 @@ from console.mythril.agents.gemini import Gemini
 from console.mythril.protocol import Command
 from console.wire.supervisor import own_command
 from tests.mythril.agents import calls, gemini
-from tests.mythril.games import click, game, heard, opened, png, script, survivors, uri
-from tests.support import run_cli, until
+from tests.mythril.games import click, game, heard, png, script, survivors, uri
+from tests.support import run_cli
 
 SETTINGS = json.dumps(click("Settings"))
 GAME = f"""
@@ -31,7 +29,11 @@ GAME = f"""
 
 
 @pytest.fixture(autouse=True)
-def no_agent(monkeypatch):
+def no_agent(monkeypatch, tmp_path_factory):
+    # These runs read no text, so a start-up file hides the engine from them.
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "sitecustomize.py").write_text("import sys; sys.modules['rapidocr'] = None")
+    monkeypatch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
     for name in ("JULES_SESSION_ID", "GEMINI_CLI"):
         monkeypatch.delenv(name, raising=False)
 
@@ -83,7 +85,7 @@ async def test_gemini_from_goal_to_done(tmp_path):
     assert "there is no action 'RESTART'" in second["p"]
     for number, call in enumerate((first, second), 1):
         assert call["attached"] == {f"shot-{number}.png": b"\x89PNG".hex()}
-        assert (call["files"], call["stdin"]) == ([f"shot-{number}.png"], "")
+        assert (call["files"], call["stdin"]) == ([".gemini", f"shot-{number}.png"], "")
     assert not Path(first["cwd"]).exists()
     assert not list(tmp_path.glob("*.png"))
     assert "It opened" in (tmp_path / "r.html").read_text()
@@ -152,7 +154,9 @@ async def test_the_agent_is_detected(tmp_path, monkeypatch):
     (tmp_path / "gemini").chmod(0o700)
     assert "Gemini CLI: DONE" in (await agent(tmp_path)).out
     monkeypatch.setenv("JULES_SESSION_ID", "1")
-    assert "The goal: Open @Settings" in (await agent(tmp_path)).out
+    silent = await agent(tmp_path)
+    assert "The goal: Open @Settings" in silent.out
+    assert (silent.status, "stopped without a verdict" in silent.out) == (1, True)
     assert len(calls(tmp_path)) == 1
 
 
@@ -176,7 +180,7 @@ async def test_jules_converses_turn_by_turn(tmp_path):
         uri(png()),
         "JULES_SCREENSHOT_END",
     ]
-    assert "is done after 3 steps" in await exchange("DONE\n", "\n")
+    assert await exchange("DONE\n", "is done after 3 steps")
     assert await jules.wait() == 0
     assert not survivors(tmp_path)
 
@@ -187,59 +191,3 @@ async def test_jules_with_files_and_a_crash(tmp_path):
     assert f"The screenshot is in {tmp_path}/screenshot.png" in result.out
     assert (tmp_path / "screenshot.png").read_bytes() == png()
     assert (result.status, "status 5" in result.err) == (3, True)
-
-
-async def test_mcp_with_the_official_client(tmp_path):
-    mcp = pytest.importorskip("mcp")
-    program, *arguments = own_command("mcp")
-    server = mcp.StdioServerParameters(
-        command=program, args=arguments, cwd=tmp_path, env=os.environ
-    )
-    async with mcp.stdio_client(server) as streams, mcp.ClientSession(*streams) as session:
-        await session.initialize()
-
-        async def call(tool, **arguments):
-            result = await session.call_tool(tool, arguments)
-            return result.is_error, getattr(result.content[0], "text", result.content[0])
-
-        tools = (await session.list_tools()).tools
-        assert [tool.name.upper() for tool in tools] == list(protocol.ACTIONS)
-        assert await call("ping") == (False, "PONG")
-        assert (await call("click_button", label="Next Day"))[1].endswith("Gold: -5")
-        assert await call("click_coords", x=1, y=2) == (False, "Clicking coordinates: (1, 2)")
-        assert await call("wait", seconds=0) == (False, "Waiting for 0 seconds...")
-        _, image = await call("screenshot")
-        assert (image.type, image.mime_type) == ("image", "image/png")
-        assert opened(base64.b64decode(image.data)).size == (800, 480)
-        for tool, arguments, why in (
-            ("click_button", {"label": "Nothing"}, "Button not found"),
-            ("click_button", {"label": "Pause"}, "set confirm"),
-            ("wait", {"seconds": -1}, "would jam"),
-        ):
-            failed, text = await call(tool, **arguments)
-            assert (failed, why in text) == (True, True)
-        assert await call("exit") == (False, "Exiting game...")
-        assert (await call("click_button", label="Next Day"))[1].endswith("Gold: -5")
-
-
-async def test_mcp_ends_on_a_signal_while_its_input_is_open(tmp_path):
-    pytest.importorskip("mcp")
-    pipe = asyncio.subprocess.PIPE
-    argv = own_command("mcp", "--game", game(tmp_path))
-    server = await asyncio.create_subprocess_exec(*argv, stdin=pipe, stdout=pipe)
-    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
-    hello["clientInfo"] = {"name": "test", "version": "1"}
-    for message in (
-        {"id": 1, "method": "initialize", "params": hello},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/call", "params": {"name": "ping"}},
-    ):
-        server.stdin.write(script({"jsonrpc": "2.0", **message}))
-        if "id" in message:
-            assert "result" in json.loads(await server.stdout.readline())
-    server.send_signal(signal.SIGTERM)
-    try:
-        await until(lambda: server.returncode is not None)
-    finally:
-        server.stdin.close()
-    assert (await server.wait(), survivors(tmp_path)) == (0, [])

@@ -37,7 +37,7 @@ if sys.argv[2] == "pipe":
 for line in source:
     if line == '{"action":"PING"}\\n':
         replies = ["PONG"] * answering
-    elif turns:
+    elif turns and "first-frame" not in line:
         _, replies, answering = turns.pop(0)
     else:
         replies = []

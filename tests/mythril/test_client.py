@@ -9,7 +9,7 @@ from PIL import Image
 
 from console.errors import LinkError, UsageError
 from console.mythril import client as client_module
-from console.mythril import protocol
+from console.mythril import connection, protocol
 from console.mythril.client import Client, Command, Config, GameLost
 from console.mythril.pictures import encode_png
 from console.wire.supervisor import own_command
@@ -104,7 +104,7 @@ async def test_a_game_that_does_only_what_the_spec_says(tmp_path, alive):
             sys.exit()
         continue
     """
-    async with client_of(game(tmp_path, body)) as client:
+    async with client_of(game(tmp_path, body, "sees_first_frame = True")) as client:
         assert await client.click("Settings") == (['{"status": "ok"}'], "", None)
         assert "no such button" in (await client.click("Nothing")).error
         assert (await client.click_at(1, 2)).ok
@@ -177,6 +177,27 @@ async def test_a_slow_start_has_a_timeout_of_its_own(tmp_path):
     with pytest.raises(GameLost, match="--start-timeout"):
         await client_of(game(tmp_path, start="hang()"), start_timeout=0.2).restart()
     assert not survivors(tmp_path)
+
+
+async def test_the_first_click_waits_for_a_frame_and_only_the_first(tmp_path):
+    async with client_of(game(tmp_path, start="sees_first_frame = True")) as client:
+        for label in ("Shop", "Jobs"):
+            await client.click(label)
+        await client.restart()
+        await client.click("Shop")
+        actions = [each["action"] for each in heard(tmp_path) if each["action"] != "EXIT"]
+    assert actions == ["SCREENSHOT", "CLICK_BUTTON", "CLICK_BUTTON", "SCREENSHOT", "CLICK_BUTTON"]
+
+
+async def test_attaching_to_a_game_that_replies_on_its_stdout_is_explained():
+    peers = []
+    async with await asyncio.start_server(
+        lambda _, peer: peers.append(peer), "127.0.0.1", 0
+    ) as server:
+        with pytest.raises(GameLost, match="reply on its stdout"):
+            await client_of(str(server.sockets[0].getsockname()[1]), timeout=1).restart()
+        for peer in peers:
+            peer.close()
 
 
 async def test_a_missing_program():
@@ -257,14 +278,14 @@ STUBBORN = """
 
 
 async def test_a_game_is_first_asked_to_exit(tmp_path, monkeypatch):
-    monkeypatch.setattr(client_module, "EXIT_SECONDS", PATIENCE)
+    monkeypatch.setattr(connection, "EXIT_SECONDS", PATIENCE)
     async with client_of(game(tmp_path)):
         pass
     assert heard(tmp_path) == [{"action": "EXIT"}]
 
 
 async def test_a_game_that_ignores_exit_is_ended_with_its_whole_group(tmp_path, monkeypatch):
-    monkeypatch.setattr(client_module, "EXIT_SECONDS", 0.2)
+    monkeypatch.setattr(connection, "EXIT_SECONDS", 0.2)
     async with client_of(game(tmp_path, 'if action == "EXIT": continue', STUBBORN)):
         assert len(survivors(tmp_path)) == 2
     await until(lambda: not survivors(tmp_path))

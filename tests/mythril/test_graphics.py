@@ -44,7 +44,7 @@ def decode_sixel(width, height, data):
 
 def mythril_tab(folder, *flags):
     game = game_saying(folder, "SCREENSHOT", uri(HALVES))
-    return own_command("--tab", "mythril", "--mythril", game, *flags)
+    return own_command("--tab", "mythril", "--mythril", game, "--no-text", *flags)
 
 
 def written(terminal, pattern):

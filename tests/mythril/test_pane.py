@@ -27,11 +27,12 @@ GAME = f"""
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("console.mythril.text.reader.find_spec", lambda name: None)
     monkeypatch.chdir(tmp_path)
 
 
 def tab(*flags, **size):
-    return console("--tab", "mythril", "--graphics", "blocks", *flags, **size)
+    return console("--tab", "mythril", "--graphics", "blocks", "--no-text", *flags, **size)
 
 
 def picture_cells(person):
@@ -178,7 +179,7 @@ async def test_a_trap_asks_and_a_stall_is_named_and_one_key_replays(tmp_path, mo
         person.pane.sender.client.timeout = 10
         await person.run("save-script s.json")
         saved, wanted = tmp_path / "s.json", script(click("Collect"), click("Pause"))
-        await person.until(lambda: saved.exists() and saved.read_bytes() == wanted)
+        await person.until(lambda: saved.exists() and saved.read_bytes().endswith(wanted))
         await person.press("R")
         await person.sees("2 of 2 steps passed")
         await person.connected()
@@ -273,7 +274,7 @@ async def test_steps_by_hand_become_a_script_that_runs_in_the_tab(tmp_path):
         ]
         checks = [
             {"action": "EXPECT_LOG", "target": "Gold: -5"},
-            {"action": "COMPARE", "target": "a"},
+            {"action": "COMPARE", "target": "a", "args": {"seconds": 0}},
         ]
         (tmp_path / "s.json").write_bytes(script("RESTART") + saved.encode() + script(*checks))
         await person.run("run s.json")

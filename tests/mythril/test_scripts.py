@@ -18,7 +18,7 @@ async def run(folder, steps, *flags):
 
 
 def compare(name, **args):
-    return {"action": "COMPARE", "target": name, "args": args}
+    return {"action": "COMPARE", "target": name, "args": {"seconds": 0} | args}
 
 
 @pytest.mark.parametrize(
@@ -54,10 +54,18 @@ def test_a_script_reads_the_same_however_it_is_laid_out(text):
         (json.dumps(compare("a", tolerance=101)), "from 0 to 100"),
         (json.dumps(compare("a", masks=[1, 2, 3, 4])), "x, y, width, height"),
         ('{"a":' * 100_000, "nested"),
+        (json.dumps(compare("a", region=[0, 0, 0, 9])), "at least 1"),
+        ('{"action": "EXPECT_TEXT", "target": " "}', "the text to look for"),
+        ('{"action": "EXPECT_TEXT", "target": "a", "absent": true}', 'inside "args"'),
+        ('{"action": "KEY", "target": "Escpe"}', "did you mean 'escape'"),
+        ('{"action": "KEY", "target": "hyper+a"}', "not one of shift"),
+        ('{"action": "KEY", "target": ""}', "there is no key"),
+        ('{"action": "DRAG", "args": {"from": [1, 2], "to": [3]}}', "whole pixels"),
+        ('{"action": "DRAG", "args": {"form": [1, 2]}}', "did you mean 'from'"),
         ("7", "must be a JSON object"),
         ("\n", "has no steps"),
     ],
-    ids=range(14),
+    ids=range(22),
 )
 def test_a_mistake_is_named_by_line(text, why):
     with pytest.raises(UsageError, match=why):

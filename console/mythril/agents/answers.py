@@ -5,7 +5,9 @@ import re
 from typing import Literal, NamedTuple
 
 from console.errors import UsageError
-from console.mythril.protocol import Command, read_command
+from console.mythril.gestures import Input, read_input
+from console.mythril.protocol import Fields
+from console.mythril.script import ClickText, read_step
 from console.wire.safe_json import decode_json_at
 
 MAX_ANSWER = 2**16
@@ -19,7 +21,7 @@ _FENCE = re.compile(r"```\w*|^[\s,\[\]]+$", re.MULTILINE)
 class Answer(NamedTuple):
     words: str
     """What it said beside its commands."""
-    commands: list[Command]
+    commands: list[Input | ClickText]
     mistakes: list[str]
     """Why each thing that looked like a command was not taken."""
     ending: Ending | None
@@ -47,11 +49,20 @@ def read_answer(text: str) -> Answer:
             words.append(text[kept:start])
             kept = searched = end
             try:
-                commands.append(read_command(value))
+                commands.append(_read_command(value))
             except UsageError as error:
                 mistakes.append(f"{text[start:end][:80]}: {error}")
     said = " ".join(_FENCE.sub("", piece).strip() for piece in [*words, text[kept:]]).strip()
     ending: Ending | None = None
-    if last_word := _ENDING.search(said):
-        ending = "done" if last_word[1] == "DONE" else "failed"
+    if verdicts := _ENDING.findall("\n".join([*words, text[kept:]])):
+        ending = "failed" if "FAILED" in verdicts else "done"
     return Answer(said, commands, mistakes, ending)
+
+
+def _read_command(value: object) -> Input | ClickText:
+    """One of a script's steps that act on the game. Its checks touch files, and are not taken."""
+    if Fields(value, "a command").take("action", str).strip().upper() != "CLICK_TEXT":
+        return read_input(value)
+    step = read_step(value)
+    assert isinstance(step, ClickText)
+    return step

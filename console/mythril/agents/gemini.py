@@ -1,4 +1,4 @@
-"""Runs Gemini CLI once a turn, in an empty folder that only ever holds screenshots."""
+"""Runs Gemini CLI once a turn, in a folder of its own that holds that turn's screenshots."""
 
 import asyncio
 import os
@@ -12,12 +12,13 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
-from console.storage import write_over
+from console.storage import make_folder, write_over
 from console.wire.posix import describe_exit
 from console.wire.safe_json import decode_json
 from console.wire.supervisor import Child, split_command
 from widgets.safe import safe_lines
 
+COMMAND = "mythril-screen"
 MAX_OUTPUT = 2**22
 # The prompt is one argument, and Linux allows 128 KiB for that.
 MAX_PROMPT_BYTES = 100_000
@@ -91,12 +92,23 @@ class Gemini:
         text = safe_lines(prompt).replace("@", r"\u0040")
         text = "Mythril test. " + text.encode()[:MAX_PROMPT_BYTES].decode("utf-8", "ignore")
         if self._unseen:
-            text += "\nThe screen: " + " ".join(f"@{path.name}" for path in self._unseen)
+            await asyncio.to_thread(self._write_command)
+            names = ", ".join(path.name for path in self._unseen)
+            text = f"/{COMMAND} {text}\nThe screen is attached. If not, use read_file on {names}"
         run = await self._run("-p", text, "--output-format", "json", "--skip-trust", *self._session)
         self._session[0] = "--resume"
         while self._unseen:
             self._unseen.pop().unlink(missing_ok=True)
         return read_answer(_response(run))
+
+    def _write_command(self) -> None:
+        """Define the custom command that attaches this turn's pictures.
+
+        The CLI drops a picture that a prompt names by `@`, but sends one that a command does.
+        """
+        make_folder(folder := self._folder / ".gemini" / "commands")
+        pictures = " ".join(f"@{{{path.name}}}" for path in self._unseen)
+        write_over(folder / f"{COMMAND}.toml", f'prompt = "The screen: {pictures}"\n')
 
     async def _run(self, *arguments: str) -> _Run:
         run = _Run()

@@ -28,8 +28,8 @@ class Jules:
         else:
             self._session.emit(None, f"The screenshot is in {outcome.files['image'].absolute()}")
 
-    async def get_commands(self, prompt: str) -> Answer:
-        """An answer is a line, or as many as its braces span. The end of the input is DONE."""
+    async def get_commands(self, prompt: str) -> Answer | None:
+        """Read an answer: a line, or as many as its braces span. None at the end of the input."""
         self._session.emit({"event": "prompt", "text": prompt}, prompt)
         text, depth = "", 0
         async for data in self._lines:
@@ -41,7 +41,9 @@ class Jules:
                 if text.strip():
                     break
                 text, depth = "", 0
+        if not text:
+            return None
         answer = read_answer(text)
-        if text and not (answer.commands or answer.mistakes or answer.ending):
+        if not (answer.commands or answer.mistakes or answer.ending):
             return answer._replace(mistakes=["that is neither a JSON command, DONE nor FAILED"])
         return answer

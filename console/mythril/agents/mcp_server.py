@@ -1,79 +1,173 @@
-"""The six commands as tools of an MCP server."""
+"""The game's commands as tools of an MCP server."""
 
 import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from importlib.metadata import version
 from typing import Any
 
 from mcp.server.mcpserver import Image, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.stdio import stdio_server
+from mcp.types import ToolAnnotations
 
 from console.errors import QuarterdeckError
 from console.headless import print_line
 from console.mythril import protocol, stdin
-from console.mythril.client import MythrilClient, Result
+from console.mythril.agents.briefing import about_game
+from console.mythril.client import MythrilClient
+from console.mythril.crashes import save_crash
+from console.mythril.gestures import warning_for
 from console.mythril.protocol import Command
+from console.mythril.runner import Outcome, Runner, check_runnable
+from console.mythril.script import read_step
+from console.mythril.text import labels
+from console.mythril.text.reader import TextReader, Unreadable
 
 MAX_MESSAGE = 2**20
+LONGEST_SENT_WAIT = 1.0
 INSTRUCTIONS = (
     "These tools drive the game Mythril, whose screen is 800x480 pixels. The first call starts it, "
-    "and so does the next call after it has exited, stalled or crashed. No label closes a dialog: "
-    f"call exit to start afresh. The buttons are {', '.join(protocol.BUTTONS)}."
+    "and so does the next call after it has exited, stalled or crashed. "
 )
+TOOLS = (
+    *("click_button", "click_coords", "wait", "screenshot", "ping", "exit"),
+    *("restart", "read_log", "click_text"),
+)
+WINDOW_TOOLS = ("press_key", "drag")
+READ_ONLY = ("screenshot", "ping", "read_log")
+DESTRUCTIVE = ("exit", "restart")
 
 
 class Tools:
-    def __init__(self, client: MythrilClient) -> None:
-        self._client = client
+    def __init__(self, runner: Runner) -> None:
+        self._runner, self._client = runner, runner.client
         self._lock = asyncio.Lock()
-        self._running = False
+        self._news = ""
+        """That the game was started afresh, until a result has said so."""
 
     async def click_button(self, label: str, confirm: bool = False) -> str:
-        """Click a button by its exact label. Pause, Fullscreen and Test Combat need confirm."""
-        if label in protocol.TRAPS and not confirm:
-            raise ToolError(f"Not sent. {protocol.TRAPS[label]} To do it anyway, set confirm.")
-        return _said(await self._send("CLICK_BUTTON", target=label))
+        """Click a button by its exact label. One that would trap the game needs confirm."""
+        self._guard(label, confirm)
+        return self._said(await self._take("CLICK_BUTTON", target=label))
 
     async def click_coords(self, x: int, y: int) -> str:
-        """Click a pixel. The real game refuses this; the sandbox takes it."""
-        return _said(await self._send("CLICK_COORDS", args={"x": x, "y": y}))
+        """Click a pixel. The real game takes this only when the server has --window."""
+        return self._said(await self._take("CLICK_COORDS", args={"x": x, "y": y}))
+
+    async def click_text(
+        self, text: str, region: list[int] | None = None, confirm: bool = False
+    ) -> str:
+        """Click text on the screen. If it is there twice, give a region: [x, y, width, height]."""
+        if not self._client.config.window:
+            self._guard(next((trap for trap in protocol.TRAPS if text in trap), text), confirm)
+        args = {"region": region} if region else {}
+        return self._said(await self._take("CLICK_TEXT", target=text, args=args))
+
+    async def press_key(self, key: str) -> str:
+        """Press a key in the game's window, such as Escape, F11, a or ctrl+a."""
+        return self._said(await self._take("KEY", target=key))
+
+    async def drag(self, from_x: int, from_y: int, to_x: int, to_y: int) -> str:
+        """Drag with the left button from one pixel to another."""
+        points = {"from": [from_x, from_y], "to": [to_x, to_y]}
+        return self._said(await self._take("DRAG", args=points))
 
     async def wait(self, seconds: float) -> str:
         """Let the game run for a while."""
-        return _said(await self._send("WAIT", args={"seconds": seconds}))
+        if not LONGEST_SENT_WAIT < seconds <= protocol.MAX_WAIT_SECONDS:
+            return self._said(await self._take("WAIT", args={"seconds": seconds}))
+        # The game cannot be woken from a WAIT, so a long one that is cancelled would block it.
+        async with self._running():
+            if await self._client.until(lambda: self._client.problem, seconds):
+                raise ToolError(self._client.problem)
+        return self._with_news(f"Waited for {seconds:g} seconds.")
 
-    async def screenshot(self) -> Image:
-        """See the game's screen."""
-        return Image(data=(await self._send("SCREENSHOT")).picture, format="png")
+    async def screenshot(self) -> list[Image | str]:
+        """See the game's screen, and get its text with a point to click for each label."""
+        picture = (await self._take("SCREENSHOT")).picture or b""
+        try:
+            shown = await self._runner.reader.read(picture)
+            text = f"The text on the screen: {labels.describe(shown)}"
+        except Unreadable as error:
+            text = f"There is no text: {error}"
+        return [Image(data=picture, format="png"), self._with_news(text)]
 
     async def ping(self) -> str:
         """Check that the game answers."""
-        return _said(await self._send("PING"))
+        return self._said(await self._take("PING"))
 
     async def exit(self) -> str:
         """End the game. The next call starts a fresh one."""
-        return _said(await self._send("EXIT")) if self._running else "The game is not running."
+        if not self._is_running:
+            await self._client.stop()
+            return "The game is not running."
+        return self._said(await self._take("EXIT"))
 
-    async def _send(self, action: str, **fields: object) -> Result:
+    async def restart(self) -> str:
+        """Start the game afresh, which loses its state and closes its dialogs."""
+        async with self._running(afresh=True):
+            if self._client.config.attach_to:
+                return "Attached again. A game that was attached to keeps its state."
+            return "The game was restarted."
+
+    async def read_log(self, lines: int = 50) -> str:
+        """The last lines of the log: commands, what the game said, its stderr, and any crash."""
+        entries = list(self._client.conversation.log)[-max(lines, 1) :]
+        return "\n".join(f"{entry.kind}: {entry.text}" for entry in entries) or "The log is empty."
+
+    @property
+    def _is_running(self) -> bool:
+        return self._client.health not in ("starting", "stalled", "crashed", "ended")
+
+    def _guard(self, label: str, confirm: bool) -> None:
+        if label in protocol.TRAPS and not confirm:
+            click, window = Command("CLICK_BUTTON", label), self._client.config.window
+            if warning := warning_for(click, window=window):
+                raise ToolError(f"Not sent. {warning} To do it anyway, set confirm.")
+
+    @contextlib.asynccontextmanager
+    async def _running(self, *, afresh: bool = False) -> AsyncIterator[None]:
+        """Have the game to oneself, started if need be. Our errors become the tool's."""
+        client = self._client
         async with self._lock:
             try:
-                result = await self._run(protocol.read_command({"action": action, **fields}))
-            except QuarterdeckError as error:
-                raise ToolError(str(error)) from None
-        if result.error:
-            raise ToolError(protocol.explain(result.error))
-        return result
+                if afresh or not self._is_running:
+                    lost = client.health in ("stalled", "crashed") and not afresh
+                    why = (
+                        client.conversation.ended if client.health == "crashed" else client.problem
+                    )
+                    self._news = (
+                        f"The game was restarted and its state is lost, since {why}."
+                        if lost
+                        else ""
+                    )
+                    await client.restart()
+                yield
+            except (QuarterdeckError, ToolError) as error:
+                raise ToolError(self._with_news(f"{error}{self._crash_script()}")) from None
 
-    async def _run(self, command: Command) -> Result:
-        if not self._running:
-            await self._client.restart()
-        try:
-            return await self._client.send(command)
-        finally:
-            self._running = self._client.health not in ("stalled", "crashed", "ended")
+    def _crash_script(self) -> str:
+        with contextlib.suppress(QuarterdeckError):
+            if path := save_crash(self._client.conversation, self._client.config):
+                return f"\nThe script that repeats this is {path}"
+        return ""
 
+    async def _take(self, action: str, **fields: object) -> Outcome:
+        async with self._running():
+            step = read_step({"action": action, **fields})
+            check_runnable(step, self._client.config)
+            outcome = await self._runner.take(step, 0)
+            if outcome.error:
+                raise ToolError(outcome.error)
+            return outcome
 
-def _said(result: Result) -> str:
-    return "\n".join(result.lines) or "Done."
+    def _said(self, outcome: Outcome) -> str:
+        return self._with_news("\n".join(outcome.lines) or outcome.remark or "Done.")
+
+    def _with_news(self, text: str) -> str:
+        news, self._news = self._news, ""
+        return f"{news}\n{text}" if news else text
 
 
 class _Replies:
@@ -100,11 +194,24 @@ class _Server(MCPServer):
 
 
 async def serve(client: MythrilClient) -> None:
-    server = _Server("mythril", instructions=INSTRUCTIONS, log_level="WARNING")
-    tools = Tools(client)
-    for action in protocol.ACTIONS:
-        server.add_tool(getattr(tools, action.lower()), structured_output=False)
-    try:
-        await server.run_stdio_async()
-    finally:
-        await client.stop()
+    server = _Server(
+        "mythril",
+        instructions=INSTRUCTIONS + about_game(client.config),
+        version=version("quarterdeck"),
+        log_level="WARNING",
+    )
+    async with contextlib.aclosing(TextReader()) as reader:
+        tools = Tools(Runner(client, reader))
+        for name in (*TOOLS, *(WINDOW_TOOLS if client.config.window else ())):
+            hints = ToolAnnotations(
+                title=name.replace("_", " ").capitalize(),
+                read_only_hint=name in READ_ONLY,
+                destructive_hint=name in DESTRUCTIVE,
+                idempotent_hint=name in (*READ_ONLY, *DESTRUCTIVE),
+                open_world_hint=False,
+            )
+            server.add_tool(getattr(tools, name), annotations=hints, structured_output=False)
+        try:
+            await server.run_stdio_async()
+        finally:
+            await client.stop()

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from console.mythril.agents.loop import Approver
-from console.mythril.protocol import Command
+from console.mythril.script import Step
 
 
 class Approval(Approver):
     def __init__(
-        self, agreed: Callable[[Command], Awaitable[bool]], changed: Callable[[], None]
+        self, agreed: Callable[[Step], Awaitable[bool]], changed: Callable[[], None]
     ) -> None:
         self._agreed, self._changed = agreed, changed
         self.one_by_one = False
-        self.proposal: Command | None = None
+        self.proposal: Step | None = None
         """The step that waits for a yes or a no."""
         self.advice: list[str] = []
         self._going = asyncio.Event()
@@ -38,17 +38,17 @@ class Approval(Approver):
     async def unpaused(self) -> None:
         await self._going.wait()
 
-    async def permits(self, command: Command) -> bool:
+    async def permits(self, step: Step) -> bool:
         await self.unpaused()
         if self.one_by_one:
-            self.proposal, self._decision = command, asyncio.get_running_loop().create_future()
+            self.proposal, self._decision = step, asyncio.get_running_loop().create_future()
             self._changed()
             try:
                 if not await self._decision:
                     return False
             finally:
                 self.proposal = None
-        return await self._agreed(command)
+        return await self._agreed(step)
 
     async def feedback(self) -> list[str]:
         await self.unpaused()

@@ -1,12 +1,17 @@
 """The state that the tab's commands and views share."""
 
+from pathlib import Path
 from typing import Literal
 
+from console.errors import UsageError
 from console.mythril.model import Model, Shot
 from console.system_pane import SystemHost
 from widgets.viewport import Pair
 
 MythrilHost = SystemHost[Model]
+Way = Literal["left", "right", "up", "down"]
+WAYS: dict[Way, Pair] = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
+ARROWS = {way: way for way in WAYS} | {"h": "left", "j": "down", "k": "up", "l": "right"}
 
 
 class ViewState:
@@ -14,7 +19,7 @@ class ViewState:
 
     def __init__(self, host: MythrilHost) -> None:
         self._host = host
-        self.keys_move: Literal["buttons", "crosshair"] = "buttons"
+        self.keys_move: Literal["buttons", "crosshair", "labels"] = "buttons"
         self.selected: int | None = None
         """The number of the shot that is shown; None follows the latest."""
         self.marked: int | None = None
@@ -22,6 +27,26 @@ class ViewState:
         self.scale: float | None = None
         self.centre: Pair | None = None
         self.crosshair: Pair | None = None
+        self.picked: Pair = (0, 0)
+        """The centre of the label that was picked last."""
+        self.search = ""
+        self.drag_start: Pair | None = None
+        self.crash_script: Path | None = None
+
+    @property
+    def changed(self) -> bool:
+        """Whether there is anything for `back` to undo."""
+        looking = self.comparing or self.scale or self.marked or not self.showing_latest
+        return bool(looking) or self.keys_move != "buttons"
+
+    def stop_picking(self) -> None:
+        self.search = ""
+        if self.keys_move == "labels":
+            self.keys_move = "buttons"
+
+    def require_latest(self) -> None:
+        if not self.showing_latest:
+            raise UsageError("This is an earlier picture; go back to the latest to click on it")
 
     @property
     def aiming(self) -> bool:

@@ -14,6 +14,7 @@ from console.mythril.client import GameLost, MythrilClient
 from console.mythril.protocol import Command
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.sender import Sender
+from console.mythril.tab.text_commands import TextCommands
 from widgets.rows import RowList
 
 USUAL_REFRESH_SECONDS = 1.0
@@ -30,7 +31,10 @@ def _labels_in(text: str) -> list[str]:
 
 
 class GameCommands:
-    def __init__(self, host: MythrilHost, state: ViewState, sender: Sender) -> None:
+    def __init__(
+        self, host: MythrilHost, state: ViewState, sender: Sender, text: TextCommands
+    ) -> None:
+        self._text = text
         self._host, self._state, self._sender = host, state, sender
         self.own_labels: list[str] = []
         self.refresh_seconds = 0.0
@@ -88,7 +92,10 @@ class GameCommands:
             label = next((each for each in labels if each.casefold() == label.casefold()), label)
         if label in labels:
             self.button_rows.cursor = labels.index(label)
-        await self._sender.perform(Command("CLICK_BUTTON", label))
+        if self._host.live.paused:
+            await self._text.click_text(label)
+        else:
+            await self._sender.perform(Command("CLICK_BUTTON", label))
 
     @command("click-at", "Click a pixel")
     async def click_at(self, x: int, y: int) -> None:
@@ -152,7 +159,7 @@ class GameCommands:
     async def _refresh_for_ever(self, client: MythrilClient) -> None:
         while True:
             await asyncio.sleep(self.refresh_seconds)
-            if self._host.shown and client.health == "ready":
+            if self._host.shown and client.health in ("ready", "combat", "paused"):
                 with contextlib.suppress(GameLost):
                     await self._sender.refresh_picture(client)
 

@@ -12,12 +12,26 @@ HELP = (
             "so that it can be tested from outside. This tab runs it, clicks its buttons and shows "
             "its screen after each click. The sandbox is a small stand-in with the same buttons.",
             [
-                "No label closes a dialog: ",
+                "The screen's text is printed over its picture. ",
+                Key("labels"),
+                " picks a label to click, ",
+                Key("find"),
+                " finds text, ",
+                Key("copy"),
+                " copies it and ",
+                Key("text"),
+                " hides it.",
+            ],
+            [
+                "The real game takes clicks only on its main buttons, unless it is started with "
+                "--window. Then the mouse clicks and drags in it, ",
+                Key("escape"),
+                " closes a dialog or leaves combat, and :explore clicks every label to find a "
+                "crash. ",
                 Key("retry"),
                 " restarts the game, and ",
                 Key("restart-replay"),
-                " restarts it and replays your steps. The real game also refuses clicks on a "
-                "point. The sandbox takes them, so there a dialog's ✕ works.",
+                " also replays your steps.",
             ],
             [
                 Key("save-script"),
@@ -34,7 +48,8 @@ HELP = (
         legend=(
             ("busy", "a command is running"),
             ("waiting", "it is inside a WAIT, so its silence is expected"),
-            ("combat", "it takes only Attack and Defend, and sends no screenshots"),
+            ("combat", "it takes only Attack and Defend, and is seen only with --window"),
+            ("paused", "it takes no commands, but its window still works"),
             (("stalled", "bad"), "it runs but has stopped answering; the cause is named"),
             (("crashed", "bad"), "it has gone; its exit status and stderr are shown"),
         ),

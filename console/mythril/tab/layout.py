@@ -4,14 +4,20 @@ from dataclasses import dataclass
 
 from textual.strip import Strip
 
+from console.grammar import capitalised
 from console.mythril import protocol
+from console.mythril.gestures import warning_for
 from console.mythril.model import Job
+from console.mythril.protocol import Command
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.game_commands import GameCommands
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_commands import PictureCommands
 from console.mythril.tab.picture_renderer import LatestOnly, ThumbnailRequest
 from console.mythril.tab.picture_view import PictureView
+from console.mythril.tab.screen_text import ScreenText
+from console.mythril.tab.text_view import draw_changes
+from console.mythril.text.labels import changes
 from widgets.canvas import Canvas
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap
@@ -35,6 +41,7 @@ class Layout:
     picture: PictureView
     thumbnails: LatestOnly[ThumbnailRequest, dict[int, list[Strip]]]
     log: LogView
+    text: ScreenText
 
     def draw(self, surface: Surface) -> None:
         if self.log.wide:
@@ -61,7 +68,14 @@ class Layout:
         model = self.host.model
         if model.crashed and model.stderr and self.state.showing_latest:
             inner = surface.box([("The game crashed; its stderr ended", "bold bad")], style="bad")
-            for y, line in enumerate(self._crash_lines(inner.width - 2, inner.height)):
+            saved = self.state.crash_script if self.host.shared.mode == "live" else None
+            note = (
+                wrap(f"The script that repeats it: {saved}", inner.width - 2, "good")
+                if saved
+                else []
+            )
+            lines = self._crash_lines(inner.width - 2, max(inner.height - len(note), 1))
+            for y, line in enumerate([*lines, *note]):
                 inner.line(y, line, "text", x=1)
         elif model.film:
             self.picture.draw(surface)
@@ -89,7 +103,18 @@ class Layout:
             room = max(surface.height - MIN_LOG_ROWS, min(surface.height, MIN_BUTTON_ROWS))
             top, rest = surface.split_y(min(len(self.game.labels) + 1, room))
             self._draw_buttons(top)
-        self.log.draw(rest, self.host.model.log)
+        self.log.draw(rest.view(0, self._draw_text_notes(rest)), self.host.model.log)
+
+    def _draw_text_notes(self, surface: Surface) -> int:
+        """Say why there is no text, or what text has changed. Return how many rows that took."""
+        text = self.text
+        if text.on and text.problem:
+            surface.rule(0, "No text")
+            return surface.view(1, 1).paragraph(0, capitalised(text.problem), "muted") + 1
+        before, after = text.known(self.state.against), text.known(self.state.shot)
+        if not text.on or before is None or after is None:
+            return 0
+        return draw_changes(surface, changes(before, after), max(surface.height - 3, 3))
 
     def _draw_job(self, surface: Surface, job: Job) -> None:
         surface.rule(0, [(job.name, "bold info")], f"{job.done}/{job.total}" if job.total else "")
@@ -104,7 +129,9 @@ class Layout:
         def draw_row(row: Surface, index: int) -> None:
             label = labels[index]
             row.line(0, label, "text" if active else "muted", x=1)
-            if label in protocol.TRAPS:
+            if label in protocol.TRAPS and warning_for(
+                Command("CLICK_BUTTON", label), window=self.host.model.window
+            ):
                 row.line(0, "! asks", "warn", "right")
 
         body = surface.view(0, int(surface.height > 1))

@@ -13,14 +13,12 @@ from console.errors import UsageError
 from console.mythril import pictures
 from console.mythril.model import Shot
 from console.mythril.protocol import Command
-from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
-from widgets.viewport import Pair, Viewport
+from widgets.viewport import Viewport
 
-Way = Literal["left", "right", "up", "down"]
-WAYS: dict[Way, Pair] = {"left": (-1, 0), "right": (1, 0), "up": (0, -1), "down": (0, 1)}
 SCALES = (1, 2, 3, 5, 8, 12, 20, 32)
 """The steps of the zoom, in pixels to a column. At 1, half blocks show every pixel."""
 CLOSE_SCALE_WITH_PIXELS = 3
@@ -28,7 +26,6 @@ PAN_SHARE = 4
 VIEWER = "open" if sys.platform == "darwin" else "xdg-open"
 VIEWER_SECONDS = 2
 _PAN_KEYS = {"H": "left", "J": "down", "K": "up", "L": "right"}
-_ARROWS = {way: way for way in WAYS} | {key.lower(): way for key, way in _PAN_KEYS.items()}
 
 
 class PictureCommands:
@@ -41,30 +38,18 @@ class PictureCommands:
     def _aiming(self) -> bool:
         return self._state.aiming
 
-    def hover(self, column: int, row: int) -> None:
-        if isinstance(made := self._renders.made, Rendered):
-            resting = self._state.crosshair if self._state.aiming else None
-            self._state.crosshair = made.viewport.pixel_at(column, row) or resting
-
-    def click_cell(self, column: int, row: int) -> object:
-        made = self._renders.made
-        if not (isinstance(made, Rendered) and (pixel := made.viewport.pixel_at(column, row))):
-            return None
-        self._state.crosshair = pixel
-        if not self._host.shared.orders_off:
-            return self.click_crosshair()
-        return None
-
     @command(
         "aim", "Give the arrows to the crosshair, or back", keys="tab", footer="aim", view=True
     )
     def aim(self) -> None:
+        self._state.drag_start = None
+        self._state.stop_picking()
         if self._state.aiming:
             self._state.keys_move, self._state.crosshair = "buttons", None
         else:
             self.point(*(self._state.crosshair or self._view().centre))
 
-    @command("move", "Move the crosshair", keys=_ARROWS, footer="move", when=_aiming, view=True)
+    @command("move", "Move the crosshair", keys=ARROWS, footer="move", when=_aiming, view=True)
     def move_crosshair(self, way: Way) -> None:
         view = self._view()
         (x, y), (dx, dy) = self._state.crosshair or view.centre, WAYS[way]
@@ -81,8 +66,7 @@ class PictureCommands:
 
     @command("click-here", "Click at the crosshair", keys="enter", footer="click", when=_aiming)
     async def click_crosshair(self) -> None:
-        if not self._state.showing_latest:
-            raise UsageError("This is an earlier picture; go back to the latest to click on it")
+        self._state.require_latest()
         x, y = self._state.crosshair or self._view().centre
         await self._sender.perform(Command("CLICK_COORDS", x=x, y=y))
 
@@ -189,6 +173,10 @@ class PictureCommands:
     def back(self) -> None:
         if self._log.changed:
             self._log.reset()
+        elif self._state.drag_start:
+            self._state.drag_start = None
+        elif self._state.keys_move == "labels":
+            self._state.stop_picking()
         elif self._state.comparing:
             self._state.comparing = False
         elif self._state.scale:

@@ -1,14 +1,16 @@
 """Turns screenshots into cells or pixels, in a thread, while the tab shows the last result."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from textual.strip import Strip
 
 from console.mythril import pictures
 from console.mythril.model import Shot
-from console.mythril.pictures import BadPicture, Difference
+from console.mythril.pictures import BadPicture, Box, Difference
+from console.mythril.tab.text_view import Printed, faded, print_labels
+from console.mythril.text.labels import Label, is_among
 from console.pane import Host
 from widgets.halfblocks import half_blocks
 from widgets.pixels import Graphics, kitty_picture, sixel_picture
@@ -35,6 +37,9 @@ class RenderRequest(NamedTuple):
     scale: float | None
     centre: Pair | None
     terminal: Terminal
+    labels: tuple[Label, ...] | None = ()
+    """The text to print over the picture. None while it is still being read."""
+    labels_against: tuple[Label, ...] | None = None
 
 
 ThumbnailRequest = tuple[tuple[Shot, ...], Pair, bool]
@@ -47,6 +52,7 @@ class Rendered(NamedTuple):
     difference: Difference | None
     viewport: Viewport
     blocks: list[Strip]
+    printed: list[Printed]
     escapes: str = ""
     """What a terminal with real pixels is sent."""
 
@@ -85,6 +91,7 @@ Renders = LatestOnly[RenderRequest, Rendered | BadPicture]
 class PictureRenderer:
     def __init__(self) -> None:
         self._compared: tuple[tuple[Shot, Shot], Difference] | None = None
+        self._last_read: tuple[Image, Sequence[Label]] | None = None
         self._thumbnails: dict[tuple[int, Pair], list[Strip]] = {}
 
     def render(self, request: RenderRequest) -> Rendered | BadPicture:
@@ -96,14 +103,22 @@ class PictureRenderer:
         terminal = request.terminal
         view = Viewport.of(image.size, request.area, terminal.cell, request.scale, request.centre)
 
+        labels = self._labels(request, image)
+        if difference:
+            before = labels if request.labels_against is None else request.labels_against
+            labels = [faded(label, changed=not is_among(label, before)) for label in labels]
+        cleared, printed = print_labels(
+            difference.faded if difference else image, labels, view, only_256=terminal.only_256
+        )
+
         def scaled(cell: Pair) -> "Image":
-            shown = _scaled(difference.faded if difference else image, view, cell)
+            shown = _scaled(cleared, view, cell)
             if difference:
                 difference.outline(shown, view.box, min(cell[0], pictures.EDGE))
             return shown
 
         blocks = half_blocks(scaled(HALF_BLOCK), only_256=terminal.only_256)
-        made = Rendered(request, image, difference, view, blocks)
+        made = Rendered(request, image, difference, view, blocks, printed)
         if terminal.graphics == "sixel":
             return made._replace(escapes=sixel_picture(scaled(terminal.cell)))
         if terminal.graphics == "kitty":
@@ -121,6 +136,16 @@ class PictureRenderer:
                 self._thumbnails[shot.seq, area] = strips
         return {seq: strips for (seq, _), strips in self._thumbnails.items()}
 
+    def _labels(self, request: RenderRequest, image: "Image") -> Sequence[Label]:
+        """The shot's labels, or until they come the last ones whose pixels are still the same."""
+        if request.labels is not None:
+            self._last_read = (image, request.labels) if request.labels else None
+            return request.labels
+        if not self._last_read:
+            return ()
+        before, labels = self._last_read
+        return [each for each in labels if _crop(before, each.box) == _crop(image, each.box)]
+
     def _difference(self, before: Shot | None, after: Shot) -> Difference | None:
         if before is None:
             self._compared = None
@@ -131,6 +156,11 @@ class PictureRenderer:
             )
             self._compared = (before, after), found
         return self._compared[1]
+
+
+def _crop(image: "Image", box: Box) -> bytes:
+    x, y, width, height = box
+    return image.crop((x, y, x + width, y + height)).tobytes()
 
 
 def _thumbnail(shot: Shot, area: Pair, only_256: bool) -> list[Strip]:

@@ -20,6 +20,11 @@ from console.mythril.tab.picture_renderer import (
     Renders,
     Terminal,
 )
+from console.mythril.tab.pointer import Pointer
+from console.mythril.tab.screen_text import ScreenText
+from console.mythril.tab.text_commands import TextCommands
+from console.mythril.tab.text_view import FOUND, PICKED, strips_of
+from console.mythril.text import labels
 from console.wire.posix import cell_pixels
 from widgets.canvas import Canvas
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
@@ -28,6 +33,7 @@ from widgets.viewport import Pair
 
 # What sixel terminals that tell no size take a cell to be.
 USUAL_CELL = (10, 20)
+MIN_TEXT_COLUMNS = 50
 CROSSHAIR, COLUMN_TICK, ROW_TICK = (
     Strip([Segment(symbol, Style.parse("bold #000000 on #ffff00"))], 1) for symbol in "┼│─"
 )
@@ -41,7 +47,11 @@ class PictureView:
         state: ViewState,
         renders: Renders,
         commands: PictureCommands,
+        pointer: Pointer,
+        text: ScreenText,
+        text_commands: TextCommands,
     ) -> None:
+        self._pointer, self._text, self._text_commands = pointer, text, text_commands
         self._host, self._canvas, self._state = host, canvas, state
         self._renders, self._commands = renders, commands
         chosen = host.options["graphics"]
@@ -70,15 +80,25 @@ class PictureView:
         terminal = Terminal(self.graphics, cell, self._canvas.only_256)
         area = surface.width, surface.height
         centre = self._state.centre if self._state.scale else None
-        made = self._renders.get(
-            RenderRequest(shot, self._state.against, area, self._state.scale, centre, terminal)
-        )
+        against, text = self._state.against, self._text
+        request = RenderRequest(shot, against, area, self._state.scale, centre, terminal)
+        # Real pixels can be read as they are, and a very small picture has no room for words.
+        prints = self.graphics == "blocks" and surface.width >= MIN_TEXT_COLUMNS
+        if text.on and (prints or against or self._state.keys_move == "labels"):
+            text.want(shot, against)
+            if prints:
+                request = request._replace(
+                    labels=text.known(shot), labels_against=text.known(against)
+                )
+        made = self._renders.get(request)
         if isinstance(made, BadPicture):
             surface.message(f"✗ Screenshot {shot.number}: {made}.", "bad")
         elif made:
             self._paste(surface, made)
-            surface.on_hover(self._commands.hover)
-            surface.on_click(self._commands.click_cell)
+            self._pointer.area = surface.region
+            surface.on_hover(self._pointer.hover)
+            surface.on_drag(self._pointer.hover)
+            surface.on_click(self._pointer.release)
             surface.on_scroll(lambda step: self._commands.zoom("in" if step < 0 else "out"))
 
     def title(self) -> list[Span]:
@@ -105,6 +125,8 @@ class PictureView:
         width, height = made.image.size
         across = made.viewport.per_cell[0] / made.request.terminal.cell[0]
         zoom = f"{1 / across:.0%}"
+        if picked := self._text_commands.picked:
+            return [(picked.text[:24], "text")]
         if not (
             self._state.crosshair
             and self._state.crosshair[0] < width
@@ -122,9 +144,19 @@ class PictureView:
         view = made.viewport
         surface.paste(view.left, view.top, made.blocks)
         in_pixels = bool(made.escapes) and made.request.area == surface.region.size
-        if cell := self._state.crosshair and view.cell_of(*self._state.crosshair):
+        picked, point = self._text_commands.picked, self._state.crosshair
+        if picked and not any(each.placed.label.box == picked.box for each in made.printed):
+            point = labels.centre(picked.box)
+        if cell := point and view.cell_of(*point):
             surface.paste(cell[0], view.top, [COLUMN_TICK])
             surface.paste(view.left, cell[1], [ROW_TICK])
+        for placed, strips in made.printed:
+            if placed.label.box in (each.box for each in (picked, self._pointer.hovered) if each):
+                strips = strips_of(placed, PICKED)
+            elif self._state.search and self._state.search in placed.label.text.casefold():
+                strips = strips_of(placed, FOUND)
+            surface.paste(view.left + placed.column, view.top + placed.row, strips)
+        if cell:
             surface.paste(*cell, [CROSSHAIR])
         if in_pixels:
             place = surface.view(view.left, view.top, view.columns, view.rows).region

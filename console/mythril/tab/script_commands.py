@@ -13,12 +13,22 @@ from console.errors import UsageError
 from console.grammar import counted
 from console.mythril.agents.loop import Remark, run_agent
 from console.mythril.client import GameLost, MythrilClient
+from console.mythril.crashes import script_of
+from console.mythril.explorer import explore
+from console.mythril.gestures import NEEDS_WINDOW, Input, warning_for
 from console.mythril.protocol import Command
-from console.mythril.runner import Outcome, Runner
-from console.mythril.script import MAX_SCRIPT_BYTES, Restart, Step, parse_script, write_script
+from console.mythril.runner import Outcome, Runner, check_runnable
+from console.mythril.script import (
+    MAX_SCRIPT_BYTES,
+    ClickText,
+    Restart,
+    Step,
+    parse_script,
+)
 from console.mythril.tab.approval import Approval
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.sender import Sender
+from console.mythril.text.reader import TextReader
 from console.wire.link import Link
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")
@@ -26,7 +36,10 @@ AUTOPLAY_SECONDS = 1.0
 
 
 class ScriptCommands:
-    def __init__(self, host: MythrilHost, state: ViewState, sender: Sender) -> None:
+    def __init__(
+        self, host: MythrilHost, state: ViewState, sender: Sender, reader: TextReader
+    ) -> None:
+        self._reader = reader
         self._host, self._state, self._sender = host, state, sender
         self.approval = Approval(sender.agreed, host.redraw_soon)
         self.working: asyncio.Task[None] | None = None
@@ -91,7 +104,7 @@ class ScriptCommands:
     async def save_script(self, file: Path) -> str:
         if not (steps := self._host.model.script()):
             raise UsageError("There are no steps to save yet; click a button first")
-        await asyncio.to_thread(storage.write_new, file, write_script(steps))
+        await asyncio.to_thread(storage.write_new, file, script_of(self._host.model))
         return f"Saved {count_steps(len(steps))} in {file}."
 
     @command("restart-replay", "Restart the game and replay the steps so far", keys="R")
@@ -99,18 +112,38 @@ class ScriptCommands:
         if self._sender.running_client().config.attach_to:
             raise UsageError("A game that was attached to cannot be restarted from here")
         # A step that traps the game is what the restart is to undo.
-        steps = [
-            each for each in self._host.live.history if not (each.warning or each.works_in_combat)
-        ]
+        steps = self._host.live.history
+        if self._sender.running_client().config.window:
+            steps = [each for each in steps if not warning_for(each, window=True)]
+        else:
+            commands = (each for each in steps if isinstance(each, Command))
+            steps = [each for each in commands if not (each.warning or each.works_in_combat)]
         self._begin("replay", partial(self._follow, [Restart(), *steps], Path(), False))
 
     @command("autoplay", "Click harmless buttons, one a second, until stopped")
     def autoplay(self) -> None:
         self._begin("autoplay", self._autoplay)
 
+    @command("explore", "Click every label in the game's window, to find one that breaks it")
+    def explore_labels(self) -> None:
+        if not self._sender.running_client().config.window:
+            raise UsageError(f"Exploring {NEEDS_WINDOW}")
+        self._begin("explore", self._explore)
+
+    async def _explore(self, client: MythrilClient) -> None:
+        clicks = 0
+        self._progress(0, 0)
+        async for outcome in explore(Runner(client, self._reader), self.approval.permits):
+            clicks += 1
+            await self._show(client, outcome)
+        self._notes.note("passed", verdict := f"The game survived {counted(clicks, 'click')}.")
+        self._host.show_notice(verdict, "good")
+
     async def _open_script(self, file: Path, *, update: bool) -> None:
         text = await asyncio.to_thread(storage.read_text, file, MAX_SCRIPT_BYTES)
         steps = await asyncio.to_thread(parse_script, text, str(file))
+        for step in steps:
+            check_runnable(step, self._sender.running_client().config)
         self._begin(file.name, partial(self._follow, steps, file.parent / "baselines", update))
 
     def _begin(self, name: str, work: Callable[[MythrilClient], Awaitable[None]]) -> None:
@@ -140,7 +173,7 @@ class ScriptCommands:
     ) -> None:
         failed = 0
         self._progress(0, len(steps))
-        runner = Runner(client, None, baselines, update)
+        runner = Runner(client, self._reader, None, baselines, update)
         async for outcome in runner.run(steps, self._permits):
             failed += bool(outcome.error)
             await self._show(client, outcome)
@@ -151,12 +184,12 @@ class ScriptCommands:
 
     async def _permits(self, step: Step) -> bool:
         await self.approval.unpaused()
-        return not isinstance(step, Command) or await self.approval.permits(step)
+        return not isinstance(step, Input | ClickText) or await self.approval.permits(step)
 
     async def _show(self, client: MythrilClient, outcome: Outcome) -> None:
         if outcome.remark:
             self._notes.note("passed", outcome.remark)
-        elif outcome.error and not (outcome.lost or isinstance(outcome.step, Command)):
+        elif outcome.error and not (outcome.lost or isinstance(outcome.step, Input)):
             self._notes.note("missed", outcome.error)
         if not outcome.error:
             await self._sender.show_effect(client, outcome.step.action)
@@ -168,7 +201,9 @@ class ScriptCommands:
         with Gemini(options["agent-command"], options["agent-timeout"]) as gemini:
             self._notes.note("feedback", goal)
             self._progress(0, limit)
-            async for event in run_agent(gemini, Runner(client), goal, limit, self.approval):
+            async for event in run_agent(
+                gemini, Runner(client, self._reader), goal, limit, self.approval
+            ):
                 if isinstance(event, Outcome):
                     await self._show(client, event)
                     self._progress(event.number, limit)

@@ -3,7 +3,9 @@
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mythril import protocol
 from console.mythril.client import GameLost, MythrilClient, Result
+from console.mythril.gestures import Input, warning_for
 from console.mythril.protocol import Command
+from console.mythril.script import Step
 from console.mythril.tab.base import ViewState
 from console.pane import Host
 
@@ -22,14 +24,14 @@ class Sender:
             raise LinkError("The game is not running, so nothing was sent")
         return self.client
 
-    async def agreed(self, command: Command) -> bool:
-        """Ask first about a command that would trap the game."""
-        warning = command.warning
-        return not warning or await self._host.confirm(
-            command.target, f"{warning} Click it anyway?"
-        )
+    async def agreed(self, step: Step) -> bool:
+        """Ask first about a step that would trap the game."""
+        warning = warning_for(step, window=self.running_client().config.window)
+        if not (warning and isinstance(step, Command)):
+            return True
+        return await self._host.confirm(step.target, f"{warning} Click it anyway?")
 
-    async def perform(self, command: Command) -> Result | None:
+    async def perform(self, command: Input) -> Result | None:
         """Give a command by hand, and show what it led to. None if it did not get through."""
         client = self.running_client()
         if self.waiting >= MAX_WAITING:
@@ -53,9 +55,18 @@ class Sender:
         return result
 
     async def show_effect(self, client: MythrilClient, action: str) -> None:
-        if action in ("CLICK_BUTTON", "CLICK_COORDS", "WAIT", "RESTART"):
+        if action in (
+            "CLICK_BUTTON",
+            "CLICK_COORDS",
+            "CLICK_TEXT",
+            "KEY",
+            "DRAG",
+            "WAIT",
+            "RESTART",
+        ):
             await self.refresh_picture(client)
 
     async def refresh_picture(self, client: MythrilClient) -> None:
-        if client.health in ("ready", "busy", "waiting"):
+        grabs = client.config.window and client.health in ("combat", "paused", "stalled")
+        if grabs or client.health in ("ready", "busy", "waiting"):
             await client.send(protocol.SCREENSHOT, routine="refresh")

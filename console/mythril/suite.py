@@ -1,0 +1,275 @@
+"""`mythril run`: scripts, each on a fresh game, with retries, a report and JUnit XML."""
+
+import argparse
+import asyncio
+import contextlib
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from console.errors import LinkError, UsageError
+from console.grammar import counted
+from console.headless import Session, warn
+from console.junit import Case, write_junit
+from console.mythril import stdin
+from console.mythril.client import MythrilClient
+from console.mythril.config import FILE_NAME, Config, game_name, game_title
+from console.mythril.gestures import warning_for
+from console.mythril.pictures import OutputFolder
+from console.mythril.report import Report
+from console.mythril.runner import Outcome, Runner, check_runnable
+from console.mythril.script import MAX_SCRIPT_BYTES, Compare, Step, parse_script
+from console.mythril.text.reader import TextReader
+from console.storage import check_writable, make_folder, read_text
+
+SUFFIXES = (".json", ".jsonl")
+INTERRUPTED = "the run was interrupted"
+
+
+@dataclass
+class Attempt:
+    """One run of a script."""
+
+    passed: int = 0
+    errors: list[str] = field(default_factory=list)
+    lost: str = ""
+    """Why it did not reach its end."""
+    log: list[str] = field(default_factory=list)
+    seconds: float = 0
+
+    @property
+    def problem(self) -> str:
+        """Why it failed, or nothing."""
+        told = any(error.endswith(self.lost) for error in self.errors)
+        return "\n".join([*self.errors, "" if told else self.lost]).strip()
+
+
+@dataclass
+class Script:
+    name: str
+    path: Path
+    steps: Sequence[Step]
+    attempts: list[Attempt] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        if not self.attempts:
+            return "skipped"
+        if self.attempts[-1].problem:
+            return "failed"
+        return "flaky" if len(self.attempts) > 1 else "passed"
+
+    def as_case(self) -> Case:
+        if not self.attempts:
+            return Case(self.name, "skipped", INTERRUPTED)
+        *earlier, last = self.attempts
+        return Case(
+            self.name,
+            "error" if last.lost else "failure" if last.problem else "passed",
+            last.problem,
+            sum(attempt.seconds for attempt in self.attempts),
+            "\n".join(last.log),
+            earlier_failures=[attempt.problem for attempt in earlier],
+        )
+
+
+async def read_scripts(names: Sequence[str]) -> list[Script]:
+    """The scripts that were named, and those in each folder. Raises `UsageError`."""
+    scripts: dict[Path, Script] = {}
+    for name in names:
+        if name == "-":
+            scripts[Path(name)] = Script("stdin", Path(name), parse_script(await _stdin(), "stdin"))
+            continue
+        for path in _scripts_in(Path(name)) if Path(name).is_dir() else [Path(name)]:
+            steps = parse_script(read_text(path, MAX_SCRIPT_BYTES), str(path))
+            scripts.setdefault(path.resolve(), Script(str(path), path, steps))
+    return list(scripts.values())
+
+
+def _scripts_in(folder: Path) -> list[Path]:
+    found = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in SUFFIXES
+        and path.name != FILE_NAME
+        and not path.is_dir()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
+    if not found:
+        raise UsageError(f"{folder} holds no script: no file ends in .json or .jsonl")
+    return found
+
+
+async def _stdin() -> str:
+    data = bytearray()
+    async for chunk in stdin.chunks():
+        data += chunk
+        if len(data) > MAX_SCRIPT_BYTES:
+            raise UsageError(f"the script is larger than {MAX_SCRIPT_BYTES // 2**20} MiB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise UsageError("the script is not UTF-8 text") from None
+
+
+class Suite:
+    """Scripts to run. Making one refuses, with `UsageError`, what could be seen not to work."""
+
+    def __init__(
+        self, args: argparse.Namespace, session: Session, config: Config, scripts: list[Script]
+    ) -> None:
+        self._args, self._session, self._config, self._scripts = args, session, config, scripts
+        self._reader = TextReader()
+        self._settled: set[Path] = set()
+        self._check()
+        make_folder(args.out)
+        if args.junit:
+            make_folder(args.junit.parent)
+            check_writable(args.junit, replace=True)
+        title = scripts[0].name if len(scripts) == 1 else counted(len(scripts), "script")
+        self._report = args.report and Report(args.report, f"Mythril: {title}", game_title(config))
+
+    async def run(self) -> int:
+        """Run them all, and return the exit status."""
+        steps = (step for script in self._scripts for step in script.steps)
+        for warning in dict.fromkeys(warning_for(s, window=self._config.window) for s in steps):
+            if warning:
+                self._session.warn(warning)
+        try:
+            for script in self._scripts:
+                await self._run_script(script)
+        finally:
+            # Each is written even if the other cannot be.
+            with contextlib.ExitStack() as stack:
+                for write in self._writers():
+                    stack.callback(write)
+            await self._reader.aclose()
+        if len(self._scripts) > 1:
+            for script in self._scripts:
+                if script.verdict != "passed":
+                    self._session.emit(None, f"{script.verdict.upper()} {script.name}")
+        self._session.emit(None, f"{self._summary()} Game: {game_title(self._config)}.")
+        last = [script.attempts[-1] for script in self._scripts]
+        if any(attempt.lost for attempt in last):
+            return LinkError.exit_status
+        return int(any(attempt.problem for attempt in last))
+
+    def _check(self) -> None:
+        args, scripts = self._args, self._scripts
+        if self._config.attach_to and (len(scripts) > 1 or args.retries):
+            raise UsageError("several scripts and --retries need a fresh game, not one attached to")
+        taken = {script.path.resolve(): "the script" for script in scripts}
+        for name, path in (("the report", args.report), ("the JUnit file", args.junit)):
+            if path and taken.setdefault(path.resolve(), name) != name:
+                raise UsageError(f"{name} would overwrite {taken[path.resolve()]}")
+        baselines = {
+            self._baselines(script).resolve()
+            for script in scripts
+            if any(isinstance(step, Compare) for step in script.steps)
+        }
+        for script in scripts:
+            if self._out(script).resolve() in baselines:
+                raise UsageError("the output folder cannot be the baselines' folder too")
+            for step in script.steps:
+                try:
+                    check_runnable(step, self._config)
+                except UsageError as error:
+                    raise UsageError(f"{script.name}: {error}") from None
+
+    def _baselines(self, script: Script) -> Path:
+        return Path(self._args.baselines or script.path.parent / "baselines")
+
+    def _out(self, script: Script) -> Path:
+        """Where its screenshots go: of several scripts, each has a folder of its own."""
+        if len(self._scripts) == 1:
+            return Path(self._args.out)
+        twins = [each for each in self._scripts if each.path.stem == script.path.stem]
+        number = next(at for at, each in enumerate(twins, 1) if each is script)
+        return Path(self._args.out, script.path.stem + (f"-{number}" if number > 1 else ""))
+
+    async def _run_script(self, script: Script) -> None:
+        output = OutputFolder(self._out(script))
+        while (
+            script.verdict in ("skipped", "failed") and len(script.attempts) <= self._args.retries
+        ):
+            script.attempts.append(attempt := Attempt(lost=INTERRUPTED))
+            number, started = len(script.attempts), time.monotonic()
+            title = script.name + (f", try {number}" if number > 1 else "")
+            if len(self._scripts) > 1 or number > 1:
+                self._session.emit(None, title)
+            if self._report:
+                self._report.begin(title)
+            try:
+                await self._attempt(script, output)
+                attempt.lost = ""
+            except LinkError as error:
+                attempt.lost = str(error)
+                warn(f"{title}: {error}" if len(self._scripts) > 1 else attempt.lost)
+                if self._report and attempt.problem != "\n".join(attempt.errors).strip():
+                    self._report.add_failure(title, attempt.lost)
+            finally:
+                attempt.seconds = time.monotonic() - started
+        if script.verdict == "flaky":
+            self._session.warn(f"{script.name} is flaky: it passed only on try {number}")
+
+    async def _attempt(self, script: Script, output: OutputFolder) -> None:
+        args = self._args
+        client = MythrilClient(self._config, timeout=args.timeout, journal=self._session.journal)
+        baselines = self._baselines(script)
+        runner = Runner(
+            client, self._reader, output, baselines, args.update_baselines, self._settled
+        )
+        async with client:
+            async for outcome in runner.run(script.steps):
+                await self._tell(script, runner, outcome)
+
+    async def _tell(self, script: Script, runner: Runner, outcome: Outcome) -> None:
+        attempt = script.attempts[-1]
+        if outcome.error:
+            attempt.errors.append(f"step {outcome.number}, {outcome.step}: {outcome.error}")
+        else:
+            attempt.passed += 1
+        attempt.log.append(words := outcome.in_words(f"{outcome.number}/{len(script.steps)} "))
+        where = {"script": script.name, "attempt": len(script.attempts)}
+        self._session.emit({**outcome.as_json(), **where, "game": game_name(self._config)}, words)
+        if self._report:
+            await report_step(self._report, runner, outcome)
+
+    def _summary(self) -> str:
+        scripts = self._scripts
+        passed = sum(script.attempts[-1].passed for script in scripts if script.attempts)
+        steps = f"{passed} of {sum(len(script.steps) for script in scripts)} steps passed."
+        counts = Counter(script.verdict for script in scripts)
+        if len(scripts) > 1:
+            kinds = (kind for kind in ("failed", "flaky", "passed", "skipped") if counts[kind])
+            verdicts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
+            return f"{len(scripts)} scripts: {verdicts}. {steps}"
+        tries = len(scripts[0].attempts)
+        return f"{steps} It is flaky: that took {tries} tries." if counts["flaky"] else steps
+
+    def _writers(self) -> list[Callable[[], None]]:
+        scripts, writers = self._scripts, []
+        if self._report:
+            verdicts = [(script.name, script.verdict) for script in scripts]
+            seen = {verdict for _, verdict in verdicts}
+            tone = next(kind for kind in ("failed", "skipped", "flaky", "passed") if kind in seen)
+            cut = any(each.lost == INTERRUPTED for script in scripts for each in script.attempts)
+            summary = self._summary() + (" The run was interrupted." if cut else "")
+            writers.append(lambda: self._report.close(summary, tone, verdicts))
+        if self._args.junit:
+            cases, game = (
+                [script.as_case() for script in scripts],
+                {"game": game_title(self._config)},
+            )
+            writers.append(lambda: write_junit(self._args.junit, "mythril", cases, game))
+        return writers
+
+
+async def report_step(report: Report, runner: Runner, outcome: Outcome) -> None:
+    """Add a step to a report, with a picture of the screen if it failed."""
+    if outcome.error and not outcome.picture:
+        await asyncio.to_thread(report.add, outcome, await runner.screen_now())
+    else:
+        await asyncio.to_thread(report.add, outcome)

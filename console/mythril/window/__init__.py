@@ -1,0 +1,1 @@
+"""The real pointer and keys, on a private virtual display."""

@@ -1,0 +1,120 @@
+"""`mythril run` as a CI job uses it."""
+
+import re
+import signal
+import subprocess
+from xml.etree import ElementTree
+
+import pytest
+
+from console.wire.supervisor import own_command
+from tests.mythril.games import click, game, heard, png, script, step, survivors, uri
+from tests.support import PATIENCE, run_cli, until
+
+GAME = f"""
+    if action == "SCREENSHOT":
+        say({uri(png())!r})
+    elif target == "Crash":
+        sys.exit("out of ore")
+    elif target == "Hang":
+        hang()
+    elif target == "Broken" or (target == "Shy" and not os.path.exists(here + "/met")):
+        open(here + "/met", "a").close() if target == "Shy" else None
+        say("Button not found: " + target)
+    elif target:
+        clicks += 1
+        say(f"clicks: {{clicks}}")
+"""
+
+
+def folder_of(tmp_path, **scripts):
+    for name, steps in scripts.items():
+        (path := tmp_path / "suite" / f"{name}.json").parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(script(*steps))
+    return ("mythril", "run", "suite", "--game", game(tmp_path, GAME, "clicks = 0"))
+
+
+def cases_in(path):
+    cases = ElementTree.parse(path).iter("testcase")
+    return {case.get("name"): [part.tag for part in case][:-1] for case in cases}
+
+
+async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
+    fresh = [click("Shop"), step("EXPECT_LOG", "clicks: 1"), "SCREENSHOT"]
+    scripts = {"a": fresh, "b": [click("Broken")], "c": [click("Crash"), "PING"], "sub/a": fresh}
+    command = folder_of(tmp_path, **scripts, d=[click("Shy")], ai_config=[], **{".hidden/x": []})
+    flags = ("--retries", 1, "--junit", "out/junit.xml", "--report", "r.html", "--out", "out")
+    result = await run_cli(*command, *flags, cwd=tmp_path)
+    assert result.status == 3
+    assert "5 scripts: 2 failed, 1 flaky, 2 passed. 7 of 10 steps passed." in result.out
+    assert "suite/d.json is flaky" in result.err
+    assert cases_in(tmp_path / "out" / "junit.xml") == {
+        "suite/a.json": [],
+        "suite/b.json": ["failure", "rerunFailure"],
+        "suite/c.json": ["error", "rerunFailure"],
+        "suite/d.json": ["flakyFailure"],
+        "suite/sub/a.json": [],
+    }
+    assert sorted(path.parent.name for path in tmp_path.glob("out/*/screenshot.png")) == [
+        "a",
+        "a-2",
+    ]
+    assert (len((tmp_path / "pids").read_text().split()), survivors(tmp_path)) == (8, [])
+
+    failures = (tmp_path / "r.html").read_text().partition("<h2>Scripts")[0]
+    assert "game.py" in failures
+    sections = re.findall("(?s)<section.*?</section>", failures)
+    assert ["Broken" in each and "<img" in each for each in sections[:2]] == [True, True]
+    assert ("out of ore" in sections[2], len(sections)) == (True, 5)
+
+
+async def test_flaky_passes_and_a_failure_does_not(tmp_path):
+    command = folder_of(tmp_path, a=[click("Shy")], b=["PING"])
+    result = await run_cli(*command, "--json", cwd=tmp_path)
+    assert (result.status, [each["ok"] for each in result.objects]) == (1, [False, True])
+    (tmp_path / "met").unlink()
+    result = await run_cli(*command, "--json", "--retries", 3, cwd=tmp_path)
+    tries = [(each["script"], each["attempt"]) for each in result.objects]
+    assert tries == [("suite/a.json", 1), ("suite/a.json", 2), ("suite/b.json", 1)]
+    assert result.status == 0
+
+
+async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
+    command = ("mythril", "run", "-", "--transport", "direct")
+    flags = ("--report", "r.html", "--junit", "j.xml")
+    result = await run_cli(*command, *flags, stdin=script("PING"), cwd=tmp_path)
+    for text in (result.out, *((tmp_path / name).read_text() for name in flags[1::2])):
+        assert "the sandbox, a stand-in" in text
+    assert (await run_cli(*command, "--json", stdin=script("PING"))).objects[0]["game"] == "sandbox"
+
+
+@pytest.mark.parametrize(
+    ("flags", "steps", "why"),
+    [
+        (("--game-dir", "."), ["PING"], "the sandbox would run"),
+        (("--window",), ["PING"], "the sandbox has no window"),
+        (("--game", "x"), [step("KEY", "Escape")], "--window"),
+        (("--game", "x", "--window"), ["PING"], "install xvfb"),
+        (("--game", "tcp://127.0.0.1:9", "--retries", 1), ["PING"], "a fresh game"),
+        (("--junit", "s.json"), ["PING"], "would overwrite the script"),
+    ],
+)
+async def test_what_cannot_work_is_refused_before_the_start(
+    tmp_path, monkeypatch, flags, steps, why
+):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (tmp_path / "s.json").write_bytes(script(*steps))
+    result = await run_cli("mythril", "run", "s.json", *flags, cwd=tmp_path)
+    assert (result.status, result.out, why in result.err) == (2, "", True)
+
+
+async def test_an_interrupted_run_reports_no_success(tmp_path):
+    command = own_command(*folder_of(tmp_path, a=["PING", click("Hang")], b=["PING"]))
+    flags = ("--junit", "j.xml", "--report", "r.html", "--timeout", "600")
+    with subprocess.Popen([*command, *flags], cwd=tmp_path, stdout=subprocess.DEVNULL) as run:
+        await until(lambda: heard(tmp_path))
+        run.send_signal(signal.SIGTERM)
+        assert run.wait(PATIENCE) == 143
+    suite = ElementTree.parse(tmp_path / "j.xml").getroot()
+    assert [suite.get(count) for count in ("tests", "errors", "skipped")] == ["2", "1", "1"]
+    assert "The run was interrupted" in (tmp_path / "r.html").read_text()
