@@ -273,6 +273,8 @@ class MythrilClient:
         assert exchange
         try:
             picture = await self._use_display(connection.transport.display, step, exchange)
+        except GameLost:
+            raise
         except (BadGesture, LinkError) as error:
             if isinstance(error, LinkError) or conversation.ended:
                 await connection.check_soon()

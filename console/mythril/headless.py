@@ -64,6 +64,8 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
             adapter = stack.enter_context(gemini)
         if out:
             make_folder(out)
+        if why := why_unavailable():
+            session.warn(f"the agent gets pictures without their text, since {why}")
         reader = await stack.enter_async_context(contextlib.aclosing(TextReader()))
         runner = Runner(client, reader, OutputFolder(out) if out else None)
         report = (

@@ -20,6 +20,7 @@ from console.mythril.script import ClickText, Compare, ExpectLog, ExpectText, Re
 from console.mythril.text import labels
 from console.mythril.text.labels import Label, Place
 from console.mythril.text.reader import TextReader, Unreadable, why_unavailable
+from console.storage import make_folder
 
 LOOK_AGAIN_SECONDS = 0.1
 
@@ -165,6 +166,7 @@ class Runner:
             path = outcome.files.get("image") or self._output.place(step.filename)
             step = replace(step, filename=path.name)
             # In path mode the game itself writes there, and would follow a link.
+            make_folder(path.parent)
             pictures.remove_link(path)
         result = await self.client.send(step, folder=path.parent if path else None, routine=routine)
         outcome.lines, outcome.picture = result.lines, result.picture

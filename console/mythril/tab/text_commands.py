@@ -42,7 +42,7 @@ class TextCommands:
     @command("text", "Show or hide the screen's text over its picture", keys="t", view=True)
     async def show_text(self, on: bool | None = None) -> str:
         text = self._text
-        text.on = (bool(text.problem) or not text.on) if on is None else on
+        text.on = not text.on if on is None else on
         if not text.on:
             self._state.stop_picking()
             return "The text is hidden."

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from console.mythril.pictures import Box
 from console.mythril.text.labels import Colour, Label, Word
 
-Pixels = NDArray[Any]
+Pixels: TypeAlias = NDArray[Any]
 MAX_SIDE = 1600
 """A larger picture is searched at this size, and its lines are read at their own."""
 MAX_LINES = 500
