@@ -151,6 +151,8 @@ def build_parser() -> argparse.ArgumentParser:
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     args = build_parser().parse_args(argv)
     vars(args).setdefault("timeout", args.usual_timeout)
+    # Taken out at once, so that no child inherits it.
+    args.password = os.environ.pop("QUARTERDECK_PASSWORD", "")
     return args
 
 

@@ -35,7 +35,7 @@ def read_settings(args: argparse.Namespace) -> Settings:
         if name.startswith("option:") and value is not None
     }
     settings = load_settings(args.config, args.profile, flags)
-    settings.seed, settings.timeout = args.seed, args.timeout
+    settings.seed, settings.timeout, settings.password = args.seed, args.timeout, args.password
     if args.theme:
         is_file = args.theme.lower().endswith(".toml")
         settings.theme = str(Path(args.theme).absolute()) if is_file else args.theme

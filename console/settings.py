@@ -45,6 +45,8 @@ class Settings:
     options: Options
     seed: int | None = None
     timeout: float = TIMEOUT_SECONDS
+    password: str = field(default="", repr=False)
+    """From the environment. It is never saved."""
     theme: str = "dark"
     record: bool = True
     record_limit_mb: int = 200

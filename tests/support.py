@@ -16,12 +16,12 @@ FIELD = ROOT.parent / "shared" / "field"
 PATIENCE = 30
 
 
-async def until(condition, describe=None, timeout=PATIENCE):
+async def until(condition, describe=None, timeout=PATIENCE, pause=0.01):
     """Wait for `condition()` to be true, and return its value."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, describe() if describe else "the condition never held"
-        await asyncio.sleep(0.01)
+        await asyncio.sleep(pause)
     return value
 
 
@@ -66,6 +66,8 @@ async def sandbox(system, *arguments):
 class Driver:
     """A person at the console."""
 
+    pause = 0.01
+
     def __init__(self, app, pilot):
         self.app, self.pilot, self.shared = app, pilot, app.shared
 
@@ -90,7 +92,7 @@ class Driver:
     async def handled(self):
         done = asyncio.Event()
         if self.app.call_later(done.set):
-            await until(lambda: done.is_set() or not self.app.is_running)
+            await until(lambda: done.is_set() or not self.app.is_running, pause=self.pause)
 
     async def run(self, line):
         """Type a line on the `:` line."""

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar
 import msgspec
 
 from console.playerbots import strategies
+from console.playerbots.characters import Character
+from console.playerbots.protocol import is_guid
 from console.playerbots.replies import (
     Attempt,
     Decoded,
@@ -23,6 +25,13 @@ HISTORY = 60
 LONGEST_TRACE = 2048
 # A step shorter than this is standing still.
 STILL_YARDS = 0.5
+# A ghost has one point of health, which at a low level is this many percent.
+GHOST_HEALTH = 2
+# A state that was read this long before the health is no longer trusted over it.
+STATE_LASTS = 2
+# An older reading does not show how a bot was just before an order.
+BEFORE_SECONDS = 15
+ALREADY_SO = "already so"
 ENGINE_OF = {state: engine for engine, state in strategies.ENGINES.items()}
 
 Fate = Literal[
@@ -47,6 +56,13 @@ class Order(msgspec.Struct):
     reason: str = ""
     before: "Bot | None" = None
     """The bot as it was on delivery, kept while the effect is looked for."""
+    gm: bool = False
+    """Whether it is a remedy, a login or an invitation, and not words for the bot."""
+    stock: bool = False
+    by_chat: bool = False
+    sent: str = ""
+    """The server's own command, for a remedy."""
+    answers: list[str] = []
 
     @property
     def under_way(self) -> bool:
@@ -54,7 +70,8 @@ class Order(msgspec.Struct):
 
 
 class Bot(msgspec.Struct):
-    name: str
+    given_name: str
+    """The name or GUID that it was added by."""
     readings: dict[str, Reading] = {}
     """The latest answer to each query."""
     lists: dict[str, tuple[float, list[str]]] = {}
@@ -64,6 +81,16 @@ class Bot(msgspec.Struct):
     history: bytes = b""
     """Recent health, a byte for each reading."""
     still_since: float = 0
+    moving: bool | None = None
+    """Whether its last two positions differed; None until two have been read."""
+    state_since: float = 0
+    health_since: float = 0
+    """Since when neither its own health nor its target's has changed."""
+    character: Character | None = None
+    in_roster: bool = False
+    from_server: bool = False
+    """Whether the server listed it, so that it stays without being in the roster."""
+    off_port: bool = False
     changed_map: bool = False
     """Whether its map has changed since its strategies were last as wanted."""
     in_party: bool = False
@@ -78,6 +105,58 @@ class Bot(msgspec.Struct):
     """Those whose fate may still change."""
     last_order: Order | None = None
     problems: tuple[Problem, ...] = ()
+
+    @property
+    def key(self) -> str:
+        return self.given_name.casefold()
+
+    @property
+    def name(self) -> str:
+        """Its real name where that is known."""
+        return self.character.name if self.character else self.given_name
+
+    @property
+    def named(self) -> bool:
+        return not is_guid(self.name)
+
+    @property
+    def guid(self) -> int:
+        """0 while it is not known."""
+        if self.character:
+            return self.character.guid
+        return int(self.given_name[:10]) if is_guid(self.given_name) else 0
+
+    @property
+    def on_port(self) -> bool:
+        """Whether a stock port is thought to know it."""
+        listed = bool(self.character and self.character.random)
+        return (listed or is_guid(self.given_name)) and not self.off_port
+
+    @property
+    def online(self) -> bool | None:
+        if self.missing or self.readings:
+            return not self.missing
+        return self.character.online if self.character else None
+
+    @property
+    def resting(self) -> bool:
+        """Offline, and nobody asked for it: the server logs its own bots in and out."""
+        return bool(self.missing) and not self.in_roster and self.from_server
+
+    @property
+    def has_master(self) -> bool:
+        return bool(self.trace) or (self.in_party and "grind" not in self.active("nc"))
+
+    @property
+    def level(self) -> int | None:
+        who = self.read("who", Who)
+        return who.level if who else self.character.level if self.character else None
+
+    @property
+    def all_groups(self) -> tuple[str, ...]:
+        """The person's groups, and its group in the game."""
+        party = self.character and self.character.group
+        return (*self.groups, f"party{party}") if party else self.groups
 
     def read(self, query: str, kind: type[Kind]) -> Kind | None:
         reading = self.readings.get(query)
@@ -100,6 +179,16 @@ class Bot(msgspec.Struct):
         return state.state if state else ""
 
     @property
+    def likely_state(self) -> str:
+        """Its state, or where only its health is fresh, what that shows: a target means combat."""
+        health, state = self.read("hp", Health), self.state
+        if self.missing or not health or self.read_at("state") > self.read_at("hp") - STATE_LASTS:
+            return state
+        if health.hp <= GHOST_HEALTH:
+            return state if state == "dead" else ""
+        return "non-combat" if health.target_hp is None else "combat"
+
+    @property
     def position(self) -> Position | None:
         return self.read("position", Position)
 
@@ -110,8 +199,12 @@ class Bot(msgspec.Struct):
 
     @property
     def description(self) -> str:
-        who = self.read("who", Who)
-        return who.description if who else ""
+        """The `who` answer; on a stock server, its class after any talents that show in combat."""
+        if who := self.read("who", Who):
+            return who.description
+        bot_class = (self.character and self.character.bot_class) or ""
+        specs = strategies.class_specs(bot_class)
+        return " ".join([*(name for name in self.active("co") if name in specs), bot_class])
 
     @property
     def bot_class(self) -> str:
@@ -119,16 +212,31 @@ class Bot(msgspec.Struct):
 
     @property
     def role(self) -> str:
-        return self.given_role or strategies.role_of(self.description)
+        description = self.description
+        # A class alone does not tell a healer from the rest.
+        open_question = len(strategies.SPECS.get(description, ())) > 1
+        return self.given_role or ("" if open_question else strategies.role_of(description))
 
     @property
     def still_for(self) -> float:
         return self.read_at("position") - self.still_since
 
+    @property
+    def dead_for(self) -> float | None:
+        """How long it has been seen dead. It may have died earlier."""
+        if self.state != "dead":
+            return None
+        return max(self.read_at("state"), self.read_at("hp")) - self.state_since
+
+    @property
+    def unhurt_for(self) -> float:
+        """How long it has been seen in one state with no change in its or its target's health."""
+        seen = min(self.read_at("hp"), self.read_at("state"))
+        return seen - max(self.health_since, self.state_since)
+
     def age(self, now: float) -> float:
-        """Seconds since both health and state were known; infinite if they never were."""
-        known = self.missing[1] if self.missing else min(self.read_at("hp"), self.read_at("state"))
-        return max(0, now - known)
+        """Seconds since its health was known; infinite if it never was."""
+        return max(0, now - (self.missing[1] if self.missing else self.read_at("hp")))
 
     def active(self, engine: str) -> list[str]:
         return self.lists[engine][1] if engine in self.lists else []
@@ -139,7 +247,13 @@ class Bot(msgspec.Struct):
 
     def learn(self, query: str, value: Decoded, t: float) -> None:
         self.missing = None
-        if isinstance(value, Health):
+        if isinstance(value, State) and value != self.read("state", State):
+            self.state_since = t
+        elif isinstance(value, Health):
+            if value != self.read("hp", Health):
+                self.health_since = t
+            if value.hp > GHOST_HEALTH and self.state == "dead" and t > self.read_at("state") + 1:
+                del self.readings["state"]
             self.history = self.history[1 - HISTORY :] + bytes([min(value.hp, 100)])
         elif isinstance(value, Position):
             self._moved(value, t)
@@ -160,12 +274,27 @@ class Bot(msgspec.Struct):
         self.trace = trace
         self.in_party |= bool(trace)
 
-    def snapshot(self) -> "Bot":
-        return Bot(self.name, dict(self.readings), dict(self.lists), self.trace)
+    def become(self, character: Character, t: float) -> None:
+        """Take what the server says of who it is."""
+        first, self.character = not self.character, character.over(self.character)
+        if character.online is False:
+            self.missing = (self.missing[0] if self.missing else t, t, "bot not found")
+        elif self.missing and (character.online or first):
+            # It has logged in, or was asked for by a name that a stock port does not take.
+            self.missing, self.off_port, self.readings = None, False, {}
+
+    def snapshot(self, t: float) -> "Bot":
+        fresh = {q: read for q, read in self.readings.items() if t - read[0] < BEFORE_SECONDS}
+        before = Bot(self.given_name, fresh, dict(self.lists), self.trace)
+        before.character, before.missing = self.character, self.missing
+        if "who" in self.readings:
+            fresh["who"] = self.readings["who"]
+        return before
 
     def _moved(self, to: Point, t: float) -> None:
         last = self.position
-        if not last or last.distance(to) > STILL_YARDS:
+        self.moving = last.distance(to) > STILL_YARDS if last else None
+        if self.moving is not False:
             self.still_since = t
         if last and last.map != to.map:
             self.changed_map = True

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from console.playerbots import strategies
 
 _PLACEHOLDER = re.compile(r"<[^>]*>|\[.*\]")
+_QUESTIONS = ("c", "items", "inv", "quests", "spells", "debug")
 
 
 class Entry(NamedTuple):
@@ -18,6 +19,8 @@ class Entry(NamedTuple):
     arguments: str
     destructive: bool
     meaning: str
+    question: bool
+    """Whether it only makes the bot say something."""
 
     @property
     def usage(self) -> str:
@@ -30,7 +33,9 @@ def entries() -> dict[str, list[Entry]]:
     table = files("console.playerbots").joinpath("commands.tsv").read_text("utf-8")
     forms: dict[str, list[Entry]] = {}
     for row in csv.DictReader(table.splitlines(), dialect="excel-tab"):
-        entry = Entry(row["command"], row["arguments"], row["destructive"] == "yes", row["meaning"])
+        verb, destructive = row["command"], row["destructive"] == "yes"
+        question = row["group"] == "info" or verb in _QUESTIONS
+        entry = Entry(verb, row["arguments"], destructive, row["meaning"], question)
         forms.setdefault(entry.verb, []).append(entry)
     return forms
 

@@ -10,16 +10,16 @@ from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
 from console.playerbots import orders, protocol
+from console.playerbots.options import DEFAULT_PORT
 from console.playerbots.protocol import Conversation, Exchange, Request
 from console.playerbots.replies import Decoded, Refusal, decode
 from console.wire.address import parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
+from console.wire.posix import acknowledge_at_once
 from console.wire.tcp import LineLink
 
 __all__ = ["Client", "PlayerbotsClient", "Refusal", "Refused", "Reply"]
-
-DEFAULT_PORT = 8888
 
 
 class Refused(QuarterdeckError):
@@ -48,6 +48,14 @@ class Reply:
         return decode(self.request.query, self.data)
 
 
+class _PortLink(LineLink):
+    def data_received(self, data: bytes) -> None:
+        # The server holds each reply until the last is acknowledged, which would take 40 ms.
+        if self._writer:
+            acknowledge_at_once(self._writer.get_extra_info("socket"))
+        super().data_received(data)
+
+
 class PlayerbotsClient:
     """One connection to the command port.
 
@@ -61,7 +69,7 @@ class PlayerbotsClient:
         """`address` is `host:port`. `timeout` is for one reply, and `journal` gets the frames."""
         self._address = parse_address(address, DEFAULT_PORT)
         self._timeout = timeout
-        self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
+        self.link = _PortLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
         self._conversation = Conversation()
         self._token = random.getrandbits(24)
         self._held: deque[tuple[bytes, bool]] = deque()
@@ -89,8 +97,14 @@ class PlayerbotsClient:
     async def request(self, line: str) -> Reply:
         """Send one line as it stands, and return its reply.
 
-        An error reply is a `Refusal` in `Reply.value`. A line break or NUL raises `UsageError`.
+        An error reply is a `Refusal` in `Reply.value`. A line break or NUL raises `UsageError`,
+        and so does a `wipe` that could crash the server.
         """
+        request = Request.parse(protocol.encode(line))
+        if orders.wipes(request.order):
+            trace = await self.submit([protocol.query_line("action", request.bot)])
+            if not trace.data or isinstance(trace.value, Refusal):
+                raise orders.blind_wipe(request.bot)
         return await self.submit([line], routine=False)
 
     async def query(self, query: str, bot: str | int) -> Decoded:
@@ -100,8 +114,10 @@ class PlayerbotsClient:
     async def order(self, bot: str, master: str, order: str) -> None:
         """Deliver an order in `master`'s name, in the form that the server needs.
 
-        Delivered is not yet obeyed. An error reply raises `Refused`.
+        Delivered is not yet obeyed. An error reply raises `Refused`, and a `wipe` that could
+        crash the server `UsageError`.
         """
+        orders.wipes(order)
         for index, text in enumerate(orders.prepare(order)):
             if index:
                 await asyncio.sleep(orders.SPACING)
@@ -122,6 +138,9 @@ class PlayerbotsClient:
         The Wire tab can hide `routine` queries, such as polls.
         """
         encoded = [protocol.encode(line) for line in lines]
+        for line in encoded:
+            if line.startswith(b"cmd,"):
+                orders.wipes(Request.parse(line).order)
         if self.link.closed:
             raise LinkError(self.link.reason)
         waiter: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()

@@ -1,10 +1,14 @@
 """Frames in words, for the Wire tab."""
 
 import shlex
+from contextlib import suppress
 
 from console.playerbots import protocol
+from console.playerbots.chat import describe as chat
+from console.playerbots.chat.conversation import Exchange
 from console.playerbots.protocol import Request
 from console.playerbots.replies import Refusal, decode, refusal
+from console.playerbots.soap import protocol as soap
 from console.wire.address import parse_address
 from console.wire.frame import Description, Frame
 
@@ -14,6 +18,10 @@ MULTI_LINE = ("budget", "values")
 def describe(frame: Frame, request: Frame | None) -> Description:
     if frame.dir == "note":
         return Description(frame.text)
+    if "opcode" in frame.meta or "logon" in frame.meta:
+        return chat.describe(frame)
+    if "id" in frame.meta:
+        return _soap(frame)
     if frame.dir == "tx":
         return _request(frame)
     if request is None:
@@ -36,14 +44,41 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 
 
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
-    if frame.dir != "tx" or "\0" in frame.text:
+    if frame.dir != "tx" or "\0" in frame.text or frame.meta.keys() & {"opcode", "logon"}:
         return {}
+    if "id" in frame.meta:
+        body, url = shlex.quote(frame.text), shlex.quote(target)
+        return {"curl": f'curl --user "$ACCOUNT" --data-binary {body} -- {url}'}
     host, port = parse_address(target, 8888)
     line = shlex.quote(frame.text)
     return {
         "quarterdeck": f"quarterdeck playerbots send -- {shlex.quote(target)} {line}",
         "nc": f"printf '%s\\n' {line} | nc -w 2 -- {shlex.quote(host)} {port}",
     }
+
+
+def bot_named_in(request: Frame) -> str:
+    """The name or GUID that a request on any route is about, or ""."""
+    if "id" in request.meta:
+        command = soap.Command.parse(soap.element(request.data, "command") or "")
+        return command.subject if command else ""
+    if "opcode" not in request.meta:
+        return Request.parse(request.data).bot
+    with suppress(ValueError):
+        if exchange := Exchange.begun_by(request.meta["opcode"], request.data, request.seq):
+            return exchange.bot
+    return ""
+
+
+def _soap(frame: Frame) -> Description:
+    if frame.dir == "tx":
+        return Description(f"SOAP: {soap.element(frame.data, 'command')}")
+    text = soap.output(frame.data)
+    if text is None:
+        return Description(f"HTTP {frame.meta.get('status')}, which is not a SOAP reply")
+    lines = text.split("\n")
+    done = "done" if frame.meta.get("status") == 200 else "failed"
+    return Description(" · ".join(map(str.strip, lines[:20])) or done, lines if text else None)
 
 
 def _request(frame: Frame) -> Description:

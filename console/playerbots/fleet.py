@@ -1,26 +1,30 @@
 """One server's bots at work: the roster, the polling and the orders, over any one connection."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from typing import Any
 
 import msgspec
 
 from console.errors import LinkError
-from console.playerbots.client import PlayerbotsClient, Reply
+from console.playerbots.client import PlayerbotsClient
 from console.playerbots.model import Model
 from console.playerbots.order_queue import OrderQueue
 from console.playerbots.poller import DEFAULT_BUDGET, Poller
 from console.playerbots.protocol import query_line
 from console.playerbots.replies import Health
 from console.playerbots.roster import Roster
+from console.playerbots.routes import Ask, Routes
 from console.wire.link import Link
+
+LARGEST_BATCH = 200
 
 
 class Fleet:
     def __init__(
         self, model: Model, notes: Link, budget: float = DEFAULT_BUDGET, confirm: bool = True
     ) -> None:
-        """`model` must be fed the frames of `notes` and of each client."""
+        """`model` must be fed the frames of `notes` and of each route."""
         self.model = model
         self.notes = notes
         self.server = ""
@@ -28,9 +32,11 @@ class Fleet:
         self.poller = Poller(model, budget)
         self.order_queue = OrderQueue(model, notes, self.poller if confirm else None)
         self._confirm = confirm
+        self._only = False
 
-    def use_roster(self, server: str, roster: Roster) -> None:
-        self.server, self.roster = server, roster
+    def use_roster(self, server: str, roster: Roster, *, only: bool = False) -> None:
+        """With `only`, the bots that the server lists do not join it."""
+        self.server, self.roster, self._only = server, roster, only
         self.edit(lambda _: None)
 
     def edit(self, change: Callable[[Roster], object]) -> None:
@@ -41,24 +47,26 @@ class Fleet:
             lasting=True,
             server=self.server,
             roster=msgspec.json.decode(msgspec.json.encode(self.roster)),
+            only=self._only,
         )
         self.poller.wake()
 
-    async def greet(self, client: PlayerbotsClient) -> None:
+    async def greet(self, port: PlayerbotsClient) -> None:
         """Find out which kind of server this is."""
-        stock = not await client.is_extended()
-        kind = "a stock server: read-only, by GUID" if stock else "an extended server"
-        client.link.note("server", kind, lasting=True, stock=stock)
+        stock = not await port.is_extended()
+        kind = "a stock server: its port is read-only, by GUID" if stock else "an extended server"
+        port.link.note("server", kind, lasting=True, stock=stock)
 
-    async def run(self, client: PlayerbotsClient) -> None:
-        """Poll and send orders until cancelled. Raises `LinkError` when the server is lost."""
+    async def run(self, routes: Routes, *more: Coroutine[Any, Any, None]) -> None:
+        """Poll, send orders and do `more` until cancelled. The port's loss is a `LinkError`."""
 
-        async def watch_link() -> None:
-            raise LinkError(await client.link.wait_closed())
+        async def watch_port() -> None:
+            assert routes.port
+            raise LinkError(await routes.port.link.wait_closed())
 
-        work = [watch_link(), self.order_queue.run(client)]
+        work = [watch_port(), self.order_queue.run(routes), *more]
         if self._confirm:
-            work.append(self.poller.run(client))
+            work.append(self.poller.run(routes, self.notes.journal.now))
         tasks = [asyncio.create_task(each) for each in work]
         try:
             await asyncio.gather(*tasks)
@@ -67,26 +75,29 @@ class Fleet:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def ask_each(
-        self, client: PlayerbotsClient, query: str, bots: Sequence[str]
-    ) -> list[Reply]:
-        """Ask a query of many bots, on half of the budget."""
-        replies: list[Reply] = []
+    async def ask_all(self, routes: Routes, asks: Sequence[Ask], share: float = 1) -> None:
+        """Ask many queries in batches, on this share of the budget."""
         size = self._batch_size()
-        for start in range(0, len(bots), size):
-            lines = [query_line(query, bot) for bot in bots[start : start + size]]
-            self.poller.charge(len(lines), self.notes.journal.now())
-            replies += await asyncio.gather(*(client.submit([line]) for line in lines))
-            await asyncio.sleep(2 * len(lines) / self.poller.rate)
-        return replies
+        for start in range(0, len(asks), size):
+            batch = asks[start : start + size]
+            self.poller.charge(len(batch), self.notes.journal.now())
+            rest = asyncio.sleep(len(batch) / self.poller.rate / share)
+            await asyncio.gather(routes.ask(batch), rest)
 
-    async def bots_among(self, client: PlayerbotsClient, names: Sequence[str]) -> list[str]:
-        """The names or GUIDs that belong to bots that are online."""
-        replies = await self.ask_each(client, "hp", names)
-        return [reply.request.bot for reply in replies if isinstance(reply.value, Health)]
+    async def bots_among(self, port: PlayerbotsClient, names: Sequence[str]) -> list[str]:
+        """The names or GUIDs that belong to bots that are online, asked on half of the budget."""
+        found: list[str] = []
+        size = self._batch_size()
+        for start in range(0, len(names), size):
+            lines = [query_line("hp", name) for name in names[start : start + size]]
+            self.poller.charge(len(lines), self.notes.journal.now())
+            replies = await asyncio.gather(*(port.submit([line]) for line in lines))
+            found += [reply.request.bot for reply in replies if isinstance(reply.value, Health)]
+            await asyncio.sleep(2 * len(lines) / self.poller.rate)
+        return found
 
     async def scan(
-        self, client: PlayerbotsClient, guids: range, add: Callable[[list[str]], Awaitable[object]]
+        self, port: PlayerbotsClient, guids: range, add: Callable[[list[str]], Awaitable[object]]
     ) -> int:
         """Pass the GUIDs that answer to `add`, some at a time, and return how many did."""
         tried = count = 0
@@ -96,7 +107,7 @@ class Fleet:
                 progress = [tried, len(guids), count]
                 self.notes.note("scan", f"scanned {tried} of {len(guids)}", progress=progress)
                 batch = guids[tried : tried + 3 * self._batch_size()]
-                answered = await self.bots_among(client, [str(guid) for guid in batch])
+                answered = await self.bots_among(port, [str(guid) for guid in batch])
                 tried, count, found = tried + len(batch), count + len(answered), found + answered
                 # Each change records the whole roster, so a long one changes seldom.
                 if len(found) > len(self.roster.bots) // 10:
@@ -109,4 +120,4 @@ class Fleet:
         return count
 
     def _batch_size(self) -> int:
-        return max(1, round(self.poller.rate / 10))
+        return min(max(1, round(self.poller.rate / 10)), LARGEST_BATCH)

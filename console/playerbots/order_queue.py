@@ -4,16 +4,29 @@ import asyncio
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any, NamedTuple
 
-from console.errors import UsageError
-from console.playerbots import effects, orders, protocol
-from console.playerbots.client import PlayerbotsClient
+from console.errors import LinkError, QuarterdeckError, UsageError
+from console.playerbots import effects, orders
+from console.playerbots.bot import Bot, Order
 from console.playerbots.model import Model
 from console.playerbots.poller import Poller
+from console.playerbots.routes import Routes
 from console.wire.link import Link
 
 GAP_BETWEEN_BOTS = 0.05
+# A refresh runs a blocking query for each of the server's bot accounts.
+GAP_AFTER_REFRESH = 1.0
 MAX_QUEUED_FOR_BOT = 24
+
+
+class Queued(NamedTuple):
+    text: str
+    gm: bool
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"order": self.text, "gm": True} if self.gm else {"order": self.text}
 
 
 class OrderQueue:
@@ -22,42 +35,40 @@ class OrderQueue:
         self._model = model
         self._notes = notes
         self._poller = poller
-        self._queues: dict[str, deque[str]] = {}
+        self._queues: dict[str, deque[Queued]] = {}
         self._sent_at: dict[str, float] = {}
         self._wake = asyncio.Event()
+        self.losses: list[str] = []
+        """The first failure of a route under an order, if there has been one."""
 
-    def check(self, bots: Sequence[str], order: str) -> list[str]:
-        """The texts that `order` is sent as. Raises if it cannot go to these bots."""
-        texts = orders.prepare(order)
-        longest = max(bots, key=lambda name: len(name.encode()))
-        for text in texts:
-            protocol.encode(self._line(longest, text))
-        for name in bots:
-            if protocol.is_guid(name):
-                raise UsageError(f"orders need a bot's name, and {name} is a GUID")
-            if len(self._queues.get(name, ())) + len(texts) > MAX_QUEUED_FOR_BOT:
-                raise UsageError(f"{name} may have at most {MAX_QUEUED_FOR_BOT} orders queued")
-        self.refuse_blind_wipe(bots, order)
+    def check(self, routes: Routes, bots: Sequence[Bot], order: str, gm: bool = False) -> list[str]:
+        """The texts that `order` is sent as. Raises `UsageError` if it cannot go to these bots.
+
+        With `gm` it is a remedy, `login`, `logout` or `invite`, and not words for the bot.
+        """
+        if why := routes.why_not(order, gm):
+            raise UsageError(f"Not sent: {why}")
+        texts = [order] if gm else orders.prepare(order)
+        wipes = not gm and orders.wipes(order)
+        for bot in bots:
+            for text in texts:
+                routes.check(bot, text, gm)
+            if len(self._queues.get(bot.key, ())) + len(texts) > MAX_QUEUED_FOR_BOT:
+                raise UsageError(f"{bot.name} may have at most {MAX_QUEUED_FOR_BOT} orders queued")
+            if wipes and not bot.trace:
+                raise orders.blind_wipe(bot.name)
         return texts
 
-    def refuse_blind_wipe(self, bots: Sequence[str], order: str) -> None:
-        if "wipe" in (part.partition(" ")[0] for part in orders.parts(order)):
-            for name in bots:
-                bot = self._model.bots.get(name.casefold())
-                if not bot or not bot.trace:
-                    raise UsageError(
-                        "wipe crashes the server if the bot has no master, "
-                        f"and {name} has no trace to show that it is grouped with one"
-                    )
-
-    def queue(self, bots: Sequence[str], order: str) -> list[str]:
+    def queue(self, routes: Routes, bots: Sequence[Bot], order: str, gm: bool = False) -> list[str]:
         """Queue an order, and return what is sent. One that is already next is not added again."""
-        texts = self.check(bots, order)
-        takers = [name for name in bots if not self._ends_with(name, texts)]
-        for text in texts if takers else ():
-            self._notes.note("queued", f"queued {text}", bots=takers, order=text)
-            for name in takers:
-                self._queues.setdefault(name, deque()).append(text)
+        texts = self.check(routes, bots, order, gm)
+        added = [Queued(text, gm) for text in texts]
+        takers = [bot for bot in bots if not self._ends_with(bot, added)]
+        for each in added if takers else ():
+            names = [bot.given_name for bot in takers]
+            self._notes.note("queued", f"queued {each.text}", bots=names, **each.facts)
+            for bot in takers:
+                self._queues.setdefault(bot.key, deque()).append(each)
         self._wake.set()
         return texts
 
@@ -66,15 +77,15 @@ class OrderQueue:
         if any(order.fate == "queued" for order in self._model.orders):
             self._notes.note("dropped", f"not sent: {why}")
 
-    async def run(self, client: PlayerbotsClient) -> None:
-        clock = client.link.journal.now
+    async def run(self, routes: Routes) -> None:
+        clock = self._notes.journal.now
         try:
             while True:
                 self._wake.clear()
                 recent = clock() - orders.SPACING
-                self._sent_at = {name: t for name, t in self._sent_at.items() if t > recent}
-                if name := next((each for each in self._queues if each not in self._sent_at), None):
-                    await self._send(client, name)
+                self._sent_at = {key: t for key, t in self._sent_at.items() if t > recent}
+                if key := next((each for each in self._queues if each not in self._sent_at), None):
+                    await self._send_next(routes, key)
                     continue
                 rest = min(self._sent_at.values()) - recent if self._queues else None
                 with suppress(TimeoutError):
@@ -83,26 +94,31 @@ class OrderQueue:
         finally:
             self.drop_queued("the connection closed")
 
-    def _ends_with(self, name: str, texts: list[str]) -> bool:
+    def _ends_with(self, bot: Bot, added: list[Queued]) -> bool:
         # Two flips are not the same as one.
-        flips = any("~" in text for text in texts)
-        return not flips and list(self._queues.get(name, ()))[-len(texts) :] == texts
+        flips = any("~" in each.text for each in added)
+        return not flips and list(self._queues.get(bot.key, ()))[-len(added) :] == added
 
-    def _line(self, name: str, text: str) -> str:
-        model = self._model
-        return protocol.order_line(name, model.master, orders.with_prefix(text, model.prefix))
-
-    async def _send(self, client: PlayerbotsClient, name: str) -> None:
-        queue = self._queues.pop(name)
-        if name.casefold() not in self._model.bots:
+    async def _send_next(self, routes: Routes, key: str) -> None:
+        queue, bot = self._queues.pop(key), self._model.bots.get(key)
+        if not bot:
             return
-        text = queue.popleft()
+        text, gm = queued = queue.popleft()
         if queue:
-            self._queues[name] = queue
-        before = effects.queries_before(text) if self._poller else []
-        await client.submit([*(f"{query},{name}" for query in before), self._line(name, text)])
-        now = self._sent_at[name] = client.link.journal.now()
-        gap = GAP_BETWEEN_BOTS
+            self._queues[key] = queue
+        order = Order(bot.name, text, 0, gm=gm, stock=self._model.stock)
+        before = effects.queries_before(order) if self._poller else []
+        await routes.ask((query, bot) for query in before)
+        try:
+            await routes.send(bot, text, gm)
+        except QuarterdeckError as error:
+            if isinstance(error, LinkError) and not self.losses:
+                self.losses.append(str(error))
+            # One that did leave has had its fate from its link's frames.
+            if self._model.queued_order(key, text, gm) and queued not in queue:
+                self._notes.note("unsent", f"not sent: {error}", bot=key, **queued.facts)
+        now = self._sent_at[key] = self._notes.journal.now()
+        gap = GAP_AFTER_REFRESH if queued == Queued("refresh", True) else GAP_BETWEEN_BOTS
         if self._poller:
             self._poller.charge(len(before), now)
             self._poller.wake()

@@ -3,16 +3,16 @@
 import asyncio
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 
 from console.playerbots import effects, problems, protocol
 from console.playerbots.bot import Bot
-from console.playerbots.client import PlayerbotsClient
 from console.playerbots.model import Model
 from console.playerbots.replies import Target
+from console.playerbots.routes import Ask, Routes
 
 DEFAULT_BUDGET = 50
 # With little to ask, everything is asked together once a beat, and the console sleeps between.
@@ -23,6 +23,12 @@ SLOW_BATCH = 0.5
 MAX_SLOWDOWN = 32
 # The share of the budget that the health and state of visible rows may take.
 VITAL_SHARE = 0.9
+# One `hp` finds the dead, the hurt and the fighting, so every bot gets one this often, on at most
+# this share of the budget.
+HEALTH_SWEEP_SECONDS = 165
+HEALTH_SWEEP_SHARE = 0.62
+SUSPECT_SECONDS = 5.5
+RESTING_SECONDS = 900
 SWEEP_STEP = 150
 WATCH_SECONDS = 0.5
 
@@ -33,14 +39,11 @@ Periods = Mapping[str, float]
 VISIBLE: Periods = {"position": 3, "action": 4.5, "who": 300, "target": 15, "strategy": 9}
 SELECTED: Periods = {"position": 1.5, "action": 1.5, "target": 4.5, "strategy": 3, "who": 60}
 SWEEPS: Sequence[Periods] = (
-    {"hp": 9, "state": 9},
-    {"position": 9, "strategy": 18, "action": 18},
-    {"hp": 9, "state": 9},
-    {"who": 300, "stats": 45, "position": 9},
+    {"position": 9},
+    {"hp": 9, "state": 9, "strategy": 18, "action": 18},
+    {"position": 9},
+    {"hp": 9, "who": 300, "stats": 45},
 )
-
-Ask = tuple[str, str]
-"""A query and a bot's name."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,11 @@ class Poller:
         self._model = model
         self._attention = Attention()
         self._wake = asyncio.Event()
-        self._requested: deque[Ask] = deque()
+        self._requested: deque[tuple[str, str]] = deque()
+        self._health_round: deque[str] = deque()
+        self._never_read: deque[str] = deque()
+        self._roster_changes = -1
+        self._health_credit = 0.0
         self._sweep: Iterator[tuple[str, Periods]] = iter(())
         self._spent_until = 0.0
         self._turn = 0
@@ -74,6 +81,10 @@ class Poller:
     def rate(self) -> float:
         return self.budget / self.slowdown
 
+    @property
+    def _health_share(self) -> float:
+        return min(len(self._model.bots) / HEALTH_SWEEP_SECONDS / self.rate, HEALTH_SWEEP_SHARE)
+
     def attend(self, attention: Attention) -> None:
         if attention != self._attention:
             self._attention = attention
@@ -82,18 +93,22 @@ class Poller:
     def wake(self) -> None:
         self._wake.set()
 
-    def request(self, query: str, bot: str) -> None:
+    def on_screen(self) -> list[str] | None:
+        """The keys of the bots in view, or None while the tab is hidden."""
+        attention = self._attention
+        return [attention.selected, *attention.visible] if attention.shown else None
+
+    def request(self, query: str, bot: Bot) -> None:
         """Ask once, ahead of the background sweep."""
-        if (query, bot) not in self._requested:
-            self._requested.append((query, bot))
+        if (query, bot.key) not in self._requested:
+            self._requested.append((query, bot.key))
             self.wake()
 
     def charge(self, queries: int, now: float) -> None:
         """Count queries against the budget, whoever sent them."""
         self._spent_until = max(self._spent_until, now) + queries / self.rate
 
-    async def run(self, client: PlayerbotsClient) -> None:
-        clock = client.link.journal.now
+    async def run(self, routes: Routes, clock: Callable[[], float]) -> None:
         seconds = BUSY_BEAT
         while True:
             if (owed := self._spent_until - clock()) > 0:
@@ -104,7 +119,7 @@ class Poller:
             asks, busy = self.choose(started, room)
             if asks:
                 self.charge(len(asks), started)
-                await client.submit([f"{query},{bot}" for query, bot in asks])
+                await routes.ask(asks)
                 self._adapt(clock() - started)
             seconds = min(max(BUSY_BEAT, clock() - started), SLOW_BATCH / 2)
             looked_at = self._attention.shown or self._model.watched
@@ -119,16 +134,20 @@ class Poller:
 
     def choose(self, now: float, room: int) -> tuple[list[Ask], bool]:
         """About `room` queries to ask now, and whether the sweep has more bots to look at."""
-        chosen: dict[Ask, None] = {}
+        chosen: dict[tuple[str, str], Bot] = {}
 
         def take(groups: Iterator[list[Ask]], limit: float) -> None:
             while len(chosen) < limit and (group := next(groups, None)) is not None:
-                chosen.update(dict.fromkeys(group))
+                chosen.update(((query, bot.key), bot) for query, bot in group)
 
+        self._health_credit = min(self._health_credit + room * self._health_share, room)
+        first = chain(self._suspects(now), self._unseen(now))
+        take(chain(first, self._health_swept(now)), int(self._health_credit))
+        self._health_credit -= len(chosen)
         self._credit = min(self._credit + room * (1 - VITAL_SHARE), room)
         take(self._vitals(now), room - int(self._credit))
         vitals = len(chosen)
-        sweep = self._swept(now)
+        sweep = chain(first, self._swept(now))
         turns = [self._nearby(now), self._watches(now), self._asked_for(), sweep]
         # Each kind leads in turn, so that none starves; orders lead every other turn.
         self._turn = (self._turn + 1) % 6
@@ -160,24 +179,54 @@ class Poller:
         # A few rows are refreshed together, so that they need one wake and one redraw.
         together = len(bots) * len(VITALS) < self.rate * 0.6
         due = bool(bots) and together and bots[0].age(now) >= BEAT - BUSY_BEAT
+        # Where the budget cannot pay for both, the health shows the state well enough.
+        ample = len(bots) * len(VITALS) / BEAT <= self.rate * (VITAL_SHARE - self._health_share)
         for bot in bots:
             if bot.age(now) >= (BUSY_BEAT if due else BEAT):
-                yield [(query, bot.name) for query in VITALS[: 1 if bot.missing else 2]]
+                both = ample and not bot.missing
+                yield [(query, bot) for query in VITALS[: 2 if both else 1]]
+
+    def _suspects(self, now: float) -> Iterator[list[Ask]]:
+        for bot in self._bots(list(islice(self._model.suspects, SWEEP_STEP))):
+            if not bot.likely_state:
+                yield [("state", bot)]
+            elif now - bot.read_at("state") >= SUSPECT_SECONDS:
+                yield [(query, bot) for query in VITALS]
+
+    def _unseen(self, now: float) -> Iterator[list[Ask]]:
+        """The bots whose health has never been read."""
+        model = self._model
+        if not self._never_read and self._roster_changes != model.roster_changes:
+            self._roster_changes = model.roster_changes
+            self._never_read.extend(model.bots)
+        for _ in range(min(len(self._never_read), 4 * SWEEP_STEP)):
+            if (bot := model.bots.get(self._never_read.popleft())) and bot.age(now) == math.inf:
+                yield [("hp", bot)]
+
+    def _health_swept(self, now: float) -> Iterator[list[Ask]]:
+        """The next bots of the round."""
+        bots, waiting = self._model.bots, self._health_round
+        for _ in range(min(len(bots), SWEEP_STEP)):
+            if not waiting:
+                waiting.extend(bots)
+            if (bot := bots.get(waiting.popleft())) and bot.age(now) >= _health_period(bot):
+                yield [("hp", bot)]
 
     def _watches(self, now: float) -> Iterator[list[Ask]]:
         waiting = []
         for bot in self._bots(list(islice(self._model.watched, SWEEP_STEP))):
             for order in (order for order in bot.orders if order.fate == "delivered"):
-                queries = effects.queries_after(order.text)
+                queries = effects.queries_after(order)
                 read = bot.missing[1] if bot.missing else min(map(bot.read_at, queries))
                 wait = WATCH_SECONDS - BUSY_BEAT if now - order.t < 2 else 1
                 if now - max(read, order.t) >= wait:
-                    waiting.append((max(read, order.t), [(q, bot.name) for q in queries]))
-        yield from (asks for _, asks in sorted(waiting))
+                    waiting.append((max(read, order.t), [(q, bot) for q in queries]))
+        yield from (asks for _, asks in sorted(waiting, key=lambda item: item[0]))
 
     def _asked_for(self) -> Iterator[list[Ask]]:
         while self._requested:
-            yield [self._requested.popleft()]
+            query, key = self._requested.popleft()
+            yield [(query, bot) for bot in self._bots([key])]
 
     def _nearby(self, now: float) -> Iterator[list[Ask]]:
         attention = self._attention
@@ -200,26 +249,31 @@ class Poller:
                 self._sweep = ((key, periods) for periods in SWEEPS for key in keys)
                 step = next(self._sweep)
             if bot := self._model.bots.get(step[0]):
-                periods = {"hp": 9} if bot.missing else step[1]
+                periods = {"hp": _health_period(bot)} if bot.missing else step[1]
                 yield [ask for _, ask in self._due(bot, periods, now)]
 
     def _due(self, bot: Bot, periods: Periods, now: float) -> Iterator[tuple[float, Ask]]:
         """The overdue queries, each with how many periods old its answer is."""
         if bot.missing:
             if now - bot.missing[1] >= periods.get("hp", math.inf):
-                yield 1, ("hp", bot.name)
+                yield 1, ("hp", bot)
             return
         urgent = suspicions(bot) if "position" in periods else {}
         for query, period in chain(periods.items(), urgent.items()):
             # Of answers that were never read, the one that is wanted most often comes first.
             lateness = min((now - bot.read_at(query)) / period, 1000 + 1 / period)
             if lateness >= 1 and not (self._model.stock and query in protocol.EXTENDED_QUERIES):
-                yield lateness, (query, bot.name)
+                yield lateness, (query, bot)
+
+
+def _health_period(bot: Bot) -> float:
+    """Most of a server's own bots may be offline, and its listing tells when they log in."""
+    return RESTING_SECONDS if bot.resting and bot.on_port else 9
 
 
 def suspicions(bot: Bot) -> Periods:
     """What else is worth asking of this bot just now."""
-    state = bot.state
+    state = bot.likely_state
     if state == "combat" or bot.read("target", object) not in (None, NO_TARGET):
         return {"target": 3, "strategy": 9} if state == "combat" else {"target": 1.5}
     if state == "non-combat" and bot.still_for > 0 and "stay" not in bot.active("nc"):
@@ -228,11 +282,11 @@ def suspicions(bot: Bot) -> Periods:
     return {}
 
 
-def _state_before_strategy(asks: Mapping[Ask, None]) -> list[Ask]:
+def _state_before_strategy(asks: Mapping[tuple[str, str], Bot]) -> list[Ask]:
     """`strategy` lists the present state's strategies, so it means nothing without `state`."""
-    ordered: dict[Ask, None] = {}
-    for query, bot in asks:
+    ordered: dict[tuple[str, str], Bot] = {}
+    for (query, key), bot in asks.items():
         if query == "strategy":
-            ordered["state", bot] = None
-        ordered[query, bot] = None
-    return list(ordered)
+            ordered["state", key] = bot
+        ordered[query, key] = bot
+    return [(query, bot) for (query, _), bot in ordered.items()]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from console.playerbots import catalogue, effects, orders, problems, strategies
+from console.playerbots import catalogue, expected, orders, problems, strategies
 from console.playerbots.bot import Bot
 from console.playerbots.strategies import Changes, Preset
 
@@ -19,7 +19,15 @@ def preset_for(bot: Bot, saved: Mapping[str, Preset]) -> Preset | None:
         for p in reversed(list(saved.values()))
         if (p.bot_class, p.role) == (bot.bot_class, bot.role)
     )
-    return next(fitting, None) or strategies.standard_preset(bot.description, bot.role)
+    preset = next(fitting, None)
+    if preset or not (preset := strategies.standard_preset(bot.description, bot.role)):
+        return preset
+    if bot.role == "damage" and bot.description == bot.bot_class and not bot.given_role:
+        # Its talents are not known, so the way it fights is left as it is.
+        specs = strategies.class_specs(bot.bot_class)
+        combat = {name: on for name, on in preset.co.items() if name not in specs}
+        return Preset(preset.bot_class, preset.role, combat, preset.nc)
+    return preset
 
 
 def capture(bot: Bot) -> Preset:
@@ -71,7 +79,7 @@ def wanted_after(bot: Bot, sent: list[str]) -> Wanted:
         elif terms:
             names, bot_class = wanted.setdefault(engine, {}), bot.bot_class
             tracked = {*strategies.captured(engine, bot_class, bot.active(engine)), *names}
-            for name, on in effects.wanted_changes(terms, bot_class, bot.active(engine)).items():
+            for name, on in expected.wanted_changes(terms, bot_class, bot.active(engine)).items():
                 if name in tracked:
                     for rival in strategies.rivals(name, bot_class) if on else ():
                         names.pop(rival, None)

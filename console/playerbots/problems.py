@@ -2,21 +2,27 @@
 
 from collections.abc import Iterator
 
-from console.playerbots.bot import Bot, Problem
+from console.playerbots.bot import GHOST_HEALTH, Bot, Problem
 from console.playerbots.protocol import EXPLANATIONS
-from console.playerbots.replies import Point, Sight, Stats, Travel
+from console.playerbots.replies import Health, Point, Sight, Stats, Travel
+from console.playerbots.soap.protocol import ServerInfo
 from console.playerbots.strategies import ENGINES, Changes
 
 LOW_HEALTH = 30
 WORN_GEAR = 15
 REPEATED_FAILURES = 3
 STUCK_SECONDS = 4
+STALEMATE_SECONDS = 15
+# The server itself calls a bot with no goal stuck only after this long, and revives one within it.
+SERVER_PATIENCE = 300
+# With a slower world update, the server pauses some of its bots.
+PAUSING_MS = 50
 ARRIVED_YARDS = 8
 LEFT_BEHIND_YARDS = 60
 # A bot between two maps is briefly not found.
 BETWEEN_MAPS_SECONDS = 3
 
-REMEDIES = {
+ADVICE = {
     "offline": "log it in from the game, or remove it from the roster",
     "dead": ":revive, or :release",
     "stuck": ":summon it, or :reset",
@@ -26,24 +32,58 @@ REMEDIES = {
     "bags full": ":s gray near a vendor",
     "drift": ":preset restores its strategies",
 }
-"""Each kind of problem, worst first, and what helps."""
+"""Each kind of problem, worst first, and the orders that help."""
 
 PartyFix = tuple[float, Point]
 """When and where a follower was last seen moving."""
 
 
-def find(bot: Bot, master: str, party: PartyFix | None) -> tuple[Problem, ...]:
+def find(
+    bot: Bot, master: str, party: PartyFix | None, info: ServerInfo | None
+) -> tuple[Problem, ...]:
     if bot.missing:
         first, last, error = bot.missing
-        if bot.readings and last - first < BETWEEN_MAPS_SECONDS:
+        if bot.resting or (bot.readings and last - first < BETWEEN_MAPS_SECONDS):
             return ()
-        return (Problem("offline", EXPLANATIONS[error]),)
-    return tuple(_found(bot, master, party))
+        return (Problem("offline", EXPLANATIONS.get(error, error)),)
+    return tuple(_found(bot, master, party, info))
+
+
+def needs_another_look(bot: Bot) -> bool:
+    """Whether it may be dead, or in a fight that goes nowhere, which one reading cannot settle."""
+    health = bot.read("hp", Health)
+    if bot.missing or not health:
+        return False
+    if health.hp <= GHOST_HEALTH and not bot.likely_state:
+        return True
+    fights = bot.state == "combat" or (
+        health.target_hp is not None and bot.likely_state == "combat"
+    )
+    return fights and bot.health_since < bot.read_at("hp") and bot.unhurt_for < STALEMATE_SECONDS
+
+
+def remedy_for(bot: Bot) -> str:
+    """The remedy by SOAP for its worst problem, or `login`; "" if there is none."""
+    kind = bot.problems[0].kind if bot.problems else ""
+    if kind == "stuck":
+        # The server refuses `unstuck` in combat, and a teleport ends the fight.
+        return "teleport $home" if bot.state == "combat" else "unstuck"
+    if kind == "offline":
+        return "login" if bot.named and not bot.on_port else ""
+    if kind == "dead":
+        return "revive"
+    return "refresh" if kind in ("low health", "failing", "gear") and bot.on_port else ""
 
 
 def is_following(bot: Bot) -> bool:
     """Every bot has `follow` by default, but only one in a party has somebody to follow."""
     return bot.in_party and "follow" in bot.active("nc") and "grind" not in bot.active("nc")
+
+
+def is_aimless(bot: Bot) -> bool:
+    """Standing still out of combat, with no order to stay and nobody to follow."""
+    waits = "stay" in bot.active("nc") or is_following(bot)
+    return bot.moving is False and bot.likely_state == "non-combat" and not waits
 
 
 def drift(bot: Bot) -> dict[str, Changes]:
@@ -58,13 +98,19 @@ def drift(bot: Bot) -> dict[str, Changes]:
     return drifted
 
 
-def _found(bot: Bot, master: str, party: PartyFix | None) -> Iterator[Problem]:
-    state, hp, stats = bot.state, bot.hp, bot.read("stats", Stats)
+def _found(
+    bot: Bot, master: str, party: PartyFix | None, info: ServerInfo | None
+) -> Iterator[Problem]:
+    state, hp, stats = bot.likely_state, bot.hp, bot.read("stats", Stats)
     if state == "dead":
-        yield Problem("dead", "waits to be revived")
+        overdue = (bot.dead_for or 0) > SERVER_PATIENCE
+        yield Problem("dead", "the server has not revived it" if overdue else "waits to be revived")
     elif state:
-        if state == "non-combat" and (why := _why_stuck(bot, master, party)):
-            yield Problem("stuck", why)
+        if bot.state == "combat" and bot.unhurt_for >= STALEMATE_SECONDS:
+            yield Problem("stuck", "in combat, and neither side loses health")
+        elif state == "non-combat" and (why := _why_stuck(bot, master, party)):
+            slow = info and (info.update_ms or 0) > PAUSING_MS
+            yield Problem("stuck", f"{why}; the slow server may have paused it" if slow else why)
         if hp is not None and hp < LOW_HEALTH:
             yield Problem("low health", f"{hp}% left")
     for action, count in bot.failures.items():
@@ -105,4 +151,6 @@ def _why_stuck(bot: Bot, master: str, party: PartyFix | None) -> str:
     travel = bot.read("travel", Travel)
     if travel and travel.status == "travel" and bot.read_at("travel") > bot.still_since:
         return f"does not move, on its way to {travel.title or 'a goal'}"
+    if bot.still_for >= SERVER_PATIENCE and is_aimless(bot):
+        return "has not moved for 5 minutes, and has no destination"
     return ""

@@ -38,11 +38,17 @@ EXPLANATIONS = {
     "invalid request": "a request is QUERY,BOT",
     "usage": "an order is cmd,BOT,MASTER,ORDER",
     "unreadable": "the reply is in no known form",
+    "no answer": "it ignores whispers: is the account a GM, and the command prefix right?",
 }
 
 
 def explain(refused: Refusal) -> str:
     return f"{refused.error}: {EXPLANATIONS.get(refused.error, refused.detail)}"
+
+
+def explain_words(error: str) -> str:
+    """One of the errors above with its meaning; any other text as it is."""
+    return explain(Refusal(error)) if error in EXPLANATIONS else error
 
 
 def encode(request: str) -> bytes:

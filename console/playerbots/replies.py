@@ -12,7 +12,10 @@ NO_MAP = 4294967295
 WRAPPED_TIMER = 4_000_000
 STATES = ("combat", "non-combat", "dead", "unknown")
 # Entries of `values` that the server prints as one raw byte.
-BYTE_VALUES = re.compile(r"health|mana|rage|energy|speed|count|balance|threat|combo")
+BYTE_VALUES = re.compile(
+    r"health|mana|rage|energy|speed|count|balance|threat|combo"
+    r"|durability|bag space|free quest log slots|aoe heal"
+)
 LONGEST_TRAVEL = 2000
 
 

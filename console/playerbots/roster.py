@@ -1,5 +1,6 @@
 """What a person saves: a roster for each server, and the presets and macros of them all."""
 
+import csv
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
@@ -12,11 +13,17 @@ import msgspec
 from console import storage
 from console.errors import UsageError
 from console.playerbots.protocol import checked_name
-from console.playerbots.strategies import ENGINES, ROLES, Changes, Preset
+from console.playerbots.strategies import ENGINES, ROLES, SPECS, Changes, Preset, role_named
 from console.wire.safe_json import decode_json
 
 VERSION = 1
 MAX_BOTS = 20_000
+_NAME_HEADINGS = ("name", "names", "bot", "bots", "bot name", "character", "guid", "guids")
+
+
+def clean_name(name: str) -> str:
+    """A name or GUID as the server spells it: with no space around it, and its accents composed."""
+    return checked_name(unicodedata.normalize("NFC", name.strip(" \t\xa0")))
 
 
 class Member(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,6 +34,8 @@ class Member(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     """What its lists should hold; anything else is drift."""
 
     def __post_init__(self) -> None:
+        self.name = unicodedata.normalize("NFC", self.name.strip(" \t\xa0")) or self.name
+        self.role = role_named(self.role)
         if self.role and self.role not in ROLES:
             raise ValueError(f"the role {self.role!r} is not one of {', '.join(ROLES)}")
         if not self.strategies.keys() <= ENGINES.keys():
@@ -40,13 +49,16 @@ class Roster(msgspec.Struct, forbid_unknown_fields=True):
     """What the server's configuration wants in front of each order."""
     bots: list[Member] = []
 
+    def __post_init__(self) -> None:
+        self.master = unicodedata.normalize("NFC", self.master.strip())
+
     def members(self, names: Iterable[str]) -> list[Member]:
         keys = {name.casefold() for name in names}
         return [member for member in self.bots if member.name.casefold() in keys]
 
     def add(self, names: Iterable[str]) -> None:
         known = {member.name.casefold() for member in self.bots}
-        new = {name.casefold(): name for name in map(checked_name, names)}
+        new = {name.casefold(): name for name in map(clean_name, names)}
         members = [Member(name) for key, name in new.items() if key not in known]
         if len(self.bots) + len(members) > MAX_BOTS:
             raise UsageError(f"a roster holds at most {MAX_BOTS:,} bots")
@@ -62,12 +74,17 @@ class Playbook(msgspec.Struct, forbid_unknown_fields=True):
     presets: dict[str, Preset] = {}
     macros: dict[str, list[str]] = {}
 
+    def unusable_presets(self) -> list[str]:
+        """Those whose class or role no bot has."""
+        presets = self.presets.items()
+        return [name for name, p in presets if p.role not in SPECS.get(p.bot_class, ())]
+
 
 class _Versioned(msgspec.Struct):
     version: int = VERSION
 
 
-Content = TypeVar("Content", Roster, Playbook)
+Content = TypeVar("Content", bound=msgspec.Struct)
 
 
 class Store(Generic[Content]):
@@ -80,11 +97,11 @@ class Store(Generic[Content]):
     def load(self) -> Content:
         return self._decode(storage.read_text(self.path) if self.path.exists() else "")
 
-    def update(self, change: Callable[[Content], object]) -> None:
-        """Change what the file holds now, so that two consoles lose nothing."""
+    def update(self, change: Callable[[Content], object], *, afresh: bool = False) -> None:
+        """Change what the file holds now, so that two consoles lose nothing, or start `afresh`."""
 
         def rewrite(text: str) -> str:
-            content = self._decode(text)
+            content = self._decode("" if afresh else text)
             change(content)
             return msgspec.json.format(msgspec.json.encode(content)).decode() + "\n"
 
@@ -103,9 +120,12 @@ class Store(Generic[Content]):
         return content
 
 
+def file_name(server: str) -> str:
+    return quote(server.lower().replace(":", "_"), safe="") + ".json"
+
+
 def roster_store(server: str) -> Store[Roster]:
-    name = quote(server.lower().replace(":", "_"), safe="")
-    return Store(storage.settings_folder() / "playerbots" / "rosters" / f"{name}.json", Roster)
+    return Store(storage.settings_folder() / "playerbots" / "rosters" / file_name(server), Roster)
 
 
 def playbook_store() -> Store[Playbook]:
@@ -113,13 +133,42 @@ def playbook_store() -> Store[Playbook]:
 
 
 def names_in(text: str) -> list[str]:
-    """The names or GUIDs in a list: parted by commas, semicolons or space, with `#` comments."""
-    names = []
-    for number, line in enumerate(unicodedata.normalize("NFC", text).splitlines(), 1):
-        for word in re.findall(r"[^\s,;\"']+", line.partition("#")[0]):
+    """The names or GUIDs in a list, or in a table's Name or GUID column.
+
+    In a list they are parted by commas, semicolons or space, and `#` starts a comment.
+    """
+    lines = [line.partition("#")[0] for line in unicodedata.normalize("NFC", text).splitlines()]
+    rows = _name_column(lines) or {
+        number: words
+        for number, line in enumerate(lines, 1)
+        if (words := re.findall(r"[^\s,;\"']+", line))
+    }
+    shapes = {tuple(map(str.isdigit, words)) for words in rows.values()}
+    in_columns = len(rows) > 1 and len(shapes) == 1 and len({*shapes.pop()}) > 1
+    for number, words in rows.items():
+        for word in words:
             if not word.isalnum():
                 raise UsageError(f"line {number}: {word[:40]!r} is not a bot's name or GUID")
-            names.append(checked_name(word))
-    if not names:
+        if in_columns or (words[1:] and SPECS.keys() & map(str.lower, words)):
+            raise UsageError(f"line {number} looks like a row of a table; head its names with Name")
+    if not any(rows.values()):
         raise UsageError("the list holds no names")
-    return names
+    return [checked_name(word) for words in rows.values() for word in words]
+
+
+def _name_column(lines: list[str]) -> dict[int, list[str]]:
+    """By line number, the cells under a heading such as Name; nothing if no line has one."""
+    for start, line in enumerate(lines[:10], 1):
+        delimiter = next((each for each in ",;\t" if each in line), " ")
+        try:
+            heading, *rows = csv.reader(
+                lines[start - 1 :], delimiter=delimiter, skipinitialspace=True
+            )
+        except csv.Error:
+            return {}
+        titles = [title.strip().lower() for title in heading]
+        if title := next((each for each in _NAME_HEADINGS if each in titles), None):
+            at = titles.index(title)
+            cells = ("".join(row[at : at + 1]).strip() for row in rows)
+            return {n: [cell] if cell else [] for n, cell in enumerate(("", *cells), start)}
+    return {}

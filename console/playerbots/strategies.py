@@ -5,6 +5,7 @@ from collections.abc import Collection
 from functools import lru_cache
 
 import msgspec
+from msgspec.structs import force_setattr
 
 Changes = dict[str, bool]
 """Strategy names, each wanted on or off."""
@@ -25,6 +26,7 @@ SPECS: dict[str, dict[str, tuple[str, ...]]] = {
     "mage": {"damage": ("arcane", "fire", "frostfire", "frost")},
     "warlock": {"damage": ("affli", "demo", "destro")},
 }
+_CLASS_SPELLINGS = {name.replace(" ", ""): name for name in SPECS} | {"dk": "death knight"}
 ALIASES = {
     "druid": {"tank": "bear", "dps": "cat"},
     "death knight": {"tank": "blood"},
@@ -102,6 +104,16 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     role: str
     co: Changes = {}
     nc: Changes = {}
+
+    def __post_init__(self) -> None:
+        spelled = re.sub("[ _-]", "", self.bot_class.lower())
+        force_setattr(self, "bot_class", _CLASS_SPELLINGS.get(spelled, self.bot_class))
+        force_setattr(self, "role", role_named(self.role))
+
+
+def role_named(word: str) -> str:
+    word = word.strip().lower()
+    return {"healer": "heal", "dps": "damage"}.get(word, word)
 
 
 @lru_cache(maxsize=1024)

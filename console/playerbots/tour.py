@@ -33,13 +33,13 @@ TOUR = (
         "The problems view finds what bots never tell you. Mirefoot says it follows, but is stuck.",
         ("view bots", "back", "view problems", "select Mirefoot"),
         4,
-        lambda model: "mirefoot" in model.troubled,
+        lambda model: {"mirefoot", "oddny"} <= model.troubled and model.is_open("soap"),
     ),
     TourStep(
-        "One key summons it to its master, and the jump confirms that.",
-        ("summon",),
+        "Oddny is dead. One key picks the remedy, sends it by SOAP, and waits to see her alive.",
+        ("view problems", "select Oddny", "fix"),
         3,
-        _last_order_worked,
+        lambda model: model.orders[-1].gm and _last_order_worked(model),
     ),
 )
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop, Protocol, Server, StreamReader, StreamWriter
+    from socket import socket
 
 GRACE_SECONDS = 1.0
 _EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
@@ -44,6 +45,16 @@ async def serve_pipe(
     from asyncio import start_unix_server
 
     return await start_unix_server(talk, path)
+
+
+def acknowledge_at_once(connection: "socket") -> None:
+    """Send the TCP acknowledgement that is being held back. Only Linux can."""
+    from socket import IPPROTO_TCP
+
+    if sys.platform == "linux":
+        from socket import TCP_QUICKACK
+
+        connection.setsockopt(IPPROTO_TCP, TCP_QUICKACK, 1)
 
 
 def cell_pixels() -> tuple[int, int] | None:

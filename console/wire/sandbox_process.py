@@ -1,6 +1,7 @@
 """Both ends of a sandbox that listens on a port: the console's child, and the child's side."""
 
 import asyncio
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from console.wire.journal import Journal
 from console.wire.process import ProcessLink
 from console.wire.supervisor import own_command
 from console.wire.tcp import explain
+from console.wire.waiter import Waiter
 
 BANNER = "listening on "
 START_SECONDS = 30
@@ -25,24 +27,32 @@ class SandboxProcess:
         self._argv = own_command("sandbox", system, "--port", "0", "--supervised", *arguments)
         # Starting and steering a sandbox is not the protocol's traffic, so it has its own journal.
         self._link = ProcessLink(Journal(2**14), system, on_frame=self._heard)
-        self._ready = asyncio.Event()
-        self.address = Address("", 0)
+        self._waiter = Waiter()
+        self.addresses: dict[str, Address] = {}
+        """Where it listens, by the word that announced each."""
+
+    @property
+    def address(self) -> Address:
+        return self.addresses.get("listening", Address("", 0))
 
     @property
     def running(self) -> bool:
-        return self._ready.is_set() and not self._link.closed
+        return bool(self.addresses) and not self._link.closed
 
     async def start(self) -> Address:
         await self._link.start(self._argv)
-        try:
-            async with asyncio.timeout(START_SECONDS):
-                await self._ready.wait()
-        except TimeoutError:
-            raise Timeout(f"the sandbox did not start in {START_SECONDS} s") from None
+        return await self.announced("listening")
+
+    async def announced(self, word: str) -> Address:
+        """Wait for the line `WORD on HOST:PORT`."""
+        if not await self._waiter.until(
+            lambda: word in self.addresses or self._link.closed, START_SECONDS
+        ):
+            raise Timeout(f"the sandbox did not start in {START_SECONDS} s")
         if self._link.closed:
             why = self._link.stderr_tail[-1] if self._link.stderr_tail else self._link.reason
             raise LinkError(f"the sandbox did not start: {why}")
-        return self.address
+        return self.addresses[word]
 
     def control(self, line: str) -> None:
         """Send a line to the sandbox's `follow_console` handler."""
@@ -53,16 +63,14 @@ class SandboxProcess:
         await self._link.stop()
 
     def _heard(self, frame: Frame) -> None:
-        if frame.dir == "rx" and frame.text.startswith(BANNER):
-            self.address = parse_address(frame.text.removeprefix(BANNER), 0)
-            self._ready.set()
-        elif frame.kind == "closed":
-            self._ready.set()
+        if frame.dir == "rx" and (line := re.fullmatch(r"(\w+) on (\S+:\d+)\s*", frame.text)):
+            self.addresses[line[1]] = parse_address(line[2], 0)
+        self._waiter.notify()
 
 
-def announce(host: str, port: int) -> None:
-    """Print a listening sandbox's first line."""
-    print_line(f"{BANNER}{Address(host, port)}")
+def announce(host: str, port: int, word: str = "listening") -> None:
+    """Print a listening sandbox's first line, or with another word a further port's."""
+    print_line(f"{word} on {Address(host, port)}")
 
 
 @contextmanager

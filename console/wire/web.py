@@ -117,20 +117,22 @@ class HttpLink(Link):
             limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
         )
 
-    async def request(self, method: str, path: str, body: bytes = b"") -> Frame:
-        """Send JSON or nothing, and return the reply's frame. Only a GET is ever sent twice."""
+    async def request(
+        self, method: str, path: str, body: bytes = b"", body_type: str = "application/json"
+    ) -> Frame:
+        """Send a body or nothing, and return the reply's frame. Only a GET is ever sent twice."""
         if self.closed:
             raise LinkError(self.reason)
         try:
             async with asyncio.timeout(self._timeout):
                 reused = self._connected
                 try:
-                    return await self._exchange(method, path, body)
+                    return await self._exchange(method, path, body, body_type)
                 except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
                     # Servers drop a kept connection without notice, as after a 500.
                     if method != "GET" or not reused:
                         raise
-                    return await self._exchange(method, path, body)
+                    return await self._exchange(method, path, body, body_type)
         except httpx.InvalidURL as error:
             raise UsageError(f"cannot request {path!r}: {error}") from None
         except TimeoutError:
@@ -153,7 +155,7 @@ class HttpLink(Link):
                 self.mark_closed(reason, failed=failed)
             await self._transport.aclose()
 
-    async def _exchange(self, method: str, path: str, body: bytes) -> Frame:
+    async def _exchange(self, method: str, path: str, body: bytes, body_type: str) -> Frame:
         assert self._transport
         number = next(self._ids)
 
@@ -164,7 +166,7 @@ class HttpLink(Link):
                     self.mark_connected(self.target)
                 self.record("tx", body, id=number, method=method, path=path)
 
-        headers = self._headers | ({"content-type": "application/json"} if body else {})
+        headers = self._headers | ({"content-type": body_type} if body else {})
         request = httpx.Request(
             method, self.target + path, headers=headers, content=body, extensions={"trace": trace}
         )

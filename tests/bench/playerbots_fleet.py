@@ -4,6 +4,8 @@ import json
 import os
 import re
 import statistics
+import subprocess
+import time
 from collections import defaultdict
 from itertools import pairwise
 
@@ -21,18 +23,20 @@ def rows(text):
 
 
 def polling(recording, visible):
-    """The longest that a visible row's health or state went unread, and the queries a second."""
+    """The longest that a visible row's health went unread, and the queries a second."""
     frames = [json.loads(line) for line in recording.read_text().splitlines()[1:-1]]
     end = frames[-1]["t"]
     sent, read, count = [], defaultdict(list), 0
     for frame in frames:
         data = frame.get("data", "")
+        if "id" in frame:
+            continue
         if frame["dir"] == "tx" and "," in data:
             sent.append(data)
             count += frame["t"] > end - WATCH_SECONDS
         elif frame["dir"] == "rx" and data.startswith("invalid request: sync"):
             read[sent.pop(0)].append(frame["t"])
-    series = ([*read[f"{query},{name}"], end] for name in visible for query in ("hp", "state"))
+    series = ([*read[f"hp,{name}"], end] for name in visible)
     gaps = (b - a for times in series for a, b in pairwise(times) if b > end - WATCH_SECONDS)
     assert all(read[f"hp,{name}"] for name in visible)
     return max(gaps), count / WATCH_SECONDS
@@ -70,7 +74,25 @@ def idle_shares():
             yield (terminal.cpu_seconds() - before) / IDLE_SECONDS
 
 
+def status_seconds():
+    """`status --problems` over 5,000 GUIDs of a stock sandbox, and how many it found dead."""
+    command = own_command("sandbox", "playerbots", "--port=0", "--stock", "--bots=5000", "--seed=1")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        address = server.stdout.readline().split()[-1]
+        flags = "--problems", "--json", "--poll-budget=5000", "--bots-from=/dev/stdin"
+        started = time.perf_counter()
+        done = subprocess.run(
+            own_command("playerbots", "status", address, *flags),
+            input="\n".join(map(str, range(1, 5001))),
+            capture_output=True,
+            text=True,
+        )
+        server.terminate()
+    return time.perf_counter() - started, done.stdout.count('"kind": "dead"')
+
+
 def main():
+    print("status --problems on 5,000 bots: {:.1f} s, {} dead".format(*status_seconds()))
     for size in SIZES:
         baseline = minimal_key_to_paint()
         step, scroll, visible, oldest, rate = fleet(size)

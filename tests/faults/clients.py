@@ -39,7 +39,7 @@ CLIENTS = {
     "mythril": Client(
         ("--transport", "tcp"),
         lambda address: ("mythril", "run", "-", "--game", f"tcp://{address}"),
-        lambda address: ("--mythril", f"tcp://{address}"),
+        lambda address: ("--mythril", f"tcp://{address}", "--no-text"),
         "start ─",
         ("enter",),
         rb'"target":"Collect"',

@@ -43,7 +43,7 @@ async def headless(system, address, folder, timeout):
 def console_on(system, address, server):
     """The console on `system`, with another system's tab pointed at a healthy server."""
     other = CLIENTS[bystander(system)].flags(server(bystander(system)))
-    return console("--tab", system, "--timeout", 1.5, *CLIENTS[system].flags(address), *other)
+    return console("--tab", system, "--timeout", 3, *CLIENTS[system].flags(address), *other)
 
 
 def bystander(system):

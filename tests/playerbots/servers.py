@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, suppress
 
 import msgspec
 
@@ -44,12 +44,12 @@ def address_of(listener):
 async def world_server(bots=10, stock=False):
     """The sandbox in this process, so that a test can reach into its world."""
     world = World(bots, 1)
-    listener = await server.start(world, "127.0.0.1", 0, stock)
-    world.address = address_of(listener)
-    try:
+    with ExitStack() as stack:
+        ports = await server.listen(stack, world, "127.0.0.1", stock, 0, 0, 0)
+        world.address = f"127.0.0.1:{ports['listening']}"
+        world.soap_flags = ("--soap", ports["soap"], "--account", "admin")
+        world.chat_flags = ("--realm", ports["realm"], "--account", "admin", "--character", "deity")
         yield world
-    finally:
-        listener.close()
 
 
 @asynccontextmanager

@@ -121,3 +121,16 @@ async def test_faults_end_in_plain_words(sent, then_close, error, words):
             await client.is_extended()
         with pytest.raises(LinkError):
             await client.query("hp", "Xiara")
+
+
+@pytest.mark.parametrize("order", ["wipe", "@80 wipe", "do wipe", r"stay\\#p d wipe"])
+async def test_a_wipe_that_could_crash_the_server_never_leaves(order):
+    stand_in = StandIn(action="")
+    async with scripted(stand_in) as address, PlayerbotsClient(address) as client:
+        with pytest.raises(UsageError, match="crash"):
+            await client.order("Xiara", "Deity", order)
+        with pytest.raises(UsageError, match="crash"):
+            await client.request(f"cmd,Xiara,Deity,{order}")
+        stand_in.replies["action"] = "|A:follow - OK"
+        await client.order("Xiara", "Deity", "wipe")
+    assert stand_in.texts == ["wipe"]

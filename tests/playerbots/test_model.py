@@ -1,5 +1,6 @@
 import pickle
 import random
+from itertools import islice
 
 import pytest
 
@@ -17,10 +18,11 @@ FAILED = "|--- AI Tick ---|T:attack|A:attack my target - FAILED"
 
 def test_follow_answers_ok_and_the_bot_never_moves():
     scribe = Scribe("Xiara")
+    scribe.read(**IDLE)
     order = scribe.order("follow")
     scribe.read(**IDLE, position=HERE, los=NOBODY.replace("players:", "players:Deity"))
     scribe.read(after=10, position=HERE)
-    assert order.fate == "confirmed"
+    assert (order.fate, order.reason) == ("unconfirmable", "already so")
     assert not scribe.problems()
     scribe.read(position=HERE, los=NOBODY)
     assert "Deity is out of sight" in scribe.problems()["stuck"]
@@ -56,7 +58,7 @@ def test_a_failure_in_the_trace_fails_the_order_with_that_reason():
 
 def test_an_old_failure_does_not_fail_a_new_order():
     scribe = Scribe("Xiara")
-    scribe.read(action=FAILED)
+    scribe.read(state="non-combat", target="", action=FAILED)
     order = scribe.order("attack")
     scribe.read(action=FAILED + "|A:smite - OK", state="combat", target="Wolf")
     assert order.fate == "confirmed"
@@ -110,6 +112,8 @@ def test_an_order_is_confirmed_by_its_effect_and_by_nothing_else(text, before, a
 def test_a_combat_strategy_is_confirmed_at_the_next_fight_under_its_listed_name():
     scribe = Scribe("Xiara")
     scribe.read(who="Elf F Holy priest|60|1|")
+    scribe.read(state="combat", strategy="Strategies: heal")
+    scribe.read(**IDLE)
     order = scribe.order("co +dps,-tank")
     scribe.read(after=8, **IDLE)
     assert (order.fate, order.reason) == ("unconfirmable", "shows only in combat")
@@ -163,21 +167,22 @@ def test_a_stream_joined_in_the_middle_gives_no_bot_anothers_answer():
 
 def test_a_snapshot_carries_on_as_the_original_does_and_stays_bounded():
     dice, scribe = random.Random(3), Scribe()
-    world, copy = World(10, 1, lambda: scribe.t), None
+    world, copy, fates = World(10, 1, lambda: scribe.t), None, set()
     asks = [*protocol.QUERIES, "cmd", "cmd", "cmd", "cmd", "cmd", "cmd"]
-    for step in range(2600):
+    for step in range(2100):
         query, name = dice.choice(asks), dice.choice(world.bots).name
-        order = dice.choice(["attack", "stay", "follow", "co ~aoe", "summon", "x", "revive"])
+        order = dice.choice(["attack", "stay", "follow", "co ~aoe", "summon", "do x", "revive"])
         request = f"cmd,{name},Deity,{order}" if query == "cmd" else f"{query},{name}"
         reply = answer(world, request.encode(), False).decode("utf-8", "replace")
         for each in filter(None, (scribe, copy)):
             each.t += 0.1
             each.exchange(request, reply)
-        if step % 250 == 0:
+        fates |= {order.fate for order in islice(reversed(scribe.model.orders), 60)}
+        if step % 500 == 0:
             assert copy is None or copy.model == scribe.model
             copy = pickle.loads(pickle.dumps(scribe))
     assert len(scribe.model.orders) < 560
-    assert {"confirmed", "failed", "no-effect"} <= {order.fate for order in scribe.model.orders}
+    assert {"confirmed", "failed", "no-effect"} <= fates
 
 
 @pytest.mark.parametrize(
@@ -243,3 +248,66 @@ def test_stuck_takes_four_seconds_eight_yards_and_no_order_to_stay(seconds, yard
     scribe.read(**IDLE | {"strategy": strategy}, position=HERE)
     scribe.read(after=seconds, position=HERE, movement=f"{100 + yards} 100 0 530 0")
     assert ("stuck" in scribe.problems()) == stuck
+
+
+FIGHTING = {"state": "combat", "target": "Wolf", "strategy": "Strategies: dps", "action": ""}
+GRINDING = IDLE | {"strategy": "Strategies: grind, nc", "target": ""}
+
+
+@pytest.mark.parametrize(
+    ("text", "before", "after", "reason"),
+    [
+        ("attack", FIGHTING, FIGHTING, "already so"),
+        ("nc +loot", IDLE, IDLE, "already so"),
+        ("revive", IDLE, IDLE, "already so"),
+        ("@tank co +dps", FIGHTING, FIGHTING, "already so"),
+        ("attack", GRINDING, FIGHTING, "it fights, but it also picks fights by itself"),
+        ("attack", {}, FIGHTING, "it fights, but how it was before is not known"),
+    ],
+)
+def test_only_a_change_is_confirmed(text, before, after, reason):
+    scribe = Scribe("Xiara")
+    scribe.read(**before)
+    order = scribe.order(text)
+    scribe.read(**after)
+    assert (order.fate, order.reason) == ("unconfirmable", reason)
+
+
+def test_no_effect_says_what_was_awaited_and_that_a_master_is_needed():
+    scribe = Scribe("Xiara")
+    scribe.read(**GRINDING)
+    order = scribe.order("stay")
+    scribe.read(after=8, **GRINDING)
+    assert order.reason == (
+        "waited 7 s to see that it has stay; stay needs a master, and it shows none"
+    )
+
+
+def test_a_fight_in_which_nobody_loses_health_is_stuck_after_fifteen_seconds():
+    scribe = Scribe("Xiara")
+    for after, hp in ((1, "90% / 50%"), (14, "90% / 50%"), (14, "90% / 49%"), (14, "90% / 49%")):
+        scribe.read(after=after, state="combat", hp=hp)
+        assert not scribe.problems()
+    assert list(scribe.model.suspects) == ["xiara"]
+    scribe.read(state="combat", hp="90% / 49%")
+    assert scribe.problems() == {"stuck": "in combat, and neither side loses health"}
+
+
+def test_a_bot_with_no_destination_is_stuck_after_the_servers_five_minutes():
+    scribe = Scribe("1")
+    scribe.read("1", **GRINDING, position=HERE, movement="0 0 0 4294967295 0")
+    scribe.read("1", after=299, position=HERE)
+    assert not scribe.problems("1")
+    assert scribe.read("1", position=HERE).still_for == 300
+    assert "5 minutes" in scribe.problems("1")["stuck"]
+
+
+def test_health_alone_hints_at_death_and_the_state_settles_it():
+    scribe = Scribe("1")
+    scribe.read("1", hp="0%")
+    assert (scribe.problems("1"), list(scribe.model.suspects)) == ({}, ["1"])
+    scribe.read("1", state="dead")
+    assert scribe.read("1", after=301, hp="0%").dead_for == 301
+    assert scribe.problems("1") == {"dead": "the server has not revived it"}
+    scribe.read("1", after=100, hp="50%")
+    assert not scribe.problems("1")

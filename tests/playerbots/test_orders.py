@@ -4,6 +4,7 @@ import pytest
 
 from console.errors import UsageError
 from console.playerbots import catalogue, effects, orders, strategies
+from console.playerbots.bot import Order
 from console.playerbots.orders import SEPARATOR
 
 
@@ -16,6 +17,7 @@ from console.playerbots.orders import SEPARATOR
         ("co +dps assist, -tank face ~aoe", ["co +dps assist,-tank face,~aoe"]),
         (r"co +a\\stay\\co -b", [r"co +a,-b\\\\stay"]),
         (r"cast mend\\cast smite", ["cast mend", "cast smite"]),
+        (r"@tank co +a -b\\@heal co +c", [r"@tank co +a,-b\\\\@heal co +c"]),
         ("  go  -10;-20 ", ["go -10;-20"]),
     ],
 )
@@ -31,11 +33,26 @@ def test_unsendable_orders_are_refused(order):
 
 def test_preparing_twice_changes_nothing():
     dice = random.Random(1)
-    words = ["co", "nc", "+a", "-b c", ",", "~d", "\\\\", "stay", "go", "1;2", "?", "do", "+"]
+    words = [
+        "co",
+        "nc",
+        "+a",
+        "-b c",
+        ",",
+        "~d",
+        "\\\\",
+        "stay",
+        "go",
+        "1;2",
+        "?",
+        "do",
+        "+",
+        "@80",
+    ]
     for _ in range(2000):
         for text in orders.prepare("stay\\\\" + " ".join(dice.choices(words, k=6))):
             assert orders.prepare(text) == [text]
-            assert len(effects.effects_of(text)) == text.count(SEPARATOR) + 1
+            assert len(effects.effects_of(Order("Xiara", text, 0))) == text.count(SEPARATOR) + 1
 
 
 @pytest.mark.parametrize(
@@ -59,6 +76,14 @@ def test_preparing_twice_changes_nothing():
         ("mail delete *", True),
         (r"stay\\wipe", True),
         ("co +dps", False),
+        ("@tank autogear", True),
+        ("#p logout", True),
+        ("@80 wipe", True),
+        ("#r @MAGE @70-80 s cloth", True),
+        ('@aggroby "Old Soot" logout', True),
+        ("@noaura 123 leave", True),
+        ("!logout", True),
+        ("@heal follow", False),
     ],
 )
 def test_the_most_specific_form_decides_danger(order, destructive):

@@ -58,7 +58,7 @@ async def test_hostile_names_show_as_text():
     async with scripted(stand_in) as address, tab(address, size=(140, 42)) as user:
         for name, shown in (("a[/]b",) * 2, ("[infra2] x",) * 2, ("\x1b]0;x\x07", "␛]0;x␇")):
             stand_in.replies["target"] = name
-            user.pane.state.fleet.poller.request("target", "Xiara")
+            user.pane.state.fleet.poller.request("target", user.pane.view.bot)
             await user.sees(f"42% {shown}")
 
 
@@ -253,4 +253,23 @@ async def test_a_settings_folder_that_cannot_be_written_is_only_a_warning(tmp_pa
         flags = "--playerbots", world.address, "--bot", "Borin", "--master", "Deity"
         async with console("--tab", "playerbots", *flags) as user:
             await user.sees("changed only until you quit")
-            await user.until(lambda: re.search(r"Borin +━+ +\d+%", user.text()))
+            await user.until(lambda: re.search(r"Borin .*━ +\d+%", user.text()))
+
+
+async def test_the_overview_says_how_much_it_has_seen_and_a_bar_lists_its_bots():
+    async with world_server(2000, stock=True) as world:
+        for bot in world.bots[:6]:
+            bot.part, bot.in_party, bot.spot = "frozen", False, world.bots[0].spot
+        guids = map(str, range(1, 2001))
+        async with tab(world.address, "--poll-budget", 50, bots=guids, size=(120, 36)) as user:
+            await user.until(lambda: all(user.pane.live.bots[n].position for n in "123456"))
+            await user.sees("seen so far: health")
+            await user.run("filter dalaran")
+            await user.sees("No bot matches /dalaran yet: health of")
+            await user.press("escape", "v")
+            await user.sees("% seen")
+            await user.sees("On one spot")
+            await user.press("left", "end", "enter")
+            await user.until(lambda: user.pane.view.bot_rows.keys == [*"123456"])
+            await user.press("escape")
+            await user.sees("On one spot")

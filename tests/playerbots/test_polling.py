@@ -5,11 +5,15 @@ from collections import Counter
 
 import pytest
 
+from console.playerbots.access import Access
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.poller import BUSY_BEAT, Attention, Poller
+from console.playerbots.routes import Routes
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
-from tests.playerbots.servers import Scribe, StandIn, scripted
+from console.wire.journal import Journal
+from console.wire.link import Link
+from tests.playerbots.servers import SPEC_REPLIES, Scribe, StandIn, scripted
 from tests.support import until
 
 
@@ -27,9 +31,8 @@ def poll(bots, rows, seconds, stock=False):
         asks, _ = poller.choose(scribe.t, 5)
         for query, bot in asks:
             asked[query] += 1
-            scribe.exchange(
-                f"{query},{bot}", answer(world, f"{query},{bot}".encode(), stock).decode()
-            )
+            line = f"{query},{bot.name}"
+            scribe.exchange(line, answer(world, line.encode(), stock).decode())
         scribe.t += max(BUSY_BEAT, len(asks) / poller.budget)
     return scribe.model, asked, oldest
 
@@ -41,6 +44,14 @@ def test_visible_rows_stay_fresh_and_the_rest_are_not_starved(rows):
     assert "values" not in asked
     assert all(model.bots[str(guid)].zone for guid in range(1001 - rows, 1001))
     assert sum(bot.hp is not None for bot in model.bots.values()) > rows + 30
+
+
+def test_every_dead_bot_of_five_thousand_is_found_in_three_minutes():
+    model, _, oldest = poll(5000, 25, 180, stock=True)
+    dead = {int(key) for key in model.troubled if model.bots[key].problems[0].kind == "dead"}
+    assert dead >= {7, *range(17, 5000, 100)}
+    assert oldest <= 2
+    assert all(model.bots[str(guid)].zone for guid in range(4976, 5001))
 
 
 def test_every_kind_of_trouble_in_the_sandbox_is_found_unseen():
@@ -64,8 +75,22 @@ async def test_polling_backs_off_when_the_server_slows():
         await asyncio.sleep(0.7)
         await StandIn()(reader, writer)
 
-    poller = Poller(Scribe("Xiara").model)
-    async with scripted(sluggish) as address, PlayerbotsClient(address) as client:
-        polling = asyncio.create_task(poller.run(client))
+    model, journal = Scribe("Xiara").model, Journal()
+    poller, routes = Poller(model), Routes(model, Link(journal, "playerbots"), Access(), 10)
+    async with scripted(sluggish) as address, PlayerbotsClient(address) as routes.port:
+        polling = asyncio.create_task(poller.run(routes, journal.now))
         await until(lambda: poller.rate < 50)
         polling.cancel()
+
+
+def test_bots_that_join_during_a_round_are_seen_before_it_ends():
+    scribe = Scribe(*map(str, range(1, 301)))
+    poller = Poller(scribe.model)
+    for step in range(260):
+        if step == 100:
+            bots = [{"name": str(guid)} for guid in range(1, 601)]
+            scribe.note("roster", server="test", roster={"bots": bots})
+        for query, bot in poller.choose(scribe.t, 5)[0]:
+            scribe.exchange(f"{query},{bot.name}", SPEC_REPLIES[query].partition(" /")[0])
+        scribe.t += 0.1
+    assert [bot.hp for bot in scribe.model.bots.values()] == [85] * 600

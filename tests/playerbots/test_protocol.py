@@ -47,6 +47,11 @@ def test_every_sample_reply_gives_its_meaning(sync):
         ("action", b"follow", {"last_ok": "follow", "failed": []}),
         ("action", b"|A:a - b - OK|A:c - FAILED", {"last_ok": "a - b", "failed": ["c"]}),
         ("values", b"{health=}}|{mana=|}||{rage=\n}|", {"health": 125, "mana": 124, "rage": 10}),
+        (
+            "values",
+            b"{durability=d}|{bag space=A}|{free quest log slots=0}|{aoe heal::low=a}|",
+            {"durability": 100, "bag space": 65, "free quest log slots": 48, "aoe heal::low": 97},
+        ),
         ("values", b"{mana=5}|{range=5}|{a={1,2,}}|", {"mana": 53, "range": 5, "a": [1, 2]}),
         ("quests", b"a=b=complete", {"quests": [{"title": "a=b", "complete": True}]}),
         (

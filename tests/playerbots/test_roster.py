@@ -2,7 +2,7 @@ import pytest
 
 from console import storage
 from console.errors import UsageError
-from console.playerbots.roster import Roster, names_in, roster_store
+from console.playerbots.roster import Roster, names_in, playbook_store, roster_store
 
 
 @pytest.mark.parametrize(
@@ -12,6 +12,8 @@ from console.playerbots.roster import Roster, names_in, roster_store
         "\ufeffXiara\r\n\r\n Zoe\u0308 \r\n12",
         '# the raid\n"Xiara","Zoë";12  # by GUID\n',
         "Xiara\tZoë 12",
+        "Name,Class,Level\nXiara,Priest,60\nZoë,Death Knight,80\n12,Mage,1\n",
+        'Our raid\r\n\r\nLevel; name\r\n60; "Xiara"\r\n;\r\n80;Zoë \r\n1;12',
     ],
 )
 def test_a_list_reads_the_same_however_it_was_saved(tmp_path, saved):
@@ -63,3 +65,27 @@ def test_a_bad_file_is_named_and_left_alone(text, words):
     with pytest.raises(UsageError, match=f"host_1.json.*{words}"):
         store.update(lambda roster: roster.add(["B"]))
     assert store.path.read_text() == text
+
+
+@pytest.mark.parametrize("text", ["Xiara,Priest,60", "Xiara,60\nBorin,70"])
+def test_a_table_with_no_heading_is_not_guessed_at(text):
+    with pytest.raises(UsageError, match="line 1 looks like a row of a table"):
+        names_in(text)
+
+
+def test_names_classes_and_roles_are_read_as_people_write_them():
+    roster, playbook = roster_store("host:1"), playbook_store()
+    roster.path.parent.mkdir(parents=True)
+    roster.path.write_text('{"bots": [{"name": "Xiara ", "role": "Heal"}, {"name": "Zoe\\u0308"}]}')
+    playbook.path.write_text(
+        '{"presets": {"a": {"bot_class": "Priest", "role": "Heal"},'
+        ' "b": {"bot_class": "DeathKnight", "role": "tank"},'
+        ' "c": {"bot_class": "bard", "role": ""}}}'
+    )
+    assert [(m.name, m.role) for m in roster.load().bots] == [("Xiara", "heal"), ("Zoë", "")]
+    presets = playbook.load().presets
+    assert [(presets[name].bot_class, presets[name].role) for name in "ab"] == [
+        ("priest", "heal"),
+        ("death knight", "tank"),
+    ]
+    assert playbook.load().unusable_presets() == ["c"]

@@ -16,7 +16,7 @@ import pathlib, sys, pytest, console.cli, console.shell.global_commands as comma
 from tests.shell.test_monkey import fence_in
 fence_in(pytest.MonkeyPatch(), pathlib.Path(sys.argv[1]))
 object.__setattr__(commands.GlobalCommands.quit.command, "method", lambda self: None)
-sys.exit(console.cli.main(["--seed", "1"]))
+sys.exit(console.cli.main(["--seed", "1", "--no-text"]))
 """
 TYPED = [
     *(each.encode() for each in string.ascii_letters + string.digits + ":/? é"),

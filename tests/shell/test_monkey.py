@@ -47,8 +47,8 @@ def some_line(app, rng):
 async def test_five_thousand_random_actions(monkeypatch, tmp_path):
     fence_in(monkeypatch, tmp_path)
     rng = random.Random(int(os.environ.get("MONKEY_SEED", "1")))
-    async with console("--seed", 1) as person:
-        app = person.app
+    async with console("--seed", 1, "--no-text") as person:
+        app, person.pause = person.app, 0.001
         leave = app.exit
         app.exit = lambda *_, **__: None
         for _ in range(ACTIONS):

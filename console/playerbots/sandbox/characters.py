@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-MASTER = "Deity"
+ACCOUNT = PASSWORD = "admin"
+MASTER, MASTER_GUID = "Deity", 900_001
 
 
 class Zone(NamedTuple):
@@ -19,6 +20,14 @@ ZONES = (
     Zone("Ash'kar", 1, -7150, -1340, ("Cinder Lizard", "Old Soot, the Burrower")),
     Zone("Rime Fjord", 571, 2230, 5250, ("Floe Bear", "Drowned Oarsman")),
 )
+PLACES = {
+    "AmberleafInn": (ZONES[0], 40, 0),
+    "AmberleafMill": (ZONES[0], -60, 150),
+    "SaltDowns": (ZONES[1], 0, 0),
+    "Ashkar": (ZONES[2], 0, 0),
+    "RimeFjord": (ZONES[3], 0, 0),
+}
+"""Where a teleport can go: a zone, and yards north and west of its middle."""
 
 
 class Character(NamedTuple):
@@ -40,6 +49,11 @@ NAMED = (
     Character("Quillon", "Elf M Destruction warlock", "fumbling"),
     Character("Wrenna", "Elf F Balance druid", "portals"),
 )
+ALTS = (
+    Character("Pellam", "Human M Arms warrior", "party"),
+    Character("Quince", "Elf F Restoration druid", "party"),
+)
+"""The master's other characters. They start offline, and a stock port never knows them."""
 PARTY = tuple(each.name for each in NAMED if each.part in ("party", "snagged"))
 
 SPELLS = {
@@ -55,11 +69,13 @@ _SYLLABLES = (
     *("ba", "ce", "di", "fo", "ga", "he", "ji", "ka", "lo", "mu"),
     *("na", "pe", "ri", "so", "ta", "ul", "ve", "wy", "ys", "zu"),
 )
-_RARE_TROUBLES = {17: "dead", 41: "laden", 73: "fumbling"}
+_RARE_TROUBLES = {17: "dead", 41: "laden", 59: "frozen", 73: "fumbling"}
 
 
 def character(guid: int) -> Character:
     """The bot with this GUID, the same for every seed."""
+    if guid > MASTER_GUID:
+        return ALTS[guid - MASTER_GUID - 1]
     if guid <= len(NAMED):
         return NAMED[guid - 1]
     scrambled = guid * 7919 % 20**4

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from console.playerbots import catalogue, strategies
+from console.playerbots import catalogue, orders, strategies
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.world import Bot, Spot, World
 
@@ -20,19 +20,25 @@ SHORTCUTS = {
     "warning": ("+runaway", "+runaway"),
     "move from group": ("+move from group", "+move from group"),
 }
+_REPLIES = {"follow": "Following", "stay": "Staying", "flee": "Fleeing", "grind": "Grinding"}
 
 
-def hear(world: World, bot: Bot, order: str) -> None:
+def hear(world: World, bot: Bot, order: str, debug: Callable[[str], None] | None = None) -> None:
+    """`debug` answers a query to whoever sent it. Every bot takes `@tank` and its like as meant."""
     for part in order.split(SEPARATOR):
-        verb, argument = catalogue.split_verb(part)
-        if verb in AT_ONCE:
+        verb, argument = catalogue.split_verb(orders.bare(part))
+        if verb == "debug" and debug:
+            debug(argument)
+        elif verb in AT_ONCE:
             _carry_out(world, bot, verb, argument)
         elif verb and "chat" in bot.lists[bot.engine]:
             bot.waiting[verb] = partial(_carry_out, world, bot, verb, argument)
 
 
 def _carry_out(world: World, bot: Bot, verb: str, argument: str) -> None:
-    if verb in strategies.ENGINES:
+    if verb in strategies.ENGINES and argument == "?":
+        world.tell_master(bot, f"Strategies: {', '.join(sorted(bot.lists[verb]))}")
+    elif verb in strategies.ENGINES:
         _change(bot, verb, argument)
     elif verb in SHORTCUTS and bot.in_party:
         for engine, changes in zip(("nc", "co"), SHORTCUTS[verb], strict=True):
@@ -40,6 +46,7 @@ def _carry_out(world: World, bot: Bot, verb: str, argument: str) -> None:
         if verb in ("follow", "flee"):
             bot.errand = False
         bot.log(f"{verb} chat shortcut")
+        world.tell_master(bot, _REPLIES.get(verb, "Moving away"))
     elif verb in _EFFECTS:
         _EFFECTS[verb](world, bot, argument)
 
@@ -62,6 +69,8 @@ def _attack(world: World, bot: Bot, _: str) -> None:
     able = bot.in_party and bot.hp > 0 and world.sees_master(bot) and bot.part != "snagged"
     if able:
         bot.target = world.selection()
+    else:
+        world.tell_master(bot, "It is too far away", failed=True)
     bot.log("attack my target", "OK" if able else "FAILED")
 
 
@@ -73,10 +82,7 @@ def _do(world: World, bot: Bot, action: str) -> None:
 
 
 def _summon(world: World, bot: Bot, _: str) -> None:
-    bot.zone, bot.spot = world.home, world.place_by_master(bot)
-    _reset(world, bot, "")
-    if bot.part == "snagged":
-        bot.part = "party"
+    world.teleport(bot, world.home, world.place_by_master(bot))
     bot.log("summon")
 
 
@@ -151,7 +157,12 @@ def _reset_strategies(world: World, bot: Bot, _: str) -> None:
     bot.reset_strategies()
 
 
+def _stats(world: World, bot: Bot, _: str) -> None:
+    world.tell_master(bot, f"{bot.bags_free} free slots, |cff00ff00{bot.durability:.0f}%|r gear")
+
+
 _EFFECTS: dict[str, Callable[[World, Bot, str], None]] = {
+    "stats": _stats,
     "attack": _attack,
     "do": _do,
     "d": _do,

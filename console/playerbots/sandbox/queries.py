@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from console.playerbots.protocol import QUERIES, STOCK_QUERIES, Request, is_guid
+from console.playerbots.protocol import EXTENDED_QUERIES, STOCK_QUERIES, Request, is_guid
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.orders import hear
 from console.playerbots.sandbox.world import BAG_SLOTS, SIGHT, Bot, Spot, World
@@ -34,11 +34,16 @@ def answer(world: World, line: bytes, stock: bool) -> bytes:
             return b"master not found"
         hear(world, bot, request.order)
         return b"ok"
-    if request.query not in (STOCK_QUERIES if stock else QUERIES):
-        return b"invalid command: " + line.partition(b",")[0]
-    if request.query == "values":
-        return _values(bot)
-    return _QUERIES[request.query](world, bot).encode()
+    if not stock and request.query in EXTENDED_QUERIES:
+        return _QUERIES[request.query](world, bot).encode()
+    return debug_answer(world, bot, request.query)
+
+
+def debug_answer(world: World, bot: Bot, query: str) -> bytes:
+    """The answer to one of a stock server's queries, on the port or in chat."""
+    if query not in STOCK_QUERIES:
+        return f"invalid command: {query}".encode()
+    return _values(bot) if query == "values" else _QUERIES[query](world, bot).encode()
 
 
 def _is_master(name: str) -> bool:
@@ -59,16 +64,13 @@ def _repair_cost(bot: Bot) -> int:
     return int(100 - bot.durability) * 25
 
 
-def _level(bot: Bot) -> int:
-    return 60 if bot.in_party else 20 + bot.guid * 7 % 61
-
-
 def _values(bot: Bot) -> bytes:
     entries = {
         "attackers": b"{17379391218345050113,}" if bot.target else b"{}",
         "attacker count": bytes([bot.target is not None]),
         "current target": bot.target.name.encode() if bot.target else b"<none>",
         "dead::self target": b"true" if bot.hp <= 0 else b"false",
+        "durability": bytes([int(bot.durability)]),
         "formation": b"near",
         "health::self target": bytes([int(bot.hp)]),
         # These three are LF, ESC and a byte that is not UTF-8.
@@ -108,7 +110,7 @@ def _budget(world: World, bot: Bot) -> str:
 
 def _stats(world: World, bot: Bot) -> str:
     gear = f"{int(bot.durability)}% dur ({_money(_repair_cost(bot), True)})"
-    xp = f"|{bot.guid * 45 % 100}%/120% xp" if _level(bot) < 80 else ""
+    xp = f"|{bot.guid * 45 % 100}%/120% xp" if bot.level < 80 else ""
     return f"{_money(bot.copper, True)}|{bot.bags_free}/{BAG_SLOTS} bags|{gear}{xp}"
 
 
@@ -144,7 +146,7 @@ _QUERIES: dict[str, Callable[[World, Bot], str]] = {
     "travel": _travel,
     "budget": _budget,
     "stats": _stats,
-    "who": lambda _, bot: f"{bot.description}|{_level(bot)}|{bot.gearscore}|{bot.zone.name}",
+    "who": lambda _, bot: f"{bot.description}|{bot.level}|{bot.gearscore}|{bot.zone.name}",
     "los": _sight,
     "quests": lambda _, bot: "|".join(
         f"{title}={'complete' if done else 'incomplete'}" for title, done in bot.quests.items()

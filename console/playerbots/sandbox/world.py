@@ -51,6 +51,9 @@ class Bot:
     zone: characters.Zone
     spot: Spot
     dice: random.Random
+    in_party: bool = False
+    """Whether the master is its master, which it needs to follow, stay, attack or answer."""
+    level: int = 60
     online: bool = True
     tick: int = 0
     facing: float = 0
@@ -70,8 +73,8 @@ class Bot:
     quests: dict[str, bool] = field(default_factory=dict)
 
     @property
-    def in_party(self) -> bool:
-        return self.name in characters.PARTY
+    def bot_class(self) -> str:
+        return strategies.class_of(self.description)
 
     @property
     def engine(self) -> str:
@@ -124,7 +127,44 @@ class World:
         self._selection = Creature("", self.master, 0)
         self.bots = [self._spawn(guid) for guid in range(1, count + 1)]
         self.party = [bot for bot in self.bots if bot.in_party]
-        self.by_name = {bot.name.casefold(): bot for bot in self.bots}
+        self.alts = [self._spawn(characters.MASTER_GUID + n) for n in (1, 2)]
+        self.by_name = {bot.name.casefold(): bot for bot in (*self.bots, *self.alts)}
+        self.by_guid = {str(bot.guid): bot for bot in self.by_name.values()}
+        self.on_speech: Callable[[Bot, str, bool], None] | None = None
+        """Hears what a bot tells the master, and whether it is a failure."""
+
+    @property
+    def seconds(self) -> float:
+        return self._clock() - self._started
+
+    def tell_master(self, bot: Bot, text: str, failed: bool = False) -> None:
+        if bot.in_party and self.on_speech:
+            self.on_speech(bot, text, failed)
+
+    def teleport(self, bot: Bot, zone: characters.Zone, spot: Spot) -> None:
+        bot.zone, bot.spot = zone, spot
+        bot.target = bot.destination = None
+        bot.errand, bot.travel_goal = False, ""
+        bot.part = {"snagged": "party", "frozen": "roams"}.get(bot.part, bot.part)
+
+    def join_party(self, bot: Bot) -> None:
+        if not bot.in_party:
+            bot.in_party = True
+            self.party.append(bot)
+        bot.reset_strategies()
+        self.teleport(bot, self.home, self.place_by_master(bot))
+        self.tell_master(bot, "Hello")
+
+    def log_in(self, bot: Bot, wanted: bool) -> str:
+        """Log one of the master's own characters in or out, and say what the server would."""
+        if bot.online == wanted:
+            return "player already logged in" if wanted else "player is offline"
+        if bot not in self.alts:
+            return "not your bot"
+        bot.online = wanted
+        if wanted:
+            self.join_party(bot)
+        return "ok"
 
     def selection(self) -> Creature:
         """The creature that the master has selected."""
@@ -140,7 +180,7 @@ class World:
         return self.master.offset(bot.guid * math.tau / 6, 7)
 
     def catch_up(self, bot: Bot) -> None:
-        now = int((self._clock() - self._started) / TICK)
+        now = int(self.seconds / TICK)
         for tick in range(max(self._party_tick, now - LONGEST_CATCH_UP), now):
             self._move_master()
             for member in self.party:
@@ -181,7 +221,10 @@ class World:
         )
         reach = 80 if guid <= len(characters.NAMED) else 500
         spot = Spot(zone.x + dice.uniform(-reach, reach) / 3, zone.y + dice.uniform(-reach, reach))
-        bot = Bot(guid, name, description, part, zone, spot, dice)
+        bot = Bot(guid, name, description, part, zone, spot, dice, name in characters.PARTY)
+        bot.online = guid < characters.MASTER_GUID
+        if not bot.in_party:
+            bot.level = 20 + guid * 7 % 61
         bot.reset_strategies()
         bot.copper, bot.gearscore = dice.randrange(500, 400_000), dice.randrange(1500, 2400)
         bot.bags = {"Homing Stone": 1, "Linen Scrap": 12, "Healing Draught": 5, characters.JUNK: 3}
@@ -190,6 +233,8 @@ class World:
             bot.spot = self.place_by_master(bot)
         elif part == "snagged":
             bot.spot = Spot(zone.x, zone.y - ROUTE_WEST - SIGHT - 5)
+        elif part == "frozen":
+            bot.spot = Spot(zone.x - 90, zone.y + 210)
         elif part == "dead":
             bot.hp = 0
         elif part == "laden":
@@ -214,7 +259,7 @@ class World:
         elif bot.part == "fumbling":
             if tick % 4 == 0:
                 bot.log("food", "FAILED")
-        else:
+        elif bot.part != "frozen":
             self._idle(bot, tick)
 
     def _idle(self, bot: Bot, tick: int) -> None:

@@ -1,13 +1,15 @@
 """What the tab's groups of commands act on: the fleet, its connection and the saved files."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, UsageError
+from console.playerbots.bot import Bot
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.fleet import Fleet
 from console.playerbots.model import Model
-from console.playerbots.roster import Playbook, Roster, playbook_store, roster_store
+from console.playerbots.roster import Member, Playbook, Roster, playbook_store, roster_store
+from console.playerbots.routes import Routes
 from console.system_pane import SystemHost
 from console.wire.link import Link
 
@@ -23,17 +25,36 @@ class FleetState:
         self._host = host
         notes = Link(host.journal, "playerbots", "roster")
         self.fleet = Fleet(host.live, notes, max(host.options["poll-budget"], 1))
-        self.client: PlayerbotsClient | None = None
+        self.routes: Routes | None = None
         self.playbook = Playbook()
         self.starting_bots: list[str] = []
         """The sandbox's own bots, which are in its roster without being saved."""
         self.scanning: asyncio.Task[None] | None = None
         self._saving = asyncio.Lock()
 
-    def connected_client(self) -> PlayerbotsClient:
-        if not self.client:
+    def open_routes(self) -> Routes:
+        if not self.routes:
             raise LinkError("Not connected, so nothing was sent")
-        return self.client
+        return self.routes
+
+    def open_port(self) -> PlayerbotsClient:
+        port = self.open_routes().port
+        assert port
+        return port
+
+    async def edit_members(
+        self, bots: Sequence[Bot], change: Callable[[Bot, Member], None]
+    ) -> None:
+        """Change what is saved of these bots. One that only the server listed joins the roster."""
+        by_key = {bot.key: bot for bot in bots}
+
+        def change_all(roster: Roster) -> None:
+            roster.add(bot.given_name for bot in bots)
+            for member in roster.members(by_key):
+                change(by_key[member.name.casefold()], member)
+
+        if bots:
+            await self.edit_roster(change_all)
 
     async def edit_roster(self, change: Callable[[Roster], object]) -> None:
         """Change the roster here and in its file. If the file fails, the change holds for now."""

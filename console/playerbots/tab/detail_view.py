@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from console.playerbots import protocol, replies
 from console.playerbots.bot import Bot
-from console.playerbots.problems import REMEDIES
+from console.playerbots.problems import ADVICE
 from console.playerbots.strategies import ENGINES
 from console.playerbots.tab import wording
 from widgets.charts import bar, sparkline
@@ -30,7 +30,8 @@ def page_lines(page: Page, bot: Bot, now: float, width: int, stock: bool) -> lis
     if lines := list(page.lines(bot, now, width)):
         return lines
     if stock and query in protocol.EXTENDED_QUERIES:
-        words = f"A stock server has no {query} query."
+        order = "inv" if query == "inventory" else query
+        words = f"A stock server has no {query} query. In chat, :{order} asks the bot."
     elif refused := bot.read(query, replies.Refusal):
         words = protocol.explain(refused)
     elif bot.missing:
@@ -63,22 +64,28 @@ def _overview(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 
 def _condition(bot: Bot, width: int) -> Iterator[tuple[str, Line]]:
-    if who := bot.read("who", replies.Who):
+    if bot.description:
         role = (f" · {bot.role}" if bot.role else "", wording.ROLE_COLOURS[bot.role])
-        yield "Who", [(f"{who.description}, level {who.level}", ""), role]
+        guid = f" · GUID {bot.guid}" if bot.guid else ""
+        yield "Who", [(f"{bot.description}, level {bot.level or '?'}", ""), role, (guid, "faint")]
     yield (
         "Health",
-        [*wording.health(bot.hp, 16 if width > 50 else 8), ("  ", ""), wording.STATES[bot.state]],
+        [
+            *wording.health(bot.hp, 16 if width > 50 else 8),
+            ("  ", ""),
+            wording.state(bot),
+            (f" {wording.lasted(bot)}", "warn"),
+        ],
     )
     if bot.history:
         yield "History", [(sparkline(bot.history, max(width - LABEL, 1), 100).lstrip(), "info")]
     for problem in bot.problems:
-        remedy = (f" → {REMEDIES[problem.kind]}", "muted")
+        remedy = (f" → {ADVICE[problem.kind]}", "muted")
         yield "Problem", [(problem.kind, "bold bad"), (f" {problem.detail}", ""), remedy]
     if bot.last_order:
         yield "Order", [(f"{bot.last_order.text} ", "bold"), *wording.fate(bot.last_order)]
-    if bot.groups:
-        yield "Groups", [(", ".join(bot.groups), "")]
+    if bot.all_groups:
+        yield "Groups", [(", ".join(bot.all_groups), "")]
 
 
 def _whereabouts(bot: Bot) -> Iterator[tuple[str, Line]]:

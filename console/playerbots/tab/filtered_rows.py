@@ -6,19 +6,23 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from console.playerbots.bot import Bot
+from console.playerbots.census import Facet, in_facet
 from console.playerbots.model import Model
-from console.playerbots.problems import REMEDIES
+from console.playerbots.problems import ADVICE
 from console.playerbots.replies import Target
+from console.playerbots.tab import wording
 from widgets.rows import RowList
 
-Sort = Literal["roster", "name", "health", "state", "zone", "role", "problems"]
+Sort = Literal["roster", "name", "health", "state", "zone", "level", "role", "problems"]
 # Sorting thousands of rows for every reply would starve the keyboard.
 ROWS_SORTED_A_SECOND = 2500
-_SEVERITY = {kind: rank for rank, kind in enumerate(REMEDIES)}
+_MOTIONS = {True: "moving", False: "still idle", None: ""}
+_SEVERITY = {kind: rank for rank, kind in enumerate(ADVICE)}
 _SORT_KEYS: dict[Sort, Callable[[Bot], Any]] = {
     "name": lambda bot: (bot.name.isdigit() and len(bot.name), bot.name.casefold()),
     "health": lambda bot: math.inf if bot.hp is None or bot.missing else bot.hp,
-    "state": lambda bot: bot.state or "~",
+    "state": lambda bot: bot.likely_state or "~",
+    "level": lambda bot: -(bot.level or 0),
     "zone": lambda bot: bot.zone or "~",
     "role": lambda bot: bot.role or "~",
     "problems": lambda bot: _SEVERITY[bot.problems[0].kind] if bot.problems else math.inf,
@@ -39,12 +43,13 @@ def matches(text: str, query: str) -> bool:
 
 def _searchable(bot: Bot) -> str:
     # "combat" must not find the bots that are out of it.
-    text = f"{bot.name} {bot.state.replace('non-combat', 'idle')} {bot.zone}"
-    if "who" in bot.readings or bot.given_role:
+    state = bot.likely_state.replace("non-combat", _MOTIONS[bot.moving])
+    text = f"{bot.name} {state} {bot.zone}"
+    if "who" in bot.readings or bot.given_role or bot.character:
         text += f" {bot.bot_class} {bot.role}"
     if (target := bot.read("target", Target)) and target.target:
         text += f" {target.target}"
-    for group in bot.groups:
+    for group in bot.all_groups:
         text += f" @{group}"
     for problem in bot.problems:
         text += f" {problem.kind}"
@@ -58,6 +63,8 @@ class FilteredRows:
         self.marked: set[str] = set()
         self.sort: Sort = "roster"
         self.filter = ""
+        self.facet: tuple[Facet, str] | None = None
+        """The overview's bar whose bots are listed."""
         self.troubled_only = False
         self._made_for: tuple[object, ...] = ()
         self._asked_for: tuple[object, ...] = ()
@@ -67,6 +74,11 @@ class FilteredRows:
     def selected(self) -> str:
         return self.keys[self.rows.cursor] if self.rows.cursor < len(self.keys) else ""
 
+    @property
+    def narrowed_by(self) -> str:
+        words = [wording.facet_label(*self.facet)] if self.facet else []
+        return " ".join([*words, f"/{self.filter}"] if self.filter else words)
+
     def visible(self) -> tuple[str, ...]:
         return tuple(self.keys[self.rows.top : self.rows.top + self.rows.page])
 
@@ -74,9 +86,9 @@ class FilteredRows:
         self.rows.cursor = self.keys.index(key)
 
     def update(self, model: Model, now: float) -> None:
-        asked_for = (self.sort, self.filter, self.troubled_only)
+        asked_for = (self.sort, self.filter, self.facet, self.troubled_only)
         made_for = (id(model), model.roster_changes)
-        changing = self.sort not in ("roster", "name") or self.filter or self.troubled_only
+        changing = self.sort != "roster" or any(asked_for[1:])
         due = changing and abs(now - self._made_at) >= len(model.bots) / ROWS_SORTED_A_SECOND
         if due or (asked_for, made_for) != (self._asked_for, self._made_for):
             # A bot that stops matching stays while it is selected, or a key would order another.
@@ -100,5 +112,7 @@ class FilteredRows:
 
     def _wants(self, bot: Bot) -> bool:
         if self.troubled_only and not bot.problems:
+            return False
+        if self.facet and not in_facet(bot, *self.facet):
             return False
         return not self.filter or matches(_searchable(bot), self.filter)

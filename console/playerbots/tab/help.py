@@ -7,11 +7,11 @@ from console.playerbots.tab.wording import FATES, STATES
 _FATE_MEANINGS = (
     "waits its turn; orders to one bot go a second apart",
     "is on its way",
-    "the server said ok, which it says to anything",
-    "its effect was seen",
+    "the server took it, as it takes anything",
+    "a change that it should cause was seen",
     "7 seconds passed without its effect",
     "the server refused it, or the bot's trace shows that it failed",
-    "no query shows its effect, or not in the bot's present state",
+    "it was already so, or no query shows its effect in the bot's present state",
     "its reply was lost; it is never sent again",
 )
 
@@ -36,6 +36,15 @@ HELP = (
         ),
     ),
     Section(
+        "Routes",
+        [["The tab picks the route for each action. ", Key("connect"), " takes their addresses."]],
+        (
+            ("port", "health, state and place; on an extended server, also names and orders"),
+            ("soap", "names, classes, levels, groups, the server's health, and remedies"),
+            ("chat", "a GM's character whispers: orders, answers, and logging bots in and out"),
+        ),
+    ),
+    Section(
         "The fate of an order",
         legend=[
             ((f"{symbol} {words}", colour), meaning)
@@ -47,8 +56,10 @@ HELP = (
         legend=(
             (("●", "accent"), "marked"),
             (("!", "bad"), "has a problem"),
-            (STATES["non-combat"], "out of combat"),
-            (("12s old", "warn"), "the row's health and state are this old"),
+            (STATES["non-combat"], "out of combat; moving or still once its place is read twice"),
+            (("2m+", "warn"), "seen dead or stuck for this long, and perhaps so for longer"),
+            (("8+", "bad"), "problems so far, while part of the fleet has not been seen"),
+            (("12s old", "warn"), "the row's health is this old"),
             ("↑ ↗ →", "on the map, a bot and its heading"),
             (("×", "bad"), "its target"),
             (("◇", "info"), "its destination"),

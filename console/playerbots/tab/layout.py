@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import get_args
 
 from console.playerbots.bot import Bot
 from console.playerbots.fleet import Fleet
 from console.playerbots.model import Model
 from console.playerbots.poller import Attention
-from console.playerbots.problems import REMEDIES
+from console.playerbots.soap.listing import NO_ACCOUNTS
 from console.playerbots.tab import detail_view, table_view, wording
 from console.playerbots.tab.filtered_rows import matches
 from console.playerbots.tab.map_view import MOST_LABELLED, Place
 from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
 from console.system_pane import SystemHost
-from widgets.charts import bar
 from widgets.rows import WHEEL_ROWS, draw_scrollbar
 from widgets.surface import Span, Surface, width_of
 
@@ -31,20 +31,17 @@ class Layout:
         self._host, self._view, self._fleet = host, view, fleet
 
     def draw(self, surface: Surface) -> None:
-        bot = self._view.bot
+        bot, model, now = self._view.bot, self._host.model, self._host.now
+        self._view.summary_view.update(model, now)
         self._draw_views(surface)
-        body = surface.view(0, 1)
-        if scan := self._host.model.scan:
-            body, progress = body.split_y(-1)
-            tried, total, found = scan
-            words = f" {tried:,} of {total:,} GUIDs, {found:,} found"
-            done = bar(tried / max(total, 1), max(progress.width - 46, 4), "accent")
-            progress.line(0, [(" Scanning ", "bold"), *done, (words, "muted")])
+        body, summary = surface.view(0, 1).split_y(-1)
+        self._view.summary_view.draw(summary, model, self._view.bot_rows)
         attention = Attention()
         if self._view.showing == "orders":
-            table_view.draw_orders(
-                body, self._host.model.orders, self._view.order_rows, self._host.now
-            )
+            table_view.draw_orders(body, model, self._view.order_rows, now)
+        elif self._view.showing == "overview" and model.bots:
+            open_bar = partial(self._host.shell.run_line, "open-bar")
+            self._view.overview_view.draw(body, model, now, open_bar)
         elif not bot:
             body.message(self._why_empty())
         elif self._view.showing == "map":
@@ -58,7 +55,7 @@ class Layout:
                 body.line(0, f"changes go to {marked:,} marked ", "accent", "right")
             lists, latest = body.view(0, 1).split_y(-2)
             self._view.strategy_view.draw(lists, bot, self._host.now)
-            table_view.draw_latest_orders(latest, self._host.model.orders)
+            table_view.draw_latest_orders(latest, self._host.model)
         else:
             attention = self._draw_table(body, bot)
         if self._host.shown:
@@ -67,24 +64,30 @@ class Layout:
             )
 
     def _why_empty(self) -> str:
-        if self._view.bot_rows.filter:
-            return f"No bot matches {self._view.bot_rows.filter!r}. Escape clears the filter."
+        seen = self._view.summary_view.coverage
+        so_far = "" if seen.whole else f" yet: {seen}"
+        if narrowed := self._view.bot_rows.narrowed_by:
+            return f"No bot matches {narrowed}{so_far}. Escape clears the filter."
         if self._host.model.bots:
-            return "No problems are known."
+            return f"No problems are known{so_far}."
         if self._host.shared.mode != "live":
             return "No bot has been asked about yet."
         if not self._fleet.server:
             return "Opening the roster…"
-        names = (
-            "" if self._host.model.stock else ":add NAME, paste a list of names, :import FILE, or "
-        )
+        if "soap" in self._host.model.routes:
+            listed = self._host.model.is_open("soap") and self._host.model.listing is None
+            return NO_ACCOUNTS if listed and self._host.model.places else "Waiting for SOAP's list…"
         return (
-            f"The server cannot list its bots. Fill the roster with {names}:scan 1 5000 for GUIDs."
+            "The port cannot list its bots. With --soap the roster fills itself. "
+            "Or use :scan 1 5000 for GUIDs, :add NAME, :import FILE, or paste a list."
         )
 
     def _draw_views(self, surface: Surface) -> None:
         model, x = self._host.model, 0
-        counts = {"bots": len(model.bots), "problems": len(model.troubled)}
+        counts = {"bots": f"{len(model.bots):,}" if model.bots else ""}
+        if model.troubled:
+            more = "" if self._view.summary_view.coverage.whole else "+"
+            counts["problems"] = f"{len(model.troubled):,}{more}"
         for view in get_args(View):
             style = "bold accent on panel" if view == self._view.showing else "muted"
             back = " on panel" if view == self._view.showing else ""
@@ -92,7 +95,7 @@ class Layout:
             label = [(f" {before}", style), (key, f"underline {style}"), (f"{after} ", style)]
             if counts.get(view):
                 label.append(
-                    (f"{counts[view]:,} ", ("bad" if view == "problems" else "faint") + back)
+                    (f"{counts[view]} ", ("bad" if view == "problems" else "faint") + back)
                 )
             end = surface.line(0, label, x=x)
             surface.view(x, 0, end - x, 1).on_click(f"view {view}")
@@ -105,17 +108,13 @@ class Layout:
     def _facts(self) -> list[Span]:
         rows, poller = self._view.bot_rows, self._fleet.poller
         facts: list[Span] = []
-        if rows.marked:
-            facts.append((f"  ●{len(rows.marked):,}", "bold accent"))
-        if rows.filter:
-            facts.append((f"  /{rows.filter[:14]}", "info"))
         if rows.sort != "roster":
             facts.append((f"  by {rows.sort}", "info"))
         if poller.slowdown > 1:
             facts.append((f"  slowed to {poller.rate:.0f} q/s", "warn"))
         elif self._host.shared.mode == "live":
             facts.append((f"  {poller.rate:.0f} q/s", "faint"))
-        if master := self._host.model.master:
+        if (master := self._host.model.master) and "chat" not in self._host.model.routes:
             facts.append((f"  as {master}", "faint"))
         return facts
 
@@ -123,13 +122,13 @@ class Layout:
         # The roster sets the height, so that nothing jumps as a filter's matches come and go.
         spare = surface.height - len(self._host.model.bots) - 1
         least = 0 if surface.height < 8 else 3 if surface.height < 30 else surface.height // 3
-        if self._host.model.stock and least < ROOM_FOR_EXTRAS:
+        if self._host.model.stock and least < ROOM_FOR_EXTRAS and not self._host.model.routes:
             least = 0
         table, below = surface.split_y(surface.height - max(spare, least))
         table_view.draw_bots(table, self._host.model, self._view.bot_rows, self._host.now)
         attention = Attention(visible=self._view.bot_rows.visible())
         if below.height < ROOM_FOR_EXTRAS or below.width < 60:
-            table_view.draw_latest_orders(below, self._host.model.orders)
+            table_view.draw_latest_orders(below, self._host.model)
             return attention
         left, right = below.split_x(below.width * 45 // 100, 1)
         if len(self._host.model.bots) > MOST_LABELLED:
@@ -140,14 +139,17 @@ class Layout:
             card, right = right.split_y(right.height * 2 // 3 if tall else 3)
             self._draw_card(card, bot)
             attention = replace(attention, details=_OVERVIEW.queries if tall else ())
-        table_view.draw_latest_orders(right, self._host.model.orders)
+        table_view.draw_latest_orders(right, self._host.model)
         return attention
 
     def _draw_card(self, surface: Surface, bot: Bot) -> None:
         if surface.height >= ROOM_FOR_EXTRAS:
             lines = detail_view.page_lines(_OVERVIEW, bot, self._host.now, surface.width - 2, False)
         elif bot.problems:
-            lines = [table_view.troubles(bot), [(REMEDIES[bot.problems[0].kind], "muted")]]
+            lines = [
+                table_view.troubles(bot),
+                [(wording.advice(bot, self._host.model.is_open("soap")), "muted")],
+            ]
         else:
             role = (f"  {bot.role}", wording.ROLE_COLOURS[bot.role])
             lines = [[(bot.description, "muted"), role]]
@@ -166,7 +168,7 @@ class Layout:
         if pointer := self._view.map_view.pointer:
             legend += [("+", "accent"), (f" {pointer[0]:.0f}, {pointer[1]:.0f}", "muted")]
         below.line(0, legend)
-        table_view.draw_latest_orders(below.view(0, 1), self._host.model.orders)
+        table_view.draw_latest_orders(below.view(0, 1), self._host.model)
         return Attention(visible=mapped[:12], mapped=mapped)
 
     def _draw_zone(self, surface: Surface, bot: Bot, whole_zone: bool) -> tuple[str, ...]:
@@ -194,8 +196,8 @@ class Layout:
         return tuple(marked_first[:MOST_LABELLED])
 
     def _map_clicked(self, place: Place, bot: Bot | None) -> None:
-        if bot and bot.name.casefold() in self._view.bot_rows.keys:
-            self._view.bot_rows.select(bot.name.casefold())
+        if bot and bot.key in self._view.bot_rows.keys:
+            self._view.bot_rows.select(bot.key)
         elif self._view.showing != "map":
             self._host.shell.run_line("view map")
         elif self._view.map_view.pointer == place:

@@ -1,17 +1,21 @@
 """Commands that give orders, and the questions that come before one is sent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from console.commands import Candidates, command, nearest
 from console.errors import UsageError
+from console.grammar import capitalised
 from console.playerbots import catalogue, orders, presets, protocol
 from console.playerbots.bot import Bot
 from console.playerbots.model import Model
 from console.playerbots.protocol import Request
-from console.playerbots.roster import Playbook, Roster
+from console.playerbots.roster import Member, Playbook
+from console.playerbots.routes import Routes
+from console.playerbots.soap.protocol import REMEDIES
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
+from console.playerbots.tab.remedy_commands import RemedyCommands
 from console.playerbots.tab.roster_commands import RosterCommands
 from console.playerbots.tab.view_commands import ViewCommands
 from console.playerbots.tab.view_state import ViewState
@@ -22,7 +26,8 @@ MAX_MACRO_STEPS = 12
 
 
 def can_order(commands: "OrderCommands") -> bool:
-    return not commands.why_no_orders()
+    """Without a route the keys still work, so that they can say which setting would open one."""
+    return not commands.read_only
 
 
 class OrderCommands:
@@ -33,20 +38,24 @@ class OrderCommands:
         state: FleetState,
         views: ViewCommands,
         roster: RosterCommands,
+        remedies: RemedyCommands,
     ) -> None:
         self._host, self._view, self._state = host, view, state
-        self._views = views
-        self._roster = roster
+        self._views, self._roster, self._remedies = views, roster, remedies
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self._host.options["read-only"])
 
     def why_no_orders(self) -> str:
-        if self._host.options["read-only"]:
+        if self.read_only:
             return "--read-only forbids all orders"
-        return "a stock server is read-only and takes no orders" if self._host.live.stock else ""
+        return self._state.routes.why_not() if self._state.routes else ""
 
-    def require_orders(self) -> None:
+    def require_orders(self) -> Routes:
         if why := self.why_no_orders():
             raise UsageError(f"Not sent: {why}")
-        self._state.connected_client()
+        return self._state.open_routes()
 
     @command(
         "attack", "Attack what the master has selected", keys="a", footer="attack", when=can_order
@@ -84,7 +93,11 @@ class OrderCommands:
         return await self._give(self._view.chosen_bots(), order)
 
     async def fallback(self, line: str, known: Sequence[str]) -> str | None:
-        verb = line.split()[0]
+        verb, _, rest = line.partition(" ")
+        # `revive`, and `teleport` with no place, are also words that a bot knows.
+        for_bot = verb in catalogue.entries() and not rest and not self.why_no_orders()
+        if verb in REMEDIES and not for_bot and not self.read_only:
+            return await self._remedies.remedy(line)
         # A slip in a console command is not an order.
         if orders.unknown_parts(verb) and (self.why_no_orders() or not self._view.bot):
             raise UsageError(f"There is no command {verb!r}{nearest(verb, known)}")
@@ -170,45 +183,40 @@ class OrderCommands:
         if request.order:
             self.require_orders()
             order = orders.without_prefix(request.order, self._host.live.prefix)
-            self._state.fleet.order_queue.refuse_blind_wipe([request.bot], order)
+            orders.wipes(order)
             if not await self._agreed(request.bot, [order]):
                 return None
-        reply = await self._state.connected_client().request(line)
+        reply = await self._state.open_port().request(line)
         return f"{line} → {reply.text or '(empty)'}"
 
     async def send_orders(self, bots: list[Bot], steps: list[str]) -> list[str]:
         """Queue orders once the person has agreed to any danger. Returns what is sent."""
-        self.require_orders()
+        routes, queue = self.require_orders(), self._state.fleet.order_queue
         if not await self.know_master():
             return []
-        names, server = [bot.name for bot in bots], self._state.fleet.server
         for step in steps:
-            self._state.fleet.order_queue.check(names, step)
-        if (
-            not await self._agreed(wording.names(bots, 200), steps)
-            or server != self._state.fleet.server
-        ):
+            queue.check(routes, bots, step)
+        if not await self._agreed(wording.names(bots, 200), steps):
             return []
-        self.require_orders()
-        sent = [text for step in steps for text in self._state.fleet.order_queue.queue(names, step)]
-        wanted = {bot.name: presets.wanted_after(bot, sent) for bot in bots}
-        await self.want(
-            {bot.name: wanted[bot.name] for bot in bots if wanted[bot.name] != bot.wanted}
-        )
+        if routes is not self.require_orders():
+            raise UsageError("Not sent: the connection changed meanwhile")
+        sent = [text for step in steps for text in queue.queue(routes, bots, step)]
+        await self.want(bots, lambda bot: presets.wanted_after(bot, sent))
         return sent
 
-    async def want(self, wanted: dict[str, presets.Wanted]) -> None:
+    async def want(self, bots: list[Bot], wanted_of: Callable[[Bot], presets.Wanted]) -> None:
         """Remember what these bots' strategies should be, so that drift shows."""
+        wanted = {bot.key: wanted_of(bot) for bot in bots}
 
-        def change(roster: Roster) -> None:
-            by_key = {name.casefold(): lists for name, lists in wanted.items()}
-            for member in roster.members(wanted):
-                member.strategies = by_key[member.name.casefold()]
+        def change(bot: Bot, member: Member) -> None:
+            member.strategies = wanted[bot.key]
 
-        if wanted:
-            await self._state.edit_roster(change)
+        await self._state.edit_members([b for b in bots if wanted[b.key] != b.wanted], change)
 
     async def know_master(self) -> bool:
+        """A whisper is its sender's, but an order on the port is given in a player's name."""
+        if self._state.open_routes().access.realm:
+            return True
         if not self._host.live.master:
             intro = "Orders are given in a player's name: the bots' master or a GM, who is online."
             field = Field(
@@ -223,7 +231,9 @@ class OrderCommands:
 
     async def _give(self, bots: list[Bot], order: str, other_meaning: str = "") -> str | None:
         orders.prepare(order)
-        if query := orders.shown_by(order):
+        query = orders.shown_by(order)
+        heard = self._host.live.is_open("chat") and not order.startswith("debug")
+        if query and not (heard and (bots[0].has_master or query in protocol.EXTENDED_QUERIES)):
             self._views.select_bot(bots[0].name)
             self._views.ask_query(query)
             return f"A bot answers {order} in the game's chat, so here is its {query} query."
@@ -240,10 +250,18 @@ class OrderCommands:
                 return None
             order = items[index].label
         sent = await self.send_orders(bots, [order])
-        note = (
-            f" It attacks what {self._host.live.master} has selected." if "attack" in sent else ""
-        )
-        return f"{wording.names(bots)} ← {'; '.join(sent)}.{note}" if sent else None
+        if not sent:
+            return None
+        return f"{wording.names(bots)} ← {'; '.join(sent)}. {self._caveat(bots, order)}".strip()
+
+    def _caveat(self, bots: list[Bot], order: str) -> str:
+        by_chat, verb = self._host.live.is_open("chat"), orders.needing_master(order)
+        if by_chat and verb and not any(bot.has_master for bot in bots):
+            return f"{verb} needs a master; if it has none, :recruit makes you that."
+        if len(bots) > 1 and orders.changes_strategies(order):
+            return f"{capitalised(orders.STRATEGIES_LAST)}."
+        master = "its master" if by_chat else self._host.live.master
+        return f"It attacks what {master} has selected." if order == "attack" else ""
 
     async def _agreed(self, names: str, steps: list[str]) -> bool:
         dangers = [danger for step in steps for danger in orders.dangers(step)]

@@ -9,7 +9,7 @@ from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.model import Model
 from console.playerbots.replies import Sight
-from console.playerbots.roster import Roster, names_in
+from console.playerbots.roster import Member, clean_name, names_in
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.view_state import ViewState
@@ -43,18 +43,18 @@ class RosterCommands:
         when=lambda self: not self._host.model.stock,
     )
     async def discover(self) -> str:
-        client, bot = self._state.connected_client(), self._view.selected_bot()
+        client, bot = self._state.open_port(), self._view.selected_bot()
         sight = await client.query("los", bot.name)
         players = sight.players if isinstance(sight, Sight) else []
         found = []
         for name in players:
-            if name.isalpha() and name.casefold() not in self._host.live.bots:
+            if name.isalpha() and not self._host.live.find(name):
                 found += await self._state.fleet.bots_among(client, [name])
         return await self._add(found) if found else f"{bot.name} sees no bot that is not listed."
 
     @command("scan", "Add the bots in a range of GUIDs, at half the polling budget")
     def scan_guids(self, first: int, last: int) -> str:
-        client = self._state.connected_client()
+        client = self._state.open_port()
         if not 0 < first <= last < min(first + MAX_SCAN, 2**32):
             raise UsageError(f"A scan goes upwards from 1 or more, over at most {MAX_SCAN:,} GUIDs")
         if self._state.scanning and not self._state.scanning.done():
@@ -73,8 +73,10 @@ class RosterCommands:
         question = f"Take {wording.names(bots, 40)} off the roster, with their roles and groups?"
         if not await self._host.confirm("Forget", question):
             return None
-        await self._state.edit_roster(lambda roster: roster.remove(bot.name for bot in bots))
-        return f"Forgot {wording.names(bots)}."
+        await self._state.edit_roster(lambda roster: roster.remove(bot.key for bot in bots))
+        listed = [bot for bot in bots if bot.from_server]
+        staying = f" The server lists {wording.names(listed)}, so the row stays." if listed else ""
+        return f"Forgot {wording.names(bots)}.{staying}"
 
     @command(
         "group",
@@ -98,7 +100,7 @@ class RosterCommands:
 
     @command("master", "Name the player in whose name orders are given")
     async def set_master(self, name: str) -> str:
-        protocol.checked_name(name)
+        name = clean_name(name)
         await self._state.edit_roster(lambda roster: setattr(roster, "master", name))
         return f"Orders are now given as {name}."
 
@@ -119,17 +121,19 @@ class RosterCommands:
         before = len(self._state.fleet.roster.bots)
         await self._state.edit_roster(lambda roster: roster.add(names))
         added = len(self._state.fleet.roster.bots) - before
-        if self._host.live.stock and not all(map(protocol.is_guid, names)):
-            return f"Added {wording.count(added)}, but a stock server knows only GUIDs: try :scan."
+        model = self._host.live
+        if model.stock and not model.routes and not all(map(protocol.is_guid, names)):
+            return (
+                f"Added {wording.count(added)}, but names on a stock server need --soap or --realm."
+            )
         return f"Added {wording.count(added)}." if added else "Those are in the roster already."
 
     async def _regroup(self, name: str, joined: tuple[str, ...]) -> str:
         bots = self._view.chosen_bots()
 
-        def change(roster: Roster) -> None:
-            for member in roster.members(bot.name for bot in bots):
-                others = (group for group in member.groups if group.casefold() != name.casefold())
-                member.groups = (*others, *joined)
+        def change(_: object, member: Member) -> None:
+            others = (group for group in member.groups if group.casefold() != name.casefold())
+            member.groups = (*others, *joined)
 
-        await self._state.edit_roster(change)
+        await self._state.edit_members(bots, change)
         return wording.names(bots)

@@ -6,10 +6,11 @@ from typing import Literal
 
 from console.commands import Candidates, command, nearest
 from console.errors import UsageError
-from console.playerbots import presets, strategies
+from console.grammar import capitalised
+from console.playerbots import orders, presets, strategies
 from console.playerbots.bot import Bot
 from console.playerbots.model import Model
-from console.playerbots.roster import Playbook, Roster
+from console.playerbots.roster import Member, Playbook
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.order_commands import OrderCommands, can_order
@@ -54,15 +55,14 @@ class StrategyCommands:
         ]:
             raise UsageError(f"The class of {wording.names(unfit)} has no {chosen} role")
 
-        changing = [bot.name for bot in bots if bot.role != chosen]
+        changing = {bot.key for bot in bots if bot.role != chosen}
 
-        def change(roster: Roster) -> None:
-            for member in roster.members(bot.name for bot in bots):
-                member.role = chosen
-            for member in roster.members(changing):
+        def change(bot: Bot, member: Member) -> None:
+            member.role = chosen
+            if bot.key in changing:
                 member.strategies = {}
 
-        await self._state.edit_roster(change)
+        await self._state.edit_members(bots, change)
         return f"{wording.names(bots)}: {chosen}. :preset applies the role's strategies."
 
     @command(
@@ -112,28 +112,37 @@ class StrategyCommands:
             playbook.presets[name] = preset
 
         await self._state.edit_playbook(save)
-        await self._orders.want({bot.name: presets.wanted_by(preset)})
+        await self._orders.want([bot], lambda _: presets.wanted_by(preset))
         unseen = "" if preset.co else " It has no combat list: none was seen."
         return f"Saved {name} for a {preset.bot_class} in the {preset.role} role.{unseen}"
 
     async def _apply(
         self, bots: list[Bot], wanted_of: Callable[[Bot], presets.Wanted | None]
     ) -> str | None:
-        self._orders.require_orders()
-        if not await self._orders.know_master():
+        routes, fleet = self._orders.require_orders(), self._state.fleet
+        question = (
+            f"{capitalised(orders.STRATEGIES_LAST)}.\n\nApply it to {wording.names(bots, 20)}?"
+        )
+        if not await self._orders.know_master() or (
+            len(bots) > 1 and not await self._host.confirm("A preset lasts", question)
+        ):
             return None
-        unread = [bot.name for bot in bots if "who" not in bot.readings and not bot.missing]
-        await self._state.fleet.ask_each(self._state.connected_client(), "who", unread)
-        wanted = {bot.name: lists for bot in bots if (lists := wanted_of(bot))}
-        takers: dict[str, list[str]] = defaultdict(list)
+        if not fleet.model.stock:
+            unread = [bot for bot in bots if "who" not in bot.readings and not bot.missing]
+            await fleet.ask_all(routes, [("who", bot) for bot in unread], share=0.5)
+        wanted = {bot.key: lists for bot in bots if (lists := wanted_of(bot))}
+        takers: dict[str, list[Bot]] = defaultdict(list)
         for bot in bots:
-            if order := presets.order_for(bot, wanted.get(bot.name, {})):
-                takers[order].append(bot.name)
-        for order, names in takers.items():
-            self._state.fleet.order_queue.check(names, order)
-        for order, names in takers.items():
-            self._state.fleet.order_queue.queue(names, order)
-        await self._orders.want(wanted)
-        left = [bot for bot in bots if bot.name not in wanted]
+            if order := presets.order_for(bot, wanted.get(bot.key, {})):
+                takers[order].append(bot)
+        if routes is not self._orders.require_orders():
+            raise UsageError("Not sent: the connection changed meanwhile")
+        for send in (fleet.order_queue.check, fleet.order_queue.queue):
+            for order, some in takers.items():
+                send(routes, some, order)
+        await self._orders.want([b for b in bots if b.key in wanted], lambda bot: wanted[bot.key])
+        left = [bot for bot in bots if bot.key not in wanted]
         skipped = f" None fits {wording.names(left)}." if left else ""
-        return f"Applied a preset to {wording.count(len(wanted))}.{skipped}"
+        if any(bot.bot_class and not bot.role for bot in left):
+            skipped += " A stock server does not tell a role: give one with :role."
+        return f"Sent a preset to {wording.count(len(wanted))}.{skipped}"

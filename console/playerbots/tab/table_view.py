@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from console.playerbots.bot import Bot, Order
 from console.playerbots.model import Model
-from console.playerbots.problems import REMEDIES
 from console.playerbots.tab import wording
 from console.playerbots.tab.filtered_rows import FilteredRows
 from widgets.rows import Column, Columns, RowList
@@ -16,9 +15,11 @@ BAR = 7
 
 _BOTS = (
     Column("  Bot", 12, 1),
+    Column("Lv", 2, align="right", needs=70),
+    Column("Class", 12, needs=110),
     Column("Role", 6, needs=100),
     Column("Health", BAR + 5),
-    Column("State", 9),
+    Column("State", 10),
     Column("Target", 10, 3),
     Column("Zone", 9, 3),
     Column("Last action", 11, 2),
@@ -28,7 +29,9 @@ _BOTS = (
 _PROBLEMS = (
     Column("  Bot", 12),
     Column("Health", BAR + 5, needs=90),
+    Column("For", 4, align="right"),
     Column("What is wrong", 20, 3),
+    Column("Zone", 12, 1, needs=100),
     Column("What helps", 34, needs=120),
 )
 _ORDERS = (
@@ -49,11 +52,12 @@ def draw_bots(surface: Surface, model: Model, bot_rows: FilteredRows, now: float
         name = _name(bot, key in bot_rows.marked)
         health = wording.health(None if bot.missing else bot.hp, BAR)
         if bot_rows.troubled_only:
-            remedy = REMEDIES[bot.problems[0].kind] if bot.problems else ""
-            columns.draw(row, (name, health, troubles(bot), [(remedy, "muted")]))
+            helps = [(wording.advice(bot, model.is_open("soap")), "muted")]
+            lasted, zone = [(wording.lasted(bot), "warn")], [(bot.zone, "muted")]
+            columns.draw(row, (name, health, lasted, troubles(bot), zone, helps))
         else:
             columns.draw(row, (name, *_cells(bot, health)))
-        if STALE_SECONDS < (seconds := bot.age(now)) < math.inf:
+        if STALE_SECONDS < (seconds := bot.age(now)) < math.inf and not bot.resting:
             row.line(0, f" {wording.age(seconds)} old", "warn", "right")
 
     bot_rows.rows.draw(surface.view(0, 1), len(bot_rows.keys), draw_row)
@@ -66,27 +70,31 @@ def troubles(bot: Bot) -> list[Span]:
     return spans or [("✓ nothing now", "good")]
 
 
-def draw_orders(surface: Surface, orders: Sequence[Order], rows: RowList, now: float) -> None:
-    """Newest first, with the selected order in full below."""
+def draw_orders(surface: Surface, model: Model, rows: RowList, now: float) -> None:
+    """Newest first, with the selected order and its answers in full below."""
+    orders = model.orders
     if not orders:
         surface.message("No orders yet. Each is listed here as it was sent, with its fate.")
         return
-    table, chosen = surface.split_y(-3)
+    table, chosen = surface.split_y(-max(3, surface.height // 4))
     columns = Columns(_ORDERS, table.width - 2)
     columns.draw_header(table)
 
     def draw_row(row: Surface, index: int) -> None:
         order = orders[-1 - index]
         ago = [(wording.age(now - order.t), "faint")]
-        columns.draw(row, (ago, order.bot, order.text, wording.fate(order)))
+        columns.draw(
+            row, (ago, _bot_of(model, order), order.sent or order.text, wording.fate(order))
+        )
 
     rows.draw(table.view(0, 1), len(orders), draw_row)
     order = orders[-1 - rows.cursor]
-    chosen.rule(0, order.bot)
+    chosen.rule(0, _bot_of(model, order))
     chosen.view(1, 1).paragraph(0, [(f"{order.text}  ", "bold"), *wording.fate(order)])
 
 
-def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
+def draw_latest_orders(surface: Surface, model: Model) -> None:
+    orders = model.orders
     surface.rule(0, "Orders", "newest first" if orders else "")
     if not orders:
         surface.line(1, "None yet. Their fates show here.", "faint", x=1)
@@ -95,9 +103,16 @@ def draw_latest_orders(surface: Surface, orders: Sequence[Order]) -> None:
         # A long order gives way to its fate.
         fate = wording.fate(order)
         room = surface.width - min(width_of(fate), surface.width // 2) - 1
-        end = surface.view(0, y, room, 1).line(0, [f" {order.bot} ", (order.text, "bold")])
+        end = surface.view(0, y, room, 1).line(
+            0, [f" {_bot_of(model, order)} ", (order.text, "bold")]
+        )
         surface.line(y, fate, x=end + 1)
     surface.on_click("view orders")
+
+
+def _bot_of(model: Model, order: Order) -> str:
+    bot = model.find(order.bot)
+    return bot.name if bot else order.bot
 
 
 def _name(bot: Bot, marked: bool) -> list[Span]:
@@ -112,9 +127,11 @@ def _name(bot: Bot, marked: bool) -> list[Span]:
 def _cells(bot: Bot, health: Spans) -> Sequence[Spans]:
     role = bot.role
     return (
+        [(str(bot.level or ""), "muted")],
+        [(bot.bot_class, "muted")],
         [(role, wording.ROLE_COLOURS[role])],
         health,
-        [wording.STATES[bot.state]],
+        [wording.state(bot)],
         wording.target(bot),
         [(bot.zone, "muted")],
         wording.last_action(bot),

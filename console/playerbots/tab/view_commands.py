@@ -5,6 +5,7 @@ from typing import Literal, TypeVar, get_args
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.playerbots import protocol
+from console.playerbots.describe import bot_named_in
 from console.playerbots.model import Model
 from console.playerbots.tab import detail_view, wording
 from console.playerbots.tab.base import FleetState
@@ -30,7 +31,7 @@ class ViewCommands:
 
     @command(
         "view",
-        "Show the bots, problems, map, orders, strategies or detail",
+        "Show the bots, problems, overview, map, orders, strategies or detail",
         keys=VIEW_KEYS,
         view=True,
     )
@@ -40,6 +41,8 @@ class ViewCommands:
             self._view.bot_rows.troubled_only = view == "problems"
         self._view.map_view = MapView()
         self._view.order_rows.cursor = 0
+        if view == "problems":
+            self._view.bot_rows.facet = None
         if view == "detail":
             self.show_page(self._view.page)
 
@@ -63,6 +66,19 @@ class ViewCommands:
     def open_bot(self) -> None:
         self.show_page("overview")
 
+    @command(
+        "open-bar",
+        "List the bots of the selected bar",
+        keys="enter",
+        footer="list them",
+        when=lambda self: self._view.showing == "overview",
+        view=True,
+    )
+    def open_bar(self) -> None:
+        if entry := self._view.overview_view.selected:
+            self.show_view("bots")
+            self._view.bot_rows.filter, self._view.bot_rows.facet = "", (entry.facet, entry.value)
+
     @command("page", "Show a page of the selected bot's detail", view=True)
     def show_page(self, page: PageName) -> None:
         self._view.showing, self._view.page, self._view.page_top, self._view.page_filter = (
@@ -74,17 +90,17 @@ class ViewCommands:
         if (
             page == "values"
             and self._view.bot
-            and self._state.client
+            and self._state.routes
             and self._host.model is self._host.live
         ):
-            self._state.fleet.poller.request("values", self._view.bot.name)
+            self._state.fleet.poller.request("values", self._view.bot)
 
     @command("query", "Ask one query of the selected bot now", complete=lambda *_: protocol.QUERIES)
     def ask_query(self, query: str) -> None:
         if query not in protocol.QUERIES:
             raise UsageError(f"The queries are {', '.join(protocol.QUERIES)}")
-        self._state.connected_client()
-        self._state.fleet.poller.request(query, self._view.selected_bot().name)
+        self._state.open_routes()
+        self._state.fleet.poller.request(query, self._view.selected_bot())
         if (self._view.showing, self._view.page) != ("detail", detail_view.page_showing(query)):
             self.show_page(detail_view.page_showing(query))
 
@@ -105,6 +121,8 @@ class ViewCommands:
             self._view.bot_rows.rows.cursor = self._view.bot_rows.rows.moved(
                 move, len(self._view.bot_rows.keys)
             )
+        elif self._view.showing == "overview":
+            self._view.overview_view.move(move)
         elif self._view.showing == "orders":
             self._view.order_rows.cursor = self._view.order_rows.moved(
                 move, len(self._host.model.orders)
@@ -137,22 +155,19 @@ class ViewCommands:
         if self._view.showing == "detail":
             turn: Turn = "next" if side == "right" else "previous"
             self.show_page(_after(tuple(detail_view.PAGES), self._view.page, turn))
+        elif self._view.showing == "overview":
+            self._view.overview_view.turn(1 if side == "right" else -1)
         elif self._view.showing == "strategies":
             self._view.strategy_view.engine = "nc" if side == "right" else "co"
         else:
             self._view.map_view.nudge(2 if side == "right" else -2, 0)
 
-    def _bot_names(self, typed: str) -> Candidates:
-        return (
-            bot.name
-            for key, bot in self._host.model.bots.items()
-            if key.startswith(typed.casefold())
-        )
+    def _bot_names(self, _: str) -> Candidates:
+        return (bot.name for bot in self._host.model.bots.values())
 
     def attend_to(self, frame: Frame) -> None:
-        name = protocol.Request.parse(frame.data).bot
-        if frame.dir == "tx" and name.casefold() in self._host.model.bots:
-            self.select_bot(name)
+        if frame.dir == "tx" and (bot := self._host.model.find(bot_named_in(frame))):
+            self.select_bot(bot.key)
 
     @command(
         "select",
@@ -162,18 +177,18 @@ class ViewCommands:
         complete=_bot_names,
     )
     def select_bot(self, name: str) -> None:
-        bot_rows, key = self._view.bot_rows, name.casefold()
+        bot_rows, found = self._view.bot_rows, self._host.model.find(name)
         bot_rows.update(self._host.model, self._host.now)
         if name in ("next", "previous"):
             bot_rows.rows.cursor = bot_rows.rows.moved(
                 "down" if name == "next" else "up", len(bot_rows.keys)
             )
-        elif key in self._host.model.bots:
-            if key not in bot_rows.keys:
-                bot_rows.filter, bot_rows.troubled_only = "", False
+        elif found:
+            if found.key not in bot_rows.keys:
+                bot_rows.filter, bot_rows.facet, bot_rows.troubled_only = "", None, False
                 self._view.showing = "bots" if self._view.on_table else self._view.showing
                 bot_rows.update(self._host.model, self._host.now)
-            bot_rows.select(key)
+            bot_rows.select(found.key)
         else:
             raise UsageError(f"{name!r} is not in the roster; :add it first")
         self._view.map_view = MapView()
@@ -218,7 +233,7 @@ class ViewCommands:
         view=True,
     )
     def mark_bot(self) -> None:
-        self._view.bot_rows.marked ^= {self._view.selected_bot().name.casefold()}
+        self._view.bot_rows.marked ^= {self._view.selected_bot().key}
         if self._view.on_table:
             self.move_cursor("down")
 
@@ -236,7 +251,7 @@ class ViewCommands:
             if group
             else [self._host.model.bots[k] for k in self._view.bot_rows.keys]
         )
-        keys = {bot.name.casefold() for bot in bots}
+        keys = {bot.key for bot in bots}
         self._view.bot_rows.marked = (
             set() if keys == self._view.bot_rows.marked and not group else keys
         )
@@ -266,6 +281,9 @@ class ViewCommands:
             self.show_view("problems" if self._view.bot_rows.troubled_only else "bots")
         elif self._view.bot_rows.filter:
             self._view.bot_rows.filter = ""
+        elif self._view.bot_rows.facet:
+            self._view.bot_rows.facet = None
+            self.show_view("overview")
         elif self._view.showing == "problems":
             self.show_view("bots")
         elif self._view.bot_rows.marked:

@@ -9,14 +9,17 @@ from console.playerbots.model import Model
 from console.playerbots.tab.detail_view import PageName
 from console.playerbots.tab.filtered_rows import FilteredRows
 from console.playerbots.tab.map_view import MapView
+from console.playerbots.tab.overview_view import OverviewView
 from console.playerbots.tab.strategy_view import StrategyView
+from console.playerbots.tab.summary_view import SummaryView
 from console.system_pane import SystemHost
 from widgets.rows import RowList
 
-View = Literal["bots", "problems", "map", "orders", "strategies", "detail"]
+View = Literal["bots", "problems", "overview", "map", "orders", "strategies", "detail"]
 VIEW_KEYS = {
     "b": "bots",
     "p": "problems",
+    "v": "overview",
     "m": "map",
     "o": "orders",
     "t": "strategies",
@@ -33,6 +36,8 @@ class ViewState:
         self.bot_rows = FilteredRows()
         self.map_view = MapView()
         self.strategy_view = StrategyView()
+        self.overview_view = OverviewView()
+        self.summary_view = SummaryView()
         self.order_rows = RowList()
         self.page: PageName = "overview"
         self.page_top = 0
@@ -61,14 +66,14 @@ class ViewState:
         bots = self._host.model.bots
         if group is not None:
             name = group.removeprefix("@").casefold()
-            if name == "all" and bots:
-                return list(bots.values())
-            if members := [b for b in bots.values() if name in map(str.casefold, b.groups)]:
+            if name == "all" and (present := [bot for bot in bots.values() if not bot.resting]):
+                return present
+            if members := [b for b in bots.values() if name in map(str.casefold, b.all_groups)]:
                 return members
             raise UsageError(f"There is no group {group!r}; mark bots, then :group NAME")
         marked = [bot for key, bot in bots.items() if key in self.bot_rows.marked]
         return marked or [self.selected_bot()]
 
     def group_names(self, _: str = "") -> Candidates:
-        groups = {group for bot in self._host.model.bots.values() for group in bot.groups}
+        groups = {group for bot in self._host.model.bots.values() for group in bot.all_groups}
         return [*sorted(groups), "all"]

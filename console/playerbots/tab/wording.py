@@ -5,18 +5,21 @@ from collections.abc import Sequence
 
 from console.grammar import counted
 from console.playerbots.bot import Bot, Fate, Order
+from console.playerbots.census import Facet
+from console.playerbots.problems import ADVICE, remedy_for
 from console.playerbots.replies import Action, Health, Point, Target
 from widgets.charts import bar
 from widgets.surface import Span
 
 STATES: dict[str, Span] = {
     "combat": ("▲ combat", "warn"),
-    "non-combat": ("· idle", "muted"),
+    "non-combat": ("· no fight", "muted"),
     "dead": ("† dead", "bad"),
     "offline": ("○ offline", "faint"),
     "unknown": ("? unknown", "faint"),
     "": ("…", "faint"),
 }
+MOTIONS: dict[bool | None, Span] = {True: ("→ moving", "muted"), False: ("· still", "muted")}
 FATES: dict[Fate, tuple[str, str, str]] = {
     "queued": ("…", "queued", "faint"),
     "sent": ("›", "sent", "muted"),
@@ -29,6 +32,36 @@ FATES: dict[Fate, tuple[str, str, str]] = {
 }
 """Each fate's symbol, words and colour."""
 ROLE_COLOURS = {"tank": "series1", "heal": "series3", "damage": "series5", "": "text"}
+
+
+def state(bot: Bot) -> Span:
+    likely = bot.likely_state
+    return (MOTIONS.get(bot.moving) if likely == "non-combat" else None) or STATES[likely]
+
+
+def facet_label(facet: Facet, value: str) -> str:
+    return "no fight" if (facet, value) == ("state", "non-combat") else value
+
+
+def lasted(bot: Bot) -> str:
+    """How long it has been seen dead, still or in a stalemate. It may have been so for longer."""
+    if (seconds := bot.dead_for) is None and bot.problems and bot.problems[0].kind == "stuck":
+        seconds = bot.unhurt_for if bot.state == "combat" else bot.still_for
+    return "" if seconds is None else f"{age(seconds)}+"
+
+
+def advice(bot: Bot, soap: bool) -> str:
+    """What helps with its worst problem. With `soap`, that is a remedy where one fits."""
+    remedy = remedy_for(bot) if soap else ""
+    if remedy and remedy != "login":
+        return f":remedy {remedy}"
+    return ADVICE[bot.problems[0].kind] if bot.problems else ""
+
+
+def why_no_remedy(bot: Bot) -> str:
+    if not bot.problems:
+        return f"Nothing is known to be wrong with {bot.name}."
+    return f"No remedy fits {bot.name}; try {advice(bot, soap=False)}"
 
 
 def health(percent: int | None, width: int) -> list[Span]:
@@ -55,7 +88,9 @@ def last_action(bot: Bot) -> list[Span]:
 
 def fate(order: Order) -> list[Span]:
     symbol, words, colour = FATES[order.fate]
-    return [(f"{symbol} {words}", colour), (f": {order.reason}" if order.reason else "", "muted")]
+    said = f" “{' · '.join(order.answers)}”" if order.answers else ""
+    reason = "" if order.reason == "it answered" or not order.reason else f": {order.reason}"
+    return [(f"{symbol} {words}", colour), (said, "info"), (reason, "muted")]
 
 
 def brief_order(order: Order) -> list[Span]:

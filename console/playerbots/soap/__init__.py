@@ -1,0 +1,1 @@
+"""The worldserver's SOAP console: names, the server's health, and remedies."""

@@ -1,0 +1,137 @@
+"""Commands that mend bots through SOAP, and that log them in and out through chat."""
+
+from collections import defaultdict
+from typing import Literal
+
+from console.commands import Candidates, command
+from console.errors import UsageError
+from console.playerbots import problems
+from console.playerbots.bot import Bot
+from console.playerbots.model import Model
+from console.playerbots.soap.protocol import remedy_line
+from console.playerbots.tab import wording
+from console.playerbots.tab.base import FleetState
+from console.playerbots.tab.connection import Connection
+from console.playerbots.tab.view_state import ViewState
+from console.system_pane import SystemHost
+
+EFFECTS = {
+    "revive": "Bring it back to life where it lies",
+    "unstuck": "Send it to its inn",
+    "refresh": "Revive, heal, repair and restock a random bot; it leaves its group",
+    "teleport": "Send it to a place",
+    "login": "Log it in, with the console's character as its master",
+}
+# On an extended server with no SOAP, an order does the same.
+_AS_ORDER = {"revive": "revive", "unstuck": "summon"}
+ASK_FROM = 6
+
+Plan = dict[str, list[Bot]]
+
+
+def _may_mend(commands: "RemedyCommands") -> bool:
+    return not commands.read_only
+
+
+class RemedyCommands:
+    def __init__(
+        self, host: SystemHost[Model], view: ViewState, state: FleetState, connection: Connection
+    ) -> None:
+        self._host, self._view, self._state, self._connection = host, view, state, connection
+
+    @property
+    def read_only(self) -> bool:
+        return bool(self._host.options["read-only"])
+
+    @command(
+        "fix",
+        "Give each chosen bot the remedy for its problem; or all with the selected bot's problem",
+        keys={"F": "chosen", "E": "every"},
+        footer="fix one/every",
+        when=lambda self: _may_mend(self) and self._view.showing == "problems",
+    )
+    async def fix(self, which: Literal["chosen", "every"] = "chosen") -> str | None:
+        bots = self._view.chosen_bots()
+        if which == "every":
+            kinds = [problem.kind for problem in self._view.selected_bot().problems[:1]]
+            everyone = self._host.live.bots.values()
+            bots = [bot for bot in everyone if bot.problems and bot.problems[0].kind in kinds]
+        plan: Plan = defaultdict(list)
+        for bot in bots:
+            plan[problems.remedy_for(bot)].append(bot)
+        left = plan.pop("", [])
+        if not plan:
+            raise UsageError(wording.why_no_remedy(left[0] if left else self._view.selected_bot()))
+        notice = await self._carry_out(plan)
+        return f"{notice} No remedy fits {wording.names(left)}." if notice and left else notice
+
+    def _remedies(self, typed: str) -> Candidates:
+        if typed.startswith("teleport "):
+            return (f"teleport {place}" for place in ("$home", *self._host.live.places))
+        remedies = ("revive", "unstuck", "refresh", "teleport ")
+        return ((name, EFFECTS[name.strip()]) for name in remedies)
+
+    @command(
+        "remedy",
+        "Mend the chosen bots: revive, unstuck, refresh, or teleport PLACE",
+        keys="!",
+        when=_may_mend,
+        complete=_remedies,
+    )
+    async def remedy(self, remedy: str) -> str | None:
+        bots, (kind, _, place) = self._view.chosen_bots(), remedy.partition(" ")
+        remedy = f"{kind.lower()} {place.strip()}".strip()
+        remedy_line(remedy, "Name")
+        soap, listing = self._state.open_routes().soap, self._connection.listing
+        if place and soap and listing:
+            remedy = f"teleport {await listing.exact_place(soap, place.strip())}"
+        return await self._carry_out({remedy: bots})
+
+    @command("log-in", "Log in the chosen bots of the console's own account", when=_may_mend)
+    async def log_in(self) -> str | None:
+        return await self._carry_out({"login": self._view.chosen_bots()})
+
+    @command("log-out", "Log out the chosen bots of the console's own account", when=_may_mend)
+    async def log_out(self) -> str | None:
+        return await self._carry_out({"logout": self._view.chosen_bots()})
+
+    @command("recruit", "Invite the chosen bots, to become their master", when=_may_mend)
+    async def recruit(self) -> str | None:
+        return await self._carry_out({"invite": self._view.chosen_bots()})
+
+    @command("relist", "Ask the server for its bots again now")
+    def relist(self) -> str:
+        routes, listing = self._state.open_routes(), self._connection.listing
+        if not (routes.soap and listing):
+            raise UsageError(f"Not listed: {routes.why_closed('soap')}")
+        listing.listed = 0
+        return "Listing the server's bots."
+
+    async def _carry_out(self, plan: Plan) -> str | None:
+        routes, queue = self._state.open_routes(), self._state.fleet.order_queue
+        by_order = not routes.access.soap and not routes.why_not() and bool(self._host.live.master)
+        steps = [
+            (bots, _AS_ORDER[text], False) if by_order and text in _AS_ORDER else (bots, text, True)
+            for text, bots in plan.items()
+        ]
+        for step in steps:
+            queue.check(routes, *step)
+        if not await self._agreed(plan) or routes is not self._state.routes:
+            return None
+        for step in steps:
+            queue.queue(routes, *step)
+        return " ".join(f"{wording.names(bots)} ← {text}." for bots, text, _ in steps)
+
+    async def _agreed(self, plan: Plan) -> bool:
+        warnings = []
+        if any(bot.all_groups != bot.groups for bot in plan.get("refresh", ())):
+            warnings.append("A refresh takes a bot out of its group.")
+        if "invite" in plan:
+            warnings.append("Joining a group resets a bot's strategies.")
+        if not warnings and sum(map(len, plan.values())) < ASK_FROM:
+            return True
+        lines = [
+            f"{text}: {wording.count(len(bots))} ({wording.names(bots, 8)})"
+            for text, bots in plan.items()
+        ]
+        return await self._host.confirm("Send this?", "\n\n".join([*lines, *warnings]))
