@@ -284,7 +284,7 @@ class MythrilClient:
         finally:
             if not conversation.ended:
                 connection.note("input-done", "")
-        if conversation.ended and exchange.error:
+        if conversation.crashed or (conversation.ended and exchange.error):
             connection.check(exchange.lines)
         return Result(exchange.lines, picture=picture)
 

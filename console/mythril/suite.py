@@ -18,6 +18,7 @@ from console.mythril.client import MythrilClient
 from console.mythril.config import FILE_NAME, Config, game_name, game_title
 from console.mythril.gestures import warning_for
 from console.mythril.pictures import OutputFolder
+from console.mythril.protocol import PING
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner, check_runnable
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, Step, parse_script
@@ -224,6 +225,9 @@ class Suite:
         async with client:
             async for outcome in runner.run(script.steps):
                 await self._tell(script, runner, outcome)
+            # The last step may have broken the game just after its own answer.
+            if client.health in ("ready", "stalled", "crashed"):
+                await client.send(PING, routine="check")
 
     async def _tell(self, script: Script, runner: Runner, outcome: Outcome) -> None:
         attempt = script.attempts[-1]
@@ -247,6 +251,8 @@ class Suite:
             verdicts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
             return f"{len(scripts)} scripts: {verdicts}. {steps}"
         tries = len(scripts[0].attempts)
+        if passed == len(scripts[0].steps) and counts["failed"]:
+            return f"{steps} But the game was then lost."
         return f"{steps} It is flaky: that took {tries} tries." if counts["flaky"] else steps
 
     def _writers(self) -> list[Callable[[], None]]:

@@ -79,6 +79,13 @@ async def test_flaky_passes_and_a_failure_does_not(tmp_path):
     assert result.status == 0
 
 
+async def test_a_crash_just_after_the_last_step_is_no_pass(tmp_path):
+    body = 'if action == "PING" and clicked: say("PONG"); sys.exit(5)\nclicked = bool(target)'
+    command = ("mythril", "run", "-", "--game", game(tmp_path, body, "clicked = False"))
+    result = await run_cli(*command, stdin=script(click("Shop")))
+    assert (result.status, "crashed after CLICK_BUTTON Shop" in result.err) == (3, True)
+
+
 async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
     command = ("mythril", "run", "-", "--transport", "direct")
     flags = ("--report", "r.html", "--junit", "j.xml")
