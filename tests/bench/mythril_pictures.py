@@ -16,7 +16,7 @@ BATCH = 500
 
 
 def tab(size):
-    terminal = Terminal(own_command("--tab", "mythril", "--graphics", "blocks"), size)
+    terminal = Terminal(own_command("--tab", "mythril", "--graphics", "blocks", "--no-text"), size)
     terminal.wait("#1 start")
     terminal.idle(0.5)
     return terminal
