@@ -4,14 +4,15 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import Address
 from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.zappy import protocol
-from console.zappy.connection import Connection, check_team
+from console.zappy import french, protocol
+from console.zappy.connection import Connection, check_team, refusal, silence_at_login
 from console.zappy.conversation import Outcome, Request
 from console.zappy.player import Player
 from console.zappy.protocol import Dead, Ejected, Level, Message, Value
@@ -53,6 +54,7 @@ def _goes_alone(command: str) -> bool:
 class ZappyClient(Connection):
     """One player: `async with ZappyClient(address, team) as client: await client.request("Look")`.
 
+    On a server that greets with BIENVENUE, commands may be in either language.
     Up to ten commands are in flight and the rest are held back. A command is never sent twice.
     `on_event` gets what nobody asked for: a `Message`, `Ejected`, a bystander's `Level`, `Dead`.
     It may be an `async def`. An error that it raises is raised by the requests that are waiting,
@@ -78,6 +80,7 @@ class ZappyClient(Connection):
         self._callbacks = Callbacks(self._callback_failed)
         self._held: deque[tuple[str, asyncio.Future[Reply]]] = deque()
         self._waiting: dict[int, asyncio.Future[Reply]] = {}
+        self._as_typed: WeakKeyDictionary[asyncio.Future[Reply], str] = WeakKeyDictionary()
         self._backlog = 0
         """Lines that the server sits on until another one arrives."""
         self._watchdog: asyncio.TimerHandle | None = None
@@ -110,8 +113,8 @@ class ZappyClient(Connection):
             self.close()
             raise
         torus = self.player.map.torus
-        size = {"width": torus.width, "height": torus.height}
-        self.link.note("joined", f"joined {self.team}", lasting=True, team=self.team, **size)
+        facts = {"width": torus.width, "height": torus.height, "french": self._french}
+        self.link.note("joined", f"joined {self.team}", lasting=True, team=self.team, **facts)
 
     def request(self, command: str) -> asyncio.Future[Reply]:
         """Queue a command at once, and return a future of its `Reply`. A `ko` is a reply.
@@ -126,6 +129,9 @@ class ZappyClient(Connection):
         if len(self._held) >= HELD_LIMIT:
             raise UsageError(f"{HELD_LIMIT} commands are waiting already.")
         future = _new_future()
+        if self._french:
+            self._as_typed[future] = command
+            command = french.command_in_english(command)
         self._held.append((command, future))
         self._pump_soon()
         return future
@@ -164,14 +170,14 @@ class ZappyClient(Connection):
         await self.until(settled, self.timeout)
         if player.from_start:
             return
-        why = f"team {self.team!r} is unknown or has no free slot"
         if player.phase == "refused":
-            raise Refused(f"refused: {why}")
+            raise Refused(f"refused: {refusal(self.team, player.login_answer)}")
         if player.faults:
-            raise LinkError(f"{self.address} answered the team's name with nonsense")
+            said = player.login_answer[:80]
+            raise LinkError(f"{self.address} answered the team's name {self.team!r} with {said!r}")
         if self.link.closed:
-            raise Refused(f"{self.link.reason} in the handshake: perhaps {why}")
-        raise Timeout(f"no answer to the team's name in {self.timeout:g} s: perhaps {why}")
+            raise Refused(f"refused: {refusal(self.team, '')}")
+        raise Timeout(silence_at_login(self.team, self.timeout))
 
     def on_frame(self, frame: Frame) -> None:
         """Take in one frame of this client's link. The link calls it."""
@@ -202,7 +208,8 @@ class ZappyClient(Connection):
             elif (future := self._waiting.pop(skipped.seq, None)) and not future.done():
                 future.set_exception(Timeout(f"the server never answered {skipped.text!r}"))
         if request and not isinstance(event, protocol.Underway):
-            before = "Elevation underway\n" if outcome.ends_ritual else ""
+            began = "elevation en cours" if self._french else "Elevation underway"
+            before = f"{began}\n" if outcome.ends_ritual else ""
             self._resolve(request, before + line, protocol.value_of(event))
         elif self._on_event and isinstance(event, Message | Ejected | Level | Dead):
             # Replies reach their callers on the loop's next turn; this keeps the wire's order.
@@ -216,7 +223,7 @@ class ZappyClient(Connection):
 
     def _resolve(self, request: Request, line: str, value: Value) -> None:
         if (future := self._waiting.pop(request.seq, None)) and not future.done():
-            future.set_result(Reply(request.text, line, value))
+            future.set_result(Reply(self._as_typed.get(future, request.text), line, value))
 
     def _fail_all(self, error: Exception) -> None:
         for future in [*self._waiting.values(), *(future for _, future in self._held)]:
@@ -283,7 +290,9 @@ class ZappyClient(Connection):
         self, commands: list[str], futures: list[asyncio.Future[Reply]], **meta: bool
     ) -> None:
         try:
-            self.link.send(*map(protocol.encode, commands), **meta)
+            self.link.send(
+                *(self._in_its_language(c).encode("utf-8", "replace") for c in commands), **meta
+            )
         except LinkError as error:
             for future in futures:
                 future.set_exception(error)

@@ -1,6 +1,6 @@
 """What players and spectators share: opening a connection, and waiting for its next stage."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import Address, parse_address
@@ -8,7 +8,7 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.tcp import LineLink
 from console.wire.waiter import Waiter
-from console.zappy import protocol
+from console.zappy import french, protocol
 from console.zappy.options import DEFAULT_PORT
 from console.zappy.rules import SPECTATOR_TEAM
 
@@ -21,6 +21,21 @@ def check_team(team: str) -> None:
     if team == SPECTATOR_TEAM:
         raise UsageError(f"{SPECTATOR_TEAM} is the spectators' name, not a team.")
     protocol.encode(team)
+
+
+def refusal(team: str, said: str, teams: Sequence[str] = ()) -> str:
+    """Why a login failed. `said` is the server's answer, and `teams` what GRAPHIC lists."""
+    answer = f"said {said[:80]!r}" if said else "closed the connection in the handshake"
+    why = f"team {team!r} is unknown or has no free slot: the server {answer}"
+    return why + listed_teams(teams)
+
+
+def listed_teams(teams: Sequence[str]) -> str:
+    return f"; its teams are {', '.join(teams)}" if teams else ""
+
+
+def silence_at_login(team: str, seconds: float) -> str:
+    return f"the server hangs at login: no answer to the team's name {team!r} in {seconds:g} s"
 
 
 class ZappyLink(LineLink):
@@ -41,6 +56,7 @@ class Connection:
         self.timeout = timeout
         self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._arrived)
         self._first_line: str | None = None
+        self._french = False
         self._waiter = Waiter()
 
     def on_frame(self, frame: Frame) -> None:
@@ -61,14 +77,19 @@ class Connection:
             if self.link.closed:
                 raise LinkError(f"{self.link.reason} without a WELCOME")
             raise Timeout(f"{self.address} sent no WELCOME in {self.timeout:g} s; is it Zappy?")
-        if protocol.parse(self._first_line or "") != protocol.Welcome():
+        greeting = protocol.parse(self._first_line or "")
+        if not isinstance(greeting, protocol.Welcome):
             said = (self._first_line or "")[:40]
             raise LinkError(f"{self.address} is not a Zappy server: it greeted with {said!r}")
+        self._french = greeting.french
         self.link.send(protocol.encode(name))
 
     def close(self) -> None:
         """Close the link at once. Whatever still waits for a reply gets a `LinkError`."""
         self.link.close()
+
+    def _in_its_language(self, command: str) -> str:
+        return french.command_in_french(command) if self._french else command
 
     def _arrived(self, frame: Frame) -> None:
         if self._first_line is None and frame.dir == "rx" and frame.meta.get("eol", True):

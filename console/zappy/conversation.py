@@ -82,8 +82,8 @@ class Conversation(Struct):
     def idle(self) -> bool:
         return not (self.pending or self.in_ritual)
 
-    def send(self, text: str, seq: int, t: float) -> Request:
-        request = Request(text, seq, t, protocol.mistake_in(text), self.depth >= QUEUE_LIMIT)
+    def send(self, text: str, seq: int, t: float, mistake: str) -> Request:
+        request = Request(text, seq, t, mistake, self.depth >= QUEUE_LIMIT)
         request.disturbed = request.mid_ritual = self.in_ritual
         if len(self.pending) < _REMEMBERED:
             self.pending.append(request)

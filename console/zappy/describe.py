@@ -8,9 +8,8 @@ from console.zappy import protocol, rules
 from console.zappy.autopilot.messages import read_signal
 from console.zappy.geometry import SIDES
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
-from console.zappy.spectator_protocol import Report, parse_report
+from console.zappy.spectator_protocol import QUERIES, SANDBOX_WORD, Report, parse_report
 
-_QUERIES = ("msz", "mct", "bct", "tna", "ppo", "plv", "pin", "sgt", "sst")
 _REPORTS = {
     "msz": "the map is {0}x{1}",
     "tna": "team {text}",
@@ -39,7 +38,9 @@ def describe(frame: Frame, request: Frame | None) -> Description:
         return Description(line)
     if frame.dir == "tx":
         verb, _, text = line.partition(" ")
-        return _spoken("Broadcast ", text) if verb == "Broadcast" else Description(line)
+        return (
+            _spoken(f"{verb} ", text) if verb in ("Broadcast", "broadcast") else Description(line)
+        )
     if report := parse_report(line):
         return _reported(report, line)
     match event := protocol.parse(line):
@@ -94,7 +95,7 @@ def reproduce(frame: Frame, target: str) -> dict[str, str]:
     if frame.dir != "tx":
         return {}
     host, port = parse_address(target, DEFAULT_PORT)
-    watching = frame.text.partition(" ")[0] in _QUERIES
+    watching = frame.text.partition(" ")[0] in (*QUERIES, SANDBOX_WORD)
     team = rules.SPECTATOR_TEAM if watching else f'"${{TEAM:-{DEFAULT_TEAM}}}"'
     line = shlex.quote(frame.text)
     netcat = f"printf '%s\\n' {team} {line} | nc -w 5 {shlex.quote(host)} {port}"

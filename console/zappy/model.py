@@ -16,10 +16,14 @@ _RULE_LIMIT = 100
 
 
 class Finding(NamedTuple):
+    """The verdict on one rule of a check."""
+
     rule: str
     result: str
     detail: str
     exchange: tuple[str, ...] = ()
+    cause: str = ""
+    """The failed rule that kept this one from being judged."""
 
 
 class CheckRun(Struct):
@@ -65,7 +69,10 @@ class Model(Struct):
             self._forget_oldest()
         if self._is_spectator(player, frame):
             del self.players[frame.link]
-            world = self.worlds[frame.link] = World(from_check=player.from_check)
+            named = frame.dir == "tx" and frame.text.strip() == SPECTATOR_TEAM
+            world = World(from_check=player.from_check, from_start=named)
+            world.greeted = player.phase == "naming"
+            self.worlds[frame.link] = world
             return world.apply(frame) if frame.dir == "rx" else None
         return player.apply(frame)[0]
 
@@ -78,8 +85,10 @@ class Model(Struct):
         return parse_report(frame.text) is not None
 
     def _forget_oldest(self) -> None:
+        shown = self.shown_players
         ended = [link for link, player in self.players.items() if player.over]
-        ended.sort(key=lambda link: not self.players[link].from_check)
+        # Those who never played go first, so that refused logins push nobody out.
+        ended.sort(key=lambda link: link in shown)
         for link in ended[:-_ENDED_KEPT]:
             del self.players[link]
         closed = [link for link, world in self.worlds.items() if not world.open]

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
-from console.zappy import protocol, rules
+from console.zappy import french, protocol, rules
 from console.zappy.autopilot.messages import Signal, read_signal
 from console.zappy.conversation import Conversation, Outcome, Request
 from console.zappy.geometry import SIDES, Point, Torus, offset_of
@@ -43,6 +43,9 @@ class Player(Struct):
 
     phase: Phase = "greeting"
     team: str = ""
+    french: bool = False
+    login_answer: str = ""
+    """The latest line of the handshake, to quote if it fails."""
     from_check: bool = False
     """It belongs to a check of the server, so the tab does not show it."""
     from_start: bool = False
@@ -120,11 +123,12 @@ class Player(Struct):
             self.team, self.phase = line.strip()[:_TEXT_KEPT], "slots"
             return None
         if self.phase == "greeting":
-            self.phase = "playing"
+            self.phase, self.french = "playing", line[:1].islower()
         self.clock.advance(t)
         self.queue_use[min(self.conversation.depth, rules.QUEUE_LIMIT)] += 1
         self.held = max(0, self.held - 1)
-        request = self.conversation.send(line[: protocol.COMMAND_LIMIT], seq, t)
+        command, mistake = protocol.read_command(line[: protocol.COMMAND_LIMIT], self.french)
+        request = self.conversation.send(command, seq, t, mistake)
         request.disturbed |= not self.clock.running
         request.routine = routine
         if request.surplus:
@@ -138,7 +142,8 @@ class Player(Struct):
         if self.phase == "greeting" and not isinstance(event, protocol.Welcome | protocol.Unknown):
             self.phase = "playing"
         if self.phase not in ("playing", "dead", "gone"):
-            return self._handshake(event, t), None
+            self.login_answer = line[:_TEXT_KEPT]
+            return self._handshake(Verdict(False) if protocol.is_refusal(line) else event, t), None
         self.clock.advance(t)
         outcome = self.conversation.receive(event)
         fault = self._learn(outcome) or (outcome.fault if self.from_start else "")
@@ -166,14 +171,14 @@ class Player(Struct):
 
     def _names(self, line: str) -> bool:
         """Whether a line sent ahead of the greeting is a team's name rather than a command."""
-        return line.partition(" ")[0] not in rules.COSTS
+        return french.command_in_english(line).partition(" ")[0] not in rules.COSTS
 
     def _handshake(self, event: Event, t: float) -> Mark | None:
         match self.phase, event:
-            case "greeting", protocol.Welcome():
-                self.phase = "naming"
-            case "slots", protocol.Welcome():
-                pass
+            case "greeting", protocol.Welcome(in_french):
+                self.phase, self.french = "naming", in_french
+            case "slots", protocol.Welcome(in_french):
+                self.french = in_french
             case "slots", protocol.Number(slots) if slots >= 0:
                 self.slots, self.phase = slots, "size"
             case "slots" | "size", Verdict(ok=False) | protocol.Number():
@@ -308,6 +313,7 @@ class Player(Struct):
                 self.from_check = bool(facts.get("probe"))
             case "joined" if not self.from_start:
                 self.phase, self.team = "playing", str(facts["team"])
+                self.french = bool(facts.get("french"))
                 self._size(protocol.Size(int(facts["width"]), int(facts["height"])))
             case "closed" if not self.over:
                 self.clock.advance(frame.t)

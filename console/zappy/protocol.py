@@ -5,6 +5,7 @@ import re
 from msgspec import Struct
 
 from console.errors import UsageError
+from console.zappy import french
 from console.zappy.rules import COSTS, RESOURCES, Stock
 
 COMMAND_LIMIT = 1024
@@ -13,7 +14,7 @@ _TAKES_ARGUMENT = ("Take", "Set", "Broadcast")
 
 
 class Welcome(Struct, frozen=True):
-    pass
+    french: bool = False
 
 
 class Verdict(Struct, frozen=True):
@@ -90,6 +91,7 @@ _FIXED: dict[str, Event] = {
     "ok": Verdict(True),
     "ko": Verdict(False),
     "WELCOME": Welcome(),
+    french.GREETING: Welcome(french=True),
     "Elevation underway": Underway(),
     "dead": Dead(),
 }
@@ -98,10 +100,12 @@ _MESSAGE = re.compile(rf"message {_INT} ?, ?(.*)", re.DOTALL)
 _EJECTED = re.compile(rf"eject:? *{_INT}")
 _LEVEL = re.compile(rf"Current level ?: *{_INT}")
 _NUMBERS = re.compile(rf"{_INT}(?: +{_INT})?")
+_REFUSAL = re.compile(r"\s*ko\b", re.IGNORECASE)
 _COUNT = re.compile(rf"\s*([a-z]+) +{_INT}\s*")
 
 
 def parse(line: str) -> Event:
+    """What a server's line says, in either language."""
     bare = line.strip(" \r\0")
     if event := _FIXED.get(bare):
         return event
@@ -115,7 +119,15 @@ def parse(line: str) -> Event:
         return Level(int(found[1]))
     if found := _NUMBERS.fullmatch(bare):
         return Size(int(found[1]), int(found[2])) if found[2] else Number(int(found[1]))
+    if (english := french.reply_in_english(bare)) != bare:
+        event = parse(english)
+        return Unknown(line) if isinstance(event, Unknown) else event
     return Unknown(line)
+
+
+def is_refusal(line: str) -> bool:
+    """Whether a line turns a login away. Some servers add words to their `ko`."""
+    return bool(_REFUSAL.match(line))
 
 
 def _parse_list(fields: list[str]) -> Sight | Inventory:
@@ -151,6 +163,16 @@ def mistake_in(command: str) -> str:
     if verb != "Broadcast" and argument not in RESOURCES:
         return f"unknown resource {argument[:40]!r}"
     return ""
+
+
+def read_command(line: str, in_french: bool) -> tuple[str, str]:
+    """A line sent to a server as an English command, and its mistake if it has one."""
+    if not in_french:
+        return line, mistake_in(line)
+    command = french.command_in_english(line)
+    if french.command_in_french(command) != line:
+        return line, f"{line[:40]!r} is English, and this server speaks French"
+    return command, mistake_in(command)
 
 
 def encode(line: str) -> bytes:

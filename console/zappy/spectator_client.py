@@ -21,7 +21,7 @@ class Spectator(Connection):
         self, address: str | Address, timeout: float = 10, journal: Journal | None = None
     ) -> None:
         super().__init__(address, "zappy-watch", timeout, journal)
-        self.world = World()
+        self.world = World(from_start=True)
         self._named = False
 
     def on_frame(self, frame: Frame) -> None:

@@ -6,12 +6,21 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from console.grammar import capitalised
 from console.wire.frame import Frame, Mark
+from console.zappy import protocol
 from console.zappy.autopilot.messages import read_signal
 from console.zappy.geometry import Point, Torus
 from console.zappy.remembered_map import SIDE_LIMIT
 from console.zappy.rules import NOTHING, SPECTATOR_TEAM, Stock
-from console.zappy.spectator_protocol import Report, parse_report
+from console.zappy.spectator_protocol import (
+    SANDBOX_WORD,
+    Report,
+    mistake_in_query,
+    parse_report,
+    players_in,
+    wrong_value,
+)
 
 _LIMIT = 2000
 """The most that are kept of players, of eggs, of rituals and of open queries."""
@@ -28,6 +37,7 @@ class WatchedPlayer(Struct):
     level: int
     stock: Stock = NOTHING
     spoke: float | None = None
+    joined: float = 0.0
 
 
 class Ritual(NamedTuple):
@@ -53,6 +63,13 @@ class World(Struct):
     winner: str | None = None
     open: bool = True
     from_check: bool = False
+    from_start: bool = False
+    """Whether its login was seen, so that every player and egg has been announced to it."""
+    greeted: bool = True
+    paused: bool = False
+    """The sandbox has said that it is paused."""
+    gone: deque[int] = field(default_factory=lambda: deque(maxlen=64))
+    """The latest players to leave, of whom a late word is no fault."""
     id_prefix: str | None = None
     """`#` or nothing: what the server is thought to want before an id in a query."""
     first_facing: int = 1
@@ -69,6 +86,10 @@ class World(Struct):
         line, mended = _NO_FACING.subn(r"\1 1 \2", frame.text)
         report = parse_report(line)
         if report is None:
+            # Epitech's viewer names itself without waiting for the greeting.
+            if not self.greeted and isinstance(protocol.parse(line), protocol.Welcome):
+                self.greeted = True
+                return None
             return Mark(violation="server: a line that the spectator protocol does not have")
         if report.word in ("suc", "sbp"):
             return self._refused()
@@ -77,14 +98,31 @@ class World(Struct):
         about = report.numbers[0] if report.word in _ABOUT_A_PLAYER else None
         answers = self.asked.pop((report.word, about), None)
         self.pushes_moves |= report.word == "ppo" and answers is None
+        if wrong := wrong_value(report, self.torus) or self._unknown_id(report):
+            return Mark(answers, violation=f"server: {report.word!r} with {wrong}")
         fault = self._learn(report, frame.t) or ("a 'pnw' without its facing" if mended else "")
         routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
         return Mark(answers, violation=fault and f"server: {fault}", routine=routine)
 
+    def _unknown_id(self, report: Report) -> str:
+        if not self.from_start or max(len(self.players), len(self.eggs)) >= _LIMIT:
+            return ""
+        for number in players_in(report):
+            if number not in self.players and number not in self.gone:
+                return f"player #{number}, whom no 'pnw' announced"
+        if report.word == "edi" and report.numbers[0] not in self.eggs:
+            return f"egg #{report.numbers[0]}, which no 'enw' announced"
+        return ""
+
     def _asked(self, frame: Frame) -> Mark | None:
+        if mistake := mistake_in_query(frame.text):
+            self.asked["suc", None] = frame.seq
+            return Mark(violation=f"client: {mistake}")
         word, _, argument = frame.text.partition(" ")
         digits = argument.removeprefix("#")[:18]
         about = int(digits) if word in _ABOUT_A_PLAYER and digits.isdecimal() else None
+        if word == SANDBOX_WORD:
+            return None
         if len(self.asked) >= _LIMIT:
             self.asked.clear()
         self.asked[{"mct": "bct", "sst": "sgt"}.get(word, word), about] = frame.seq
@@ -92,7 +130,7 @@ class World(Struct):
 
     def _refused(self) -> Mark:
         about_players = [key for key in self.asked if key[1] in self.players]
-        if about_players:
+        if about_players and ("suc", None) not in self.asked:
             # The player exists, so it was the id's syntax that the server did not take.
             self.id_prefix = "" if self.id_prefix else "#"
         answers = min(self.asked.values(), default=None)
@@ -111,13 +149,15 @@ class World(Struct):
             case "tna" if not text.startswith("-"):  # One server lists its own bookkeeping.
                 self._add_team(text)
             case "sgt" | "sst":
-                self.frequency = max(1, numbers[0])
+                self.frequency = numbers[0]
                 self.asked.pop(("sgt", None), None)
-            case "pnw" if len(self.players) < _LIMIT and text != SPECTATOR_TEAM:
+            case "pnw" if text == SPECTATOR_TEAM:
+                self.gone.append(numbers[0])
+            case "pnw" if len(self.players) < _LIMIT:
                 self._add_team(text)
                 facing = self._facing(numbers[3])
                 self.players[numbers[0]] = WatchedPlayer(
-                    text, (numbers[1], numbers[2]), facing, numbers[4]
+                    text, (numbers[1], numbers[2]), facing, numbers[4], joined=t
                 )
             case "pic" if len(self.rituals) < _LIMIT:
                 self.rituals[numbers[0], numbers[1]] = Ritual(numbers[2], numbers[3:_LIMIT], t)
@@ -132,6 +172,11 @@ class World(Struct):
             case "seg":
                 self.winner = text
                 self.log.append(LogEntry(text, f"Team {text} wins."))
+            case "smg" if text.startswith(f"{SANDBOX_WORD}: "):
+                said = text.partition(" ")[2]
+                if said.startswith(("paused", "running")):
+                    self.paused = said.startswith("paused")
+                self.log.append(LogEntry("", f"{capitalised(said)}."))
             case "smg" if LogEntry("", f"Server: {text}") not in self.log:
                 self.log.append(LogEntry("", f"Server: {text}"))
             case word if word.startswith("p") and word != "pic" and numbers[0] in self.players:
@@ -158,6 +203,7 @@ class World(Struct):
                 news = "lays an egg."
             case "pdi" if self.winner is None:
                 del self.players[number]
+                self.gone.append(number)
                 news = "is gone."
         if news:
             self.log.append(LogEntry(player.team, f"#{number} {news}"))

@@ -70,8 +70,9 @@ async def test_what_is_held_back_can_be_cancelled():
         (["ko"], True, Refused, "unknown or has no free slot"),
         (["0", "ko"], False, Refused, "unknown or has no free slot"),
         ([], True, Refused, "closed the connection in the handshake"),
-        ([], False, Timeout, "no answer to the team's name"),
-        (["hello"], False, LinkError, "nonsense"),
+        ([], False, Timeout, "hangs at login"),
+        (["ko no such team"], False, Refused, "team 'red' .* said 'ko no such team'"),
+        (["hello"], False, LinkError, "name 'red' with 'hello'"),
     ],
 )
 @hurried
