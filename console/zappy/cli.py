@@ -7,6 +7,8 @@ from console.cli_flags import number
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 
 MAX_FREQUENCY = 10_000
+MAX_SIDE = 200
+MAX_SLOTS = 1000
 
 
 def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
@@ -63,20 +65,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    cli_flags.add_sandbox_flags(parser, "console.zappy.sandbox.server:serve", DEFAULT_PORT)
-    for flag, name, most, default, meaning in (
-        ("-x", "width", 200, 10, "the map's width"),
-        ("-y", "height", 200, 10, "the map's height"),
-        ("-c", "slots", 1000, 6, "eggs of each team at the start"),
-        ("-f", "frequency", MAX_FREQUENCY, 100, "time units a second"),
-    ):
-        parser.add_argument(
-            flag,
-            dest=name,
-            type=number(int, 1, most),
-            default=default,
-            help=f"{meaning} (default: %(default)s)",
-        )
+    cli_flags.add_sandbox_flags(parser, "console.zappy.sandbox.headless:serve", DEFAULT_PORT)
+    _add_game_flags(parser)
     parser.add_argument(
         "-n", dest="teams", nargs="+", action="extend", metavar="TEAM", help="(default: red blue)"
     )
@@ -84,4 +74,28 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
         "--residents",
         action="store_true",
         help="add autopilots: team-mates in the first team who come when called, and rivals",
+    )
+    parser.add_argument(
+        "--scenario",
+        metavar="FILE",
+        help="arrange the game from this TOML file; `every-event` is built in, for viewers",
+    )
+
+
+def _add_game_flags(parser: argparse.ArgumentParser) -> None:
+    for flag, name, most, meaning in (
+        ("-x", "width", MAX_SIDE, "the map's width (default: 10)"),
+        ("-y", "height", MAX_SIDE, "the map's height (default: 10)"),
+        ("-c", "slots", MAX_SLOTS, "eggs of each team at the start (default: 6)"),
+        ("-f", "frequency", MAX_FREQUENCY, "time units a second (default: 100)"),
+    ):
+        parser.add_argument(flag, dest=name, type=number(int, 1, most), help=meaning)
+    _add_like(parser)
+
+
+def _add_like(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--like",
+        choices=("reference", "french"),
+        help="have the quirks of Epitech's reference server, or speak the French protocol",
     )

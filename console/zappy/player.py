@@ -52,7 +52,7 @@ class Player(Struct):
     """Whether its handshake was seen; without that, little can be called a fault."""
     slots: int | None = None
     level: int = 1
-    stock: Stock = (rules.STARTING_FOOD, *rules.NOTHING[1:])
+    stock: Stock = rules.STARTING_STOCK
     starves_at: float = rules.STARTING_FOOD * FOOD_UNITS
     counted: float | None = None
     """When Inventory was last answered."""
@@ -274,7 +274,7 @@ class Player(Struct):
         return ""
 
     def _see(self, fields: list[list[str]]) -> str:
-        if not self.from_start:
+        if not self.from_start or self.clock.exact:  # The console's sandbox can set a level.
             self.level = min(max(1, isqrt(len(fields)) - 1), TOP_LEVEL)
         if correction := self.map.see(read_tiles(fields, self.clock.units)):
             self._log("info", correction)

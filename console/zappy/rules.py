@@ -1,8 +1,10 @@
 """The numbers of the game. Times are in time units, of which a server runs f a second."""
 
 from collections.abc import Iterable, Sequence
+from typing import Literal, get_args
 
-RESOURCES = ("food", "linemate", "deraumere", "sibur", "mendiane", "phiras", "thystame")
+Resource = Literal["food", "linemate", "deraumere", "sibur", "mendiane", "phiras", "thystame"]
+RESOURCES: tuple[Resource, ...] = get_args(Resource)
 DENSITIES = (0.5, 0.3, 0.15, 0.1, 0.1, 0.08, 0.05)
 FOOD = 0
 
@@ -30,6 +32,7 @@ RITUAL_UNITS = COSTS["Incantation"]
 FOOD_UNITS = 126
 RESPAWN_UNITS = 20
 STARTING_FOOD = 10
+STARTING_STOCK: Stock = (STARTING_FOOD, *NOTHING[1:])
 QUEUE_LIMIT = 10
 TOP_LEVEL = 8
 WINNERS = 6

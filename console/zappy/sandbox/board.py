@@ -2,11 +2,20 @@
 
 import random
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from console.zappy import rules
 from console.zappy.geometry import Point, Torus
+
+
+class Birth(NamedTuple):
+    """How the player from an arranged egg starts."""
+
+    facing: int
+    level: int = 1
+    stock: rules.Stock = rules.STARTING_STOCK
 
 
 @dataclass(eq=False, slots=True)
@@ -15,6 +24,7 @@ class Egg:
     team: str
     place: Point
     parent: int
+    birth: Birth | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -28,7 +38,7 @@ class Trantorian:
     send: Callable[[str], None]
     hang_up: Callable[[], None]
     level: int = 1
-    stock: list[int] = field(default_factory=lambda: [rules.STARTING_FOOD, *rules.NOTHING[1:]])
+    stock: list[int] = field(default_factory=lambda: list(rules.STARTING_STOCK))
     queue: deque[str] = field(default_factory=deque)
     """Its commands, the running one first."""
     due: float | None = None
@@ -71,6 +81,11 @@ class Board:
     def add(self, place: Point, resource: int, count: int) -> None:
         self.squares[place].add(resource, count)
         self._shortfall[resource] -= count
+
+    def put(self, place: Point, stock: Sequence[int]) -> None:
+        """Make a tile hold just this."""
+        for resource, count in enumerate(stock):
+            self.add(place, resource, count - self.squares[place].stock[resource])
 
     def top_up(self) -> list[Point]:
         """Brings each resource back to its density, and returns the tiles that changed."""

@@ -10,13 +10,16 @@ from console.zappy import protocol, rules
 from console.zappy.geometry import HEADINGS, Point, Torus, cone, direction_of
 from console.zappy.rules import FOOD, QUERIES, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.sandbox import spectator_lines
-from console.zappy.sandbox.board import Board, Egg, Trantorian
+from console.zappy.sandbox.board import Birth, Board, Egg, Trantorian
 
 _EGG_LIMIT = 10_000
 
 
 class Game:
     queue_limit = rules.QUEUE_LIMIT
+    hunger = True
+    respawning = True
+    reports_respawns = True
 
     def __init__(self, torus: Torus, teams: Sequence[str], slots: int, rng: random.Random) -> None:
         self.now = 0.0
@@ -26,7 +29,7 @@ class Game:
         self.eggs: dict[str, list[Egg]] = {team: [] for team in teams}
         self.spectators: list[Callable[[str], None]] = []
         self.winner: str | None = None
-        self._agenda: list[tuple[float, int, Callable[[], None]]] = []
+        self._agenda: list[tuple[float, int, Callable[[], object]]] = []
         self._order, self._player_ids, self._egg_ids = (itertools.count() for _ in range(3))
         self._actions: dict[str, Callable[[Trantorian, str], str]] = {
             "Forward": self.forward,
@@ -50,7 +53,7 @@ class Game:
     def next_due(self) -> float | None:
         return self._agenda[0][0] if self._agenda else None
 
-    def after(self, units: float, happen: Callable[[], None]) -> None:
+    def after(self, units: float, happen: Callable[[], object]) -> None:
         if self.winner is None:
             heapq.heappush(self._agenda, (self.now + units, next(self._order), happen))
 
@@ -66,11 +69,12 @@ class Game:
             for line in lines:
                 send(line)
 
-    def lay_egg(self, team: str, place: Point, parent: int = -1) -> None:
-        egg = Egg(next(self._egg_ids), team, place, parent)
+    def lay_egg(self, team: str, place: Point, parent: int = -1, birth: Birth | None = None) -> Egg:
+        egg = Egg(next(self._egg_ids), team, place, parent, birth)
         self.eggs[team].append(egg)
         self.board.squares[place].eggs.append(egg)
         self.report(spectator_lines.enw(egg))
+        return egg
 
     def join(
         self, team: str, send: Callable[[str], None], hang_up: Callable[[], None]
@@ -78,10 +82,17 @@ class Game:
         if not self.eggs.get(team):
             send("ko")
             return None
-        egg = self.rng.choice(self.eggs[team])
+        arranged = next((egg for egg in self.eggs[team] if egg.birth), None)
+        return self.hatch(arranged or self.rng.choice(self.eggs[team]), send, hang_up)
+
+    def hatch(
+        self, egg: Egg, send: Callable[[str], None], hang_up: Callable[[], None]
+    ) -> Trantorian:
         self._remove_egg(egg)
-        facing = self.rng.randrange(4)
-        player = Trantorian(next(self._player_ids), team, egg.place, facing, send, hang_up)
+        team, (facing, level, stock) = egg.team, egg.birth or Birth(self.rng.randrange(4))
+        player = Trantorian(
+            next(self._player_ids), team, egg.place, facing, send, hang_up, level, list(stock)
+        )
         self.players[player.id] = player
         self.board.squares[player.place].players.append(player)
         send(str(len(self.eggs[team])))
@@ -98,8 +109,8 @@ class Game:
             if self.winner is None:
                 self.report(f"pdi #{player.id}")
 
-    def submit(self, player: Trantorian, command: str) -> None:
-        if player.alive and len(player.queue) < self.queue_limit:
+    def submit(self, player: Trantorian, command: str, past_limit: bool = False) -> None:
+        if player.alive and (past_limit or len(player.queue) < self.queue_limit):
             player.queue.append(command)
             self._start_next(player)
 
@@ -141,16 +152,17 @@ class Game:
         self._start_next(player)
 
     def respawn(self) -> None:
-        grown = self.board.top_up()
-        if self.spectators:
+        grown = self.board.top_up() if self.respawning else []
+        if self.spectators and self.reports_respawns:
             self.report(*(spectator_lines.bct(self.board, place) for place in grown))
         self.after(rules.RESPAWN_UNITS, self.respawn)
 
     def eat(self, player: Trantorian) -> None:
         if not player.alive:
             return
-        player.stock[FOOD] -= 1
-        if player.stock[FOOD] > 0:
+        if self.hunger:
+            player.stock[FOOD] -= 1
+        if player.stock[FOOD] > 0 or not self.hunger:
             self.report(spectator_lines.pin(player))
             self.after(rules.FOOD_UNITS, partial(self.eat, player))
         else:
@@ -173,8 +185,11 @@ class Game:
         offsets = cone(player.level, player.facing)
         return f"[{','.join([squares[shift(player.place, at)].words() for at in offsets])} ]"
 
+    def inventory_of(self, player: Trantorian) -> rules.Stock:
+        return tuple(player.stock)
+
     def inventory(self, player: Trantorian, _: str) -> str:
-        counts = zip(RESOURCES, player.stock, strict=True)
+        counts = zip(RESOURCES, self.inventory_of(player), strict=True)
         return f"[ {', '.join([f'{name} {count}' for name, count in counts])} ]"
 
     def broadcast(self, player: Trantorian, text: str) -> str:
@@ -194,9 +209,13 @@ class Game:
         self.lay_egg(player.team, player.place, player.id)
         return "ok"
 
+    def eggs_in_reach(self, player: Trantorian) -> list[Egg]:
+        return self.board.squares[player.place].eggs[:]
+
     def eject(self, player: Trantorian, _: str) -> str:
         square, (x, y) = self.board.squares[player.place], HEADINGS[player.facing]
-        victims, eggs = [other for other in square.players if other is not player], square.eggs[:]
+        victims = [other for other in square.players if other is not player]
+        eggs = self.eggs_in_reach(player)
         for egg in eggs:
             self._remove_egg(egg)
             self.report(f"edi #{egg.id}")

@@ -9,11 +9,10 @@ from console.zappy.autopilot import plans
 from console.zappy.autopilot.plans import Plan
 from console.zappy.autopilot.runner import MANUAL
 from console.zappy.geometry import Point, turns
-from console.zappy.rules import RESOURCES, Stock
+from console.zappy.rules import RESOURCES, Resource, Stock
 from console.zappy.tab.base import HasTab, TabState
 from widgets.fields import Item
 
-Resource = Literal["food", "linemate", "deraumere", "sibur", "mendiane", "phiras", "thystame"]
 Way = Literal["up", "right", "down", "left"]
 WAYS: tuple[Way, ...] = ("up", "right", "down", "left")
 ARROWS: dict[str, str] = {way: way for way in WAYS}
