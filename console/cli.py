@@ -100,6 +100,13 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
         help="a port on 127.0.0.1, or host:port (default: a free port)",
     )
     tap.add_argument("--to", metavar="ADDRESS", help="the server (default: its usual port here)")
+    tap.add_argument(
+        "--graphic",
+        action="store_const",
+        dest="beside",
+        const="console.zappy.spectator_client:watch_beside",
+        help="Zappy: also watch as GRAPHIC, to set what each player believes beside the truth",
+    )
     demo = cli_flags.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
     demo.add_argument("--step", action="store_true", help="wait for Space before each step")
     demo.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")

@@ -2,7 +2,9 @@
 
 import argparse
 import asyncio
-from contextlib import closing
+import pkgutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from console.errors import UsageError
 from console.headless import Session
@@ -19,9 +21,22 @@ from console.wire.tap import Tap
 
 def tap_for(args: argparse.Namespace, journal: Journal) -> tuple[Tap, Address]:
     """The tap that the flags ask for, and where it is to listen."""
+    if args.beside and args.system != "zappy":
+        raise UsageError("--graphic is for a tap of Zappy")
     port = SYSTEMS[args.system].tap_port
     target = parse_address(args.to or str(port), port)
     return Tap(journal, args.system, target, args.timeout), parse_address(args.listen, 0)
+
+
+@contextmanager
+def beside(args: argparse.Namespace, relay: Tap) -> Iterator[None]:
+    """Runs the link of its own that a flag gives the tap, by the dotted name in `args.beside`."""
+    task = asyncio.create_task(pkgutil.resolve_name(args.beside)(relay)) if args.beside else None
+    try:
+        yield
+    finally:
+        if task:
+            task.cancel()
 
 
 async def replay(args: argparse.Namespace, session: Session) -> int:
@@ -60,8 +75,9 @@ async def tap(args: argparse.Namespace, session: Session) -> int:
     session.journal.subscribe(keep)
     session.emit({"listening": str(await relay.listen(address))}, None)
     try:
-        while True:
-            session.emit(frame_to_json(await unprinted.get()), None)
+        with beside(args, relay):
+            while True:
+                session.emit(frame_to_json(await unprinted.get()), None)
     finally:
         relay.close()
         while not unprinted.empty():

@@ -55,7 +55,7 @@ def prepare_replay(
 def prepare_tap(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:
-    from console.history.headless import tap_for
+    from console.history.headless import beside, tap_for
 
     shared.tap, address = tap_for(args, shared.journal)
 
@@ -68,7 +68,7 @@ def prepare_tap(
             return
         shared.origin = f":{bound.port}→{shared.tap.target}"
         app.redraw_soon()
-        with closing(shared.tap):
+        with closing(shared.tap), beside(args, shared.tap):
             await asyncio.Event().wait()
 
     return [listen, *_filtering(args)]

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, cast
 
 from console.errors import UsageError
@@ -10,12 +11,15 @@ from console.wire.address import Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.lines import MAX_LINE, LineReader
-from console.wire.link import Link
+from console.wire.link import Link, OnFrame
+from console.wire.pacing import Chunk, Pacer
 from console.wire.sandbox_process import listening
 from console.wire.tcp import explain, record_line
 
 HoldRule = Callable[[Frame, bool], bool]
 """Asked of each line before it is passed on (False), and again once it is a frame (True)."""
+Shaper = Callable[[str, Direction, bytes], Iterable[Chunk]]
+"""Given a link's name and bytes that travel on it, says in what pieces, and when, they go on."""
 MAX_HELD_BYTES = 2**20
 _PARTIES = {"tx": "the client", "rx": "the server"}
 
@@ -34,6 +38,7 @@ class _End(asyncio.Protocol):
         self._pauses: set[str] = set()
         self.reader = LineReader(self._framed, lambda: relay.end_framed(self), self._overlong)
         self.reader.transport = self
+        self.pacer = Pacer(lambda data: relay.deliver(_Piece(self, data)))
 
     def throttle(self, reason: str, paused: bool) -> None:
         (self._pauses.add if paused else self._pauses.discard)(reason)
@@ -143,6 +148,7 @@ class _Relay:
         if self._dialling:
             self._dialling.cancel()
         for end in (self.client, self.server):
+            end.pacer.clear()
             if end.transport:
                 end.transport.abort()
 
@@ -159,6 +165,8 @@ class _Relay:
 
     def _check_frame(self, frame: Frame) -> None:
         """Ask the rule again: some things, such as a violation, are known only afterwards."""
+        if self.tap.on_frame:
+            self.tap.on_frame(frame)
         rule = self.tap.rule
         if not rule or frame.dir == "note" or self.held:
             return
@@ -175,6 +183,19 @@ class _Relay:
 
     def _pass_on(self, piece: _Piece) -> None:
         origin, data = piece
+        if data and self.tap.shape:
+            origin.pacer.put(*self.tap.shape(self.link.name, origin.direction, data))
+        elif origin.pacer:
+            origin.pacer.put(Chunk(data) if data else partial(self.deliver, piece))
+        else:
+            self.deliver(piece)
+            return
+        origin.throttle("paced", origin.pacer.waiting > MAX_HELD_BYTES)
+
+    def deliver(self, piece: _Piece) -> None:
+        origin, data = piece
+        if self.tap.shape or origin.pacer:
+            origin.throttle("paced", origin.pacer.waiting > MAX_HELD_BYTES)
         onward = origin.other.transport
         assert onward
         if data:
@@ -218,6 +239,9 @@ class Tap:
         self.journal, self.system, self.target, self.timeout = journal, system, target, timeout
         self.address = Address("", 0)
         self.rule: HoldRule | None = None
+        self.shape: Shaper | None = None
+        """A line becomes a frame when its last piece has been passed on."""
+        self.on_frame: OnFrame | None = None
         self.relays: dict[str, _Relay] = {}
 
     async def listen(self, address: Address) -> Address:
@@ -231,8 +255,11 @@ class Tap:
             raise UsageError(f"the tap would connect to itself at {bound}: use two different ports")
         return bound
 
-    def close(self) -> None:
+    def stop_listening(self) -> None:
         self._server.close()
+
+    def close(self) -> None:
+        self.stop_listening()
         for relay in list(self.relays.values()):
             relay.abort()
 

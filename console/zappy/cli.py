@@ -1,6 +1,7 @@
 """The flags of `quarterdeck zappy` and `quarterdeck sandbox zappy`."""
 
 import argparse
+from pathlib import Path
 
 from console import cli_flags
 from console.cli_flags import number
@@ -33,12 +34,11 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         "console.zappy.check.headless:check",
         "test a server against the rules",
         "quarterdeck zappy check localhost:4242 --team red --team blue\n"
-        "quarterdeck zappy check localhost:4242 --team red --only vision",
+        "quarterdeck zappy check --server ./zappy_server --junit zappy.xml",
         timeout=3,
     )
-    for each in (send, auto, check):
-        each.add_argument("address", metavar="ADDRESS", help="the server, as host:port")
     for each in (send, auto):
+        each.add_argument("address", metavar="ADDRESS", help="the server, as host:port")
         each.add_argument(
             "--team", default=DEFAULT_TEAM, metavar="NAME", help="(default: %(default)s)"
         )
@@ -58,10 +58,86 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         metavar="NAME",
         help=f"a team of the server; give two if it has two (default: {DEFAULT_TEAM})",
     )
-    check.add_argument("--only", action="append", metavar="RULE", help="run this rule alone")
+    check.add_argument("address", nargs="?", metavar="ADDRESS", help="the server, as host:port")
+    check.add_argument(
+        "--server",
+        metavar="COMMAND",
+        help="in place of ADDRESS: start this for each group of rules, adding -p -x -y -n -c -f",
+    )
+    check.add_argument(
+        "--whole-game", action="store_true", help="add the rules that play the game to its end"
+    )
+    _add_rule_flags(check)
     check.add_argument(
         "--crash-inputs", action="store_true", help="end with inputs known to crash servers"
     )
+    _add_check_ai(commands)
+    _add_race(commands)
+    explain = cli_flags.add_parser(
+        commands,
+        "explain",
+        "say why each player of a recording died, and why each ritual failed",
+        "quarterdeck zappy explain ai.jsonl",
+    )
+    explain.set_defaults(run="console.zappy.postmortem.headless:explain", lists=True)
+    explain.add_argument("recording", type=Path, metavar="RECORDING")
+    explain.add_argument("--json", action="store_true", help="print one JSON object a line")
+    explain.add_argument(
+        "--players", action="store_true", help="print each player's figures, and no incidents"
+    )
+
+
+def _add_check_ai(commands: cli_flags.Subcommands) -> None:
+    check = cli_flags.add_command(
+        commands,
+        "check-ai",
+        "console.zappy.check_ai.headless:check_ai",
+        "start an AI, and test it against the protocol's hard cases",
+        "quarterdeck zappy check-ai './zappy_ai -p {port} -n {team} -h {host}'",
+        timeout=3,
+    )
+    add = check.add_argument
+    add("command", metavar="COMMAND", help="{host}, {port} and {team} are filled in")
+    add("--team", default=DEFAULT_TEAM, metavar="NAME", help="(default: %(default)s)")
+    add("-f", dest="frequency", type=number(int, 1, 1000), default=200, help="(default: 200)")
+    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    _add_like(check)
+    _add_rule_flags(check)
+
+
+def _add_race(commands: cli_flags.Subcommands) -> None:
+    race = cli_flags.add_command(
+        commands,
+        "race",
+        "console.zappy.race:race",
+        "play AIs against each other, and tabulate wins and the time to each level",
+        "quarterdeck zappy race --ai 'mine=./zappy_ai -p {port} -n {team}' --ai autopilot",
+    )
+    add = race.add_argument
+    add(
+        "--ai",
+        dest="ais",
+        action="append",
+        required=True,
+        metavar="NAME=COMMAND",
+        help="a team and its AI, or `autopilot`; {host}, {port} and {team} are filled in",
+    )
+    for flag, most, default, meaning in (
+        ("--games", 10_000, 1, "games to play, with seeds in a row"),
+        ("--players", 100, 6, "processes to start of each AI"),
+        ("--limit", 10**7, 20_000, "time units after which a game has no winner"),
+    ):
+        help = f"{meaning} (default: %(default)s)"
+        add(flag, type=number(int, 1, most), default=default, metavar="N", help=help)
+    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="the first (default: 1)")
+    _add_game_flags(race)
+
+
+def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--only", action="append", metavar="RULE", help="run this rule alone; * is a wildcard")
+    add("--skip", action="append", metavar="RULE", help="leave this rule out; * is a wildcard")
+    add("--junit", type=Path, metavar="FILE", help="also write the findings as JUnit XML")
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:

@@ -1,5 +1,7 @@
 """What players and spectators share: opening a connection, and waiting for its next stage."""
 
+import contextlib
+import socket
 from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, Timeout, UsageError
@@ -39,6 +41,13 @@ def silence_at_login(team: str, seconds: float) -> str:
 
 
 class ZappyLink(LineLink):
+    def data_received(self, data: bytes) -> None:
+        # Most servers hold a line back until the one before is acknowledged, 40 ms by default.
+        if self._writer and (option := getattr(socket, "TCP_QUICKACK", None)):
+            with contextlib.suppress(OSError):
+                self._writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, 1)
+        super().data_received(data)
+
     def send_piece(self, piece: bytes) -> None:
         """Send the start of a line, which only a check of the server has reason to send."""
         if self._writer and not self.closed:

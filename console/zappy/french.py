@@ -6,6 +6,8 @@ Everything else in the system works in English. A line that is not known is retu
 import re
 
 GREETING = "BIENVENUE"
+EGG_PATIENCE_UNITS = 700
+"""How long to wait for the slot of an egg, which here takes 600 units to ripen."""
 _VERBS = {
     "Forward": "avance",
     "Right": "droite",

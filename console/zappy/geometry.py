@@ -58,6 +58,12 @@ class Torus(Struct, frozen=True):
     width: int
     height: int
 
+    @property
+    def plane(self) -> "Torus":
+        """What a player can reckon on: it does not know which of its axes is the width."""
+        side = math.lcm(self.width, self.height)
+        return Torus(side, side)
+
     def shift(self, place: Point, offset: Point) -> Point:
         return (place[0] + offset[0]) % self.width, (place[1] + offset[1]) % self.height
 

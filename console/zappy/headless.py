@@ -10,6 +10,7 @@ from console.headless import Session
 from console.zappy import protocol
 from console.zappy.client import Dead, Ejected, Level, Message, Reply, ZappyClient
 from console.zappy.geometry import SIDES
+from console.zappy.rules import WINNERS
 
 
 async def send(args: argparse.Namespace, session: Session) -> int:
@@ -67,18 +68,22 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
 
     told: dict[ZappyClient, tuple[int, str, bool]] = {}
 
+    def emit(event: dict[str, object], text: str) -> None:
+        seconds, units = round(session.journal.now(), 3), team.units
+        session.emit({**event, "t": seconds, "units": units}, f"{units:>6} u  {text}")
+
     def report(client: ZappyClient) -> None:
         player, name = client.player, client.link.name
         before = told.get(client, (1, "", False))
         told[client] = player.level, player.goal, player.phase == "dead"
         if player.level != before[0]:
             result = {"event": "level", "player": name, "level": player.level}
-            session.emit(result, f"{name} reaches level {player.level}")
+            emit(result, f"{name} reaches level {player.level}")
         if player.goal and player.goal != before[1]:
             result = {"event": "goal", "player": name, "goal": player.goal, "why": player.why}
-            session.emit(result, f"{name}: {player.goal} ({player.why})")
-        if player.phase == "dead" and not before[2]:
-            session.emit({"event": "dead", "player": name}, f"{name} starved")
+            emit(result, f"{name}: {player.goal} ({player.why})")
+        if player.phase == "dead" and not before[2] and not team.won:
+            emit({"event": "dead", "player": name}, f"{name} starved")
 
     def new_client() -> ZappyClient:
         return ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
@@ -86,11 +91,14 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     team = Team(new_client, args.players, random.Random(args.seed), report)
     try:
         await team.play()
-    except LinkError:
+    except LinkError as error:
         if not team.won:
+            team.why = str(error)
             raise
     finally:
         if team.pilots:
-            ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}."
-            session.emit({"event": "end", "level": team.level, "won": team.won}, ending)
-    return 0
+            why = f": {team.why}" if team.why else ""
+            ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}{why}."
+            emit({"event": "end", "level": team.level, "won": team.won, "why": team.why}, ending)
+    # Fewer than six cannot win, so for them the end is as planned.
+    return 0 if team.won or args.players < WINNERS else 1

@@ -6,6 +6,7 @@ from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy.player import Player
+from console.zappy.postmortem.model import PostMortem
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.spectator_model import World
 from console.zappy.spectator_protocol import parse_report
@@ -37,6 +38,7 @@ class Model(Struct):
     """By link. A link counts as a player until it proves to be a spectator."""
     worlds: dict[str, World] = field(default_factory=dict)
     check_run: CheckRun | None = None
+    post_mortem: PostMortem = field(default_factory=PostMortem)
 
     @property
     def shown_players(self) -> dict[str, Player]:
@@ -54,12 +56,16 @@ class Model(Struct):
 
     def apply(self, frame: Frame) -> Mark | None:
         if world := self.worlds.get(frame.link):
+            if self.post_mortem.records and world is self.world:
+                self.post_mortem.observe_world(frame, world)
             return world.apply(frame)
         if frame.kind.startswith("check"):
             return self._checked(frame)
         if frame.kind == "new-game":
             self.players.clear()
             self.worlds.clear()
+            for record in self.post_mortem.records.values():
+                record.ending = record.ending or "disconnected"
             return None
         player = self.players.get(frame.link)
         if player is None:
@@ -74,7 +80,10 @@ class Model(Struct):
             world.greeted = player.phase == "naming"
             self.worlds[frame.link] = world
             return world.apply(frame) if frame.dir == "rx" else None
-        return player.apply(frame)[0]
+        mark, outcome = player.apply(frame)
+        if not player.from_check:
+            self.post_mortem.observe(frame, outcome, self.players, self.world)
+        return mark
 
     @staticmethod
     def _is_spectator(player: Player, frame: Frame) -> bool:

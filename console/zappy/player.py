@@ -2,40 +2,23 @@
 
 from collections import deque
 from math import ceil, isqrt
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
 from console.zappy import french, protocol, rules
-from console.zappy.autopilot.messages import Signal, read_signal
+from console.zappy.autopilot.messages import read_signal
 from console.zappy.conversation import Conversation, Outcome, Request
 from console.zappy.geometry import SIDES, Point, Torus, offset_of
+from console.zappy.player_log import Entry, Heard, Tone, add_entry
 from console.zappy.protocol import Event, Verdict
 from console.zappy.remembered_map import ASSUMED_SIZE, SIDE_LIMIT, RememberedMap, read_tiles
 from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_STONES, TOP_LEVEL, Stock
 from console.zappy.timing import GameClock
 
 Phase = Literal["greeting", "naming", "slots", "size", "playing", "refused", "dead", "gone"]
-Tone = Literal["info", "good", "message", "mistake", "fault"]
 _TEXT_KEPT = 200
-
-
-class Heard(NamedTuple):
-    """A broadcast, with where the player stood and which neighbouring tile it came through."""
-
-    direction: int
-    text: str
-    place: Point
-    toward: Point
-    units: float
-    signal: Signal | None
-
-
-class Entry(NamedTuple):
-    tone: Tone
-    text: str
-    times: int = 1
 
 
 class Player(Struct):
@@ -58,8 +41,13 @@ class Player(Struct):
     """When Inventory was last answered."""
     spent: int = 0
     """The nominal cost of all that it did: a clock that needs no measuring."""
+    spent_at_count: int = 0
     ritual_began: float = 0.0
     eggs_laid: int = 0
+    pushes: int = 0
+    rituals_failed: int = 0
+    spoke_at: Point = (0, 0)
+    """Where, by its steps alone, it stood at its last broadcast."""
     last_refused: str = ""
     """The latest command, if its answer was `ko`."""
     conversation: Conversation = field(default_factory=Conversation)
@@ -211,12 +199,12 @@ class Player(Struct):
             case Verdict(ok=True) if request and not request.mistake:
                 self._done(request)
             case Verdict(ok=False) if outcome.ends_ritual:
-                self.map.looked = None
+                self.map.looked, self.rituals_failed = None, self.rituals_failed + 1
                 self._log("info", "The ritual failed.")
             case protocol.Sight(tiles):
                 return self._see(tiles)
             case protocol.Inventory() as inventory:
-                self.stock, self.counted = inventory.stock, now
+                self.stock, self.counted, self.spent_at_count = inventory.stock, now, self.spent
                 # Servers differ on whether the count includes the food being eaten.
                 least, most = ((self.stock[FOOD] + more) * FOOD_UNITS for more in (-1, 1))
                 self.starves_at = now + min(max(self.starves_at - now, least, 0), most)
@@ -226,6 +214,7 @@ class Player(Struct):
                 return self._hear(direction, text)
             case protocol.Ejected(direction):
                 known = 0 < direction < len(SIDES)
+                self.pushes += 1
                 self.map.push(direction if known else 0)
                 self._log("info", f"Pushed from {SIDES[direction]}." if known else "Pushed.")
                 return "" if known else f"an eject from direction {direction}"
@@ -250,6 +239,8 @@ class Player(Struct):
         elif request.verb == "Fork":
             self.eggs_laid += 1
             self._log("good", "Laid an egg.")
+        elif request.verb == "Broadcast":
+            self.spoke_at = self.map.reckoned[0]
         elif request.verb == "Eject":
             self.map.looked = None
 
@@ -289,7 +280,8 @@ class Player(Struct):
             return f"a message from direction {direction}"
         toward, signal = offset_of(direction, self.map.facing), read_signal(text)
         text = text[:_TEXT_KEPT]
-        self.heard.append(Heard(direction, text, self.map.place, toward, self.clock.units, signal))
+        known, now = self.map, self.clock.units
+        self.heard.append(Heard(direction, text, known.place, toward, now, signal, known.reckoned))
         self.heard_count += 1
         if signal is None or signal.calls:
             self.last_call = self.heard[-1]
@@ -354,9 +346,6 @@ class Player(Struct):
         return Mark(violation=f"server: {text}")
 
     def _log(self, tone: Tone, text: str) -> None:
-        entry = Entry(tone, text[:_TEXT_KEPT])
-        if self.log and self.log[-1][:2] == entry[:2]:
-            entry = entry._replace(times=self.log.pop().times + 1)
-        self.log.append(entry)
+        entry = add_entry(self.log, tone, text[:_TEXT_KEPT])
         if tone in ("mistake", "fault"):
             self.last_flag = entry

@@ -49,6 +49,8 @@ class RememberedMap(Struct):
     looked: float | None = None
     """When the last Look was answered, unless the player has moved since."""
     pushed_from: Point | None = None
+    reckoned: tuple[Point, int] = ((0, 0), NORTH)
+    """Its place and facing by its steps alone: never wrapped, and never corrected by a view."""
 
     @property
     def here(self) -> Tile:
@@ -67,16 +69,22 @@ class RememberedMap(Struct):
         return self.torus.route(self.place, self.facing, target)
 
     def move(self, verb: str) -> None:
+        (x, y), heading = self.reckoned
         if verb == "Forward":
             self.place = self.torus.shift(self.place, HEADINGS[self.facing])
+            self.reckoned = (x + HEADINGS[heading][0], y + HEADINGS[heading][1]), heading
         else:
-            self.facing = (self.facing + (1 if verb == "Right" else -1)) % 4
+            turn = 1 if verb == "Right" else -1
+            self.facing, self.reckoned = (self.facing + turn) % 4, ((x, y), (heading + turn) % 4)
         self.looked = None
 
     def push(self, direction: int) -> None:
         self.pushed_from, self.looked = self.place, None
         x, y = offset_of(direction, self.facing)
         self.place = self.torus.shift(self.place, (-x, -y))
+        (x, y), heading = self.reckoned
+        side = offset_of(direction, heading)
+        self.reckoned = (x - side[0], y - side[1]), heading
 
     def change_here(self, resource: int, by: int) -> None:
         if tile := self.tiles.get(self.place):

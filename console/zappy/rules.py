@@ -55,6 +55,10 @@ def total(stocks: Iterable[Sequence[int]]) -> Stock:
     return tuple(map(sum, zip(NOTHING, *stocks, strict=True)))
 
 
+def stones_for(levels: Iterable[int]) -> Stock:
+    return total(RITUAL_STONES[level] for level in levels)
+
+
 def lacking(needed: Sequence[int], held: Sequence[int]) -> Stock:
     return tuple(max(0, need - have) for need, have in zip(needed, held, strict=True))
 
@@ -75,3 +79,18 @@ def spelled(stock: Sequence[int]) -> list[str]:
 def in_words(stock: Sequence[int]) -> str:
     counted = zip(RESOURCES, stock, strict=True)
     return ", ".join(f"{count} {name}" for name, count in counted if count) or "nothing"
+
+
+def share_out(missing: Stock, holders: dict[str, Stock]) -> tuple[dict[str, Stock], Stock]:
+    """Who is to lay which stones, spread over many hands, and what nobody holds."""
+    shares = dict.fromkeys(holders, NOTHING)
+    short = NOTHING
+    for stone, count in enumerate(missing):
+        for _ in range(count):
+            able = [name for name, held in holders.items() if held[stone] > shares[name][stone]]
+            if able:
+                name = min(able, key=lambda name: sum(shares[name]))
+                shares[name] = changed(shares[name], stone, 1)
+            else:
+                short = changed(short, stone, 1)
+    return {name: share for name, share in shares.items() if any(share)}, short

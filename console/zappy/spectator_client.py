@@ -3,16 +3,19 @@
 import asyncio
 import itertools
 
-from console.errors import LinkError
+from console.errors import LinkError, UsageError
 from console.wire.address import Address
-from console.wire.frame import Frame
+from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
+from console.wire.tap import Tap
 from console.zappy import protocol
 from console.zappy.connection import Connection
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.spectator_model import World
+from console.zappy.spectator_protocol import SANDBOX_WORD
 
 _POLL_SECONDS = 0.5
+_RETRY_SECONDS = 5
 _TILES_A_POLL = 100
 
 
@@ -23,10 +26,16 @@ class Spectator(Connection):
         super().__init__(address, "zappy-watch", timeout, journal)
         self.world = World(from_start=True)
         self._named = False
+        self._arranged = ""
 
     def on_frame(self, frame: Frame) -> None:
+        if frame.dir == "rx" and frame.text.startswith((f"smg {SANDBOX_WORD}", "suc")):
+            self._arranged = frame.text
         if self._named:
-            self.world.apply(frame)
+            self.on_mark(frame, self.world.apply(frame))
+
+    def on_mark(self, frame: Frame, mark: Mark | None) -> None:
+        """Called with each frame after the login, and what the world made of it."""
 
     async def connect(self, **facts: object) -> None:
         try:
@@ -42,6 +51,18 @@ class Spectator(Connection):
 
     def ask(self, query: str) -> None:
         self.link.send(protocol.encode(query))
+
+    async def arrange(self, line: str) -> str:
+        """Has the sandbox carry out a line, and returns what it did. Raises `UsageError`."""
+        self.ask("msz")  # Whatever is still to come of the greeting goes first.
+        await self.until(lambda: ("msz", None) not in self.world.asked, self.timeout)
+        self._arranged = ""
+        self.ask(f"{SANDBOX_WORD} {line}")
+        await self.until(lambda: self._arranged, self.timeout)
+        start, _, said = self._arranged.partition(": ")
+        if start != f"smg {SANDBOX_WORD}":
+            raise UsageError(said or "This server cannot be arranged; only a sandbox can.")
+        return said
 
     def ask_about(self, word: str, number: int) -> None:
         self.ask(f"{word} {self.world.id_prefix or ''}{number}")
@@ -67,3 +88,19 @@ class Spectator(Connection):
                 if turn % 4 == 0:
                     self.ask_about("plv", number)
                     self.ask_about("pin", number)
+
+
+async def watch_beside(tap: Tap) -> None:
+    """Keeps a spectator of the tap's own on its server: from the start, or once it has a client."""
+    for turn in itertools.count():
+        if tap.relays or not turn:
+            spectator = Spectator(tap.target, tap.timeout, tap.journal)
+            try:
+                await spectator.connect()
+                await spectator.keep_fresh()
+                await spectator.link.wait_closed()
+            except LinkError:
+                await asyncio.sleep(_RETRY_SECONDS if turn else 0)
+            finally:
+                spectator.close()
+        await asyncio.sleep(_POLL_SECONDS)

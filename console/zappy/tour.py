@@ -43,6 +43,16 @@ TOUR = (
         seconds=6,
         until=lambda model: _level(model) >= 4,
     ),
+    TourStep(
+        "Testing your own AI? One key shows how each player spent its time, and why any died.",
+        ("explain",),
+        seconds=3.5,
+    ),
+    TourStep(
+        "The sandbox can be arranged, paused and stepped while that AI is connected.",
+        ("watch on", "arrange tile 0 0 food 9 thystame 3"),
+        seconds=2.5,
+    ),
 )
 
 AUTOPILOT = ("autoplay",)

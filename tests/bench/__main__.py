@@ -1,6 +1,13 @@
 """Runs the benchmarks of speed, one after another."""
 
-from tests.bench import mahjong_table, mythril_pictures, playerbots_fleet, screen, wire, zappy_sandbox
+from tests.bench import (
+    mahjong_table,
+    mythril_pictures,
+    playerbots_fleet,
+    screen,
+    wire,
+    zappy_sandbox,
+)
 
 screen.main()
 wire.main()

@@ -20,10 +20,17 @@ from console.wire.supervisor import own_command
 from console.zappy.autopilot.team import Team
 from console.zappy.client import ZappyClient
 from tests.bench.report import heading
+from tests.zappy.rivals import rival
 
 GIVE_UP_UNITS = 20_000
-# The map's side, and the teams that play. Either of two may win.
-SETTINGS = {"10x10": (10, ["red"]), "30x30": (30, ["red"]), "rival": (10, ["red", "blue"])}
+SPOILERS = ("ejector", "ejector", "thief")
+# The map's side; the teams that play, of which either may win; and how spoilers find them.
+SETTINGS = {
+    "10x10": (10, ["red"], ""),
+    "30x30": (30, ["red"], ""),
+    "rival": (10, ["red", "blue"], ""),
+    "spoilers": (10, ["red"], "sound sight"),
+}
 
 
 @contextlib.asynccontextmanager
@@ -52,16 +59,24 @@ async def play(team):
         await team.play()
 
 
-async def game(command, side, teams, frequency, seed):
+async def game(command, side, teams, senses, frequency, seed):
     """The time units to the win, or None."""
     async with serving(command, side, frequency) as address:
         rng = random.Random(seed)
         playing = [Team(lambda team=team: ZappyClient(address, team), 6, rng) for team in teams]
         began = time.monotonic()
+        kinds = enumerate(SPOILERS if senses else ())
+        spoiling = asyncio.gather(
+            *(rival(address, kind, senses, 9 * seed + n) for n, kind in kinds)
+        )
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(GIVE_UP_UNITS / frequency):
                 await asyncio.gather(*map(play, playing))
+        spoiling.cancel()
+        await asyncio.gather(spoiling, return_exceptions=True)
         won = any(team.won for team in playing)
+        if not won:
+            print(f"    seed {seed}: level {playing[0].level}; {playing[0].why}", flush=True)
         return round((time.monotonic() - began) * frequency) if won else None
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from console.errors import UsageError
 from console.history.filter import typed_filter
+from console.wire import pacing
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.tap import Tap
@@ -87,6 +88,30 @@ async def test_a_line_that_a_slow_pattern_cannot_judge_is_held_with_the_reason()
         assert not lines(tap, "tx")
         assert "which may match: /^(a|aa)+$/ took over" in tap.journal.frames()[-1].text
         writer.close()
+
+
+async def test_shaped_bytes_keep_their_order_and_a_half_close_waits_for_them():
+    def shape(link, direction, data):
+        return pacing.split(data, 0.0001) if direction == "tx" else pacing.joined(data, 0.01)
+
+    async with tapped(echo) as tap:
+        tap.shape = shape
+        reader, writer = await asyncio.open_connection(*tap.address)
+        writer.write(b"one\ntwo\n")
+        writer.write_eof()
+        assert await reader.read() == b"one\ntwo\n"
+        writer.close()
+    assert lines(tap, "tx") == lines(tap, "rx") == [b"one", b"two"]
+
+
+async def test_a_pacer_splits_and_joins():
+    writes, done = [], asyncio.Event()
+    pacer = pacing.Pacer(writes.append)
+    pacer.put(
+        *pacing.split(b"ab"), *pacing.joined(b"c\n", 0.001), *pacing.joined(b"d\n", 9), done.set
+    )
+    await done.wait()
+    assert (writes, pacer.waiting) == ([b"a", b"b", b"c\nd\n"], 0)
 
 
 async def test_a_missing_server_is_noted_and_the_client_is_closed():

@@ -2,22 +2,23 @@
 
 import asyncio
 import contextlib
-import random
 
 from console.wire.address import Address
-from console.zappy.geometry import Torus
-from console.zappy.sandbox.game import Game
-from console.zappy.sandbox.server import Server
+from console.zappy.check import own_server
+from console.zappy.check.context import CheckContext
+from console.zappy.check.fixtures import Fixtures
+from console.zappy.sandbox.headless import new_server
+from console.zappy.sandbox.scenario import Scenario
 from tests.peers import serve
 
 INVENTORY = "[food 10, linemate 0, deraumere 0, sibur 0, mendiane 0, phiras 0, thystame 0]"
 
 
 @contextlib.asynccontextmanager
-async def running(side=10, slots=6, frequency=100, seed=1):
+async def running(side=10, slots=6, frequency=100, seed=1, like=None, **scenario):
     """The sandbox, with teams red and blue; `address` and `listener` are added to it."""
-    rng = random.Random(seed)
-    server = Server(lambda: Game(Torus(side, side), ["red", "blue"], slots, rng), frequency)
+    scenario = {"width": side, "height": side, "slots": slots, "frequency": frequency, **scenario}
+    server = new_server(Scenario(**scenario), seed, like)
     server.listener = await server.listen("127.0.0.1", 0)
     server.address = Address(*server.listener.sockets[0].getsockname())
     try:
@@ -26,6 +27,21 @@ async def running(side=10, slots=6, frequency=100, seed=1):
         server.set_clock(True, frequency)
         crash(server)
         await asyncio.sleep(0)
+
+
+def sandboxes(journal, seed=1):
+    """What `check --server` starts for each group of rules, in this process."""
+
+    @contextlib.asynccontextmanager
+    async def start(group, slowly):
+        size, (slots, frequency) = own_server.SIZE, own_server.settings(group, slowly)
+        options = {"width": size.width, "height": size.height, "seed": f"{seed}{group}"}
+        async with running(slots=slots, frequency=frequency, **options) as server:
+            context = CheckContext(server.address, journal, 3, size, frequency)
+            with contextlib.closing(Fixtures(context, ["red", "blue"])) as fixtures:
+                yield fixtures
+
+    return start
 
 
 def crash(server):

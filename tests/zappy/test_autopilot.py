@@ -10,15 +10,19 @@ from console.zappy import rules
 from console.zappy.autopilot import plans
 from console.zappy.autopilot.pilot import Pilot
 from console.zappy.autopilot.runner import MANUAL, drive
+from console.zappy.autopilot.shared_frame import SharedFrame
 from console.zappy.autopilot.team import Team
 from console.zappy.autopilot.team_state import TeamState
 from console.zappy.client import ZappyClient
-from console.zappy.geometry import Torus
+from console.zappy.geometry import Torus, direction_of
 from console.zappy.player import Player
+from console.zappy.player_log import Heard
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.residents import Resident, populate
+from console.zappy.sandbox.scenario import Hatch
 from tests.zappy import broken
 from tests.zappy.clock import hurried
+from tests.zappy.rivals import rival
 from tests.zappy.servers import running
 
 
@@ -33,10 +37,10 @@ def played(seed, side=10, teams=("red",)):
     return game
 
 
-def test_six_players_win_in_under_twice_the_rituals_own_time():
+def test_six_players_win_in_a_median_of_3000_units():
     games = [played(seed) for seed in range(5)]
     assert {game.winner for game in games} == {"red"}
-    assert statistics.median(game.now for game in games) < 3700
+    assert statistics.median(game.now for game in games) <= 3000
 
 
 def test_it_wins_on_a_large_map_and_beside_a_rival():
@@ -50,7 +54,9 @@ async def team_plays(server, size=6, on_change=lambda client: None, seed=1):
     return team
 
 
-@pytest.mark.parametrize("fault", [broken.WARNS["broadcast-echo"], broken.AS_THE_SPEC_SAYS])
+@pytest.mark.parametrize(
+    "fault", [broken.several(broken.WARNS["broadcast-echo"], broken.AS_THE_SPEC_SAYS)]
+)
 @hurried
 async def test_a_team_forks_for_its_slots_and_wins_over_sockets(fault, monkeypatch):
     fault(monkeypatch)
@@ -60,18 +66,27 @@ async def test_a_team_forks_for_its_slots_and_wins_over_sockets(fault, monkeypat
         assert [client.player.level for client in team.pilots] == [8] * 6
 
 
+async def plays_until(team, reached):
+    playing = asyncio.create_task(team.play())
+    while not (reached() or playing.done()):
+        await asyncio.sleep(1)
+    assert reached()
+    playing.cancel()
+
+
 @hurried
 async def test_a_team_makes_up_for_a_lost_player():
-    lost = []
+    at_level_6 = [Hatch("red", 0, 0, level=6, stock={"food": 99})] * 6
+    async with running(hatch=at_level_6) as server:
+        team = Team(lambda: ZappyClient(server.address, "red"), 6, random.Random(1))
 
-    def cut_one_off(client):
-        if client.player.level == 3 and not lost:
-            lost.append(asyncio.get_running_loop().call_soon(client.close))
+        async def lose_one():
+            await asyncio.sleep(0.5)
+            for body in server.game.players.values():
+                body.send("Current level: 6")
+            body.hang_up()
 
-    async with running() as server:
-        team = await team_plays(server, on_change=cut_one_off)
-        assert team.won
-        assert len(team.pilots) > 6
+        await asyncio.gather(lose_one(), plays_until(team, lambda: len(team.pilots) > 6))
 
 
 @hurried
@@ -152,3 +167,42 @@ async def test_a_team_has_won_only_with_six_at_level_8(at_top, won):
         client.player.level = 8 if index < at_top else 7
         team.pilots[client] = Pilot(client.player, random.Random(index))
     assert team.won == won
+
+
+@hurried
+async def test_behind_guards_it_rises_beside_two_ejectors_and_a_thief():
+    """`tests.bench.zappy_autopilot` plays such games to the win."""
+    async with running(seed=3) as server:
+        kinds = enumerate(("ejector", "ejector", "thief"))
+        rivals = asyncio.gather(*(rival(server.address, kind, "sound", n) for n, kind in kinds))
+        team = Team(lambda: ZappyClient(server.address, "red"), 6, random.Random(3))
+        await plays_until(team, lambda: team.level > 3)
+        assert server.game.now < 5000
+        assert sum(pilot.player.goal == "Guard the ritual" for pilot in team.pilots.values()) == 4
+    await rivals
+
+
+@hurried
+async def test_when_nobody_can_rise_it_says_why_and_ends(monkeypatch):
+    monkeypatch.setattr("console.zappy.autopilot.team._NO_PROGRESS_UNITS", 100)
+    async with running(empty=True, respawn=False) as server:
+        team = await team_plays(server)
+    assert not team.won
+    assert team.why.startswith("nobody has risen for 5")
+    assert "food" in team.why
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_team_mates_frame_is_found_from_its_sound_on_a_map_that_is_not_square(seed):
+    rng, true = random.Random(seed), Torus(12, 9)
+    frame, origin = SharedFrame(Torus(9, 12)), (rng.randrange(12), rng.randrange(9))
+
+    def tile_of(theirs):  # The team-mate hatched facing the listener's east.
+        return true.shift(origin, (-theirs[1], theirs[0]))
+
+    for _ in range(40):
+        mine, theirs = ((rng.randint(-30, 30), rng.randint(-30, 30)) for _ in range(2))
+        facing = rng.randrange(4)
+        direction = direction_of(true.offset(mine, tile_of(theirs)), facing)
+        frame.learn(Heard(direction, "", mine, mine, 0, None, (mine, facing)), theirs)
+    assert frame.fit.tile((5, -7)) == tile_of((5, -7))

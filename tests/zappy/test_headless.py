@@ -1,8 +1,12 @@
 import asyncio
 import json
+import shlex
+import sys
+from xml.etree import ElementTree
 
 import pytest
 
+from console.wire.supervisor import own_command
 from console.zappy.sandbox.game import Game
 from tests.peers import refusing, serve
 from tests.support import run_cli
@@ -59,7 +63,10 @@ async def test_auto_tells_its_progress_and_its_end(tmp_path, monkeypatch):
     async with running(frequency=5000) as server:
         run = await zappy("auto", server.address, "--players", 1, "--record", tmp_path / "r.jsonl")
     assert run.status == 0
-    assert run.objects[-1] == {"event": "end", "level": 2, "won": False}
+    *_, end = run.objects
+    assert (end["event"], end["level"], end["won"]) == ("end", 2, False)
+    assert end["why"] == "level 3 takes 2 players, and the team has 1 of that level"
+    assert all(each["t"] <= end["t"] and each["units"] <= end["units"] for each in run.objects)
     assert all(each["why"] for each in run.objects if each["event"] == "goal")
     frames = map(json.loads, (tmp_path / "r.jsonl").read_text().splitlines())
     assert "GRAPHIC" not in {frame.get("data") for frame in frames}
@@ -80,3 +87,34 @@ async def test_check_prints_each_rule_and_a_failure_is_status_1(monkeypatch):
     assert "expected 'ko' for 'Set phiras'; saw 'ok'" in bad.out
     assert "A → Set phiras" in bad.out
     assert "did you mean 'vision'" in typo.err
+
+
+async def test_check_starts_the_server_itself_and_writes_junit(tmp_path):
+    server, report = shlex.join(own_command("sandbox", "zappy")), tmp_path / "junit.xml"
+    flags = "--only", "handshake", "--only", "look*", "--skip", "look-after-move", "--junit", report
+    good, dead, neither = await asyncio.gather(
+        run_cli("zappy", "check", "--server", server, *flags),
+        run_cli(
+            "zappy",
+            "check",
+            "--server",
+            f"{sys.executable} -I -c 'exit(\"no\")'",
+            "--only",
+            "look",
+        ),
+        run_cli("zappy", "check"),
+    )
+    assert (good.status, dead.status, neither.status) == (0, 3, 2)
+    assert "a map of 12x10" in good.out
+    cases = ElementTree.parse(report).iter("testcase")
+    skipped = {case.get("name"): case.find("skipped") is not None for case in cases}
+    assert skipped == {"handshake": False, "look": False, "look-after-move": True}
+    assert (
+        "did not listen on the port of -p: it exited with status 1 after printing 'no'" in dead.err
+    )
+
+
+async def test_the_summary_says_that_the_whole_game_was_left_out():
+    async with running(hunger=False) as server:
+        run = await run_cli("zappy", "check", server.address, "--skip", "[!h]*")
+    assert "7 rules that play the game to its end were left out (--whole-game adds" in run.out

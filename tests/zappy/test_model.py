@@ -236,3 +236,44 @@ def test_only_a_player_cut_off_at_level_8_has_won(level, won):
     script(f"< Current level: {level}")
     script.fold("note", kind="closed", failed=True)
     assert script.player.has_won == won
+
+
+WATCHING = "< WELCOME|> GRAPHIC|< msz 10 10|< pnw #1 0 0 1 1 red"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("< ppo #7 1 1 1", "server: 'ppo' with player #7"),
+        ("< pic 0 0 1 #1 #7", "server: 'pic' with player #7"),
+        ("< edi #3", "server: 'edi' with egg #3"),
+        ("< bct 10 0 0 0 0 0 0 0 0", "server: 'bct' with tile 10,0"),
+        ("< ppo #1 1 -1 1", "server: 'ppo' with tile 1,-1"),
+        ("< ppo #1 1 1 9", "server: 'ppo' with facing 9"),
+        ("< plv #1 11", "server: 'plv' with level 11"),
+        ("< pin #1 0 0 1 0 0 -2 0 0 0", "server: 'pin' with a negative count"),
+        ("< pgt #1 7", "server: 'pgt' with resource 7"),
+        ("> mtc", "client: unknown query 'mtc'"),
+        ("> bct 1", "client: bct takes 2 numbers"),
+    ],
+)
+def test_a_graphic_line_that_cannot_be_true_is_a_violation(line, words):
+    script = Script(WATCHING)
+    script(line)
+    (violation,) = script.violations
+    assert violation.startswith(words)
+    assert script.model.world.players[1].level == 1
+
+
+def test_a_viewer_that_names_itself_before_the_greeting_is_nobodys_fault():
+    script = Script("> GRAPHIC|< WELCOME|< msz 10 10")
+    assert not script.violations
+    assert script("< WELCOME")[0].violation
+
+
+def test_refused_logins_push_no_dead_player_out():
+    script = Script(f"{SEATED}|< dead")
+    for number in range(2, 40):
+        for direction, line in (("rx", b"WELCOME"), ("tx", b"red"), ("rx", b"ko")):
+            script.model.apply(Frame(1, "zappy", f"tap-{number}", direction, line))
+    assert list(script.model.shown_players) == ["tap-1"]

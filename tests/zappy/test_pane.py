@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 
 import pytest
@@ -70,8 +71,9 @@ async def test_time_stands_still_until_a_key_lets_it_pass():
         await person.press("?", "escape", "l")
         await does(person, "l")
         assert (clock.units, pane.state_word()) == (0, "paused")
-        await person.press(".")
-        await person.until(lambda: pane.tab.player.stock[rules.FOOD] < 10 and not clock.running)
+        while pane.tab.player.stock[rules.FOOD] == 10:  # A sandbox that lags lets less time pass.
+            await person.press(".")
+            await person.until(lambda: not clock.running and settled(pane))
         await person.run("speed 1")
         await person.press("p")
         await person.until(lambda: clock.running)
@@ -290,3 +292,52 @@ async def test_the_tap_shows_the_game_as_each_ai_knows_it_and_flags_its_mistakes
             assert "Client: unknown command" in person.text()
             await person.press("e", "up")
             assert not {"Eject", "Forward"} & set(sent(person))
+
+
+async def test_the_tap_sets_the_truth_beside_a_belief_explains_a_death_and_rewinds(no_hunger):
+    async with (
+        running(empty=True, respawn=False) as server,
+        console("tap", "zappy", "--listen", 0, "--to", server.address, "--graphic") as person,
+    ):
+        await person.until(lambda: person.shared.tap.address.port)
+        async with netcat(person.shared.tap.address, "red") as ai:
+            await ai.hear_until("10 10")
+            await ai.ask("Look")
+            (body,) = server.game.players.values()
+            server.arrange(f"tile {body.place[0]} {body.place[1]} sibur 2")
+            await person.sees("≠ 2\xa0sibur")
+            await ai.ask("Incantation")
+            await ai.ask("Forward")
+            await person.press("x")
+            await person.sees("The tile held 2 sibur, 1 linemate short; it believed")
+            await person.press("enter")
+            await person.until(lambda: person.pane.tab.player.last_refused == "Incantation")
+            assert person.pane.tab.player.map.place == (0, 0)
+
+
+async def test_a_scenario_is_arranged_paused_and_stepped_from_the_tab(tmp_path):
+    (file := tmp_path / "s.toml").write_text(
+        "version = 1\nempty = true\nrespawn = false\nhunger = false"
+    )
+    async with console("--scenario", file) as person:
+        await person.sees("Connect your AI or viewer to 127.0.0.1:")
+        await person.press("P")
+        await person.until(lambda: person.pane.tab.held.stopped)
+        async with netcat(person.pane.tab.held.address, "red") as ai:
+            await ai.hear_until("10 10")
+            await person.run("arrange place 0 0 0")
+            await person.sees("#0 stands at 0,0.")
+            await person.press("g", "e", *"food", "space", "2", "enter")
+            await person.sees("Tile 0,0 holds 2 food.")
+            look = asyncio.create_task(ai.ask("Look"))
+            while not look.done():
+                await person.press("N")
+            assert look.result().startswith("[ player food food,")
+
+
+async def test_a_race_is_watched_in_the_tab():
+    async with console(
+        "--race", "autopilot", "--race", "b=autopilot", "--race-players", 1
+    ) as person:
+        await person.sees("a autopilot levels")
+        await person.sees("b b      levels")

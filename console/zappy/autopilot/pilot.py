@@ -3,7 +3,7 @@
 Everybody of one level on a tile rises in one ritual, so six players need the stones of each ritual
 only once. Each reaches level 2 alone, for the wider view. Then they forage until the team holds
 the stones for all six rituals to come and each has the food to sit through them, gather once on
-the leader's sound, and perform the rituals back to back.
+the leader's sound, and perform the rituals back to back. If rivals interfere, see `defence`.
 """
 
 import random
@@ -12,30 +12,52 @@ from collections.abc import Iterator
 
 from console.zappy import rules
 from console.zappy.autopilot import plans
-from console.zappy.autopilot.messages import CALL, COMING, FORAGE, HERE, LAY, READY, SUMMON
+from console.zappy.autopilot.defence import Defence
+from console.zappy.autopilot.messages import (
+    CALL,
+    COMING,
+    ESCORT,
+    FORAGE,
+    GUARD,
+    HERE,
+    LAY,
+    READY,
+    SUMMON,
+)
 from console.zappy.autopilot.plans import Plan, Step
 from console.zappy.autopilot.team_state import Mate, TeamState
 from console.zappy.player import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES, TOP_LEVEL, Stock
 
-_ESCORT = "z"
-"""The first letter of an escort's name, which sorts it after every player who would lead."""
 _STARVING = 3
 _RECOVERED = 8
-_ROUND_UNITS = 360
-"""A ritual with the laying of its stones."""
+_NEARLY = 6
+_ROUND_UNITS = 315
+"""A ritual, with the look round before it."""
+_BEACON_UNITS = 20
+"""How often a leader under attack speaks, for the others to find their bearings."""
 _PATIENCE_UNITS = 1200
+_CALL_WAIT_UNITS = 300
 
 
 class Pilot:
-    """One player's strategy. An `escort` comes when called, and leads only to catch up."""
+    """One player's strategy. `role` is nothing, `ESCORT` or `GUARD`.
 
-    def __init__(self, player: Player, rng: random.Random, escort: bool = False) -> None:
-        self.player, self._rng, self._escort = player, rng, escort
+    An escort comes when called, and leads only to catch up. A guard takes part in no ritual.
+    """
+
+    def __init__(self, player: Player, rng: random.Random, role: str = "") -> None:
+        self.player, self._rng = player, rng
+        self._escort, self.guards = role == ESCORT, role == GUARD
         name = f"{rng.getrandbits(16):04x}"
-        self.team_state = TeamState(player, _ESCORT + name[1:] if escort else name)
+        self.team_state = TeamState(player, role + name[len(role) :])
+        self.defence = Defence(player, self.team_state, rng)
+        self.failure = ""
+        """Why its last call came to nothing."""
         self._hungry = False
         self._fed = False
+        self._laid = False
+        self._called_at: int | None = None
         self._foraging_since = 0
         self._failed_calls = 0
         self._counted_at = -FOOD_UNITS
@@ -44,14 +66,23 @@ class Pilot:
         """The whole game; it never ends by itself."""
         while True:
             self._update_state()
-            if self.player.level == 1 and self._can_rise_alone():
+            if order := self.defence.summons():
+                yield from self.defence.follow(order)
+            elif self.guards:
+                yield self._forage()
+            elif self.player.level == 1 and self._can_rise_alone():
                 missing = rules.lacking(RITUAL_STONES[1], self.player.map.here.stock)
                 commands = [*plans.setting(missing), "Incantation"]
                 yield Step(
                     "Ritual for level 2", "it takes one player and widens the view", commands
                 )
-            elif not self._hungry and self.team_state.caller():
+            elif self._answers_call():
                 yield from self._follow()
+            elif self.defence.active:
+                if self._fed and self.defence.may_meet():
+                    yield from self.defence.lead()
+                else:
+                    yield self._forage()
             elif self._should_call():
                 yield from self._lead()
             else:
@@ -80,9 +111,7 @@ class Pilot:
         }
 
     def _levels(self) -> Counter[int]:
-        return Counter(
-            [self.player.level, *(m.signal.level for m in self.team_state.mates.values())]
-        )
+        return Counter(self.team_state.levels().values())
 
     @staticmethod
     def _can_rise(level: int, count: int) -> bool:
@@ -90,23 +119,31 @@ class Pilot:
 
     def _update_state(self) -> None:
         self.team_state.listen()
-        food = self.player.stock[FOOD]
+        food = self._food()
         self._hungry = food < _RECOVERED if self._hungry else food <= _STARVING
-        self._fed = food >= self._food_target() - (3 if self._fed else 0)
+        self._fed = food >= self._food_target() - (2 if self._fed else 0)
+
+    def _food(self) -> int:
+        """Its last count, less what it has eaten since: a ritual leaves no time to count."""
+        player = self.player
+        return player.stock[FOOD] - (player.spent - player.spent_at_count) // FOOD_UNITS
 
     def _food_target(self) -> int:
         torus = self.player.map.torus
-        rituals = (TOP_LEVEL - max(2, self.player.level)) * _ROUND_UNITS
-        return (rituals + 10 * (torus.width + torus.height)) // FOOD_UNITS + _STARVING + 2
+        level = self.defence.levels_ahead().start if self.defence.active else self.player.level
+        rituals = (TOP_LEVEL - max(2, level)) * _ROUND_UNITS
+        return (rituals + 10 * (torus.width + torus.height)) // FOOD_UNITS + _STARVING
 
     def _stones_wanted(self, until: int = TOP_LEVEL) -> Stock:
         """What this player and those who will rise with it lack to reach a level."""
+        if self.guards or self.defence.active:
+            return rules.NOTHING if self.guards else self.defence.stones_wanted()
         level = max(2, self.player.level)
         mates = [
             m.signal for m in self.team_state.mates.values() if max(2, m.signal.level) == level
         ]
         held = rules.total([self.player.stock, *(signal.stock for signal in mates)])
-        return rules.lacking(rules.total(RITUAL_STONES[n] for n in range(level, until)), held)
+        return rules.lacking(rules.stones_for(range(level, until)), held)
 
     def _can_rise_alone(self) -> bool:
         known = self.player.map
@@ -125,14 +162,19 @@ class Pilot:
     def _reporting(self, state: str) -> list[str]:
         team_state, player = self.team_state, self.player
         said, quiet = team_state.said, player.spent - team_state.said_at
+        beacon = self.defence.active and self.defence.leads and quiet > _BEACON_UNITS
+        if beacon or (team_state.attacked and not (said and said.place)):
+            return [team_state.say(state)]
         if said is None or (said.state, said.level) != (state, player.level) or quiet > 250:
             return [team_state.say(state)]
-        return [team_state.say(state)] if said.stock[1:] != player.stock[1:] and quiet > 60 else []
+        nearly_fed = said.stock[FOOD] < self._food_target() - _NEARLY <= player.stock[FOOD]
+        new_stones = said.stock[1:] != player.stock[1:] and quiet > 100
+        return [team_state.say(state)] if nearly_fed or new_stones else []
 
     def _forage(self) -> Step:
         player, target = self.player, self._food_target()
         stones = self._stones_wanted()
-        if player.level == 1:
+        if player.level == 1 and not self.guards:
             stones = tuple(map(max, stones, rules.lacking(RITUAL_STONES[1], player.stock)))
         if self._hungry:
             stones, goal, why = rules.NOTHING, "Find food", "starving comes before all else"
@@ -143,17 +185,29 @@ class Pilot:
         else:
             goal, why = "Wait for the team", self._waiting_for()
         wanted = (max(0, target + 4 - player.stock[FOOD]), *stones[1:])
-        news = self._reporting(READY if self._fed else FORAGE)
+        ready = self._fed and (self.defence.oriented or not self.defence.active)
+        news = self._reporting(READY if ready else FORAGE)
         return Step(goal, why, [*news, *plans.forage(player, wanted, self._rng), *self._counting()])
 
     def _waiting_for(self) -> str:
         level = self.player.level
         if level == TOP_LEVEL:
             return "this is the top level"
-        if self._escort:
+        if self._escort or self.guards:
             return "ready to be called"
         absent = RITUAL_PLAYERS[level] - 1 - len(self.team_state.peers())
         return f"needs {absent} more of level {level}" if absent > 0 else "others are not ready"
+
+    def _answers_call(self) -> bool:
+        """A person's call is answered at once, and an autopilot's when fed or kept waiting."""
+        caller = self.team_state.caller()
+        if not caller or self._hungry:
+            self._called_at = None
+            return False
+        self._called_at = self._called_at or self.player.spent
+        waited = self.player.spent - self._called_at > _CALL_WAIT_UNITS
+        fed = self._food() >= self._food_target() - 1
+        return fed or waited or self._escort or caller.signal.state != CALL
 
     def _should_call(self) -> bool:
         player, peers, levels = self.player, self.team_state.peers(), self._levels()
@@ -162,19 +216,20 @@ class Pilot:
             return False
         if self._escort and level == max(levels):
             return False
-        if any(mate.signal.sender < self.team_state.name for mate in peers):
-            return False
         if any(self._can_rise(lower, levels[lower]) for lower in range(1, level)):
             return False  # Whoever is left behind cannot catch up alone.
         if player.spent - self._foraging_since > _PATIENCE_UNITS:
+            if any(mate.signal.sender < self.team_state.name for mate in peers):
+                return False
             fed = all(mate.signal.stock[FOOD] >= _RECOVERED for mate in peers)
             return fed and not any(self._stones_wanted(level + 1))
         complete = levels.total() >= rules.WINNERS
-        ready = all(mate.signal.state == READY for mate in peers)
+        # Those who are nearly fed finish while the others gather.
+        ready = all(mate.signal.stock[FOOD] >= self._food_target() - _NEARLY for mate in peers)
         return complete and ready and not any(self._stones_wanted())
 
     def _lead(self) -> Plan:
-        while not (yield from self._hold_ritual(CALL)):
+        while not (failure := (yield from self._hold_ritual(CALL))):
             self._failed_calls = 0
             self._update_state()
             level = self.player.level
@@ -182,7 +237,7 @@ class Pilot:
             if caught_up or not self._can_rise(level, len(self.team_state.peers()) + 1):
                 break
         else:
-            self._failed_calls += 1
+            self._failed_calls, self.failure = self._failed_calls + 1, failure
         self._foraging_since = self.player.spent
         yield Step("Dismiss the team", "no ritual is possible now", [self.team_state.say(FORAGE)])
         return None
@@ -202,7 +257,7 @@ class Pilot:
             enough = len(present) + 1 >= RITUAL_PLAYERS[level]
             go_without = late and (call == SUMMON or self._failed_calls >= 2)
             if enough and (len(present) == len(peers) or go_without):
-                failure = yield from self._lay_and_incant(goal, present)
+                failure = yield from self._lay_and_incant(call, goal, present)
                 if failure or player.level != level:
                     return failure
             if player.spent > deadline + _ROUND_UNITS:
@@ -212,18 +267,23 @@ class Pilot:
         return None
 
     def _obstacle(self, call: str, peers: list[Mate]) -> str | None:
-        if self.player.stock[FOOD] <= _STARVING:
+        if self._food() <= _STARVING:
             return "too little food to sit through it"
         if call == SUMMON:
             return None
+        if self.defence.active:
+            return "rivals disturb it"
         rival = self.team_state.caller()
         if rival and (rival.signal.state != CALL or rival.signal.sender < self.team_state.name):
             return "a team-mate calls too"
-        if any(mate.signal.stock[FOOD] <= _STARVING for mate in peers):
+        # The last food of a count may be all but eaten.
+        now = self.player.clock.units
+        lives = ((m.signal.stock[FOOD] - 1) * FOOD_UNITS - (now - m.heard.units) for m in peers)
+        if any(life < _ROUND_UNITS for life in lives):
             return "a team-mate is starving"
         return None
 
-    def _lay_and_incant(self, goal: str, present: list[Mate]) -> Plan:
+    def _lay_and_incant(self, call: str, goal: str, present: list[Mate]) -> Plan:
         player, team_state = self.player, self.team_state
         needed = RITUAL_STONES[player.level]
         yield Step(goal, "checking the tile", ["Look"])
@@ -232,9 +292,18 @@ class Pilot:
             return None
         if any(missing := rules.lacking(needed, player.map.here.stock)):
             holders = {mate.signal.sender: mate.signal.stock for mate in present}
-            shares, short = _share_out(missing, {team_state.name: player.stock, **holders})
+            holders = {team_state.name: player.stock, **holders}
+            holders = {name: rules.common(held, (9,) * len(held)) for name, held in holders.items()}
+            shares, short = rules.share_out(missing, holders)
             if any(short):
                 return f"the team lacks {rules.in_words(short)}"
+            # With nobody else about, the stones of all rituals to come are laid at once.
+            ahead = rules.stones_for(range(player.level, TOP_LEVEL))
+            every, short = rules.share_out(rules.lacking(ahead, player.map.here.stock), holders)
+            alone = player.map.here.others == len(present) >= rules.WINNERS - 1
+            if alone and call == CALL and not (any(short) or self._laid):
+                shares, needed = every, ahead
+            self._laid = True
             own = plans.setting(shares.pop(team_state.name, rules.NOTHING))
             order = [team_state.say(LAY, tuple(shares.items()))] if shares else []
             yield Step(goal, "laying the stones", [*order, *own])
@@ -243,6 +312,7 @@ class Pilot:
                 if not any(rules.lacking(needed, player.map.here.stock)):
                     break
             else:
+                team_state.attacked |= player.map.here.others > len(present)
                 return None
         if player.map.here.others >= len(present):
             yield Step(goal, "players and stones are in place", ["Incantation", "Inventory"])
@@ -280,18 +350,3 @@ class Pilot:
     def _idle_step(self) -> list[str]:
         """Spends one step's time without leaving the tile."""
         return ["Take food" if self.player.map.here.stock[FOOD] else "Look"]
-
-
-def _share_out(missing: Stock, holders: dict[str, Stock]) -> tuple[dict[str, Stock], Stock]:
-    """Spreads the laying over many hands; also returns what nobody holds."""
-    shares = dict.fromkeys(holders, rules.NOTHING)
-    short = rules.NOTHING
-    for stone, count in enumerate(missing):
-        for _ in range(count):
-            able = [name for name, held in holders.items() if held[stone] > shares[name][stone]]
-            if able:
-                name = min(able, key=lambda name: sum(shares[name]))
-                shares[name] = rules.changed(shares[name], stone, 1)
-            else:
-                short = rules.changed(short, stone, 1)
-    return {name: share for name, share in shares.items() if any(share)}, short

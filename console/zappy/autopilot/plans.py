@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from console.zappy import rules
 from console.zappy.geometry import SIDES, Point
-from console.zappy.player import Heard, Player
+from console.zappy.player import Player
+from console.zappy.player_log import Heard
 from console.zappy.rules import FOOD, FOOD_UNITS, NOTHING, RESOURCES, Stock
 
 _FRESH_UNITS = 160
+_TRIP_UNITS = 60
 _SEARCH_STEPS = 40
 _STALE_DETOUR = 3
 
@@ -18,6 +20,8 @@ class Step(NamedTuple):
     goal: str
     why: str
     commands: Sequence[str]
+    overlaps: bool = False
+    """The next step follows before the last reply, so that the server never waits for it."""
 
 
 Plan = Generator[Step, None, str | None]
@@ -123,7 +127,7 @@ def forage(player: Player, wanted: Stock, rng: random.Random) -> list[str]:
     best_rate = 0.0
     for place, haul in trips[:10]:
         commands = known.route(place) + taking(haul)
-        rate = (haul[FOOD] + 1.5 * sum(haul[1:])) / (len(commands) + 0.5)
+        rate = (haul[FOOD] + 0.8 * sum(haul[1:])) / (len(commands) + 0.5)
         if rate > best_rate:
             best, best_rate = commands, rate
     if best_rate >= 0.35 or (best_rate >= 0.1 and known.looked is not None):
@@ -140,8 +144,10 @@ def roam(player: Player, rng: random.Random) -> list[str]:
 
 
 def _trips(player: Player, wanted: Stock) -> Iterator[tuple[Point, Stock]]:
-    for place, tile in player.map.recent(player.clock.units - _FRESH_UNITS):
+    for place, tile in player.map.recent(player.clock.units - _TRIP_UNITS):
         haul = rules.common(tile.stock, wanted)
+        if tile.others and place != player.map.place:
+            continue  # They will have eaten it.
         if tile.others:  # Stones under other players may be laid for a ritual.
             haul = only(FOOD, haul[FOOD])
         if any(haul):

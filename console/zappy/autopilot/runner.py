@@ -21,7 +21,8 @@ async def drive(client: ZappyClient, plan: Plan, driver: str) -> str | None:
             return result
         announce_goal(client, driver, step.goal, step.why)
         try:
-            await asyncio.gather(*map(client.request, step.commands))
+            replies = [client.request(command) for command in step.commands]
+            await asyncio.gather(*(replies[:-1] if step.overlaps else replies))
             timeouts = 0
         except Timeout:
             timeouts += 1

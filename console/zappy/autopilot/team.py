@@ -4,18 +4,25 @@ The pilots share nothing; this only opens connections for them.
 """
 
 import asyncio
+import contextlib
 import random
+from collections import Counter
 from collections.abc import Callable
 
 from console.errors import LinkError, Timeout
+from console.grammar import counted
+from console.zappy import french
+from console.zappy.autopilot.defence import GUARDS
+from console.zappy.autopilot.messages import GUARD
 from console.zappy.autopilot.pilot import Pilot
 from console.zappy.autopilot.runner import AUTOPILOT, drive
 from console.zappy.client import Refused, ZappyClient
-from console.zappy.rules import TOP_LEVEL, WINNERS
+from console.zappy.rules import RITUAL_PLAYERS, TOP_LEVEL, WINNERS
 
 _STUCK_UNITS = 1500
 _SETTLED_UNITS = 400
 _JOIN_TRIES = 3
+_NO_PROGRESS_UNITS = 5000
 
 
 class Team:
@@ -35,10 +42,19 @@ class Team:
         self._waiter = asyncio.Event()
         self._loss: LinkError | None = None
         self._bug: Exception | None = None
+        self._born: dict[ZappyClient, int] = {}
+        self._guards_tried = 0
+        self.why = ""
+        """Why it gave up."""
 
     @property
     def level(self) -> int:
         return max((client.player.level for client in self.pilots), default=1)
+
+    @property
+    def units(self) -> int:
+        """Time units since the first player joined, by the costs of what the players did."""
+        return max((born + client.player.spent for client, born in self._born.items()), default=0)
 
     @property
     def won(self) -> bool:
@@ -52,7 +68,7 @@ class Team:
         return bool(at_top) and len(at_top) + len(others) + len(last_ritual) >= WINNERS
 
     async def play(self) -> None:
-        """Play until a win, or until no ritual has been possible for long.
+        """Play until a win, or until nobody has risen for long, which `why` explains.
 
         Raises `LinkError` when the last player is lost, and a pilot's own error as it is.
         """
@@ -75,47 +91,92 @@ class Team:
     def _living(self) -> list[ZappyClient]:
         return [client for client in self.pilots if client.player.alive]
 
+    def _members(self) -> list[ZappyClient]:
+        return [client for client in self._living() if not self.pilots[client].guards]
+
+    def _eldest(self) -> ZappyClient:
+        if not (members := self._members()):
+            raise self._loss or next(iter(self.pilots)).loss()
+        return members[0]
+
     async def _supervise(self) -> None:
-        stuck_since: tuple[ZappyClient, int] | None = None
+        stuck_since: int | None = None
+        best, progressed = 0, 0
         while not (self.won or self._bug):
-            if not (living := self._living()):
-                raise self._loss or next(iter(self.pilots)).loss()
-            eldest = living[0]
-            if not self.pilots[eldest].stuck:
+            eldest, now = self._eldest(), self.units
+            pilot, torus = self.pilots[eldest], eldest.player.map.torus
+            levels = sorted((client.player.level for client in self._members()), reverse=True)
+            if sum(levels[:WINNERS]) > best:
+                best, progressed = sum(levels[:WINNERS]), now
+            if now - progressed > _NO_PROGRESS_UNITS + 20 * (torus.width + torus.height):
+                self.why = f"nobody has risen for {now - progressed} units: {self._obstacle()}"
+                return
+            if pilot.defence.active and self._may_add_guard():
+                self._guards_tried += 1
+                with contextlib.suppress(LinkError):  # The rituals are tried without it.
+                    await self._join_another(GUARD)
+            if not pilot.stuck:
                 stuck_since = None
-            elif stuck_since is None or stuck_since[0] is not eldest:
-                stuck_since = eldest, eldest.player.spent
-            elif (stuck_for := eldest.player.spent - stuck_since[1]) > _SETTLED_UNITS:
-                if self._may_reinforce():
-                    await self._join_another()
-                    stuck_since = None
-                elif stuck_for > _STUCK_UNITS:
-                    return
+            elif stuck_since is None:
+                stuck_since = now
+            elif now - stuck_since > _SETTLED_UNITS and self._may_reinforce():
+                await self._join_another()
+                stuck_since = None
+            elif now - stuck_since > _STUCK_UNITS:
+                self.why = self._too_few(pilot)
+                return
             self._waiter.clear()
-            await self._waiter.wait()
+            if self._living():
+                await self._waiter.wait()
+
+    def _too_few(self, pilot: Pilot) -> str:
+        levels = list(pilot.team_state.levels().values())
+        level = min(max(levels), TOP_LEVEL - 1)
+        heard = f"the team has {levels.count(level)} of that level"
+        if len(levels) < len(self._members()):
+            heard = "the players do not hear each other's broadcasts"
+        return f"level {level + 1} takes {RITUAL_PLAYERS[level]} players, and {heard}"
+
+    def _obstacle(self) -> str:
+        """The latest reason that the pilots have given."""
+        pilots = [self.pilots[client] for client in self._members()]
+        failures = Counter(filter(None, (p.defence.failure or p.failure for p in pilots)))
+        waits = Counter(p.player.why for p in pilots)
+        pushes = sum(p.player.pushes for p in pilots)
+        pushed = f"; its players were pushed {counted(pushes, 'time')}" if pushes else ""
+        return (failures or waits).most_common(1)[0][0] + pushed
 
     def _may_reinforce(self) -> bool:
         """Whether to add a player. A newcomer needs company to catch up, up to as many again."""
-        return self._size >= WINNERS and len(self.pilots) < 2 * self._size
+        joined = sum(not pilot.guards for pilot in self.pilots.values())
+        return self._size >= WINNERS and joined < 2 * self._size
 
-    async def _join_another(self) -> None:
+    def _may_add_guard(self) -> bool:
+        guards = sum(self.pilots[client].guards for client in self._living())
+        return self._size >= WINNERS and guards < GUARDS and self._guards_tried < 3 * GUARDS
+
+    async def _join_another(self, role: str = "") -> None:
         for tries_left in reversed(range(_JOIN_TRIES)):
-            if not (living := self._living()):
-                raise self._loss or next(iter(self.pilots)).loss()
-            parent = living[-1]
+            self._eldest()
+            parent = self._living()[-1]
             if not (await parent.request("Connect_nbr")).value or tries_left < _JOIN_TRIES - 1:
                 await parent.request("Fork")
+                until = parent.player.spent + french.EGG_PATIENCE_UNITS
+                while parent.player.french and parent.player.spent < until:
+                    if (await parent.request("Connect_nbr")).value:
+                        break
             try:
-                await self._join()
+                await self._join(role)
                 return
             except (Refused, Timeout):
                 if not tries_left:
                     raise
 
-    async def _join(self) -> None:
+    async def _join(self, role: str = "") -> None:
         client = self._new_client()
         await client.connect()
-        self.pilots[client] = Pilot(client.player, random.Random(self._rng.random()))
+        self._born[client] = self.units
+        self.pilots[client] = Pilot(client.player, random.Random(self._rng.random()), role)
         client.on_change = lambda: self._changed(client)
         self._tasks.append(asyncio.create_task(self._run_pilot(client)))
         self._on_change(client)

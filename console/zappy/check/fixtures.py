@@ -3,44 +3,53 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from typing import Any, TypeVar
 
 from console.errors import LinkError
-from console.zappy import protocol
+from console.zappy import french, protocol
 from console.zappy.check import positioning
-from console.zappy.check.raw_client import CheckContext, Line, RawClient, RawSpectator
-from console.zappy.check.verdicts import Skip, Verdict
+from console.zappy.check.context import CheckContext
+from console.zappy.check.raw_client import Line, RawClient, both
+from console.zappy.check.raw_spectator import RawSpectator
+from console.zappy.check.verdicts import Blocked, Skip, Starved, Verdict
+from console.zappy.connection import listed_teams, refusal, silence_at_login
 from console.zappy.geometry import Torus
 from console.zappy.remembered_map import SIDE_LIMIT
 from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
-_STARVED_BY_UNITS = 1900
-_JOIN_LIMIT = 7
-_COLLECTING_UNITS = 1260
-_AMPLE_FOOD = 24
+STARVED_BY_UNITS = 1900
+_JOIN_LIMIT = 60
 
 
-class NoSlot(Skip):
+class NoSlot(Blocked):
     pass
 
 
 class Fixtures:
-    """A and B are team-mates. C is left to starve, and D arrives late, still at level 1."""
+    """A and B are team-mates. C is left to starve, and D is of the last team."""
 
     def __init__(self, context: CheckContext, teams: Sequence[str]) -> None:
         self.context, self.teams = context, teams
+        self.rule = ""
+        """The rule that is running."""
         self.players: dict[str, RawClient] = {}
-        self.handshakes: dict[str, list[Line]] = {}
         self.viewer: RawSpectator | None = None
-        self.measured = False
+        self.no_viewer = ""
+        """Why the server takes no spectator."""
         self.aligned = False
+        self.game_over = False
+        self.spare_food = 0
+        """More than a rule asks for, once a player has starved."""
+        self._measured = False
+        self._announces_players = True
         self._connections: list[RawClient | RawSpectator] = []
         self._joined = 0
+        self._joined_unwatched: set[RawClient] = set()
         self._in_use: list[RawClient] = []
-        """The players that the running rule has asked for."""
         self._results: dict[object, tuple[Any, list[str]]] = {}
+        self._results_used: list[object] = []
 
     def close(self) -> None:
         # The refused go first: one server crashes if a player leaves while they linger.
@@ -52,79 +61,150 @@ class Fixtures:
         self._connections.append(client)
         return client
 
-    async def unless_starving(self, work: Callable[["Fixtures"], Awaitable[T]]) -> T:
-        """What happened while a player starved proves nothing about the server."""
-        self._in_use = []
+    async def run(self, name: str, rule: Callable[["Fixtures"], Awaitable[str]]) -> str:
+        self.rule, self._in_use, self._results_used = name, [], []
+        self.context.transcript.clear()
         try:
-            return await work(self)
-        finally:
-            if starved := [p.name for p in self._in_use if p.starved and p.name != "C"]:
-                raise Skip(f"player {starved[0]} starved")
+            return await rule(self)
+        except (Verdict, LinkError) as ending:
+            if (starved := self._starved()) and not self.game_over:
+                raise Starved(starved, ending) from None
+            raise
+
+    def _starved(self) -> str:
+        return next((p.name for p in self._in_use if p.starved and p.name != "C"), "")
+
+    async def recover(self) -> None:
+        """After a failure: drop the players whose replies no longer match their commands."""
+        for client in dict.fromkeys(self._in_use):
+            with contextlib.suppress(Verdict):
+                await client.flush()
+                if not await client.flush():
+                    continue
+            client.close()
+        self.aligned = False
+
+    def forget_experiments(self) -> None:
+        """Let the last rule's experiments be run again."""
+        for experiment in self._results_used:
+            self._results.pop(experiment, None)
 
     async def once(self, experiment: Callable[["Fixtures"], Awaitable[T]]) -> T:
         """Runs an experiment that several rules judge, and brings back its exchange for each."""
         transcript = self.context.transcript
+        self._results_used.append(experiment)
         if experiment not in self._results:
             try:
-                outcome: object = await self.unless_starving(experiment)
+                outcome: object = await experiment(self)
+                if (starved := self._starved()) and not self.game_over:
+                    raise Starved(starved)
             except Verdict as verdict:
-                skip = Skip(f"its experiment failed: {verdict}")
-                self._results[experiment] = verdict if isinstance(verdict, Skip) else skip, []
+                blocked = Blocked("its experiment failed", self.rule)
+                self._results[experiment] = verdict if isinstance(verdict, Skip) else blocked, []
                 raise
             self._results[experiment] = outcome, list(transcript)
         result: T
         result, exchange = self._results[experiment]
-        if isinstance(result, Skip):
+        if isinstance(result, Verdict):
             raise result
         transcript.clear()
         transcript.extend(exchange)
         return result
 
+    async def new_spectator(self) -> RawSpectator:
+        viewer = RawSpectator(self.context)
+        self._connections.append(viewer)
+        await viewer.connect(probe=True)
+        await viewer.catch_up()  # The greeting's `pnw` lines announce no newcomer.
+        return viewer
+
+    async def reach(self) -> bool:
+        """Opens the spectator, first of all so that it learns each id. False if nothing listens."""
+        with contextlib.suppress(Blocked):
+            await self.spectator()
+        if self._connections[-1].link.closed:
+            return True
+        if not self.viewer:  # Its link never opened.
+            self.no_viewer = ""
+        return bool(self.viewer)
+
     async def spectator(self) -> RawSpectator:
-        if not self.viewer or self.viewer.link.closed:
-            viewer = RawSpectator(self.context)
-            self._connections.append(viewer)
+        if not (self.watching or self.no_viewer):
             try:
-                await viewer.connect(probe=True)
+                self.viewer = await self.new_spectator()
             except LinkError:
-                raise Skip("the server takes no GRAPHIC spectator") from None
-            self.viewer = viewer
-            await viewer.catch_up()  # The greeting's `pnw` lines announce no newcomer.
-        return self.viewer
+                self.no_viewer = "the server takes no GRAPHIC spectator"
+        if viewer := self.watching:
+            self.context.stated = self.context.stated or viewer.world.frequency
+            return viewer
+        raise Blocked(self.no_viewer, "spectator-greeting")
+
+    @contextlib.asynccontextmanager
+    async def watched(
+        self, name: str = "A", *, by_id: bool = True
+    ) -> AsyncIterator[tuple[RawSpectator, RawClient]]:
+        """The spectator, quoted in the exchange, and a player. With `by_id`, its id is known."""
+        await self.spectator()
+        if by_id and (unseen := self.players.get(name)) and unseen in self._joined_unwatched:
+            await self.make_room(unseen.team)
+            unseen.close()
+        client, viewer = await self.player(name), await self.spectator()  # A Fork replaces it.
+        if by_id and client.number is None:
+            raise Blocked("no 'pnw' gave the player's id", "spectator-join")
+        await viewer.catch_up()
+        self.context.transcript.clear()
+        viewer.quoted = True
+        try:
+            yield viewer, client
+        finally:
+            viewer.quoted = False
 
     @property
     def watching(self) -> RawSpectator | None:
         return self.viewer if self.viewer and not self.viewer.link.closed else None
 
     async def dismiss_spectator(self) -> None:
-        """One server crashes on a Fork while it has a spectator."""
+        """Close the spectator, since one server crashes on a Fork while it has one."""
         if viewer := self.watching:
             viewer.close()
             await asyncio.sleep(self.context.seconds(2))
 
-    async def player(self, name: str = "A", food: int = 4) -> RawClient:
-        """The named player, joined if need be, with at least this much food."""
+    async def player(self, name: str = "A", food: int = 4, level: int = 0) -> RawClient:
+        """The named player with at least this much food. One of another `level` is replaced."""
         client = self.players.get(name)
+        if client and level and client.level != level:
+            client.close()
         if not (client and client.alive):
             client = await self.join(name)
         self._in_use.append(client)
-        if not self.measured:
+        if not self._measured:
             await self._measure(client)
-        if food and (await client.inventory()).get("food", 0) < food:
-            await client.collect_food(food + 3)
+        if food and (await client.inventory()).get("food", 0) < food + self.spare_food:
+            await client.collect(food + self.spare_food + 3)
         return client
 
-    async def pair(self, food: int = 4) -> tuple[RawClient, RawClient]:
+    async def fresh(self, name: str = "A", food: int = 4) -> RawClient:
+        """A player, with the exchange that fed it left out."""
+        client = await self.player(name, food)
+        self.context.transcript.clear()
+        return client
+
+    def keep_only(self, *names: str) -> None:
+        """Close the other players, who could be taken for these."""
+        for name, client in self.players.items():
+            if name not in names:
+                client.close()
+
+    async def pair(self, food: int = 4, level: int = 0) -> tuple[RawClient, RawClient]:
         """A and B on one tile and in one frame, at the map's corner if a spectator shows where."""
-        await self.outlive_starver()
-        host, guest = await self.player("A", 0), await self.player("B", 0)
+        self.keep_only("A", "B")
+        host, guest = await self.player("A", 0, level), await self.player("B", 0, level)
         home = host.place
         await both(self.player("A", food), self.player("B", food))
         if self.aligned:
             await both(host.go(home), guest.go(home))
-        else:
-            viewer = self.watching
-            if viewer:
+        if not (self.aligned and await positioning.together(guest)):
+            if viewer := self.watching:
                 await both(*(positioning.walk_to_true(p, viewer, (0, 0)) for p in (host, guest)))
             if not await positioning.together(guest):
                 await positioning.meet(guest, host, viewer)
@@ -135,59 +215,68 @@ class Fixtures:
         self.context.transcript.clear()
         return host, guest
 
-    async def outlive_starver(self) -> None:
-        """A third player on the map could be taken for one of the two."""
-        starver = self.players.get("C")
-        if not (starver and starver.alive):
+    async def make_room(self, team: str, slots: int = 1) -> None:
+        """Fork until the team has this many free slots, if it has a player to do it."""
+        mates = [p for p in self.players.values() if p.team == team and p.alive and p.name != "C"]
+        if not mates or (missing := slots - await mates[0].free_slots()) <= 0:
             return
-        deadline = starver.hatched + self.context.seconds(_STARVED_BY_UNITS)
-        # The wait is spent on food, which spares the rules that follow the time to find it.
-        enough = starver.hatched + _COLLECTING_UNITS * self.context.unit
-        with contextlib.suppress(Verdict):
-            host, guest = await self.player("A", 0), await self.player("B", 0)
-            await both(
-                host.collect_food(_AMPLE_FOOD, 2, enough),
-                guest.collect_food(_AMPLE_FOOD, 0, enough),
-            )
-        await starver.until(lambda: not starver.alive, deadline - self.context.journal.now())
-        if starver.died is None:
-            starver.close()
+        watched = self.watching
+        await self.dismiss_spectator()
+        for _ in range(missing):
+            await mates[0].ask("Fork")
+        patience = mates[0].spent + french.EGG_PATIENCE_UNITS
+        while mates[0].french and mates[0].spent < patience and await mates[0].free_slots() < slots:
+            await mates[0].collect(1000, steps=1)
+        if watched:
+            await self.spectator()
 
-    async def join(self, name: str) -> RawClient:
+    async def join(self, name: str, team: str = "") -> RawClient:
         if self._joined >= _JOIN_LIMIT:
             raise NoSlot("the server has dropped too many players")
-        team = self.teams[-1] if name == "D" else self.teams[0]
-        mates = [p for p in self.players.values() if p.team == team and p.alive]
-        if mates and not await mates[0].free_slots():
-            watched = self.watching
-            await self.dismiss_spectator()
-            await mates[0].ask("Fork")
-            if watched:
-                await self.spectator()
+        team = team or self.teams[-1 if name == "D" else 0]
+        await self.make_room(team)
         client, viewer = self.new_client(name, team), self.watching
         since = viewer.count if viewer else 0
-        answer = self.handshakes[name] = await client.log_in()
-        if not (answer and isinstance(answer[0].event, protocol.Number)):
+        answer = await client.log_in()
+        if not (answer and isinstance(answer[0].event, protocol.Number)) or protocol.is_refusal(
+            answer[-1].text
+        ):
+            why = self._why_refused(client, answer)
             client.close()
-            raise NoSlot(f"team {team!r} is unknown or has no free slot")
+            if team != self.teams[0] and any(p.team == team for p in self.players.values()):
+                return await self.join(name, self.teams[0])  # Nobody is left there to fork.
+            raise NoSlot(why)
         self._joined += 1
         client.slots = answer[0].event.value
-        size = answer[-1].event
-        if (
-            isinstance(size, protocol.Size)
-            and min(size.width, size.height) > 0
-            and max(size.width, size.height) <= SIDE_LIMIT
-        ):
-            client.torus = Torus(size.width, size.height)
-        if viewer and (joined := await viewer.awaits(since, "pnw")):
-            client.number = joined.numbers[0]
+        if size := self.map_size() or told_size(client):
+            client.torus = size
+        if not viewer:
+            self._joined_unwatched.add(client)
+        elif self._announces_players:
+            client.announced = await viewer.awaits(since, "pnw")
+            self._announces_players = client.announced is not None
         self.players[name] = client
         self.aligned &= name not in "AB"
         return client
 
+    def map_size(self) -> Torus | None:
+        """The size that the server was started with, or that its spectator's tiles bear out."""
+        world = self.viewer.world if self.viewer else None
+        if self.context.size or not (world and world.torus):
+            return self.context.size
+        corner = world.torus.width - 1, world.torus.height - 1
+        return world.torus if max(world.tiles, default=None) == corner else None
+
+    def _why_refused(self, client: RawClient, answer: list[Line]) -> str:
+        teams = self.viewer.world.teams if self.viewer else []
+        if answer or client.link.closed:
+            said = " ".join(line.text for line in answer)
+            return f"refused: {refusal(client.team, said, teams)}"
+        return silence_at_login(client.team, client.timeout) + listed_teams(teams)
+
     async def _measure(self, client: RawClient) -> None:
-        self.measured = True
-        self.context.unit = 1.0  # The slowest server, until its first turns are timed.
+        context, self._measured = self.context, True
+        context.unit = 1.0  # The slowest server, until its first turns are timed.
         times = []
         try:
             client.send("Right")
@@ -195,11 +284,12 @@ class Fixtures:
             times += [(await client.ask("Right")).t for _ in range(7)]
         finally:
             gaps = sorted(after - before for before, after in itertools.pairwise(times))
-            self.context.unit = max(gaps[len(gaps) // 3] / STEP_UNITS, 1e-5) if gaps else 0.02
+            context.unit = max(gaps[len(gaps) // 3] / STEP_UNITS, 1e-5) if gaps else 0.02
 
 
-async def both(*works: Awaitable[object]) -> None:
-    """Runs them side by side, and lets all end before a verdict of one is raised."""
-    for result in await asyncio.gather(*works, return_exceptions=True):
-        if isinstance(result, BaseException):
-            raise result
+def told_size(client: RawClient) -> Torus | None:
+    """The map's size in a player's handshake, if it could be one."""
+    match client.handshake[-1].event:
+        case protocol.Size(x, y) if 0 < x <= SIDE_LIMIT and 0 < y <= SIDE_LIMIT:
+            return Torus(x, y)
+    return None

@@ -1,14 +1,16 @@
-"""Brings two players onto one tile and into one frame of reference.
+"""Brings players onto one tile and into one frame of reference.
 
 A spectator, sound and sight may each be at fault, so they only suggest where to go. Two players
 have met when the tile under them lists two.
 """
 
 import itertools
+from collections.abc import Sequence
 
-from console.zappy.check.raw_client import RawClient, RawSpectator
-from console.zappy.check.verdicts import Skip
-from console.zappy.geometry import HEADINGS, Point, cone, offset_of
+from console.zappy.check.raw_client import RawClient, both
+from console.zappy.check.raw_spectator import RawSpectator
+from console.zappy.check.verdicts import Blocked
+from console.zappy.geometry import HEADINGS, NORTH, Point, cone, offset_of
 from console.zappy.protocol import Message
 
 _SWEEP_TILES = 400
@@ -22,6 +24,10 @@ async def together(client: RawClient) -> bool:
 async def direction_heard(listener: RawClient, speaker: RawClient) -> int | None:
     word = next(_words)
     await speaker.say(word)
+    return await _direction_of(listener, word)
+
+
+async def _direction_of(listener: RawClient, word: str) -> int | None:
     heard = await listener.notice(
         lambda event: isinstance(event, Message) and word == event.text.strip()
     )
@@ -43,7 +49,7 @@ async def walk_to_true(client: RawClient, viewer: RawSpectator, target: Point) -
     way = torus.offset(places[2], target)
     for own, true in ((HEADINGS[client.facing], now), (HEADINGS[client.facing - 1], before)):
         steps = way[0] * true[0] + way[1] * true[1]
-        await client.go(torus.shift(client.place, (own[0] * steps, own[1] * steps)))
+        await client.go(client.plane.shift(client.place, (own[0] * steps, own[1] * steps)))
     return True
 
 
@@ -56,7 +62,41 @@ async def meet(walker: RawClient, host: RawClient, viewer: RawSpectator | None) 
     ):
         return
     if not (await _follow_sound(walker, host) or await _sweep(walker)):
-        raise Skip("two players could not find each other")
+        raise Blocked("two players could not find each other")
+
+
+async def gather(players: Sequence[RawClient], viewer: RawSpectator | None) -> None:
+    """Brings all to the first one's tile, as 0,0 of one frame. The first ends one step north."""
+    host, *others = players
+    pose = await viewer.locate(host) if viewer else None
+    for turn in range(max(host.torus.width, host.torus.height) + 4):
+        if await host.count_here("player") > len(others):
+            break
+        if viewer and pose and turn < 2:
+            await both(*(walk_to_true(other, viewer, pose[0]) for other in others))
+        else:
+            await host.say(word := next(_words))
+            await both(*(_step_toward(other, word) for other in others))
+    else:
+        raise Blocked(f"{len(players)} players could not find each other", "sound")
+    await host.move("Forward")
+    await both(*map(_face_a_player, others))
+    for player in players:
+        player.place, player.facing = (0, 0), NORTH
+    host.reckon("Forward")
+
+
+async def _step_toward(walker: RawClient, word: str) -> None:
+    if (direction := await _direction_of(walker, word)) and 0 < direction <= 8:
+        await walker.go(walker.plane.shift(walker.place, offset_of(direction, walker.facing)))
+
+
+async def _face_a_player(client: RawClient) -> None:
+    for _ in range(4):
+        if any("player" in tile for tile in (await client.look())[2:3]):
+            return
+        await client.move("Right")
+    raise Blocked("a player on the next tile was never seen straight ahead", "vision")
 
 
 async def align(walker: RawClient, host: RawClient) -> None:
@@ -64,12 +104,12 @@ async def align(walker: RawClient, host: RawClient) -> None:
     start = walker.place
     await host.move("Forward")
     for turn in range(4):
-        await walker.go(walker.torus.shift(start, HEADINGS[turn]))
+        await walker.go(walker.plane.shift(start, HEADINGS[turn]))
         if await together(walker):
             walker.facing = (walker.facing - turn + host.facing) % 4
             walker.place = host.place
             return
-    raise Skip("a player who stepped forward was on no neighbouring tile")
+    raise Blocked("a player who stepped forward was on no neighbouring tile")
 
 
 async def _follow_sound(walker: RawClient, host: RawClient) -> bool:
@@ -78,7 +118,7 @@ async def _follow_sound(walker: RawClient, host: RawClient) -> bool:
         direction = await direction_heard(walker, host)
         if direction is None or not 0 <= direction <= 8:
             return False
-        await walker.go(torus.shift(walker.place, offset_of(direction, walker.facing)))
+        await walker.go(walker.plane.shift(walker.place, offset_of(direction, walker.facing)))
         if await together(walker):
             return True
     return False
@@ -94,11 +134,11 @@ async def _sweep(walker: RawClient) -> bool:
         tiles, start = await walker.look(), walker.place
         if any("player" in tile for tile in tiles[1:4]):
             for offset in cone(1, 0)[1:]:
-                await walker.go(torus.shift(start, offset))
+                await walker.go(walker.plane.shift(start, offset))
                 if await together(walker):
                     return True
         elif "food" in tiles[0]:
             await walker.ask("Take food")
-        await walker.go(torus.shift(start, (3 if step == torus.height - 1 else 0, -1)))
+        await walker.go(walker.plane.shift(start, (3 if step == torus.height - 1 else 0, -1)))
         await walker.face(0)
     return False

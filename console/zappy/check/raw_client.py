@@ -1,23 +1,26 @@
-"""The check's connections. Unlike the client they send anything and forgive nothing."""
+"""The check's players. Unlike the client they send anything and forgive nothing."""
 
+import asyncio
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple
+import random
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, TypeVar, cast
 
 from console.errors import LinkError
-from console.wire.address import Address
 from console.wire.frame import Frame
-from console.wire.journal import Journal
-from console.zappy import protocol
-from console.zappy.check.verdicts import Fail, Silence, Skip
+from console.zappy import protocol, rules
+from console.zappy.check.context import CheckContext
+from console.zappy.check.verdicts import Blocked, Fail, Silence, Starved
 from console.zappy.connection import Connection
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
-from console.zappy.protocol import Dead, Ejected, Event, Message
-from console.zappy.rules import COSTS
-from console.zappy.spectator_client import Spectator
+from console.zappy.protocol import Dead, Ejected, Event, Level, Message, Underway
+from console.zappy.rules import COSTS, RESOURCES, RITUAL_UNITS
 from console.zappy.spectator_protocol import Report, parse_report
 
+T = TypeVar("T")
+_OK, _KO = protocol.Verdict(True), protocol.Verdict(False)
+_FLUSHED_AT_MOST = 30
 _KEPT = 200
 _SEARCH_STEPS = 60
 _WAYS_AHEAD = (("Forward", "Left", "Forward"), ("Forward",), ("Forward", "Right", "Forward"))
@@ -31,32 +34,8 @@ class Line(NamedTuple):
     event: Event
 
 
-class CheckContext:
-    """What the connections of one check share."""
-
-    def __init__(self, address: Address, journal: Journal, timeout: float) -> None:
-        self.address, self.journal, self.timeout = address, journal, timeout
-        self.unit = 0.02
-        """Seconds in a time unit; a guess until it is measured."""
-        self.transcript: deque[str] = deque(maxlen=64)
-        self.last_input = ""
-        self.strays: deque[str] = deque(maxlen=20)
-
-    def transcribe(self, name: str, frame: Frame) -> None:
-        if frame.dir == "tx":
-            self.last_input = f"{frame.text!r} from {name}"
-        if frame.dir != "note":
-            self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
-        elif frame.kind == "closed" and frame.meta["failed"]:
-            self.transcript.append(f"{name} ← (closed)")
-
-    def seconds(self, units: float) -> float:
-        """Long enough for this many units to have passed, on a busy host too."""
-        return 1.3 * units * self.unit + 0.15
-
-
 class RawClient(Connection):
-    """A player. It reckons its place in a frame that `meeting` may share with another."""
+    """A player. It reckons its place in a frame that `positioning` may share with another."""
 
     def __init__(self, context: CheckContext, name: str, team: str) -> None:
         super().__init__(context.address, "zappy-check", context.timeout, context.journal)
@@ -67,8 +46,18 @@ class RawClient(Connection):
         self.ended: float | None = None
         self.hatched = 0.0
         self.slots = 0
-        self.number: int | None = None
-        """Its id for spectators."""
+        self.handshake: list[Line] = []
+        self.announced: Report | None = None
+        """The `pnw` that a spectator got for it."""
+        self.pipelines = False
+        """Whether it may send several commands in one write, to save time."""
+        self.level = 1
+        self.in_ritual = False
+        self.rituals_joined = 0
+        self.stones = rules.NOTHING
+        self.spent = 0
+        """The cost of all that it asked for, which is the least that the server's clock has run."""
+        self._rng = random.Random(name)
         self.torus = Torus(10, 10)
         self.place: Point = (0, 0)
         self.facing = NORTH
@@ -76,12 +65,29 @@ class RawClient(Connection):
         self._fed_until = math.inf
 
     @property
+    def number(self) -> int | None:
+        """Its id for spectators."""
+        return self.announced.numbers[0] if self.announced else None
+
+    @property
+    def french(self) -> bool:
+        return self._french
+
+    @property
+    def plane(self) -> Torus:
+        return self.torus.plane
+
+    @property
+    def ritual_over(self) -> bool:
+        return any(isinstance(line.event, Level) or line.event == _KO for line in self.replies)
+
+    @property
     def alive(self) -> bool:
         return self.died is None and not self.link.closed
 
     @property
     def starved(self) -> bool:
-        """One server hangs up on the starved without a word."""
+        """Whether it died of hunger. One server hangs up on the starved without a word."""
         return self.died is not None or (self.ended or 0) > self._fed_until
 
     def on_frame(self, frame: Frame) -> None:
@@ -91,6 +97,12 @@ class RawClient(Connection):
         if frame.dir != "rx":
             return
         line = Line(frame.t, frame.text, protocol.parse(frame.text))
+        if isinstance(line.event, Underway):
+            self.in_ritual, self.rituals_joined = True, self.rituals_joined + 1
+        elif isinstance(line.event, Level):
+            self.in_ritual, self.level = False, line.event.level
+        elif line.event == _KO:
+            self.in_ritual = False
         if isinstance(line.event, Dead):
             self.died = frame.t
         elif isinstance(line.event, Message | Ejected):
@@ -102,28 +114,35 @@ class RawClient(Connection):
 
     async def log_in(self) -> list[Line]:
         """Names its team, and returns the answer: two lines, or fewer for a refusal."""
+        self.hatched = self.context.journal.now()
         await self.greet(self.team, probe=True)
         self.replies.popleft()
-        self.hatched = self.context.journal.now()
         if await self.until(lambda: self.replies, self.timeout):
             refused = not isinstance(self.replies[0].event, protocol.Number)
             patience = self.context.seconds(2) if refused else self.timeout
             await self.until(lambda: len(self.replies) > 1, patience)
-        answer, self.joined = list(self.replies), True
+        self.handshake, self.joined = self.drain(), True
+        return self.handshake
+
+    def in_its_language(self, command: str) -> bytes:
+        return self._in_its_language(command).encode()
+
+    def drain(self) -> list[Line]:
+        lines = list(self.replies)
         self.replies.clear()
-        return answer
+        return lines
 
     def send(self, *commands: str) -> float:
         """One write. Whatever came unasked since the last reply is set aside as stray."""
-        self.context.strays.extend(line.text for line in self.replies)
-        self.replies.clear()
+        self.context.strays.extend(line.text for line in self.drain())
+        self.spent += sum(COSTS.get(command.partition(" ")[0], 0) for command in commands)
         try:
-            return self.link.send(*(command.encode() for command in commands)).t
+            return self.link.send(*map(self.in_its_language, commands)).t
         except LinkError:
             raise self._lost(commands[0]) from None
 
     async def reply(self, command: str, units: float) -> Line:
-        patience = self.context.seconds(units) + self.timeout
+        patience = self.context.patience(units)
         if (
             await self.until(lambda: self.replies or self.died is not None, patience)
             and self.replies
@@ -134,9 +153,49 @@ class RawClient(Connection):
         raise Silence(f"a reply to {command!r}", f"none in {patience:.1f} s")
 
     async def ask(self, command: str) -> Line:
-        self.send(command)
+        sent = self.send(command)
         # A server that replies first may still be charging for the command before.
-        return await self.reply(command, COSTS["Fork"])
+        line = await self.reply(command, COSTS["Fork"])
+        if COSTS.get(command.partition(" ")[0]) == rules.STEP_UNITS:
+            self.context.step_seconds.append(line.t - sent)
+        return self._counted(command, line)
+
+    async def ask_each(self, commands: Sequence[str]) -> list[Line]:
+        if not (self.pipelines and 1 < len(commands) <= rules.QUEUE_LIMIT):
+            return [await self.ask(command) for command in commands]
+        self.send(*commands)
+        return [self._counted(each, await self.reply(each, COSTS["Fork"])) for each in commands]
+
+    def _counted(self, command: str, line: Line) -> Line:
+        verb, _, name = command.partition(" ")
+        if verb in ("Take", "Set") and name in RESOURCES[1:] and line.event == _OK:
+            gain = 1 if verb == "Take" else -1
+            self.stones = rules.changed(self.stones, RESOURCES.index(name), gain)
+        return line
+
+    async def flush(self, units: float = COSTS["Fork"]) -> list[Line]:
+        """Asks for the inventory, and returns all that came before it."""
+        lines, suspect = self.drain(), self.context.last_input
+        self.send("Inventory")
+        self.context.last_input = suspect
+        for _ in range(_FLUSHED_AT_MOST):
+            line = await self.reply("Inventory", units)
+            if isinstance(line.event, protocol.Inventory):
+                return lines
+            lines.append(line)
+        raise Fail("one reply to each command", f"{lines[-1].text[:40]!r} without end")
+
+    async def ritual_end(self) -> list[Line]:
+        """Its lines up to a ritual's end; any after that are left to count as stray."""
+        await self.until(lambda: self.ritual_over, self.context.patience(2 * RITUAL_UNITS))
+        if self.starved:
+            raise Starved(self.name)
+        lines = []
+        while self.replies:
+            lines.append(self.replies.popleft())
+            if isinstance(lines[-1].event, Level) or lines[-1].event == _KO:
+                break
+        return lines
 
     async def expect(self, command: str, wanted: str) -> Line:
         line = await self.ask(command)
@@ -157,13 +216,14 @@ class RawClient(Connection):
         def found() -> Event | None:
             return next((line.event for line in self.notices if wanted(line.event)), None)
 
-        await self.until(found, self.context.seconds(units) + self.timeout / 10)
+        if not await self.until(found, self.context.seconds(units)):
+            await self.ask("Inventory")  # However late the server is, it has now had its turn.
         return found()
 
     async def say(self, text: str) -> Line | None:
         """Broadcasts, and returns the reply, of which one server sends none."""
         self.send(f"Broadcast {text}")
-        patience = self.context.seconds(COSTS["Fork"]) + self.timeout
+        patience = self.context.patience(COSTS["Fork"])
         self.notices.clear()
         await self.until(lambda: self.replies or self.notices, patience)
         return next(iter(await self.gather(1, 7)), None)
@@ -171,7 +231,7 @@ class RawClient(Connection):
     async def look(self) -> list[list[str]]:
         line = await self.ask("Look")
         if not isinstance(line.event, protocol.Sight):
-            raise Skip(f"Look was answered with {line.text[:60]!r}")
+            raise Blocked(f"Look was answered with {line.text[:60]!r}")
         return line.event.tiles
 
     async def count_here(self, word: str) -> int:
@@ -180,7 +240,7 @@ class RawClient(Connection):
     async def inventory(self) -> dict[str, int]:
         line = await self.ask("Inventory")
         if not isinstance(line.event, protocol.Inventory):
-            raise Skip(f"Inventory was answered with {line.text[:60]!r}")
+            raise Blocked(f"Inventory was answered with {line.text[:60]!r}")
         food = line.event.counts.get("food", 0)
         self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.context.unit
         return line.event.counts
@@ -192,18 +252,21 @@ class RawClient(Connection):
         return line.event.value
 
     async def move(self, *commands: str) -> None:
+        await self.ask_each(commands)
         for command in commands:
-            await self.ask(command)
-            if command == "Forward":
-                self.place = self.torus.shift(self.place, HEADINGS[self.facing])
-            else:
-                self.facing = (self.facing + (1 if command == "Right" else -1)) % 4
+            self.reckon(command)
+
+    def reckon(self, command: str) -> None:
+        if command == "Forward":
+            self.place = self.plane.shift(self.place, HEADINGS[self.facing])
+        else:
+            self.facing = (self.facing + (1 if command == "Right" else -1)) % 4
 
     async def face(self, facing: int) -> None:
         await self.move(*turns(self.facing, facing))
 
     async def go(self, place: Point) -> None:
-        await self.move(*self.torus.route(self.place, self.facing, place))
+        await self.move(*self.plane.route(self.place, self.facing, place))
 
     async def step_aside(self, *unwanted: str) -> None:
         """Walks to a tile with no other player, and none of these things."""
@@ -211,94 +274,48 @@ class RawClient(Connection):
             here = (await self.look())[0]
             if here.count("player") <= 1 and not set(unwanted) & set(here):
                 return
-            await self.move("Forward")
-        raise Skip("no suitable tile was found")
+            await self.move(*self._rng.choice(_WAYS_ONWARD))
+        raise Blocked("no suitable tile was found")
 
-    async def collect_food(self, food: int, linemates: int = 0, deadline: float = math.inf) -> None:
-        """Walks until it holds this much. The row ahead, which may be wrong, only steers it."""
-        wanted = {"food": food, "linemate": linemates}
-        for step in range(_SEARCH_STEPS):
-            held = await self.inventory()
-            short = {name: n - held.get(name, 0) for name, n in wanted.items()}
-            if max(short.values()) <= 0 or self.context.journal.now() > deadline:
-                return
+    async def collect(
+        self, food: int, things: Counter[str] | None = None, steps: int = _SEARCH_STEPS
+    ) -> int:
+        """Walks until it holds this much food and has taken `things`, which it counts down.
+
+        The row ahead, which may be wrong, only steers it. Returns its last count of food.
+        """
+        things = Counter() if things is None else things
+        for _ in range(steps):
+            held = (await self.inventory()).get("food", 0)
+            if not (short := things | Counter(food=food - held)):
+                break
             here, *ahead = await self.look()
-            for name, count in short.items():
-                for _ in range(min(count, here.count(name))):
-                    await self.ask(f"Take {name}")
-            if self.name != "A" and here.count("player") > 1:  # Two in step would share one meal.
-                await self.move("Right", "Forward")
-                continue
-            yields = [sum(short.get(word, 0) > 0 for word in tile) for tile in ahead[:3]]
-            ways = [*zip(yields, _WAYS_AHEAD, strict=False), (0.5, _WAYS_ONWARD[step % 3])]
+            for name in (Counter(here) & short).elements():
+                if (await self.ask(f"Take {name}")).event == _OK and things[name] > 0:
+                    things[name] -= 1
+            yields = [sum(word in short for word in tile) for tile in ahead[:3]]
+            if here.count("player") > 1:  # Two in step would share one meal.
+                yields = []
+            ways = [*zip(yields, _WAYS_AHEAD, strict=False), (0.5, self._rng.choice(_WAYS_ONWARD))]
             await self.move(*max(ways, key=lambda way: (way[0], -len(way[1])))[1])
+        return held
+
+    async def find(self, stone: str, count: int = 1) -> None:
+        missing = Counter({stone: count - (await self.inventory()).get(stone, 0)})
+        await self.collect(5, missing)
+        if missing[stone] > 0:
+            raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks")
 
     def _lost(self, command: str) -> Exception:
         if self.starved:
-            return Skip(f"player {self.name} starved")
+            return Starved(self.name)
         return Silence(f"a reply to {command!r}", "the connection close")
 
 
-class RawSpectator(Spectator):
-    """A spectator that keeps its lines, but for the tiles."""
-
-    def __init__(self, context: CheckContext) -> None:
-        super().__init__(context.address, min(context.timeout, 1.5), context.journal)
-        self.context = context
-        self.lines: deque[str] = deque(maxlen=5000)
-        self.count = 0
-        self.quoted = False
-        """Whether its lines go into the transcript."""
-
-    def on_frame(self, frame: Frame) -> None:
-        super().on_frame(frame)
-        tile = frame.data.startswith(b"bct ")
-        if frame.dir == "tx" or (self.quoted and not tile):
-            self.context.transcribe("spectator", frame)
-        if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
-            self.lines.append(frame.text)
-            self.count += 1
-
-    def since(self, count: int) -> list[str]:
-        return list(self.lines)[len(self.lines) - min(self.count - count, len(self.lines)) :]
-
-    async def awaits(self, since: int, *words: str, about: int | None = None) -> Report | None:
-        def found() -> Report | None:
-            for report in map(parse_report, self.since(since)):
-                if (
-                    report
-                    and report.word in words
-                    and (about is None or report.numbers[:1] in ((about,), ()))
-                ):
-                    return report
-            return None
-
-        await self.until(found, self.context.seconds(10) + self.timeout / 3)
-        return found()
-
-    async def catch_up(self) -> None:
-        """Waits for all that the server has to say so far."""
-        if not self.link.closed:
-            since = self.count
-            self.ask("msz")
-            await self.awaits(since, "msz")
-
-    async def query(self, word: str, number: int) -> Report | None:
-        """Asks about a player, in the other id syntax too if the first gets nowhere."""
-        for _ in range(3):  # One server may glue the first answer to the line before.
-            prefix, since = self.world.id_prefix, self.count
-            if self.link.closed:
-                break
-            self.ask_about(word, number)
-            report = await self.awaits(since, word, "sbp", "suc", about=number)
-            if report and report.word == word:
-                self.world.id_prefix = prefix
-                return report
-            self.world.id_prefix = "" if prefix else "#"
-        return None
-
-    async def locate(self, client: RawClient) -> tuple[Point, int] | None:
-        """Its true tile and its facing as the server numbers it."""
-        await self.catch_up()  # A late report of its last move would pass for the answer.
-        report = None if client.number is None else await self.query("ppo", client.number)
-        return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None
+async def both(*works: Awaitable[T]) -> list[T]:
+    """Runs them side by side, and lets all end before a verdict of one is raised."""
+    results = await asyncio.gather(*works, return_exceptions=True)
+    for result in results:
+        if isinstance(result, BaseException):
+            raise result
+    return cast(list[T], results)

@@ -1,22 +1,45 @@
-"""Runs rules one after another, and outlives a server that crashes or hangs."""
+"""Runs rules on somebody's running server, or on servers that it starts, and outlives a crash."""
 
 import asyncio
 import contextlib
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any
 
 from console.errors import LinkError
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.link import Link
+from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot
-from console.zappy.check.raw_client import CheckContext, RawClient
-from console.zappy.check.suite import CRASH_RULES, RULES
-from console.zappy.check.verdicts import Silence, Skip, Verdict
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.suite import ALL_RULES, CRASH_RULES, RULES
+from console.zappy.check.verdicts import (
+    Blame,
+    Blocked,
+    Doubtful,
+    Judged,
+    Silence,
+    Starved,
+    Verdict,
+)
 from console.zappy.model import Finding
 from console.zappy.rules import STEP_UNITS
 
+OnFinding = Callable[[Finding, float], object]
+"""Takes each finding, and the seconds that its rule took."""
+Start = Callable[[str, bool], AbstractAsyncContextManager[Fixtures]]
+"""Starts a fresh server for a group of rules, at a quarter of the speed if true."""
+Pending = Mapping[str, asyncio.Future[Judged]]
+
 _EXCHANGE_KEPT = 16
+_TRIES = 3
+_RESTARTS = 3
+
+
+class _TooFast(Exception):
+    """A rule failed while the machine could not keep up, so it is tried on a slower server."""
 
 
 async def run_check(
@@ -25,71 +48,164 @@ async def run_check(
     journal: Journal,
     rules: Sequence[str] = tuple(RULES),
     timeout: float = 3,
-    on_finding: Callable[[Finding], object] = lambda finding: None,
+    on_finding: OnFinding = lambda finding, seconds: None,
 ) -> list[Finding]:
-    """Raises `LinkError` only if not even one player can join."""
-    fixtures = Fixtures(CheckContext(address, journal, timeout), teams)
+    """Run the rules in turn on one server. Raises `LinkError` if not even one player can join."""
+
+    async def work(pending: Pending) -> None:
+        with contextlib.closing(
+            Fixtures(CheckContext(address, journal, timeout), teams)
+        ) as fixtures:
+            await _get_in(fixtures)
+            fell = await _run_until_down(fixtures, pending)
+        _give_up(pending, f"the server went down during {fell}", fell)
+
+    return await report_in_order(str(address), rules, _needs, [work], journal, on_finding)
+
+
+async def run_check_afresh(
+    start: Start,
+    journal: Journal,
+    rules: Sequence[str],
+    on_finding: OnFinding = lambda finding, seconds: None,
+) -> list[Finding]:
+    """Run the groups side by side, each on its own server, which is restarted after a crash."""
+
+    def work_of(group: str) -> Callable[[Pending], Awaitable[None]]:
+        async def work(every: Pending) -> None:
+            pending = {name: each for name, each in every.items() if ALL_RULES[name].group == group}
+            fell = ""
+            restarts, slowly = len(pending) if group == "crash" else _RESTARTS, False
+            while restarts and not all(each.done() for each in pending.values()):
+                async with start(group, slowly) as fixtures:
+                    try:
+                        await _get_in(fixtures)
+                    except LinkError as error:  # It was started with these very teams.
+                        _give_up(pending, str(error).replace(str(fixtures.context.address), "it"))
+                        return
+                    try:
+                        fell = await _run_until_down(fixtures, pending, may_slow=not slowly)
+                        restarts = 0 if group == "game" else restarts - 1
+                    except _TooFast:
+                        slowly = True
+            _give_up(pending, f"the server went down during {fell}", fell)
+
+        return work
+
+    works = map(work_of, dict.fromkeys(ALL_RULES[name].group for name in reversed(rules)))
+    return await report_in_order("its own servers", rules, _needs, works, journal, on_finding)
+
+
+async def report_in_order(
+    subject: str,
+    rules: Sequence[str],
+    needs: Callable[[str], Iterable[str]],
+    works: Iterable[Callable[[Pending], Awaitable[None]]],
+    journal: Journal,
+    on_finding: OnFinding,
+) -> list[Finding]:
+    """Run `works` side by side, and report what they find in the order of `rules`."""
+    pending: Pending = {name: asyncio.get_running_loop().create_future() for name in rules}
     notes = Link(journal, "zappy", "zappy-check")
-    notes.note("check-began", f"checking {address}", total=len(rules))
+    notes.note("check-began", f"checking {subject}", total=len(rules))
     findings: list[Finding] = []
+    blame, tasks = Blame(rules), [asyncio.ensure_future(work(pending)) for work in works]
+    working = asyncio.gather(*tasks)
     try:
-        await _get_in(fixtures)
-        lost = ""
         for name in rules:
-            if lost:
-                finding = Finding(name, "skip", lost)
-            else:
-                finding, alive = await _try(name, fixtures)
-                lost = "" if alive else f"the server went down during {name}"
-            findings.append(finding)
+            either: list[asyncio.Future[Any]] = [pending[name], working]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not pending[name].done():
+                await working
+            finding, seconds = pending[name].result()
+            findings.append(finding := blame.settle(finding, needs(name)))
             exchange = list(finding.exchange)
             notes.note("check", finding.detail, rule=name, result=finding.result, exchange=exchange)
-            on_finding(finding)
+            on_finding(finding, seconds)
+        await working
     finally:
-        fixtures.close()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(working, *tasks, return_exceptions=True)
         notes.note("check-ended", f"tried {len(findings)} of {len(rules)} rules")
     return findings
 
 
-async def _get_in(fixtures: Fixtures) -> None:
-    # The spectator goes first, to learn each player's id as it joins.
-    with contextlib.suppress(Skip):
-        await fixtures.spectator()
-    try:
-        await fixtures.join("A")
-    except NoSlot as refusal:
-        raise LinkError(f"refused: {refusal}") from None
-
-
-async def _try(name: str, fixtures: Fixtures) -> tuple[Finding, bool]:
-    context = fixtures.context
-    context.transcript.clear()
-    suspect = name in CRASH_RULES
-    try:
-        result, detail = "pass", await fixtures.unless_starving((RULES | CRASH_RULES)[name])
-    except Verdict as verdict:
-        result, detail = verdict.result, str(verdict)
-        suspect |= isinstance(verdict, Silence)
-    except LinkError as error:
-        result, detail, suspect = "fail", str(error), True
-    exchange, last_input = _condensed(context.transcript), context.last_input
-    first = fixtures.players["A"]
-    if (suspect or (first.link.closed and not first.starved)) and (
-        state := await _server_failure(context)
-    ):
-        return Finding(
-            name, "fail", f"the server {state}; the last input was {last_input}", exchange
-        ), False
-    return Finding(name, result, detail, exchange), True
-
-
-def _condensed(transcript: Iterable[str]) -> tuple[str, ...]:
+def condensed(transcript: Iterable[str]) -> tuple[str, ...]:
     runs = ((line, len(list(run))) for line, run in itertools.groupby(transcript))
     return tuple(f"{line} (×{n})" if n > 1 else line for line, n in runs)[-_EXCHANGE_KEPT:]
 
 
+def _needs(name: str) -> list[str]:
+    return ALL_RULES[name].needs.split()
+
+
+async def _get_in(fixtures: Fixtures) -> None:
+    await fixtures.reach()
+    try:
+        await fixtures.join("A")
+    except NoSlot as refusal:
+        raise LinkError(refusal.why) from None
+
+
+async def _run_until_down(fixtures: Fixtures, pending: Pending, may_slow: bool = False) -> str:
+    """Judge the rules that are left. Returns the one that brought the server down, if any did."""
+    clock = fixtures.context.journal.now
+    for name, future in pending.items():
+        if not future.done():
+            began = clock()
+            finding, alive = await _try(name, fixtures, may_slow)
+            future.set_result(Judged(finding, clock() - began))
+            if not alive:
+                return name
+    return ""
+
+
+def _give_up(pending: Pending, why: str, cause: str = "") -> None:
+    for name, future in pending.items():
+        if not future.done():
+            future.set_result(Judged(Finding(name, "fail", str(Blocked(why)), (), cause)))
+
+
+async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, bool]:
+    """A rule's finding, and whether the server has outlived it."""
+    context, finding = fixtures.context, None
+    for tries_left in reversed(range(_TRIES)):
+        ending: str | Verdict | LinkError
+        try:
+            ending = await fixtures.run(name, ALL_RULES[name].run)
+        except (Verdict, LinkError) as error:
+            ending = error
+        exchange, last_input = condensed(context.transcript), context.last_input
+        cut_off = any(c.ended is not None and not c.starved for c in fixtures.players.values())
+        suspect = name in CRASH_RULES or cut_off or isinstance(ending, Silence | LinkError)
+        # A game that was played out is over, and its server may be too.
+        over = ALL_RULES[name].group == "game" and fixtures.game_over
+        if suspect and not over and (state := await _server_failure(context)):
+            detail = f"the server {state}; the last input was {last_input}"
+            if context.program:
+                exchange += (f"the process {context.program.ending()}",)
+            return Finding(name, "fail", detail, exchange), False
+        if isinstance(ending, str):
+            return Finding(name, "pass", ending, exchange), True
+        result = ending.result if isinstance(ending, Verdict) else "fail"
+        if result == "fail" and may_slow and (context.lags or isinstance(ending, Starved)):
+            raise _TooFast
+        if isinstance(ending, Starved):
+            fixtures.spare_food = 6
+        if not (isinstance(ending, Starved) and finding):  # An earlier try says more.
+            finding = Finding(name, result, str(ending), exchange, getattr(ending, "cause", ""))
+        if result == "fail" and not over:
+            await fixtures.recover()
+        if not (tries_left and isinstance(ending, Doubtful | Starved)) or over:
+            break
+        fixtures.forget_experiments()
+    assert finding
+    return finding, True
+
+
 async def _server_failure(context: CheckContext) -> str:
-    """Nothing, if the server still greets a newcomer."""
+    """`crashed` or `hangs`, or nothing if the server still greets a newcomer."""
     await asyncio.sleep(context.seconds(STEP_UNITS))  # A server may fall on its next tick.
     client = RawClient(context, "X", "")
     try:

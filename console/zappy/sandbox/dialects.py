@@ -10,6 +10,7 @@ class ReferenceGame(Game):
     """The rules of Epitech's reference server 3.0.1, run with its default flags."""
 
     reports_respawns = False
+    stones = {**rules.RITUAL_STONES, 2: (0, 1, 1, 0, 0, 0, 0)}
 
     def inventory_of(self, player: Trantorian) -> rules.Stock:
         """It leaves out the food that is being eaten."""

@@ -17,6 +17,7 @@ _EGG_LIMIT = 10_000
 
 class Game:
     queue_limit = rules.QUEUE_LIMIT
+    stones = RITUAL_STONES
     hunger = True
     respawning = True
     reports_respawns = True
@@ -259,7 +260,7 @@ class Game:
     def ritual_holds(self, place: Point, level: int, players: int) -> bool:
         if players < RITUAL_PLAYERS.get(level, players + 1):
             return False
-        return not any(rules.lacking(RITUAL_STONES[level], self.board.squares[place].stock))
+        return not any(rules.lacking(self.stones[level], self.board.squares[place].stock))
 
     def begin_ritual(self, player: Trantorian) -> None:
         participants = self.participants(player)
@@ -305,7 +306,7 @@ class Game:
             self._end_if_won(team)
 
     def use_stones(self, place: Point, level: int) -> None:
-        for resource, count in enumerate(RITUAL_STONES[level]):
+        for resource, count in enumerate(self.stones[level]):
             self.board.add(place, resource, -count)
         self.report(spectator_lines.bct(self.board, place))
 

@@ -4,6 +4,7 @@ import random
 from collections import deque
 
 from console.zappy import rules
+from console.zappy.autopilot.messages import ESCORT
 from console.zappy.autopilot.pilot import Pilot
 from console.zappy.player import Player
 from console.zappy.sandbox.board import Trantorian
@@ -18,10 +19,10 @@ RIVALS = 4
 
 
 class Resident:
-    def __init__(self, game: Game, team: str, escort: bool = False) -> None:
+    def __init__(self, game: Game, team: str, role: str = "") -> None:
         self._game = game
         self.player = Player()
-        self.pilot = Pilot(self.player, random.Random(game.rng.random()), escort)
+        self.pilot = Pilot(self.player, random.Random(game.rng.random()), role)
         self._plan = self.pilot.play()
         self._held: deque[str] = deque()
         self._hear("WELCOME")
@@ -54,7 +55,7 @@ def populate(game: Game) -> None:
         missing = RIVALS - len(_members(game, team)) if place else _escorts_missing(game, team)
         for _ in range(missing):
             game.lay_egg(team, game.board.anywhere())
-            if body := Resident(game, team, escort=not place).body:
+            if body := Resident(game, team, "" if place else ESCORT).body:
                 body.resident = True
         if not game.eggs[team]:
             game.lay_egg(team, game.board.anywhere())

@@ -108,7 +108,7 @@ class ClientConnection(asyncio.BufferedProtocol):
         elif line == SPECTATOR_TEAM:
             self._start_watching()
         else:
-            if server.game.winner is not None and line in server.game.eggs:
+            if server.game.winner is not None and line in server.game.eggs and not server.refereed:
                 server.start_again()
             self.player = server.game.join(line, self.send, self.hang_up)
 
@@ -127,13 +127,13 @@ class ClientConnection(asyncio.BufferedProtocol):
 
     def _answer_spectator(self, query: str) -> None:
         match spectator_queries.read_query(query):
-            case word, _ if word == SANDBOX_WORD and self.server.may_be_arranged:
+            case word, _ if word == SANDBOX_WORD and not self.server.refereed:
                 try:
                     done = self.server.arrange(query.strip().removeprefix(word))
                     self.server.game.report(f"smg {SANDBOX_WORD}: {done}")
                 except UsageError as error:
                     self.send(f"smg {SANDBOX_WORD} refuses: {error}")
-            case "sst", [frequency] if 1 <= frequency <= MAX_FREQUENCY:
+            case "sst", [frequency] if 1 <= frequency <= MAX_FREQUENCY and not self.server.refereed:
                 same = frequency == self.server.frequency
                 self.server.set_clock(self.server.paused, frequency)
                 if self.confirms_sst or same:
@@ -167,7 +167,8 @@ class Server:
         """The console's game waits for its player, who may look round for free."""
         self.stopped = start != "running"
         """Somebody has paused the game, and nothing at all is answered."""
-        self.may_be_arranged = True
+        self.refereed = False
+        """A race: no spectator may arrange the game or set its speed, and no new one follows."""
         self.new_connection: Callable[[Server], ClientConnection] = ClientConnection
         self.connections: set[ClientConnection] = set()
         self._loop = asyncio.get_running_loop()

@@ -10,10 +10,11 @@ from console.wire.link import Link
 from console.zappy.geometry import Point, Torus
 from console.zappy.model import Model
 from console.zappy.player import Player
+from console.zappy.postmortem.model import PostMortem
 from console.zappy.spectator_client import Spectator
 from console.zappy.tab.held_players import HeldPlayer, HeldPlayers
 
-Page = Literal["play", "watch", "timing", "check"]
+Page = Literal["play", "watch", "timing", "check", "explain"]
 
 
 class TabState:
@@ -30,11 +31,22 @@ class TabState:
         self.cursor: Point | None = None
         self.hovered: Point | None = None
         self.close_up = False
+        self._opening = asyncio.Lock()
         self.finding = 0
+        self.incident = 0
+        self.whole_recording: Model | None = None
+        """The model at a recording's end, or as far as it has been read while `reading`."""
+        self.reading = False
+        self.tap_spectator: asyncio.Task[None] | None = None
 
     @property
     def model(self) -> Model:
         return self.host.model
+
+    @property
+    def post_mortem(self) -> PostMortem:
+        """All that is known, whichever moment is looked at."""
+        return (self.whole_recording or self.host.live).post_mortem
 
     @property
     def page(self) -> Page:
@@ -93,7 +105,13 @@ class TabState:
         self.chosen_page, self.cursor, self.hovered = page, None, None
         if self.chosen_link in self.model.worlds:
             self.chosen_link = self.held.selected if self.held else ""
-        if page != "watch" and self.spectator and self.held and self.held.members:
+        if (
+            page != "watch"
+            and self.spectator
+            and self.held
+            and self.held.members
+            and not self.held.for_guests
+        ):
             self.spectator.close()
             self.spectator = None
         if self.held:
@@ -101,6 +119,10 @@ class TabState:
             self.held.update()
 
     async def open_spectator(self) -> Spectator:
+        async with self._opening:  # A second caller must not get one that is still logging in.
+            return await self._open_spectator()
+
+    async def _open_spectator(self) -> Spectator:
         if not self.spectator or self.spectator.link.closed:
             spectator = self.spectator = Spectator(
                 self.joined().address, self.host.timeout, self.host.journal

@@ -63,6 +63,10 @@ class HeldPlayers:
         self.frequency = SANDBOX_FREQUENCY
         self.running = False
         self.real_time = False
+        self.for_guests = False
+        """A scenario or a race, whose clock runs for other programs."""
+        self.stopped = False
+        """`:pause` has stopped the sandbox."""
         self.watching = False
         self.attended = True
         """Whether the tab is on screen; real time and watching pause when it is not."""
@@ -127,6 +131,14 @@ class HeldPlayers:
             member.task, member.driver = None, ""
             announce_goal(member.client)
 
+    def look_again(self) -> None:
+        """The game has been arranged, so what the players saw may be wrong."""
+        self.update()
+        for member in self.members.values():
+            if not (self.stopped or member.task):
+                member.client.poll("Look")
+                member.client.poll("Inventory")
+
     def wait(self, units: int) -> None:
         self._waits_until = max(self._waits_until, self._journal.now()) + units / self.frequency
         self.update()
@@ -156,8 +168,9 @@ class HeldPlayers:
         self.update()
 
     def _set_clock(self, sandbox: SandboxProcess, members: list[HeldPlayer]) -> None:
-        self.running = (
-            (self.attended and (self.real_time or self.watching))
+        self.running = not self.stopped and (
+            self.for_guests
+            or (self.attended and (self.real_time or self.watching))
             or self._journal.now() < self._waits_until
             or any(member.needs_time for member in members)
         )

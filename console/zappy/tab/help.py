@@ -44,6 +44,27 @@ HELP = (
         ],
     ),
     Section(
+        "Testing your own programs",
+        [
+            [
+                Key("explain"),
+                " says why each player died and each ritual failed, and rewinds to it. On a tap, ",
+                Key("graphic"),
+                " opens a GRAPHIC link, which sets the truth beside what a player believes.",
+            ],
+            [
+                "`:scenario FILE` starts an arranged sandbox for your AI; `:scenario every-event` "
+                "is for a viewer. `:arrange` changes it, ",
+                Key("pause"),
+                " pauses it and ",
+                Key("step"),
+                " steps it. `:race 'mine=./ai -p {port} -n {team}' autopilot` runs a race, and ",
+                Key("check"),
+                " tests a server.",
+            ],
+        ],
+    ),
+    Section(
         "The map",
         legend=[
             ((symbols.FACINGS, "bold"), "you and your facing"),
@@ -70,11 +91,29 @@ def hint(tab: TabState) -> Words:
             Key("cancel"),
             " stops, then goes back.",
         ]
+    if tab.page == "explain":
+        return [Key("incident next"), " selects, ", Key("see"), " rewinds to that moment, ", *back]
+    if held and held.stopped:
+        return [
+            (f"Paused, at {held.address}. ", "warn"),
+            Key("step"),
+            " steps to the next reply, ",
+            Key("pause"),
+            " lets it run.",
+        ]
     if tab.page == "timing":
         return ["How long the server takes, beside what the rules say. ", *back]
     if tab.page == "watch":
         if tab.model.world and tab.model.world.winner is not None:
             return [(f"Team {tab.model.world.winner} wins. ", "bold good"), *back]
+        if held and held.for_guests and not tab.host.options["race"]:
+            return [
+                f"Connect your AI or viewer to {held.address}. ",
+                Key("pause"),
+                " pauses, ",
+                Key("edit"),
+                " edits a tile.",
+            ]
         return [
             Key("player next"),
             " follows a player, ",
@@ -93,8 +132,8 @@ def hint(tab: TabState) -> Words:
             "The game as this player knows it. ",
             Key("player next"),
             " shows the next, ",
-            Key("timing"),
-            " its timing.",
+            Key("explain"),
+            " explains failures.",
         ]
     return _pressing(tab, player, held) or _next_step(player, held, tab.host.now)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
+from console.commands import Key
 from console.grammar import capitalised
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
@@ -10,13 +11,15 @@ from console.zappy.spectator_model import World
 from console.zappy.tab import help, symbols
 from console.zappy.tab.base import TabState
 from console.zappy.tab.map_view import PlayerCells, WorldCells
-from console.zappy.tab.player_view import draw_player_panel
+from console.zappy.tab.player_view import draw_player_panel, draw_truth
+from console.zappy.tab.postmortem_view import draw_post_mortem
 from console.zappy.tab.report_view import draw_check_run, draw_timing
 from console.zappy.tab.spectator_view import draw_world_panel
 from widgets.surface import Surface
 from widgets.torus_map import CLOSE_UP, Cell, TorusMap, fitting
 
 _PLAYABLE_WIDTH = 3
+_TRUTH_ROWS = 3
 
 
 class Layout:
@@ -29,6 +32,14 @@ class Layout:
             surface.on_hover(lambda x, y: self._hover_over(None))
         if page == "check" and model.check_run:
             draw_check_run(surface, model.check_run, self.tab.finding, self._select_finding)
+        elif page == "explain":
+            tab = self.tab
+            draw_post_mortem(
+                surface, tab.post_mortem, tab.incident, self._select_incident, tab.reading
+            )
+            if tab.post_mortem.incidents:
+                keys = self.host.shell.render_words([" ", Key("see"), " rewinds "])
+                surface.line(0, keys, x=30)
         elif page == "watch" and model.world and model.world.torus:
             self._draw_world(surface, model.world, model.world.torus)
         elif page == "timing" and player:
@@ -62,9 +73,18 @@ class Layout:
         self._show(board, PlayerCells(player, self.host.now), landmarks, self._pick_tile)
         board.caption(symbols.PLAYER_LEGEND)
         tips = self.host.shell.render_words(help.TIPS) if self.tab.held and player.alive else []
+        model = self.tab.model
+        true = None if self.tab.held else model.post_mortem.watched(self.tab.link, model.world)
+        if true and model.world:
+            panel, truth = panel.split_y(-_TRUTH_ROWS)
+            draw_truth(truth, player, self.host.now, true, model.world)
         draw_player_panel(
             panel, self.tab.model.shown_players, self.tab.link, self.host.now, pointed, tips
         )
+        if player.phase == "dead":
+            panel.line(
+                1, self.host.shell.render_words([Key("explain"), " says why"]), align="right"
+            )
 
     def _draw_world(self, surface: Surface, world: World, torus: Torus) -> None:
         room, panel = _split(surface)
@@ -110,6 +130,9 @@ class Layout:
         standing = (number for number, player in players.items() if player.place == place)
         self.tab.followed = next(standing, None)
         self.tab.cursor = place if self.tab.followed is None else None
+
+    def _select_incident(self, index: int) -> None:
+        self.tab.incident = max(0, min(index, len(self.tab.post_mortem.incidents) - 1))
 
     def _select_finding(self, index: int) -> None:
         if self.tab.model.check_run:

@@ -6,8 +6,10 @@ from console.grammar import counted
 from console.zappy import rules
 from console.zappy.autopilot.messages import team_tag
 from console.zappy.geometry import SIDES, Point
-from console.zappy.player import Player, Tone
+from console.zappy.player import Player
+from console.zappy.player_log import Tone
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES
+from console.zappy.spectator_model import WatchedPlayer, World
 from console.zappy.tab import symbols
 from widgets.charts import bar, duration
 from widgets.surface import Span, Spans, Surface, wrap
@@ -52,6 +54,21 @@ def draw_player_panel(
     y = _draw_tile(surface, y + gap, player, pointed, now)
     y = _draw_queue(surface, y + gap, player, now, roomy)
     _draw_log(surface.view(0, y + gap), player, now, tips)
+
+
+def draw_truth(
+    surface: Surface, player: Player, now: float, true: WatchedPlayer, world: World
+) -> None:
+    """What a spectator knows of the player, marked where the player believes otherwise."""
+    stock = world.tiles.get(true.place, rules.NOTHING)
+    others = sum(each.place == true.place for each in world.players.values()) - 1
+    level = (f"L{true.level} ", "muted" if true.level == player.level else "bold warn")
+    fed = abs(true.stock[FOOD] - player.food(now)) <= 1
+    food = (f"{true.stock[FOOD]}{symbols.GLYPHS[FOOD]} ", "muted" if fed else "bold warn")
+    surface.rule(0, "In truth", [level, food, (f"{true.place[0]},{true.place[1]}", "muted")])
+    seen = player.map.tiles.get(player.map.place)
+    differs = [("≠ ", "bold warn")] if seen and (seen.stock, seen.others) != (stock, others) else []
+    surface.paragraph(1, [*differs, *symbols.contents(stock, others)])
 
 
 def _draw_food(surface: Surface, y: int, player: Player, now: float) -> None:

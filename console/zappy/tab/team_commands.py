@@ -24,7 +24,9 @@ def in_sandbox(group: HasTab) -> bool:
 
 def may_hatch(group: HasTab) -> bool:
     tab = group.tab
-    return bool(tab.held and tab.held.team != SPECTATOR_TEAM and tab.page == "play")
+    return bool(
+        tab.held and tab.held.team != SPECTATOR_TEAM and (tab.page == "play" or tab.held.for_guests)
+    )
 
 
 def can_set_speed(group: HasTab) -> bool:

@@ -54,7 +54,7 @@ class ViewCommands:
         "Show another player: next, previous or its number",
         keys={"tab": "next", "shift+tab": "previous"},
         footer="player",
-        when=lambda group: group.tab.page != "check",
+        when=lambda group: group.tab.page not in ("check", "explain"),
         view=True,
     )
     def switch_player(self, which: str = "next") -> None:

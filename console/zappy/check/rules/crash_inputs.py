@@ -4,11 +4,14 @@ import asyncio
 
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.verdicts import Warn
+from console.zappy.rules import STEP_UNITS
 
 
 async def bare_broadcast(fixtures: Fixtures) -> str:
     client = await fixtures.player()
-    await client.ask("Broadcast")
+    client.send("Broadcast")
+    await client.until(lambda: client.replies, fixtures.context.seconds(2 * STEP_UNITS))
+    await client.flush()
     return "it survives a Broadcast with no text"
 
 
@@ -35,3 +38,21 @@ async def leave_after_refusal(fixtures: Fixtures) -> str:
     fixtures.context.last_input = "B's leaving, while a refused connection was open"
     await asyncio.sleep(fixtures.context.seconds(10))
     return "it survives a player's leaving after a refused login"
+
+
+async def speed_zero(fixtures: Fixtures) -> str:
+    client, viewer = await fixtures.player(), await fixtures.spectator()
+    since, viewer.quoted = viewer.count, True
+    viewer.ask("sst 0")
+    refused = await viewer.awaits(since, "sbp", "suc")
+    try:
+        client.send("Look")
+        fixtures.context.last_input = "'sst 0' from the spectator"
+        await client.reply("Look, after 'sst 0'", STEP_UNITS)
+    finally:
+        if not (refused or viewer.link.closed) and fixtures.context.stated:
+            viewer.link.send(f"sst {fixtures.context.stated}".encode())
+            fixtures.context.last_input = "'sst 0' from the spectator"
+    if not refused:
+        raise Warn("'sbp' for 'sst 0'", "no such answer")
+    return "it refuses a speed of 0"

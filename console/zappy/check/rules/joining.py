@@ -1,66 +1,79 @@
 """Rules about the handshake, slots and death."""
 
 import asyncio
+from typing import NamedTuple
 
 from console.zappy import protocol
-from console.zappy.check.fixtures import Fixtures, both
-from console.zappy.check.raw_client import Line
-from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.zappy.check.fixtures import STARVED_BY_UNITS, Fixtures, told_size
+from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.verdicts import Blocked, Fail, Skip, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
 
 SLOTS_NEEDED = 4
 FILLED_AT_MOST = 20
+_AMPLE_FOOD = 24
 
 
 async def handshake(fixtures: Fixtures) -> str:
-    await fixtures.player()
-    answer = fixtures.handshakes["A"]
-    fixtures.context.transcript.clear()
-    fixtures.context.transcript.extend(["A ← WELCOME", f"A → {fixtures.teams[0]}"])
-    fixtures.context.transcript.extend(f"A ← {line.text}" for line in answer)
-    match [line.event for line in answer]:
-        case [protocol.Number(slots), protocol.Size(x, y)] if slots >= 0 and x > 0 and y > 0:
-            return f"{slots} slots and a map of {x}x{y}"
-    raise Fail("a slot count, then the map's width and height", _quoted(answer))
+    first = await fixtures.player()
+    answer = first.handshake
+    lines = ["A ← WELCOME", f"A → {first.team}", *(f"A ← {line.text}" for line in answer)]
+    fixtures.context.quote(lines)
+    size = told_size(first)
+    if not (size and len(answer) == 2 and first.slots >= 0):
+        raise Fail("a slot count, then the map's width and height", _quoted(answer))
+    if (true := fixtures.map_size()) and size != true:
+        raise Fail(f"the map's size, '{true.width} {true.height}'", repr(answer[-1].text))
+    if not true and told_size(second := await fixtures.player("C", 0)) != size:
+        seen = f"{answer[-1].text!r}, then {second.handshake[-1].text!r}"
+        raise Fail("every player to be told the same size", seen)
+    return f"{first.slots} slots and a map of {size.width}x{size.height}"
 
 
 async def slot_count(fixtures: Fixtures) -> str:
     first = await fixtures.player()
-    before = await first.free_slots()
-    if first.slots - before not in (0, 1):
-        raise Fail(f"the handshake's count to match Connect_nbr, {before}", first.slots)
     second = await fixtures.player("C", 0)
-    if before and second.slots != first.slots - 1:
+    left = await first.free_slots()
+    if second.slots - left not in (0, 1):
+        raise Fail(f"the handshake's count to match Connect_nbr, {left}", second.slots)
+    if first.slots > second.slots - left and second.slots != first.slots - 1:
         raise Fail(f"the next player to be told {first.slots - 1}", second.slots)
-    return "it counts the slots " + ("after yours" if first.slots == before else "with yours")
+    return "it counts the slots " + ("after yours" if second.slots == left else "with yours")
+
+
+async def starve(fixtures: Fixtures) -> RawClient:
+    """C, once it has died or is long overdue. A's commands count the time by the server's clock."""
+    starver = fixtures.players.get("C")
+    if not starver or (starver.link.closed and starver.died is None and starver.ended is None):
+        starver = await fixtures.player("C", 0)
+    other = await fixtures.player()
+    overdue = other.spent + STARVED_BY_UNITS
+    while starver.alive and other.spent < overdue:
+        # The wait is spent on food, which spares the rules that follow the time to find it.
+        await other.collect(_AMPLE_FOOD, steps=1)
+        await other.ask("Look")
+    await starver.until(lambda: False, fixtures.context.seconds(10))
+    return starver
 
 
 async def starvation(fixtures: Fixtures) -> str:
-    starver = fixtures.players.get("C") or await fixtures.player("C", 0)
-    if viewer := fixtures.watching:
-        viewer.ask("sgt")
-    await fixtures.outlive_starver()
-    await starver.until(lambda: False, fixtures.context.seconds(10))
+    starver, context = await fixtures.once(starve), fixtures.context
     nominal = STARTING_FOOD * FOOD_UNITS
-    seconds = (starver.died or starver.ended or fixtures.context.journal.now()) - starver.hatched
+    seconds = (starver.died or starver.ended or context.journal.now()) - starver.hatched
     # The measured unit includes the network's delay, and the stated one leaves out a busy host.
-    stated = fixtures.viewer and fixtures.viewer.world.frequency
-    readings = seconds / fixtures.context.unit, seconds * (stated or 1 / fixtures.context.unit)
-    lived = min(readings, key=lambda units: abs(units - nominal))
+    at_most = seconds / context.shortest_unit
+    lived = min(at_most, seconds / context.unit, key=lambda units: abs(units - nominal))
     lingers = not starver.link.closed
     starver.close()
-    fixtures.context.transcript.clear()
-    ending = "dead" if starver.died is not None else "(closed)"
-    fixtures.context.transcript.extend(
-        [f"C → {starver.team}", f"C ← {ending} after {lived:.0f} units"]
-    )
+    ending = "dead" if starver.died is not None else "(closed)" if starver.ended else "nothing"
+    context.quote([f"C → {starver.team}", f"C ← {ending} after {lived:.0f} units"])
     expected = f"'dead' after {nominal} units"
     if starver.died is None:
         living = starver.ended is None
         raise Fail(
             expected, f"it alive at {lived:.0f}" if living else f"a bare close at {lived:.0f}"
         )
-    if lived < 0.84 * nominal and stated:
+    if at_most < 0.84 * nominal and context.stated:
         raise Fail(expected, f"it at {lived:.0f}")
     if not 0.84 * nominal <= lived <= 1.08 * nominal:
         raise Warn(expected, f"it at {lived:.0f}")
@@ -76,7 +89,10 @@ async def fork(fixtures: Fixtures) -> str:
     began = fixtures.context.journal.now()
     await client.expect("Fork", "ok")
     after = await client.free_slots()
-    took = (fixtures.context.journal.now() - began) / fixtures.context.unit
+    await client.ask("Inventory")  # It waits out the cost on a server that replies first.
+    took = (fixtures.context.journal.now() - began) / fixtures.context.shortest_unit
+    if client.french and after == before:
+        raise Skip("an egg of the French protocol is a slot only later, which `egg-hatch` tries")
     if after != before + 1:
         raise Fail(f"Connect_nbr to go from {before} to {before + 1}", after)
     if took < COSTS["Fork"] / 2:
@@ -87,6 +103,8 @@ async def fork(fixtures: Fixtures) -> str:
 async def eject_egg(fixtures: Fixtures) -> str:
     await fixtures.dismiss_spectator()
     client = await fixtures.player()
+    if client.french:
+        raise Skip("Eject spares the eggs of the French protocol")
     await client.step_aside()
     fixtures.context.transcript.clear()
     await client.ask("Fork")
@@ -95,7 +113,7 @@ async def eject_egg(fixtures: Fixtures) -> str:
     await client.ask("Eject")
     after = await client.free_slots()
     if not before:
-        raise Skip("Fork gave no slot")
+        raise Blocked("Fork gave no slot", "fork")
     if after >= before:
         # Where Look hides eggs they may be beyond harm, as on the reference server by default.
         verdict = Fail if shown else Warn
@@ -117,30 +135,63 @@ async def unknown_team(fixtures: Fixtures) -> str:
     return _judge_refusal(*await _try_login(fixtures, "no-such-team"), "an unknown team")
 
 
-async def full_team(fixtures: Fixtures) -> str:
-    member = await fixtures.player()
+class Filled(NamedTuple):
+    refusal: tuple[list[Line], bool]
+    exchange: list[str]
+    hatched: bool | None
+    """Whether the next player stood on the one egg's tile; None if there was none."""
+
+
+async def _fill_team(fixtures: Fixtures) -> Filled:
+    fixtures.keep_only("A")
+    member = await fixtures.player(food=6)
     await fixtures.dismiss_spectator()
     free = await member.free_slots()
     if free > FILLED_AT_MOST:
         raise Skip(
             f"it would take all {free} slots; start the server with -c {FILLED_AT_MOST} or less"
         )
-    members = [member]
-    for _ in range(free):
-        client = fixtures.new_client("E", member.team)
-        if len(answer := await client.log_in()) < 2 or answer[0].event == protocol.Verdict(False):
+    others = [fixtures.new_client("E", member.team) for _ in range(free + 1)]
+    try:
+        for count, client in enumerate(others[:free]):
+            if not await _joins(client):
+                raise Fail(f"room for the {free} that Connect_nbr counts", f"{count} joined")
+        refusal = await _try_login(fixtures, member.team)
+        exchange = list(fixtures.context.transcript)
+        await member.step_aside()
+        fixtures.context.transcript.clear()
+        await fixtures.make_room(member.team)
+        await member.ask("Look")  # A server may reply to Fork first, and lay afterwards.
+        hatched = await member.count_here("player") > 1 if await _joins(others[-1]) else None
+        hatching = list(fixtures.context.transcript)
+        await fixtures.make_room(member.team, SLOTS_NEEDED)  # So that the check can be run again.
+    finally:
+        for client in others:
             client.close()
-            raise Fail(f"room for the {free} that Connect_nbr counts", f"{len(members) - 1} joined")
-        members.append(client)
-    refusal = await _try_login(fixtures, member.team)
-    exchange = list(fixtures.context.transcript)
-    # So that the check can be run again.
-    await both(*(client.ask("Fork") for client in members[:SLOTS_NEEDED]))
-    for _ in range(SLOTS_NEEDED - len(members)):
-        await member.ask("Fork")
-    fixtures.context.transcript.clear()
-    fixtures.context.transcript.extend(exchange)
-    return _judge_refusal(*refusal, "a full team")
+    fixtures.context.quote(hatching)
+    return Filled(refusal, exchange, hatched)
+
+
+async def _joins(client: RawClient) -> bool:
+    answer = await client.log_in()
+    return len(answer) > 1 and not any(protocol.is_refusal(line.text) for line in answer)
+
+
+async def full_team(fixtures: Fixtures) -> str:
+    filled = await fixtures.once(_fill_team)
+    fixtures.context.quote(filled.exchange)
+    return _judge_refusal(*filled.refusal, "a full team")
+
+
+async def egg_hatch(fixtures: Fixtures) -> str:
+    hatched = (await fixtures.once(_fill_team)).hatched
+    if hatched is None:
+        raise Fail("a full team to take one more after a Fork", "a refusal")
+    if not hatched:
+        # The older subject lets a newcomer start anywhere.
+        verdict = Warn if fixtures.players["A"].french else Fail
+        raise verdict("the newcomer on the tile of its team's only egg", "nobody there")
+    return "a newcomer hatches where its egg was laid"
 
 
 async def _try_login(fixtures: Fixtures, team: str) -> tuple[list[Line], bool]:

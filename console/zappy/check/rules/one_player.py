@@ -1,25 +1,21 @@
 """Rules about single commands, and about the queue."""
 
 import asyncio
+import math
 
 from console.zappy import protocol
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import RawClient
-from console.zappy.check.verdicts import Fail, Silence, Skip, Warn
+from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Skip, Warn
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 
 _TIMED_ABOVE_SECONDS = 0.0015
+_TIMED_TRIES = 6
 _WORDS = {*RESOURCES, "player", "egg"}
 
 
-async def _fresh(fixtures: Fixtures, name: str = "A") -> RawClient:
-    client = await fixtures.player(name, 0 if name == "C" else 4)
-    fixtures.context.transcript.clear()
-    return client
-
-
 async def inventory(fixtures: Fixtures) -> str:
-    line = await (await _fresh(fixtures)).ask("Inventory")
+    line = await (await fixtures.fresh()).ask("Inventory")
     if not isinstance(line.event, protocol.Inventory) or set(line.event.counts) != set(RESOURCES):
         raise Fail("a count of each of the seven resources", repr(line.text))
     if not 7 <= line.event.counts["food"] <= 10 or any(line.event.stock[1:]):
@@ -28,7 +24,7 @@ async def inventory(fixtures: Fixtures) -> str:
 
 
 async def look(fixtures: Fixtures) -> str:
-    line = await (await _fresh(fixtures)).ask("Look")
+    line = await (await fixtures.fresh()).ask("Look")
     if not isinstance(line.event, protocol.Sight) or len(line.event.tiles) != 4:
         raise Fail("four tiles at level 1", repr(line.text))
     if "player" not in line.event.tiles[0]:
@@ -39,47 +35,11 @@ async def look(fixtures: Fixtures) -> str:
 
 
 async def moves(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures)
+    client = await fixtures.fresh()
     for command in ("Forward", "Right", "Left"):
         await client.expect(command, "ok")
+        client.reckon(command)
     return "Forward, Right and Left get 'ok'"
-
-
-async def take_and_set(fixtures: Fixtures) -> str:
-    client = await fixtures.player()
-    await client.step_aside("food")
-    fixtures.context.transcript.clear()
-    # The player eats meanwhile, now and then, so a count must be wrong twice.
-    for last_try in (False, True):
-        held = [(await client.inventory()).get("food", 0)]
-        await client.expect("Set food", "ok")
-        if not await client.count_here("food"):
-            raise Fail("food on the tile after Set", "none")
-        held.append((await client.inventory()).get("food", 0))
-        await client.expect("Take food", "ok")
-        held.append((await client.inventory()).get("food", 0))
-        if held == [held[0], held[0] - 1, held[0]]:
-            break
-        if last_try:
-            raise Fail("the count of food to fall by one and rise by one", held)
-    return "food moves between the inventory and the tile"
-
-
-async def take_absent(fixtures: Fixtures) -> str:
-    client = await fixtures.player()
-    await client.step_aside("thystame")
-    fixtures.context.transcript.clear()
-    if (await client.ask("Take thystame")).event != protocol.Verdict(False):
-        await client.expect("Take thystame", "ko")  # One may have grown since the Look.
-    return "taking what is not there gets 'ko'"
-
-
-async def set_unowned(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures)
-    if (await client.inventory()).get("phiras"):
-        raise Skip("the player holds a phiras")
-    await client.expect("Set phiras", "ko")
-    return "setting down what is not held gets 'ko'"
 
 
 async def eject_nobody(fixtures: Fixtures) -> str:
@@ -96,42 +56,69 @@ async def eject_nobody(fixtures: Fixtures) -> str:
 
 
 async def unknown_command(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures)
-    await client.expect("Dance", "ko")
-    await client.expect("Take rock", "ko")
-    if (line := await client.ask("look")).event != protocol.Verdict(False):
-        raise Warn("'ko' for 'look', since commands are case-sensitive", repr(line.text))
+    client = await fixtures.fresh()
+    for command in ("Dance", "Take rock", "Voir" if client.french else "look"):
+        client.send(command)
+        await client.until(lambda: client.replies, fixtures.context.seconds(STEP_UNITS))
+        miscased = command in ("Voir", "look")
+        lines = await client.flush()
+        if len(lines) > 1:
+            raise Fail(f"one 'ko' for {command!r}", f"{len(lines)} lines")
+        if [line.event for line in lines] != [protocol.Verdict(False)]:
+            # The French protocol does not say what an unknown command gets.
+            verdict = Warn if miscased or (client.french and not lines) else Silence
+            raise verdict(f"'ko' for {command!r}", repr(lines[0].text) if lines else "no reply")
     return "unknown commands and objects get 'ko'"
 
 
+async def _timed(client: RawClient, command: str) -> tuple[float, float]:
+    """Seconds to a command's reply, and to that of an Inventory sent after it.
+
+    The Inventory waits out the cost on a server that replies first.
+    """
+    await client.ask("Inventory")
+    began = client.context.journal.now()
+    return (await client.ask(command)).t - began, (await client.ask("Inventory")).t - began
+
+
 async def timing(fixtures: Fixtures) -> str:
-    client, unit = await _fresh(fixtures), fixtures.context.unit
-    stated = fixtures.viewer and fixtures.viewer.world.frequency
-    if stated and unit * stated < 0.6:
-        raise Fail(f"a turn to take 7 units at f={stated}", f"{STEP_UNITS * unit * stated:.1f}")
-    if unit < _TIMED_ABOVE_SECONDS:
-        raise Skip(f"at f≈{1 / unit:.0f} the network's delay hides the costs")
-    early = False
-    for command in ("Forward", "Left", "Look", "Inventory"):
-        cost, tries = COSTS[command], list[float]()
-        while len(tries) < 3 and not (tries and cost / 2 - 1 <= tries[-1] <= 2 * cost + 4):
-            await client.ask("Inventory")
-            began = fixtures.context.journal.now()
-            answered = (await client.ask(command)).t
-            # Inventory waits out the cost on a server that replies first.
-            tries.append(((await client.ask("Inventory")).t - began) / unit - 1)
-        if not cost / 2 - 1 <= tries[-1] <= 2 * cost + 4:
-            raise Fail(f"{command} to take {cost} units", f"{min(tries):.1f}")
-        early |= cost > 1 and (answered - began) / unit < cost / 2
+    """A busy machine only lengthens what is measured, so each command is judged by its best try."""
+    client, context = await fixtures.fresh(), fixtures.context
+    if (
+        context.unit < _TIMED_ABOVE_SECONDS
+        and (context.stated or math.inf) > 1 / _TIMED_ABOVE_SECONDS
+    ):
+        raise Skip(f"at f≈{1 / context.unit:.0f} the network's delay hides the costs")
+    unit = 1 / context.stated if context.stated else context.unit
+    early, best_turn = False, math.inf
+    for command in ("Right", "Forward", "Left", "Look", "Inventory"):
+        cost, best, idle = COSTS[command], math.inf, math.inf
+        for _ in range(_TIMED_TRIES):
+            answered, charged = await _timed(client, command)
+            best, idle = min(best, charged), min(idle, (await _timed(client, "Connect_nbr"))[1])
+            # Other commands are held against a turn, as a server may run slower than it says.
+            turn = best - idle if command == "Right" else best_turn
+            took = (best - idle) / max(turn / STEP_UNITS, unit)
+            if took <= 1.4 * cost + 2 and turn < 1.25 * STEP_UNITS * unit:
+                break
+        best_turn = turn
+        expected = f"{command} to take {cost} units at f={1 / unit:.0f}"
+        if best / unit - 1 < 0.6 * cost - 1:
+            raise Doubtful(expected, f"{best / unit - 1:.1f}")
+        if took > 1.4 * cost + 2 or turn > 3 * STEP_UNITS * unit:
+            raise Doubtful(expected, f"{(best - idle) / unit:.1f}")
+        fixtures.aligned = False
+        early |= cost > 1 and answered / unit < cost / 2
     if early:
         raise Warn("each reply after its command's cost", "it before, delaying the next")
-    if stated and unit * stated > 1.25:
-        raise Warn(f"f={stated}, as the server says", f"f≈{1 / unit:.0f}; is its host busy?")
+    if best_turn > 1.25 * STEP_UNITS * unit:
+        seen = f"f≈{STEP_UNITS / best_turn:.0f}; is its host busy?"
+        raise Warn(f"f={context.stated}, as the server says", seen)
     return f"the costs hold, at f≈{1 / unit:.0f}"
 
 
 async def _ten_at_once(fixtures: Fixtures) -> int:
-    return await _count_replies(await _fresh(fixtures, "C"), QUEUE_LIMIT)
+    return await _count_replies(await fixtures.fresh("C", 0), QUEUE_LIMIT)
 
 
 async def pipelining(fixtures: Fixtures) -> str:
@@ -153,13 +140,14 @@ async def _count_replies(client: RawClient, commands: int) -> int:
 
 async def _pipelines(fixtures: Fixtures) -> RawClient:
     if await fixtures.once(_ten_at_once) != QUEUE_LIMIT:
-        raise Skip("the server does not take ten commands at once")
-    return await _fresh(fixtures, "C")
+        raise Blocked("the server does not take ten commands at once", "pipelining")
+    return await fixtures.fresh("C", 0)
 
 
 async def order(fixtures: Fixtures) -> str:
     client = await _pipelines(fixtures)
-    commands = ("Right", "Right", "Dance", "Connect_nbr", "Inventory")
+    refused = "Set thystame" if client.french else "Dance"
+    commands = ("Right", "Right", refused, "Connect_nbr", "Inventory")
     client.send(*commands)
     lines = [await client.reply(command, STEP_UNITS) for command in commands]
     match [line.event for line in lines]:
@@ -181,12 +169,15 @@ async def queue_limit(fixtures: Fixtures) -> str:
     at_once = await _count_replies(client, 15)
     if at_once < QUEUE_LIMIT:
         raise Fail("the first ten of 15 commands answered", at_once)
-    client.send("Right")
+    at_once += len(await client.flush())
+    began, step = client.send("Right"), STEP_UNITS * client.context.shortest_unit
     for _ in range(14):
         await asyncio.sleep(fixtures.context.unit / 4)
-        client.link.send(b"Right")
-    room = QUEUE_LIMIT + len(client.replies)
+        client.link.send(client.in_its_language("Right"))
+    # Each command that had time to end while these were sent made room for one more.
+    room = QUEUE_LIMIT + 1 + int((client.context.journal.now() - began) / step)
     apart = len(await client.gather(15, 4 * STEP_UNITS))
+    apart += len(await client.flush())
     if at_once > QUEUE_LIMIT or apart > room:
         seen = f"{at_once} answered from one write, and {apart} from separate writes"
         raise Warn("ten of 15 commands answered and the rest dropped", seen)
@@ -194,10 +185,11 @@ async def queue_limit(fixtures: Fixtures) -> str:
 
 
 async def split_command(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures, "D")
-    client.link.send_piece(b"Inven")
+    client = await fixtures.fresh("D")
+    whole = client.in_its_language("Inventory")
+    client.link.send_piece(whole[:5])
     await asyncio.sleep(fixtures.context.seconds(2))
-    client.link.send(b"tory")
+    client.link.send(whole[5:])
     lines = [await client.reply("Inventory", STEP_UNITS), *await client.gather(1, STEP_UNITS)]
     if not isinstance(lines[0].event, protocol.Inventory):
         raise Fail("one command from two pieces", ", ".join(repr(line.text) for line in lines))
@@ -205,36 +197,35 @@ async def split_command(fixtures: Fixtures) -> str:
 
 
 async def empty_line(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures, "D")
+    client = await fixtures.fresh("D")
     client.send("")
-    lines = await client.gather(1, 2 * STEP_UNITS)
-    await _still_answers(client, "an empty line")
+    lines = await _answers_to(client, "an empty line")
     if [line.event for line in lines] != [protocol.Verdict(False)]:
         raise Warn("'ko' for an empty line", repr(lines[0].text) if lines else "no reply")
     return "an empty line gets 'ko'"
 
 
 async def crlf(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures, "D")
-    client.send("Right\r")
-    lines = await client.gather(1, 3 * STEP_UNITS)
-    await _still_answers(client, "a line that ends in CRLF")
+    client = await fixtures.fresh("D")
+    client.link.send(client.in_its_language("Right") + b"\r")
+    lines = await _answers_to(client, "a line that ends in CRLF")
     if not lines:
         raise Warn("'ok' or 'ko' for a line that ends in CRLF", "no reply")
     return f"a line that ends in CRLF gets {lines[0].text!r}"
 
 
-async def _still_answers(client: RawClient, what: str) -> None:
+async def _answers_to(client: RawClient, what: str) -> list[Line]:
+    await client.until(lambda: client.replies, client.context.seconds(2 * STEP_UNITS))
     try:
-        await client.ask("Inventory")
+        return await client.flush()
     except Silence:
         client.close()
         raise Silence(f"replies to go on after {what}", "none") from None
 
 
 async def stray_lines(fixtures: Fixtures) -> str:
-    client = await _fresh(fixtures)
-    await client.ask("Forward")
+    client = await fixtures.fresh()
+    await client.move("Forward")
     strays = [*fixtures.context.strays, *(line.text for line in await client.gather(1, STEP_UNITS))]
     if strays:
         seen = ", ".join(repr(text[:30]) for text in list(dict.fromkeys(strays))[:4])

@@ -1,17 +1,18 @@
-"""Rules about rituals. Two are held: one with a bystander, and one that loses its stone."""
+"""Rules about a ritual that is refused, and one that succeeds with a bystander."""
 
 import asyncio
 from typing import NamedTuple
 
-from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import Line, RawClient
-from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.zappy.check.rules.events import expect_numbers
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
+from console.zappy.geometry import Point
 from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
 from console.zappy.rules import RITUAL_UNITS
-from console.zappy.spectator_protocol import parse_report
+from console.zappy.spectator_protocol import Report
 
-_KO = Verdict(False)
+KO = Verdict(False)
 
 
 class Shared(NamedTuple):
@@ -21,127 +22,128 @@ class Shared(NamedTuple):
     stones: tuple[int, int]
     """Linemates on the tile before and after."""
     wanted_food: bool
-    reports: list[str]
+    reports: list[Report]
+    place: Point | None
+    numbers: tuple[int | None, int | None]
+    """The two players' ids."""
 
 
-class Spoilt(NamedTuple):
-    caster: list[Line]
-    took: float
-    stone_gone: bool
-    thief_drawn_in: bool
-    reports: list[str]
-
-
-def _events(lines: list[Line]) -> list[Event]:
+def events_of(lines: list[Line]) -> list[Event]:
     return [line.event for line in lines]
 
 
-def _ended(client: RawClient) -> bool:
-    return any(isinstance(line.event, Level) or line.event == _KO for line in client.replies)
-
-
-def _drain(client: RawClient) -> list[Line]:
-    lines = list(client.replies)
-    client.replies.clear()
-    return lines
-
-
-def _outcome(client: RawClient) -> list[Line]:
-    """Its lines up to the ritual's end; any after that are left to count as stray."""
-    lines = []
-    while client.replies:
-        lines.append(client.replies.popleft())
-        if isinstance(lines[-1].event, Level) or lines[-1].event == _KO:
-            break
-    return lines
-
-
-async def _lay_linemate(client: RawClient) -> None:
+async def lay_linemate(client: RawClient) -> None:
     """Sets its own on a bare tile. The map then has one to spare, so none grows back there."""
-    await client.collect_food(5, linemates=1)
-    await client.step_aside("linemate")
-    if (await client.ask("Set linemate")).event != Verdict(True):
-        raise Skip("no linemate was found")
+    await client.find("linemate")
+    await client.step_aside("linemate", "deraumere")  # Nor can it serve for level 3.
+    await client.expect("Set linemate", "ok")
 
 
-async def _await_end(fixtures: Fixtures, caster: RawClient) -> None:
-    await caster.until(
-        lambda: _ended(caster), fixtures.context.seconds(RITUAL_UNITS) + caster.timeout
-    )
+async def begin(caster: RawClient) -> float:
+    """Sends Incantation, and waits for its first answer. One server gives none until the end."""
+    caster.context.transcript.clear()
+    began = caster.send("Incantation")
+    await caster.until(lambda: caster.replies, caster.context.seconds(30))
+    return began
 
 
-async def _share_ritual(fixtures: Fixtures) -> Shared:
+async def reports_since(fixtures: Fixtures, since: int) -> list[Report]:
+    if not (viewer := fixtures.watching):
+        return []
+    exchange = list(fixtures.context.transcript)
+    await viewer.catch_up()
+    fixtures.context.quote(exchange)
+    return viewer.reports(since, "pic", "pie", "plv")
+
+
+async def at_level_two(fixtures: Fixtures, food: int = 4) -> RawClient:
+    """A, who is raised by a ritual of its own if it is a newcomer."""
+    client = await fixtures.player(food=food)
+    if client.level == 1:
+        await fixtures.player(food=food + 3)
+        await lay_linemate(client)
+        await begin(client)
+        await client.ritual_end()
+        await client.flush(RITUAL_UNITS)
+    if client.level != 2:
+        raise Blocked("a player alone with a linemate did not reach level 2", "ritual")
+    return client
+
+
+async def _share(fixtures: Fixtures) -> Shared:
     context = fixtures.context
-    caster, bystander = await fixtures.pair(food=6)
-    await _lay_linemate(caster)
+    caster, bystander = await fixtures.pair(food=8, level=1)
+    await lay_linemate(caster)
     await bystander.go(caster.place)
     before = await caster.count_here("linemate")
+    pose = await fixtures.watching.locate(caster) if fixtures.watching else None
     since = fixtures.viewer.count if fixtures.viewer else 0
-    context.transcript.clear()
-    began = caster.send("Incantation")
-    await asyncio.sleep(context.seconds(10) if context.unit > 0.002 else 30 * context.unit)
-    if wanted_food := _events(list(caster.replies)) == [_KO]:
-        _drain(caster)
+    began = await begin(caster)
+    if wanted_food := events_of(list(caster.replies)) == [KO]:
+        caster.replies.clear()
         await caster.ask("Set food")
-        began = caster.send("Incantation")
-        await asyncio.sleep(30 * context.unit)
-    bystander.link.send(b"Inventory")
-    await _await_end(fixtures, caster)
-    await bystander.until(lambda: len(bystander.replies) > 2, context.seconds(10))
+        began = await begin(caster)
+    bystander.link.send(bystander.in_its_language("Inventory"))
+    lines = await caster.ritual_end()
+
+    def answered() -> bool:
+        return any(isinstance(line.event, Inventory) for line in bystander.replies)
+
+    await bystander.until(answered, context.patience(10))
+    await bystander.until(lambda: bystander.level > 1, context.seconds(10))
     # A server that ends the ritual at once may still charge for it.
     await asyncio.sleep(began + RITUAL_UNITS * context.unit - context.journal.now())
-    lines, overheard = _outcome(caster), _drain(bystander)
+    overheard = bystander.drain()
     await caster.until(lambda: False, context.seconds(2))
     stones = before, await caster.count_here("linemate")
-    reports = fixtures.viewer.since(since) if fixtures.viewer else []
-    return Shared(began, lines, overheard, stones, wanted_food, reports)
+    reports, numbers = await reports_since(fixtures, since), (caster.number, bystander.number)
+    return Shared(began, lines, overheard, stones, wanted_food, reports, pose and pose[0], numbers)
 
 
-async def _successful(fixtures: Fixtures) -> Shared:
-    shared = await fixtures.once(_share_ritual)
-    if Level(2) not in _events(shared.caster):
-        raise Skip("the ritual did not succeed")
+async def successful(fixtures: Fixtures) -> Shared:
+    shared = await fixtures.once(_share)
+    if Level(2) not in events_of(shared.caster):
+        raise Blocked("the ritual did not succeed", "ritual")
     return shared
 
 
 async def without_stones(fixtures: Fixtures) -> str:
-    client = await fixtures.player()
+    client = await fixtures.player(level=1)
     await client.step_aside("linemate")
-    fixtures.context.transcript.clear()
-    began = client.send("Incantation")
-    first = await client.reply("Incantation", RITUAL_UNITS)
-    if first.event == Underway():
-        await client.reply("Incantation", RITUAL_UNITS)
-    if first.event != _KO:
-        raise Fail("'ko' on a tile with no linemate", repr(first.text))
-    client.send("Inventory")
-    if (second := await client.reply("Inventory", RITUAL_UNITS)).event == _KO:
-        await client.reply("Inventory", RITUAL_UNITS)
-        raise Fail(
-            "one 'ko'", f"a second after {(second.t - began) / fixtures.context.unit:.0f} units"
-        )
+    began = await begin(client)
+    first, *_ = await client.ritual_end() or [await client.reply("Incantation", 0)]
+    if first.event != KO:
+        raise Doubtful("'ko' on a tile with no linemate", repr(first.text))  # One may have grown.
+    if extra := await client.flush(RITUAL_UNITS):
+        after = (extra[0].t - began) / fixtures.context.unit
+        raise Fail("one 'ko'", f"{extra[0].text[:40]!r} after {after:.0f} units")
     if (took := (first.t - began) / fixtures.context.unit) > RITUAL_UNITS / 2:
         raise Warn("the 'ko' at once", f"it after {took:.0f} units")
     return "a ritual without its stone is refused at once"
 
 
 async def success(fixtures: Fixtures) -> str:
-    shared = await fixtures.once(_share_ritual)
+    shared, context = await fixtures.once(_share), fixtures.context
     if shared.wanted_food:
         raise Fail("a linemate to be enough for level 2", "'ko'")
-    if _events(shared.caster) != [Underway(), Level(2)]:
+    if events_of(shared.caster) != [Underway(), Level(2)]:
         seen = ", ".join(repr(line.text) for line in shared.caster) or "nothing"
         raise Fail("'Elevation underway', then 'Current level: 2'", seen)
-    start, end = ((line.t - shared.began) / fixtures.context.unit for line in shared.caster)
-    if end < RITUAL_UNITS / 2:
-        raise Fail(f"the new level after {RITUAL_UNITS} units", f"it after {end:.0f}")
-    if start > RITUAL_UNITS / 2:
-        raise Warn("'Elevation underway' at the start", f"it after {start:.0f} units")
-    return f"level 2 after {end:.0f} units"
+    start, end = (line.t - shared.began for line in shared.caster)
+    expected = f"the new level after {RITUAL_UNITS} units"
+    if end / context.shortest_unit < 0.8 * RITUAL_UNITS:
+        raise Fail(expected, f"it after {end / context.shortest_unit:.0f}")
+    if end / context.unit > 1.6 * RITUAL_UNITS:
+        raise Doubtful(expected, f"it after {end / context.unit:.0f}")
+    if start > end / 2:
+        raise Warn(
+            "'Elevation underway' at the start", f"it after {start / context.unit:.0f} units"
+        )
+    return f"level 2 after {end / context.unit:.0f} units"
 
 
 async def bystander(fixtures: Fixtures) -> str:
-    events = _events((await _successful(fixtures)).bystander)
+    events = events_of((await successful(fixtures)).bystander)
     if Level(2) not in events:
         raise Fail("the other player on the tile to rise too", "no 'Current level: 2' for it")
     if Underway() not in events:
@@ -150,112 +152,65 @@ async def bystander(fixtures: Fixtures) -> str:
 
 
 async def freeze(fixtures: Fixtures) -> str:
-    shared = await _successful(fixtures)
-    if Underway() not in _events(shared.bystander):
-        raise Skip("the other player took no part")
+    shared = await successful(fixtures)
+    if Level(2) not in events_of(shared.bystander):
+        raise Blocked("the other player took no part", "ritual-bystander")
     for line in shared.bystander:
-        at = (line.t - shared.began) / fixtures.context.unit
+        at = (line.t - shared.began) / fixtures.context.shortest_unit
         if isinstance(line.event, Inventory) and at < RITUAL_UNITS / 2:
-            raise Fail(
-                "a participant's command to wait for the end", f"its reply at {at:.0f} units"
-            )
+            expected = "a participant's command to wait for the end"
+            raise Doubtful(expected, f"its reply at {at:.0f} units")
     return "a participant's commands wait for the end"
 
 
 async def stones(fixtures: Fixtures) -> str:
-    before, after = (await _successful(fixtures)).stones
+    before, after = (await successful(fixtures)).stones
     if after >= before:
-        raise Fail(f"{before - 1} linemate left on the tile", after)
+        raise Doubtful(f"{before - 1} linemate left on the tile", after)
     return "the stone is used up"
 
 
 async def wider_view(fixtures: Fixtures) -> str:
-    await _successful(fixtures)
-    client = await fixtures.player()
+    client = await at_level_two(fixtures)
     fixtures.context.transcript.clear()
     if (count := len(await client.look())) != 9:
         raise Fail("nine tiles at level 2", count)
     return "level 2 sees nine tiles"
 
 
-async def _spoil_ritual(fixtures: Fixtures) -> Spoilt:
-    await _successful(fixtures)
-    context = fixtures.context
-    fixtures.players["B"].close()
-    thief = await fixtures.player(food=7)
-    await _lay_linemate(thief)
-    caster = await fixtures.player("D", 0)
-    await positioning.meet(caster, thief, fixtures.watching)
-    if not await caster.count_here("linemate"):
-        raise Skip("the second player did not find the stone")
-    since = fixtures.viewer.count if fixtures.viewer else 0
-    context.transcript.clear()
-    began = caster.send("Incantation")
-    await asyncio.sleep(20 * context.unit)
-    gone = False
-    if drawn_in := Underway() in _events(list(thief.replies)):
-        await _await_end(fixtures, thief)
-        _drain(thief)
-    else:
-        for _ in range(3):
-            await thief.ask("Take linemate")
-        in_time = context.journal.now() - began < RITUAL_UNITS * context.unit * 0.8
-        gone = in_time and not await thief.count_here("linemate")
-    await _await_end(fixtures, caster)
-    lines = _outcome(caster)
-    await caster.until(lambda: False, context.seconds(2))
-    took = (lines[-1].t - began) / context.unit if lines else 0
-    await asyncio.sleep(began + RITUAL_UNITS * context.unit - context.journal.now())
-    return Spoilt(
-        lines, took, gone, drawn_in, fixtures.viewer.since(since) if fixtures.viewer else []
-    )
+async def _reported(fixtures: Fixtures, word: str) -> tuple[Shared, list[Report]]:
+    await fixtures.spectator()
+    shared = await successful(fixtures)
+    if None in shared.numbers:
+        raise Blocked("no 'pnw' gave the players' ids", "spectator-join")
+    reports = [report for report in shared.reports if report.word == word]
+    lines = [f"spectator ← {word} {' '.join(map(str, report.numbers))}" for report in reports]
+    fixtures.context.transcript.extend(lines)
+    return shared, reports
 
 
-async def alone(fixtures: Fixtures) -> str:
-    spoilt = await fixtures.once(_spoil_ritual)
-    if _events(spoilt.caster) == [_KO] and spoilt.took < RITUAL_UNITS / 2:
-        raise Fail("one player of level 1 and a linemate to be enough", "'ko' at once")
-    return "one player is enough for level 2"
+async def reported_start(fixtures: Fixtures) -> str:
+    shared, reports = await _reported(fixtures, "pic")
+    if not reports:
+        raise Fail("'pic' when a ritual starts", "none")
+    x, y = shared.place or (None, None)
+    expect_numbers(reports[0], (x, y), "the ritual's tile")
+    level, *players = reports[0].numbers[2:]
+    if set(players) != set(shared.numbers):
+        raise Fail(f"'pic' to list both players, {shared.numbers}", tuple(players))
+    if level != 1:
+        # The subject does not say whether it is the level before or after.
+        raise (Warn if level == 2 else Fail)("'pic' to give the players' level, 1", level)
+    return "'pic' tells the tile, the level and the players"
 
 
-async def levels(fixtures: Fixtures) -> str:
-    if (await fixtures.once(_spoil_ritual)).thief_drawn_in:
-        raise Fail("a player of level 2 to take no part at level 1", "'Elevation underway' for it")
-    return "a player of another level takes no part"
-
-
-async def end_check(fixtures: Fixtures) -> str:
-    spoilt = await fixtures.once(_spoil_ritual)
-    events = _events(spoilt.caster)
-    if events == [_KO] and spoilt.took < RITUAL_UNITS / 2:
-        raise Skip("the ritual did not start")
-    if not (spoilt.stone_gone or spoilt.took < RITUAL_UNITS / 2):
-        raise Skip("the stone could not be taken away")
-    if events[-1:] != [_KO]:
-        seen = repr(spoilt.caster[-1].text) if events else "nothing"
-        raise Fail("'ko' when the stone is taken during the ritual", seen)
-    return "a ritual that loses its stone fails"
-
-
-async def reported(fixtures: Fixtures) -> str:
-    if not fixtures.watching:
-        raise Skip("there is no spectator")
-    good, spoilt = await _successful(fixtures), await fixtures.once(_spoil_ritual)
-    results = [_result(good.reports)]
-    if _events(spoilt.caster) == [Underway(), _KO]:
-        results.append(_result(spoilt.reports))
-    lines = [line for line in good.reports + spoilt.reports if line.startswith(("pic", "pie"))]
-    fixtures.context.transcript.clear()
-    fixtures.context.transcript.extend(f"spectator ← {line}" for line in lines)
-    if None in results:
-        raise Fail("'pie X Y R' at each ritual's end", "none")
-    if len(set(results)) < len(results):
-        raise Fail("'pie' to tell a failure from a success", f"{results[0]!r} for both")
-    if results != ["1", "0"][: len(results)]:
-        raise Warn("'pie' to say 1 for success and 0 for failure", " and ".join(map(repr, results)))
-    return "'pie' tells how each ritual ended"
-
-
-def _result(lines: list[str]) -> str | None:
-    reports = filter(None, map(parse_report, lines))
-    return next((report.text for report in reports if report.word == "pie"), None)
+async def reported_level(fixtures: Fixtures) -> str:
+    shared, reports = await _reported(fixtures, "plv")
+    for report in reports:
+        expect_numbers(report, (None, 2), "the new level")
+    viewer, client = await fixtures.spectator(), await at_level_two(fixtures)
+    if client.number is not None and (asked := await viewer.query("plv", client.number)):
+        expect_numbers(asked, (client.number, 2), "the level that it has reached")
+    if {report.numbers[0] for report in reports} != set(shared.numbers):
+        raise Warn("'plv' unasked for both players who rose", f"{len(reports)} such lines")
+    return "'plv' tells each new level"

@@ -1,48 +1,42 @@
 """Rules about the GRAPHIC protocol."""
 
-import contextlib
-from collections.abc import AsyncIterator
+from itertools import takewhile
 
-from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import RawClient, RawSpectator
-from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.errors import LinkError
+from console.zappy.check.fixtures import Fixtures, told_size
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.raw_spectator import RawSpectator
+from console.zappy.check.rules.events import expect_numbers
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
 from console.zappy.geometry import HEADINGS
-from console.zappy.rules import SPECTATOR_TEAM
+from console.zappy.rules import SPECTATOR_TEAM, STEP_UNITS
 from console.zappy.spectator_protocol import parse_report
 
 
-@contextlib.asynccontextmanager
-async def _watched(fixtures: Fixtures) -> AsyncIterator[tuple[RawSpectator, RawClient]]:
-    if not fixtures.viewer:
-        raise Skip("the server takes no GRAPHIC spectator")
-    viewer, client = fixtures.viewer, await fixtures.player()
-    if viewer.link.closed:
-        raise Fail("the spectator to stay connected", "the server drop it")
-    fixtures.context.transcript.clear()
-    viewer.quoted = True
-    try:
-        yield viewer, client
-    finally:
-        viewer.quoted = False
-
-
 async def greeting(fixtures: Fixtures) -> str:
-    async with _watched(fixtures) as (viewer, client):
-        world = viewer.world
-        fixtures.context.transcript.extend(f"spectator ← {line}" for line in list(viewer.lines)[:8])
-        if world.torus != client.torus:
-            raise Fail(f"'msz {client.torus.width} {client.torus.height}'", "another size")
-        if viewer.lines and not parse_report(viewer.lines[0]):
-            raise Warn("'msz X Y' first", repr(viewer.lines[0]))
-        tiles = client.torus.width * client.torus.height
-        if len(world.tiles) < min(tiles, 40_000) or not world.frequency or not world.teams:
-            seen = f"{len(world.tiles)} tiles, f={world.frequency} and {len(world.teams)} teams"
-            raise Warn(f"{tiles} tiles, the frequency and the teams, unasked", seen)
-        return "size, frequency, tiles and teams come unasked"
+    if fixtures.no_viewer:
+        seen = "no map size; if GRAPHIC is not written yet, use --skip 'spectator-*'"
+        raise Fail("GRAPHIC to be taken as a spectator", seen)
+    viewer, client = await fixtures.spectator(), await fixtures.player()
+    world, context = viewer.world, fixtures.context
+    context.quote(f"spectator ← {line}" for line in list(viewer.lines)[:8])
+    size = fixtures.map_size() or told_size(client)
+    if size and world.torus and world.torus != size:
+        seen = f"'msz {world.torus.width} {world.torus.height}'"
+        raise Fail(f"'msz {size.width} {size.height}'", seen)
+    if world.frequency not in (None, context.stated):
+        raise Fail(f"'sgt {context.stated}', as -f said", f"'sgt {world.frequency}'")
+    if viewer.lines and not parse_report(viewer.lines[0]):
+        raise Warn("'msz X Y' first", repr(viewer.lines[0]))
+    tiles = client.torus.width * client.torus.height
+    if len(world.tiles) < min(tiles, 40_000) or not world.frequency or not world.teams:
+        seen = f"{len(world.tiles)} tiles, f={world.frequency} and {len(world.teams)} teams"
+        raise Warn(f"{tiles} tiles, the frequency and the teams, unasked", seen)
+    return "size, frequency, tiles and teams come unasked"
 
 
 async def teams(fixtures: Fixtures) -> str:
-    async with _watched(fixtures) as (viewer, _):
+    async with fixtures.watched(by_id=False) as (viewer, _):
         since = viewer.count
         viewer.ask("tna")
         await viewer.catch_up()
@@ -54,9 +48,8 @@ async def teams(fixtures: Fixtures) -> str:
 
 
 async def queries(fixtures: Fixtures) -> str:
-    async with _watched(fixtures) as (viewer, client):
-        if client.number is None:
-            raise Fail("'pnw' when a player joins", "none")
+    async with fixtures.watched() as (viewer, client):
+        assert client.number is not None
         for word, fields in (("ppo", 4), ("plv", 2), ("pin", 10)):
             since = viewer.count
             await viewer.query(word, client.number)
@@ -65,32 +58,26 @@ async def queries(fixtures: Fixtures) -> str:
                 raise Fail(f"an answer to '{word}' for a living player", "none")
             if len(answers[-1].split()) != fields + 1:
                 raise Fail(f"{fields} fields after '{word}'", repr(answers[-1]))
-        viewer.world.tiles.clear()
-        viewer.ask("mct")
-        tiles = min(client.torus.width * client.torus.height, 40_000)
-        told, patience = viewer.world.tiles, fixtures.context.timeout
-        if not (
-            await viewer.until(lambda: told, patience / 3)
-            and await viewer.until(lambda: len(told) >= tiles, patience)
-        ):
-            raise Fail(f"{tiles} tiles for 'mct'", len(told))
+        await viewer.tiles()
         if not viewer.world.id_prefix:
             raise Warn("ids written '#n'", "bare numbers")
         return "ppo, plv, pin and mct are answered"
 
 
 async def moves(fixtures: Fixtures) -> str:
-    async with _watched(fixtures) as (viewer, client):
+    async with fixtures.watched() as (viewer, client):
         since, facings = viewer.count, []
         await client.move("Forward")
         pushed = await viewer.awaits(since, "ppo", about=client.number)
+        if pushed and (pose := await viewer.locate(client)):
+            expect_numbers(pushed, (None, *pose[0], pose[1]), "where the step led")
         steps = {}
         for _ in range(4):
             before = await viewer.locate(client)
             await client.move("Forward")
             after = await viewer.locate(client)
             if not (before and after):
-                raise Skip("'ppo' is not answered")
+                raise Blocked("'ppo' is not answered")
             facings.append(before[1])
             steps[before[1]] = client.torus.offset(before[0], after[0])
             await client.move("Right")
@@ -106,18 +93,81 @@ async def moves(fixtures: Fixtures) -> str:
         return "moves and facings are reported rightly"
 
 
+async def several(fixtures: Fixtures) -> str:
+    async with fixtures.watched() as (first, client):
+        try:
+            second = await fixtures.new_spectator()
+        except LinkError:
+            raise Fail("a second spectator to be taken", "no map size for it") from None
+        try:
+            if client.number not in second.world.players:
+                raise Fail("a late spectator to get 'pnw' for those who play", "none")
+            await _all_hear(client, {"first": first, "second": second})
+        finally:
+            second.close()
+        await client.ask("Look")
+        await _all_hear(client, {"remaining": first})
+        return "two spectators are told the same, and one may leave"
+
+
+async def _all_hear(client: RawClient, viewers: dict[str, RawSpectator]) -> None:
+    marks = {name: viewer.count for name, viewer in viewers.items()}
+    await client.say("both")
+    for name, viewer in viewers.items():
+        if not await viewer.awaits(marks[name], "pbc"):
+            seen = "its connection close" if viewer.link.closed else "none"
+            raise Fail(f"'pbc' for the {name} spectator", seen)
+
+
+async def speed(fixtures: Fixtures) -> str:
+    async with fixtures.watched(by_id=False) as (viewer, client):
+        usual = viewer.world.frequency or round(1 / fixtures.context.unit)
+        # Slower, so that nobody starves and a busy machine cannot be the reason.
+        slower = usual // 4 or 2
+        try:
+            since = viewer.count
+            viewer.ask(f"sst {slower}")
+            confirmed = await viewer.awaits(since, "sst", "sgt")
+            await viewer.catch_up()
+            since = viewer.count
+            viewer.ask("sgt")
+            told = await viewer.event(since, "sgt", "it is asked for")
+            began = fixtures.context.journal.now()
+            await client.ask_each(["Look"] * 4)
+            took = (fixtures.context.journal.now() - began) * slower
+        finally:
+            if not viewer.link.closed:
+                viewer.ask(f"sst {usual}")
+                await viewer.catch_up()
+        if not confirmed:
+            raise Fail(f"'sst {slower}' to be answered", "no 'sst' or 'sgt'")
+        for report in (confirmed, told):
+            expect_numbers(report, [slower], "the frequency that was set")
+        if took < 2.4 * STEP_UNITS:
+            raise Doubtful(f"the game to run at f={slower}", f"four commands in {took:.0f} units")
+        return "'sst' changes the speed"
+
+
+async def errors(fixtures: Fixtures) -> str:
+    async with fixtures.watched(by_id=False) as (viewer, _):
+        for query, word in (("dance", "suc"), (f"ppo {viewer.world.id_prefix or ''}9999", "sbp")):
+            since = viewer.count
+            viewer.ask(query)
+            if not (report := await viewer.awaits(since, "suc", "sbp")):
+                raise Fail(f"{word!r} for {query!r}", "no refusal")
+            if report.word != word:
+                raise Warn(f"{word!r} for {query!r}", repr(report.word))
+        return "an unknown query gets 'suc', and a bad argument 'sbp'"
+
+
 async def lines(fixtures: Fixtures) -> str:
-    async with _watched(fixtures) as (viewer, client):
-        since = viewer.count
+    async with fixtures.watched(by_id=False) as (viewer, client):
         await client.say("word")
         await client.move("Right")
-        viewer.ask("sgt")
-        spoken = await viewer.awaits(since, "pbc")
-        if spoken and spoken.text.strip('"') != "word":
-            raise Fail("'pbc #n word' on a line of its own", repr(spoken.text[:60]))
-        await viewer.awaits(since, "sgt")
-        if strange := [line for line in viewer.since(since) if not parse_report(line)]:
-            raise Fail("only lines of the spectator protocol", repr(strange[0][:60]))
-        if not spoken:
-            raise Warn("'pbc' for a broadcast", "none")
-        return "a broadcast is reported, and every line is well formed"
+        await viewer.catch_up()
+        # `spectator-greeting` has judged what came before the map's size.
+        early = set(takewhile(lambda line: not line.startswith("msz"), viewer.lines))
+        if wrong := [(line, why) for line, why in viewer.violations if line not in early]:
+            fixtures.context.quote(f"spectator ← {line}" for line, _ in wrong)
+            raise Fail("only lines that can be true", wrong[0][1])
+        return "every line is well formed, and can be true"

@@ -2,9 +2,10 @@
 
 from console.zappy import protocol
 from console.zappy.check import positioning
-from console.zappy.check.fixtures import Fixtures, both
-from console.zappy.check.raw_client import RawClient
-from console.zappy.check.verdicts import Fail, Skip, Warn
+from console.zappy.check.fixtures import Fixtures
+from console.zappy.check.raw_client import RawClient, both
+from console.zappy.check.rules.events import expect_numbers
+from console.zappy.check.verdicts import Blocked, Fail, Skip, Warn
 from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
 from console.zappy.protocol import Ejected, Message
 
@@ -52,12 +53,13 @@ async def broadcast_echo(fixtures: Fixtures) -> str:
 
 async def broadcast_spaces(fixtures: Fixtures) -> str:
     speaker, listener = await _team_mates(fixtures)
+    await speaker.step_aside()
     text = "one, two three"
     reply = await speaker.say(text)
     if reply and reply.event == protocol.Verdict(False):
         raise Warn("text with spaces to be sent", "'ko', as from the reference server")
     if (heard := await _heard(listener, "one")) is None:
-        raise Skip("the listener heard nothing")
+        raise Blocked("the listener heard nothing")
     if heard != text:
         raise Warn(repr(text), repr(heard))
     return "text with spaces and commas arrives whole"
@@ -76,7 +78,7 @@ async def broadcast_reach(fixtures: Fixtures) -> str:
 
 
 async def _roomy_pair(fixtures: Fixtures) -> tuple[RawClient, RawClient]:
-    host, guest = await fixtures.pair()
+    host, guest = await fixtures.pair(food=7)
     if min(host.torus.width, host.torus.height) < _SMALLEST_SIDE:
         raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
     return host, guest
@@ -110,7 +112,7 @@ async def sound(fixtures: Fixtures) -> str:
     tally, heard_any = _Tally(fixtures), False
     for index, offset in enumerate(_LAP + _FURTHER):
         turn = ("Right",) if index >= len(_LAP) else ()
-        await both(speaker.go(speaker.torus.shift(listener.place, offset)), listener.move(*turn))
+        await both(speaker.go(speaker.plane.shift(listener.place, offset)), listener.move(*turn))
         heard, wanted = (
             await positioning.direction_heard(listener, speaker),
             direction_of(offset, listener.facing),
@@ -122,7 +124,7 @@ async def sound(fixtures: Fixtures) -> str:
             "no message" if heard is None else heard,
         )
     if not heard_any:
-        raise Skip("the listener heard nothing")
+        raise Blocked("the listener heard nothing")
     tally.close()
     return "every direction is right, whichever way the listener faces"
 
@@ -133,7 +135,7 @@ async def vision(fixtures: Fixtures) -> str:
     first = looker.facing
     for facing in ((first + turn) % 4 for turn in range(4)):
         for index in (1, 2):
-            place = looker.torus.shift(looker.place, cone(1, facing)[index])
+            place = looker.plane.shift(looker.place, cone(1, facing)[index])
             await both(model.go(place), looker.face(facing))
             tiles = await looker.look()
             found = [at for at, tile in enumerate(tiles) if at and "player" in tile]
@@ -144,7 +146,7 @@ async def vision(fixtures: Fixtures) -> str:
 
 
 async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> None:
-    """Eject on an egg crashes some servers, so `eject-egg` tries that, last of all."""
+    """Walks clear of eggs. Eject on one crashes some servers, so `eject-egg` tries that late."""
     torus = host.torus
     for _ in range(torus.width):
         if not (fixtures.watching and (pose := await fixtures.watching.locate(host))):
@@ -152,7 +154,7 @@ async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> 
         eggs = fixtures.watching.world.eggs.values()
         if all(max(map(abs, torus.offset(pose[0], egg))) > 1 for egg in eggs):
             return
-        onward = torus.shift(host.place, HEADINGS[host.facing])
+        onward = host.plane.shift(host.place, HEADINGS[host.facing])
         await both(host.go(onward), guest.go(onward))
 
 
@@ -190,3 +192,20 @@ async def eject_direction(fixtures: Fixtures) -> str:
         seen = ", ".join("no notice" if k is None else str(k) for k in told)
         raise Fail(f"the sides that the pushes came from: {', '.join(map(str, due))}", seen)
     return "the victim is told which side the push came from"
+
+
+async def reported_eject(fixtures: Fixtures) -> str:
+    pusher, victim = await _roomy_pair(fixtures)
+    await _leave_eggs(fixtures, pusher, victim)
+    fixtures.aligned = False
+    async with fixtures.watched() as (viewer, _):
+        since = viewer.count
+        await pusher.expect("Eject", "ok")
+        report = await viewer.event(since, "pex", "a player ejects")
+        if report.numbers[0] == victim.number:
+            raise Warn("'pex' to name the pusher", "the victim")
+        expect_numbers(report, [pusher.number], "the pusher")
+        if not (moved := await viewer.awaits(since, "ppo", about=victim.number)):
+            raise Warn("'ppo' unasked for a player who is pushed", "none")
+        expect_numbers(moved, (None, *await viewer.place_of(victim)), "where it was pushed to")
+        return "'pex' names the pusher, and 'ppo' follows the victim"

@@ -1,0 +1,71 @@
+"""The server under test as the check knows it: where it is, how fast, and what was said to it."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from console.wire.address import Address
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.zappy.geometry import Torus
+from console.zappy.programs import Program
+from console.zappy.rules import STEP_UNITS
+
+_LAGGING = 1.4
+
+
+class CheckContext:
+    """What the connections of one check share."""
+
+    def __init__(
+        self,
+        address: Address,
+        journal: Journal,
+        timeout: float,
+        size: Torus | None = None,
+        frequency: int | None = None,
+    ) -> None:
+        self.address, self.journal, self.timeout = address, journal, timeout
+        self.size = size
+        """The map's size, if the check started the server."""
+        self.stated = frequency
+        """The frequency that the server was started with, or else that it tells a spectator."""
+        self.program: Program | None = None
+        self.unit = 0.02
+        """Seconds in a time unit; a guess until it is measured."""
+        self.transcript: deque[str] = deque(maxlen=64)
+        self.last_input = ""
+        self.step_seconds: deque[float] = deque(maxlen=200)
+        """What the latest commands of seven units took, there and back."""
+        self.strays: deque[str] = deque(maxlen=20)
+
+    @property
+    def shortest_unit(self) -> float:
+        """The unit by which something was too quick. A busy machine lengthens the measured one."""
+        return min(self.unit, 1 / self.stated) if self.stated else self.unit
+
+    @property
+    def lags(self) -> bool:
+        """Whether this machine is too busy for the stated frequency."""
+        nominal = len(self.step_seconds) * STEP_UNITS / (self.stated or 1)
+        return sum(self.step_seconds) > _LAGGING * nominal
+
+    def quote(self, lines: Iterable[str]) -> None:
+        """Put these lines in place of the exchange so far."""
+        self.transcript.clear()
+        self.transcript.extend(lines)
+
+    def transcribe(self, name: str, frame: Frame) -> None:
+        if frame.dir == "tx":
+            self.last_input = f"{frame.text!r} from {name}"
+        if frame.dir != "note":
+            self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
+        elif frame.kind == "closed" and frame.meta["failed"]:
+            self.transcript.append(f"{name} ← (closed)")
+
+    def seconds(self, units: float) -> float:
+        """Long enough for this many units to have passed, when nothing need come."""
+        return 1.3 * units * self.unit + 0.15
+
+    def patience(self, units: float) -> float:
+        """How long to wait for what must come after this many units."""
+        return self.seconds(units) + self.timeout

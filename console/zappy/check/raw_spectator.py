@@ -1,0 +1,108 @@
+"""The check's GRAPHIC connection, which keeps what it is told for the rules to compare."""
+
+from collections import deque
+
+from console.wire.frame import Frame, Mark
+from console.zappy.check.context import CheckContext
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.verdicts import Blocked, Fail
+from console.zappy.geometry import Point
+from console.zappy.rules import Stock
+from console.zappy.spectator_client import Spectator
+from console.zappy.spectator_protocol import Report, parse_report
+
+
+class RawSpectator(Spectator):
+    """A spectator that keeps its lines, but for the tiles. `count` marks a place in them."""
+
+    def __init__(self, context: CheckContext) -> None:
+        super().__init__(context.address, context.timeout, context.journal)
+        self.context = context
+        self.lines: deque[str] = deque(maxlen=5000)
+        self.count = 0
+        self.quoted = False
+        """Whether its lines go into the transcript."""
+        self.violations: deque[tuple[str, str]] = deque(maxlen=20)
+        """Lines that cannot be true, each with the reason."""
+
+    def on_mark(self, frame: Frame, mark: Mark | None) -> None:
+        if mark and mark.violation.startswith("server: "):
+            self.violations.append((frame.text[:80], mark.violation.removeprefix("server: ")))
+
+    def on_frame(self, frame: Frame) -> None:
+        super().on_frame(frame)
+        tile = frame.data.startswith(b"bct ")
+        if frame.dir == "tx" or (self.quoted and not tile):
+            self.context.transcribe("spectator", frame)
+        if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
+            self.lines.append(frame.text)
+            self.count += 1
+
+    def since(self, count: int) -> list[str]:
+        return list(self.lines)[len(self.lines) - min(self.count - count, len(self.lines)) :]
+
+    def reports(self, since: int, *words: str, about: int | None = None) -> list[Report]:
+        lines = (line for line in self.since(since) if line.lstrip().startswith(words))
+        reports = filter(None, map(parse_report, lines))
+        return [r for r in reports if about is None or r.numbers[:1] in ((about,), ())]
+
+    async def awaits(self, since: int, *words: str, about: int | None = None) -> Report | None:
+        """The first such line. One that is late is waited for until a later query is answered."""
+
+        def found() -> list[Report]:
+            return self.reports(since, *words, about=about)
+
+        if not await self.until(found, self.context.seconds(20)):
+            await self.catch_up()
+        return next(iter(found()), None)
+
+    async def event(self, since: int, word: str, when: str) -> Report:
+        if report := await self.awaits(since, word):
+            return report
+        raise Fail(f"'{word}' when {when}", "none")
+
+    async def catch_up(self) -> None:
+        """Waits for all that the server has to say so far."""
+        if not self.link.closed:
+            since, suspect = self.count, self.context.last_input
+            self.ask("msz")
+            self.context.last_input = suspect
+            await self.until(lambda: self.reports(since, "msz"), self.timeout)
+
+    async def query(self, word: str, number: int) -> Report | None:
+        """Asks about a player, in the other id syntax too if the first gets nowhere."""
+        for _ in range(3):  # One server may glue the first answer to the line before.
+            prefix, since = self.world.id_prefix, self.count
+            if self.link.closed:
+                break
+            self.ask_about(word, number)
+            report = await self.awaits(since, word, "sbp", "suc", about=number)
+            if report and report.word == word:
+                self.world.id_prefix = prefix
+                return report
+            self.world.id_prefix = "" if prefix else "#"
+        return None
+
+    async def locate(self, client: RawClient) -> tuple[Point, int] | None:
+        """Its true tile and its facing as the server numbers it."""
+        await self.catch_up()  # A late report of its last move would pass for the answer.
+        report = None if client.number is None else await self.query("ppo", client.number)
+        return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None
+
+    async def place_of(self, client: RawClient) -> Point:
+        if pose := await self.locate(client):
+            return pose[0]
+        raise Blocked("'ppo' is not answered")
+
+    async def tiles(self) -> dict[Point, Stock]:
+        """The whole map, as `mct` gives it now."""
+        world = self.world
+        assert world.torus
+        count = min(world.torus.width * world.torus.height, 40_000)
+        await self.catch_up()
+        world.tiles.clear()
+        self.ask("mct")
+        await self.catch_up()
+        if not await self.until(lambda: len(world.tiles) >= count, self.context.seconds(20)):
+            raise Fail(f"{count} tiles for 'mct'", len(world.tiles))
+        return dict(world.tiles)

@@ -1,0 +1,1 @@
+"""Tests an AI, by playing the server to it."""
