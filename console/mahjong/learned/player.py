@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from console.mahjong import simple_ai
-from console.mahjong.advice.safeguards import Safeguards
+from console.mahjong.advice.safeguards import DOUBLE_RIICHI, LEADING, Safeguards
 from console.mahjong.advice.values import Question
 from console.mahjong.learned.hand_features import Threats, features
 from console.mahjong.learned.network import sigmoid, softmax
@@ -126,6 +126,8 @@ def _guarded(shares: dict[Move, float], rules: Safeguards) -> tuple[dict[Move, f
             total = sum(left.values()) or 1
             return {each: left.get(each, 0) / total for each in shares}, move, first
         first, share = first or objection, left.pop(move)
-        for same_tile in (each for each in left if each.tile == move.tile != ""):
-            left[same_tile] += share
+        if objection in (LEADING, DOUBLE_RIICHI):
+            # The objection is to the choice of riichi, so the tile keeps its share.
+            for same_tile in (each for each in left if each.tile == move.tile):
+                left[same_tile] += share
     return shares, _best(shares), ""
