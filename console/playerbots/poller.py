@@ -22,7 +22,7 @@ BUSY_BEAT = 0.1
 SLOW_BATCH = 0.5
 MAX_SLOWDOWN = 32
 # The share of the budget that the health and state of visible rows may take.
-VITAL_SHARE = 0.9
+VITAL_SHARE = 0.94
 # One `hp` finds the dead, the hurt and the fighting, so every bot gets one this often, on at most
 # this share of the budget.
 HEALTH_SWEEP_SECONDS = 165
@@ -71,7 +71,7 @@ class Poller:
         self._health_round: deque[str] = deque()
         self._never_read: deque[str] = deque()
         self._roster_changes = -1
-        self._health_credit = 0.0
+        self._health_credit = self._chosen_at = 0.0
         self._sweep: Iterator[tuple[str, Periods]] = iter(())
         self._spent_until = 0.0
         self._turn = 0
@@ -140,14 +140,21 @@ class Poller:
             while len(chosen) < limit and (group := next(groups, None)) is not None:
                 chosen.update(((query, bot.key), bot) for query, bot in group)
 
-        self._health_credit = min(self._health_credit + room * self._health_share, room)
-        first = chain(self._suspects(now), self._unseen(now))
-        take(chain(first, self._health_swept(now)), int(self._health_credit))
-        self._health_credit -= len(chosen)
+        # By the clock, so that a late turn of the loop does not lengthen the round.
+        earned = min(now - self._chosen_at, 1) * self.rate * self._health_share
+        self._health_credit, self._chosen_at = min(self._health_credit + earned, 6 * room), now
         self._credit = min(self._credit + room * (1 - VITAL_SHARE), room)
+        # The round gives way to the visible rows, but only until it is a few turns behind.
+        if self._health_credit < 4 * room:
+            take(self._vitals(now), room - int(self._credit))
+        before = len(chosen)
+        health = chain(self._unseen(now), self._health_swept(now))
+        take(health, min(before + int(self._health_credit), room - int(self._credit)))
+        self._health_credit -= len(chosen) - before
         take(self._vitals(now), room - int(self._credit))
         vitals = len(chosen)
-        sweep = chain(first, self._swept(now))
+        take(self._suspects(now), min(vitals + 1, room))
+        sweep = chain(self._suspects(now), self._unseen(now), self._swept(now))
         turns = [self._nearby(now), self._watches(now), self._asked_for(), sweep]
         # Each kind leads in turn, so that none starves; orders lead every other turn.
         self._turn = (self._turn + 1) % 6
@@ -231,6 +238,10 @@ class Poller:
     def _nearby(self, now: float) -> Iterator[list[Ask]]:
         attention = self._attention
         periods = {**dict.fromkeys(attention.details, 4.5), **SELECTED}
+        # On a tight budget, the selected bot could otherwise keep the other rows blank for good.
+        for bot in self._bots([attention.selected, *attention.visible]):
+            if bot.hp and not bot.missing and bot.read_at("position") == -math.inf:
+                yield [("position", bot)]
         for bot in self._bots([attention.selected]):
             yield from ([ask] for _, ask in self._due(bot, periods, now))
         due = [
