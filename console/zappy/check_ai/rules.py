@@ -259,8 +259,10 @@ async def survival(trial: Trial) -> str:
         )
         if oldest() < _SURVIVED_UNITS:
             trial.no_crash("in an ordinary game")
-            starved = any(player.phase == "dead" for player in trial.players.values())
             lived = game.now - min(born.values(), default=0)
+            # The server knows of a death before the tap has carried its `dead`.
+            await trial.until(lambda: not trial.living(), trial.setup.timeout)
+            starved = any(player.phase == "dead" for player in trial.players.values())
             seen = f"it {'starve' if starved else 'leave'} within {lived:.0f} units"
             raise Fail(f"a player to live {_SURVIVED_UNITS} units, twice its starting food", seen)
     return f"a player lives {_SURVIVED_UNITS} units on an ordinary map"
