@@ -72,6 +72,11 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self._dialog_turn = asyncio.Lock()
         self._apply_palette(palette)
 
+    @property
+    def working(self) -> bool:
+        """Whether anything runs in the background. In a replay, all such work comes to an end."""
+        return bool(self._tasks)
+
     def get_driver_class(self) -> type[Driver]:
         from console.shell.driver import TerminalDriver
 

@@ -74,25 +74,40 @@ def _add_screen_flags(parser: argparse.ArgumentParser, default: object = None) -
     add("--theme", default=default, metavar="NAME", help="a theme's name, or a theme file")
 
 
+def _size(text: str) -> tuple[int, int]:
+    columns, _, rows = text.lower().partition("x")
+    return cli_flags.number(int, 80, 400)(columns), cli_flags.number(int, 24, 200)(rows)
+
+
 def _add_own_commands(commands: cli_flags.Subcommands) -> None:
     replay = cli_flags.add_command(
         commands,
         "replay",
         "console.history.headless:replay",
         "open a recording, or print its frames",
-        "quarterdeck replay\nquarterdeck replay game.jsonl --json --filter 'system:zappy error'",
+        "quarterdeck replay\nquarterdeck replay game.jsonl --json --filter 'system:zappy error'\n"
+        "quarterdeck replay game.jsonl --export game.cast --tab zappy --speed 4",
     )
     replay.set_defaults(lists=True)
     replay.add_argument("file", nargs="?", type=Path, metavar="FILE", help="default: choose one")
+    replay.add_argument("--follow", action="store_true", help="keep reading as the file grows")
+    replay.add_argument(
+        "--speed",
+        type=cli_flags.number(float, 0.01, 10_000),
+        metavar="N",
+        help="with --export: play N times as fast",
+    )
     tap = cli_flags.add_command(
         commands,
         "tap",
         "console.history.headless:tap",
         "sit between a client and its server, and show what they say",
-        "quarterdeck tap zappy --listen 4243 --to localhost:4242",
+        "quarterdeck tap zappy --listen 4243 --to localhost:4242 --fault 'drop dir:rx Current'\n"
+        "quarterdeck tap mahjong --listen 8001 --to http://localhost:8000\n"
+        "quarterdeck tap mythril --listen 5555 --game ./Mythril",
     )
     tap.set_defaults(serves=True)
-    tap.add_argument("system", choices=[name for name in SYSTEMS if SYSTEMS[name].tap_port])
+    tap.add_argument("system", choices=list(SYSTEMS))
     tap.add_argument(
         "--listen",
         default="0",
@@ -100,6 +115,20 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
         help="a port on 127.0.0.1, or host:port (default: a free port)",
     )
     tap.add_argument("--to", metavar="ADDRESS", help="the server (default: its usual port here)")
+    tap.add_argument(
+        "--fault",
+        action="append",
+        metavar="'KIND FILTER'",
+        help="spoil what matches: delay=200ms, split, drop, repeat or cut; repeats",
+    )
+    tap.add_argument("--game", metavar="COMMAND", help="Mythril: the game (default: the sandbox)")
+    tap.add_argument("--game-dir", metavar="DIR", help="Mythril: the game's working directory")
+    tap.add_argument(
+        "--allow-origin",
+        action="append",
+        metavar="ORIGIN",
+        help="mahjong: let a web page that is not on loopback in; repeats",
+    )
     tap.add_argument(
         "--graphic",
         action="store_const",
@@ -110,6 +139,13 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
     demo = cli_flags.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
     demo.add_argument("--step", action="store_true", help="wait for Space before each step")
     demo.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    for parser in (replay, demo):
+        parser.add_argument(
+            "--export", type=Path, metavar="OUT.cast", help="write an asciicast, with no terminal"
+        )
+        parser.add_argument(
+            "--size", type=_size, metavar="120x36", help="with --export: its columns and rows"
+        )
     for parser in (replay, tap):
         parser.add_argument("--filter", default="", metavar="EXPR", help="only matching frames")
     for name, parser in (("replay", replay), ("tap", tap), ("demo", demo)):
@@ -132,6 +168,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="", record=None)
+    parser.set_defaults(export=None, size=None, speed=None)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     _add_screen_flags(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")

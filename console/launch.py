@@ -13,6 +13,7 @@ from console.errors import QuarterdeckError, UsageError
 from console.settings import Settings, load_palette, load_settings
 from console.systems import SYSTEMS
 from console.wire.posix import on_exit_signal
+from widgets.safe import safe_lines
 
 if TYPE_CHECKING:
     from console.app import Quarterdeck, StartupTask
@@ -82,9 +83,12 @@ def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
         app.call_later(app.show_notice, f"{text}. The games go on.", "warn")
 
     limit = app.shared.settings.record_limit_mb * 2**20
-    recorder = Recorder(
-        app.shared.journal, create_recording(path) if path else RotatingFiles(limit), warn
-    )
+    if path:
+        recorder = Recorder(app.shared.journal, create_recording(path), warn)
+    else:
+        parts = RotatingFiles(limit, app.shared.live.state_notes)
+        app.shared.journal.subscribe(parts.plan)
+        recorder = Recorder(app.shared.journal, parts, warn)
     app.shared.recorder = recorder
     stack.callback(recorder.close)
 
@@ -93,6 +97,11 @@ def open_console(args: argparse.Namespace) -> int:
     # Start-up only makes objects that stay, so collecting during it is wasted time.
     gc.disable()
     settings = read_settings(args)
+    if args.export:
+        gc.enable()
+        return _export(args, settings)
+    if args.speed or args.size:
+        raise UsageError("--speed and --size go with --export")
     with ExitStack() as stack:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             if args.screen == "replay" and args.file:
@@ -108,6 +117,28 @@ def open_console(args: argparse.Namespace) -> int:
     if failure:
         raise failure
     return app.return_code or 0
+
+
+def _export(args: argparse.Namespace, settings: Settings) -> int:
+    from console.demo import cast
+
+    if getattr(args, "follow", False) or getattr(args, "step", False):
+        raise UsageError("--export does not go with --follow or --step")
+    cast.prepare(args.export)
+    settings.record, settings.options = False, {**settings.options, "graphics": "blocks"}
+    film = cast.film_tour if args.screen == "demo" else partial(cast.film_replay, args.speed or 1)
+
+    async def run() -> float:
+        on_exit_signal(asyncio.get_running_loop(), lambda _: app.exit())
+        return await cast.export(app, film, args.size or cast.SIZE, args.export)
+
+    with ExitStack() as stack:
+        app = build(args, settings, stack)
+        seconds = asyncio.run(run())
+    for warning in app.shared.recording.reader.warnings if app.shared.recording else ():
+        print(f"quarterdeck: warning: {safe_lines(warning)}", file=sys.stderr)
+    print(safe_lines(f"Wrote {args.export}, which plays for {seconds:.0f} s."))
+    return 0
 
 
 async def _run_until_signal(app: "Quarterdeck") -> QuarterdeckError | None:

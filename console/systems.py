@@ -71,7 +71,9 @@ class System(NamedTuple):
     title: str
     summary: str
     tap_port: int = 0
-    """The usual port, for a line protocol that `quarterdeck tap` can sit in."""
+    """Where a tap looks for the server, unless it is told."""
+    tap_maker: str = "console.history.taps:line_tap"
+    """The dotted name of a function that makes its `Tap` from the flags and a journal."""
 
     @property
     def options(self) -> Sequence[Option]:
@@ -99,7 +101,18 @@ SYSTEMS = {
     for system in (
         System("zappy", "Zappy", "play, automate or check a Zappy server", tap_port=4242),
         System("playerbots", "Playerbots", "query and command playerbots", tap_port=8888),
-        System("mythril", "Mythril", "drive the Mythril game by script or agent"),
-        System("mahjong", "Mahjong", "play or review riichi mahjong"),
+        System(
+            "mythril",
+            "Mythril",
+            "drive the Mythril game by script or agent",
+            tap_maker="console.mythril.tap:from_flags",
+        ),
+        System(
+            "mahjong",
+            "Mahjong",
+            "play or review riichi mahjong",
+            tap_port=8000,
+            tap_maker="console.history.taps:web_tap",
+        ),
     )
 }

@@ -47,6 +47,10 @@ class Tour:
         self.paused = False
         self.missed: list[str] = []
         """The captions of steps whose outcome did not come in time."""
+        self.haste = 1.0
+        """The share of its time that a caption stays."""
+        self.on_step: Callable[[float, float], object] | None = None
+        """Told how long each step took, and how long it was meant to."""
         self._stepwise = stepwise
         self._text = ""
         self._task: asyncio.Task[None] | None = None
@@ -147,9 +151,10 @@ class Tour:
             )
             if not came:
                 self.missed.append(step.caption)
-        await asyncio.sleep(
-            0 if self._stepwise else began + step.seconds - self._shell.shared.journal.now()
-        )
+        clock = self._shell.shared.journal.now
+        await asyncio.sleep(0 if self._stepwise else began + step.seconds * self.haste - clock())
+        if self.on_step:
+            self.on_step(clock() - began, step.seconds)
         self.paused = self.paused or self._stepwise
         self._shell.redraw_soon()
         while self.paused:

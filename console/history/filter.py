@@ -74,9 +74,9 @@ class Subject:
 Test = Callable[[Subject], object]
 
 
-def _seconds(name: str, text: str, unit: str) -> float:
+def seconds_of(name: str, text: str, unit: str) -> float:
     if not (match := _DURATION.fullmatch(text)):
-        raise UsageError(f"{name}: takes a time such as 200ms or 1.5s, not {text!r}")
+        raise UsageError(f"{name} takes a time such as 200ms or 1.5s, not {text!r}")
     return float(match[1]) * _UNITS[match[2] or unit]
 
 
@@ -95,9 +95,9 @@ def _field(name: str, value: str) -> Test:
         case "status":
             return lambda subject: str(subject.frame.meta.get("status", "")).startswith(values)
         case "slow":
-            least = _seconds(name, value, "ms")
+            least = seconds_of(f"{name}:", value, "ms")
             return lambda subject: subject.latency > least
-    moment = _seconds(name, value, "s")
+    moment = seconds_of(f"{name}:", value, "s")
     return lambda subject: (subject.frame.t >= moment) == (name == "after")
 
 
@@ -158,6 +158,8 @@ class Filter:
     def __init__(self, text: str = "") -> None:
         self.text = text.strip()
         self._terms: list[tuple[Test, bool]] = []
+        self.afterwards = ""
+        """A term, if there is one, that asks what is known only once a frame has been sent."""
         for term in _TERM.finditer(text):
             if term["word"]:
                 test = _word(term["word"])
@@ -167,6 +169,8 @@ class Filter:
                 test = _text(term["phrase"])
             # Fields are cheap, so they go before searches.
             cheap = term["word"] and term["word"].lower().partition(":")[0] in FIELDS | FLAGS
+            if (word := (term["word"] or "").lower()) in FLAGS or word.startswith("slow:"):
+                self.afterwards = word
             self._terms.insert(0 if cheap else len(self._terms), (test, not term["negated"]))
 
     def __bool__(self) -> bool:

@@ -2,83 +2,123 @@
 
 import argparse
 import asyncio
-import pkgutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections import deque
+from contextlib import AsyncExitStack, closing
+from pathlib import Path
 
 from console.errors import UsageError
 from console.headless import Session
-from console.history.filter import SlowPattern, typed_filter
-from console.history.recorded_source import RecordedSource
-from console.history.source import LiveSource, in_slices
-from console.recording.format import frame_to_json
-from console.systems import SYSTEMS
-from console.wire.address import Address, parse_address
-from console.wire.frame import Frame
-from console.wire.journal import Journal
-from console.wire.tap import Tap
+from console.history.blame import explained
+from console.history.filter import Filter, SlowPattern, typed_filter
+from console.history.models import Models
+from console.history.recorded_source import FOLLOW_SECONDS, RecordedSource
+from console.history.source import Source, in_slices
+from console.recording.rotation import next_part
+from console.wire.frame import Frame, Mark
 
-
-def tap_for(args: argparse.Namespace, journal: Journal) -> tuple[Tap, Address]:
-    """The tap that the flags ask for, and where it is to listen."""
-    if args.beside and args.system != "zappy":
-        raise UsageError("--graphic is for a tap of Zappy")
-    port = SYSTEMS[args.system].tap_port
-    target = parse_address(args.to or str(port), port)
-    return Tap(journal, args.system, target, args.timeout), parse_address(args.listen, 0)
-
-
-@contextmanager
-def beside(args: argparse.Namespace, relay: Tap) -> Iterator[None]:
-    """Runs the link of its own that a flag gives the tap, by the dotted name in `args.beside`."""
-    task = asyncio.create_task(pkgutil.resolve_name(args.beside)(relay)) if args.beside else None
-    try:
-        yield
-    finally:
-        if task:
-            task.cancel()
+PRINT_SECONDS = 0.02
+MAX_UNPRINTED = 2000
+REQUESTS_KEPT = 500
 
 
 async def replay(args: argparse.Namespace, session: Session) -> int:
     if args.file is None:
         raise UsageError("replay --json needs a FILE")
+    if args.export:
+        raise UsageError("--export writes what the screen shows, so it does not go with --json")
     rule = typed_filter(args.filter)
-    with closing(RecordedSource(args.file)) as source:
-        reader = source.reader
-        # Only a filter needs the models' marks.
-        frames = source.index(seekable=False) if rule else (frame for _, frame in reader.frames())
-        async for frame in in_slices(frames):
-            if rule.matches(frame, source):
-                session.emit(frame_to_json(frame), None)
-                if session.recorder:
-                    session.recorder.add(frame)
-                await session.keep_pace()
-        for warning in reader.warnings:
-            session.warn(warning)
+    path: Path | None = args.file
+    continued = False
+    while path:
+        path = await _print_part(path, rule, session, follow=args.follow, continued=continued)
+        continued = True
     return 0
 
 
+async def _print_part(
+    path: Path, rule: Filter, session: Session, *, follow: bool, continued: bool
+) -> Path | None:
+    """Print a recording. When following, return the part that comes after it."""
+    with closing(RecordedSource(path)) as source:
+        warned = 0
+        while True:
+            following = next_part(path) if follow else None
+            async for frame in in_slices(source.index(seekable=False, growing=follow)):
+                repeated = continued and (frame.kind == "state" or frame.meta.get("repeat"))
+                if not repeated and rule.matches(frame, source):
+                    session.emit(explained(frame, source.mark(frame.seq)), None)
+                    if session.recorder:
+                        session.recorder.add(frame)
+                    await session.keep_pace()
+            for warning in source.reader.warnings[warned:]:
+                session.warn(warning)
+            warned = len(source.reader.warnings)
+            if following or not follow:
+                return following
+            await asyncio.sleep(FOLLOW_SECONDS)
+
+
+class _Latest(Source):
+    """Folds frames one by one, and keeps only the last mark and the recent requests."""
+
+    def __init__(self) -> None:
+        self._models = Models()
+        self._requests: dict[int, Frame] = {}
+
+    @property
+    def first(self) -> int:
+        return next(iter(self._requests), self._frame.seq)
+
+    def fold(self, frame: Frame) -> None:
+        self._frame, self._mark = frame, self._models.apply(frame)
+        if frame.dir == "tx":
+            self._requests[frame.seq] = frame
+            if len(self._requests) > REQUESTS_KEPT:
+                del self._requests[self.first]
+
+    def frame(self, seq: int) -> Frame:
+        return self._requests.get(seq, self._frame)
+
+    def mark(self, seq: int) -> Mark | None:
+        return self._mark
+
+
 async def tap(args: argparse.Namespace, session: Session) -> int:
+    from console.history.taps import serving, tap_for
+
     rule = typed_filter(args.filter)
     relay, address = tap_for(args, session.journal)
-    source = LiveSource(session.journal, rewinds=False) if rule else None
-    unprinted: asyncio.Queue[Frame] = asyncio.Queue()
+    # Frames are judged and printed a moment later, so that relayed bytes do not wait for that.
+    unprinted: deque[Frame] = deque()
+    source, some = _Latest(), asyncio.Event()
 
-    def keep(frame: Frame) -> None:
+    def print_next() -> None:
+        source.fold(frame := unprinted.popleft())
         try:
             if not rule.matches(frame, source):
                 return
         except SlowPattern as problem:
             session.warn(f"this frame is printed unjudged: {problem}")
-        unprinted.put_nowait(frame)
+        session.emit(explained(frame, source.mark(frame.seq)), None)
+
+    def print_rest() -> None:
+        while unprinted:
+            print_next()
+
+    def keep(frame: Frame) -> None:
+        unprinted.append(frame)
+        some.set()
+        if len(unprinted) > MAX_UNPRINTED:
+            print_next()
 
     session.journal.subscribe(keep)
-    session.emit({"listening": str(await relay.listen(address))}, None)
-    try:
-        with beside(args, relay):
-            while True:
-                session.emit(frame_to_json(await unprinted.get()), None)
-    finally:
-        relay.close()
-        while not unprinted.empty():
-            session.emit(frame_to_json(unprinted.get_nowait()), None)
+    async with AsyncExitStack() as stack:
+        stack.callback(print_rest)
+        bound = await stack.enter_async_context(serving(args, relay, address))
+        session.emit({"listening": str(bound)}, None)
+        while await some.wait():
+            await asyncio.sleep(PRINT_SECONDS)
+            some.clear()
+            async for _ in in_slices(range(len(unprinted))):
+                print_next()
+    return 0

@@ -1,18 +1,23 @@
 """All systems' models at one point in a stream of frames."""
 
 import pickle
+from collections.abc import Iterator
 
 from console import faults
 from console.systems import SYSTEMS
-from console.wire.frame import Frame, Mark, Model
+from console.wire.frame import AFTER_FAULT, Frame, Mark, Model
 
 
 class Models:
     """A model for each system. Each is built on first need, and its faults stay its own."""
 
     def __init__(self, snapshot: bytes = b"") -> None:
-        # Snapshots never leave this process, so they are safe to unpickle.
-        self._models: dict[str, Model] = pickle.loads(snapshot) if snapshot else {}
+        self._models: dict[str, Model] = {}
+        self._disturbed: set[str] = set()
+        """The open links on which a tap has dropped, repeated or changed a message."""
+        if snapshot:
+            # Snapshots never leave this process, so they are safe to unpickle.
+            self._models, self._disturbed = pickle.loads(snapshot)
 
     def __getitem__(self, system: str) -> Model:
         if system not in self._models:
@@ -22,13 +27,43 @@ class Models:
     def apply(self, frame: Frame) -> Mark | None:
         if frame.system not in SYSTEMS:
             return None
+        kind = frame.kind
         try:
-            mark = self[frame.system].apply(frame)
+            mark = self._restore(frame) if kind == "state" else self[frame.system].apply(frame)
         except Exception as error:
             return Mark(error=faults.report(error))
-        if mark is None and (frame.kind == "unreachable" or frame.meta.get("failed") is True):
-            return Mark(error=frame.text)
+        if mark is None and (kind == "unreachable" or frame.meta.get("failed") is True):
+            mark = Mark(error=frame.text)
+        if kind == "fault" and frame.meta.get("lasting"):
+            self._disturbed.add(frame.link)
+        elif frame.link in self._disturbed:
+            if kind == "closed":
+                self._disturbed.remove(frame.link)
+            if mark and (problem := mark.violation or mark.error):
+                return Mark(mark.answers, AFTER_FAULT + problem)
         return mark
 
     def snapshot(self) -> bytes:
-        return pickle.dumps(self._models, pickle.HIGHEST_PROTOCOL)
+        return pickle.dumps((self._models, self._disturbed), pickle.HIGHEST_PROTOCOL)
+
+    def as_notes(self, t: float) -> Iterator[Frame]:
+        """A `state` note for each system, from which `apply` makes its model again."""
+        from console.history import state
+
+        for system, model in self._models.items():
+            meta = {"kind": "state", "version": state.VERSION, "model": state.to_json(model)}
+            yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
+
+    def _restore(self, note: Frame) -> Mark | None:
+        from console.history import state
+
+        kind = type(self[note.system])
+        try:
+            if note.meta.get("version") != state.VERSION:
+                raise ValueError("its version is another")
+            if type(model := state.from_json(note.meta.get("model"), note.system)) is not kind:
+                raise ValueError("it is not a model")
+        except ValueError as error:
+            return Mark(error=f"{state.UNUSABLE}: {error}")
+        self._models[note.system] = model
+        return Mark(routine=True)

@@ -12,6 +12,7 @@ from console.recording.reader import Reader
 from console.wire.frame import Frame, Mark
 
 MAX_VERDICTS = 2**16 - 4
+FOLLOW_SECONDS = 0.1
 Verdict = tuple[str, str, bool]
 
 
@@ -39,7 +40,8 @@ class RecordedSource(Source):
         """A filtered export: its frames do not add up to a game."""
         self.indexed = False
         self.link_stats = LinkStats()
-        self.checkpoints = Checkpoints(0)
+        self.checkpoints = Checkpoints(self.first)
+        self._models = Models()
         self._offsets = array("Q")
         self._times = array("d")
         self._requests = array("i")
@@ -49,37 +51,37 @@ class RecordedSource(Source):
 
     @property
     def first(self) -> int:
-        return 0
+        return self.reader.first
 
     @property
     def end(self) -> int:
-        return len(self._offsets)
+        return self.first + len(self._offsets)
 
     @property
     def progress(self) -> float:
         return min(self.reader.offset / self.reader.size, 1)
 
     def frame(self, seq: int) -> Frame:
-        return self.reader.frame_at(self._offsets[seq], seq)
+        return self.reader.frame_at(self._offsets[seq - self.first], seq)
 
     def time(self, seq: int) -> float:
-        return self._times[seq]
+        return self._times[seq - self.first]
 
     def mark(self, seq: int) -> Mark | None:
-        request, number = self._requests[seq], self._verdict_numbers[seq]
+        request, number = self._requests[seq - self.first], self._verdict_numbers[seq - self.first]
         if request < 0 and not number:
             return None
-        return Mark(None if request < 0 else request, *self._verdicts[number])
+        return Mark(None if request < 0 else self.first + request, *self._verdicts[number])
 
-    def index(self, *, seekable: bool = True) -> Iterator[Frame]:
-        """Read and fold the file, yielding each frame once it is part of this source."""
-        models = Models()
-        for offset, frame in self.reader.frames():
+    def index(self, *, seekable: bool = True, growing: bool = False) -> Iterator[Frame]:
+        """Read and fold the rest of the file, yielding each frame once it is in this source."""
+        models, first = self._models, self.first
+        for offset, frame in self.reader.frames(growing=growing):
             mark = _read_stored_mark(frame) if self.excerpt else models.apply(frame)
             if seekable and not self.excerpt:
                 self.checkpoints.offer(frame, models)
             answers = -1 if mark is None or mark.answers is None else mark.answers
-            answers = answers if 0 <= answers < frame.seq else -1
+            answers = answers - first if first <= answers < frame.seq else -1
             self._offsets.append(offset)
             self._times.append(frame.t)
             self._requests.append(answers)
@@ -87,6 +89,8 @@ class RecordedSource(Source):
             self.link_stats.count(
                 frame, mark, None if answers < 0 else frame.t - self._times[answers]
             )
+            if mark and mark.error and frame.kind == "state":
+                self.reader.warnings.append(f"{self.reader.path}: {frame.system}: {mark.error}")
             yield frame
         self.indexed = True
 

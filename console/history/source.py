@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from typing import TypeVar
 
 from console import faults
@@ -101,6 +101,11 @@ class LiveSource(Source):
 
     def mark(self, seq: int) -> Mark | None:
         return self.marks.get(seq)
+
+    def state_notes(self) -> Callable[[float], Iterable[Frame]]:
+        """Freeze the models now. Turning them into notes is slow, and is left for a thread."""
+        snapshot = self.models.snapshot()
+        return lambda t: Models(snapshot).as_notes(t)
 
     def _fold(self, frame: Frame) -> None:
         mark = self.models.apply(frame)

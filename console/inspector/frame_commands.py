@@ -16,6 +16,12 @@ from widgets.fields import Field, Item
 MAX_EDITED = 4096
 
 
+def editable(frame: Frame) -> str:
+    if len(frame.data) > MAX_EDITED or not frame.text.isprintable():
+        raise UsageError("This frame is too long to edit here, or is not one line of text.")
+    return frame.text
+
+
 class FrameCommands:
     def __init__(self, host: Host, state: ListState) -> None:
         self._host, self._state = host, state
@@ -48,11 +54,9 @@ class FrameCommands:
     @command("resend", "Edit this request and send it again", keys="e", footer="resend")
     async def resend(self) -> str | None:
         frame = self._selected_request()
-        if len(frame.data) > MAX_EDITED or not frame.text.isprintable():
-            raise UsageError("This frame is too long to edit here, or is not one line of text.")
         route = " ".join(str(frame.meta[key]) for key in ("method", "path") if key in frame.meta)
         values = await self._host.form(
-            f"Resend on {frame.link}", [Field("data", "Send", frame.text)], route
+            f"Resend on {frame.link}", [Field("data", "Send", editable(frame))], route
         )
         return None if values is None else await self._send(frame.system, frame, values["data"])
 

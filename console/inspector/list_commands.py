@@ -12,7 +12,7 @@ from widgets.rows import MOVE_KEYS, Move
 REPLY_REACH = 20_000
 
 
-def complete_filter(source: Source, typed: str) -> Candidates:
+def complete_filter(source: Source, typed: str, flags: dict[str, str] = FLAGS) -> Candidates:
     done = typed[: typed.rfind(" ") + 1]
     if typed.startswith("!", len(done)):
         done += "!"
@@ -20,7 +20,7 @@ def complete_filter(source: Source, typed: str) -> Candidates:
     name, colon, _ = typed[len(done) :].partition(":")
     if colon:
         return [(f"{done}{name}:{value}", FIELDS[name]) for value in values.get(name, ())]
-    terms = [*FLAGS.items(), *((f"{name}:", about) for name, about in FIELDS.items())]
+    terms = [*flags.items(), *((f"{name}:", about) for name, about in FIELDS.items())]
     return [(done + term, about) for term, about in terms]
 
 

@@ -47,7 +47,7 @@ class Pane(BasePane):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         self.state = ListState(self)
-        self.tap_commands = TapCommands(self.shared, self.state)
+        self.tap_commands = TapCommands(self, self.state)
         self.frame_commands = FrameCommands(self, self.state)
         self.list_commands = ListCommands(self, self.state)
         self._arrangement = Layout(self, self.state)
@@ -82,14 +82,8 @@ class Pane(BasePane):
         return Status(links, "not recording", "warn")
 
     def hint(self) -> Words:
-        if self.shared.tap and (names := ", ".join(self.shared.tap.held())):
-            return [
-                (f"Holding {names}. ", "warn"),
-                Key("step"),
-                " passes a line, ",
-                Key("release"),
-                " lets go.",
-            ]
+        if self.shared.tap and self.shared.tap.held():
+            return self.tap_commands.held_hint()
         if self.state.view == "links":
             return [
                 "Each link's traffic. ",

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from console.commands import Key, command
@@ -39,6 +40,7 @@ class PlaybackCommands:
         self.shared = shell.shared
         self._step_from = step_from
         self._moved = moved
+        self._following = False
         self._mover: asyncio.Task[None] | None = None
 
     @property
@@ -140,16 +142,19 @@ class PlaybackCommands:
         index = SPEEDS.index(self.past.speed) + (1 if change == "faster" else -1)
         self.past.speed = SPEEDS[max(min(index, len(SPEEDS) - 1), 0)]
 
-    async def load(self, recording: "RecordedSource") -> None:
+    async def load(self, recording: "RecordedSource", *, growing: bool = False) -> None:
         """Index a recording, then go to its end unless the person has already moved."""
+        if self._mover:
+            self._mover.cancel()
+        self._mover, self._following = None, growing
         self.shared.open_recording(recording)
         self._moved()
-        async for frame in in_slices(recording.index()):
-            if frame.seq == 0:
-                self.frame(0)
+        async for frame in in_slices(recording.index(growing=growing)):
+            if frame.seq == recording.first:
+                self.frame(frame.seq)
             if frame.seq % PROGRESS_FRAMES == 0:
                 self.shell.redraw_soon()
-        if self.past.target == 0 and not self.past.playing:
+        if self.past.target <= recording.first and not self.past.playing:
             self.seek(100)
         if warnings := recording.reader.warnings:
             more = f" ({len(warnings) - 1} more: see --json)" if len(warnings) > 1 else ""
@@ -158,11 +163,31 @@ class PlaybackCommands:
             )
         self.shell.redraw_soon()
 
+    async def follow(self, recording: "RecordedSource") -> Path:
+        """Read on as the file grows, staying at its end unless the person has gone back.
+
+        Returns the next part of an automatic recording, once there is one and the end is shown.
+        """
+        from console.history.recorded_source import FOLLOW_SECONDS
+        from console.recording.rotation import next_part
+
+        while True:
+            await asyncio.sleep(FOLLOW_SECONDS)
+            following, end = next_part(recording.reader.path), recording.end
+            async for _ in in_slices(recording.index(growing=True)):
+                pass
+            if self.past.target >= end - 1 and following:
+                return following
+            if self.past.target >= end - 1 and recording.end > end:
+                self.frame(recording.end - 1)
+            elif recording.end > end:
+                self.shell.redraw_soon()
+
     def _move(self) -> None:
         if self._mover is None or self._mover.done():
-            self._mover = self.shell.spawn(self._follow(self.past))
+            self._mover = self.shell.spawn(self._play(self.past))
 
-    async def _follow(self, past: "Playhead") -> None:
+    async def _play(self, past: "Playhead") -> None:
         while True:
             await past.catch_up()
             self.shell.redraw_soon()
@@ -181,11 +206,15 @@ class PlaybackCommands:
         surface.tint("panel")
         start, end = past.span
         badge = " REPLAY " if self.shared.mode == "replay" else " PAST "
+        if self._following and past.at_end:
+            badge = " FOLLOW "
         state = "…" if past.position != past.target else "▶" if past.playing else "■"
         x = surface.line(0, [(badge, "bold reverse warn"), f" {state} {past.speed:g}x "])
         surface.view(0, 0, x).on_click("playback")
         if recording and not recording.indexed:
             note = [(f" reading {recording.progress:.0%}", "warn")]
+        elif self._following and not past.at_end:
+            note = self.shell.render_words([" ", Key("seek 100"), " follows"])
         else:
             note = [] if recording else self.shell.render_words([" ", Key("look-back"), " now"])
         right = [(f" {clock_text(past.clock)} / {clock_text(end)}", "text"), *note, (" ", "")]

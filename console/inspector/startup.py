@@ -24,6 +24,8 @@ def prepare_replay(
 ) -> list["StartupTask"]:
     if args.record:
         raise UsageError("--record goes with --json here; in the console, :export saves frames")
+    if args.export and not args.file:
+        raise UsageError("replay --export needs a FILE")
     parts = [] if args.file else recent_parts()
     if not args.file and not parts:
         raise UsageError(f"there are no recordings yet in {recordings_folder()}; name a FILE")
@@ -47,7 +49,12 @@ def prepare_replay(
                 recording = stack.enter_context(closing(RecordedSource(parts[index][0])))
             except UsageError as error:
                 app.show_notice(str(error), "bad")
-        await app.playback.load(recording)
+        await app.playback.load(recording, growing=args.follow)
+        while args.follow:
+            earlier, recording = recording, RecordedSource(await app.playback.follow(recording))
+            stack.callback(recording.close)
+            await app.playback.load(recording, growing=True)
+            earlier.close()
 
     return [replay, *_filtering(args)]
 
@@ -55,21 +62,19 @@ def prepare_replay(
 def prepare_tap(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:
-    from console.history.headless import beside, tap_for
+    from console.history.taps import serving, tap_for
 
     shared.tap, address = tap_for(args, shared.journal)
 
     async def listen(app: "Quarterdeck") -> None:
         assert shared.tap
         try:
-            bound = await shared.tap.listen(address)
+            async with serving(args, shared.tap, address) as bound:
+                shared.origin = f":{bound.port}→{shared.tap.target_name}"
+                app.redraw_soon()
+                await asyncio.Event().wait()
         except QuarterdeckError as error:
             app.exit(error)
-            return
-        shared.origin = f":{bound.port}→{shared.tap.target}"
-        app.redraw_soon()
-        with closing(shared.tap), beside(args, shared.tap):
-            await asyncio.Event().wait()
 
     return [listen, *_filtering(args)]
 

@@ -5,7 +5,7 @@ import shlex
 import msgspec
 
 from console.mahjong import protocol
-from console.mahjong.model import ROUTE, SOCKET_LINK
+from console.mahjong.model import ROUTE, is_event
 from console.mahjong.protocol import ActionRequest, Event, State, names_of
 from console.mahjong.tiles import label, labels
 from console.wire.frame import Description, Frame
@@ -22,7 +22,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
             return _request(frame)
         if "status" in frame.meta:
             return _reply(frame, request)
-        if frame.link.startswith(SOCKET_LINK):
+        if is_event(frame):
             return Description(event_summary(decode_json(frame.data, Event)))
     except ValueError:
         pass
@@ -111,6 +111,8 @@ def _request(frame: Frame) -> Description:
 def _reply(frame: Frame, request: Frame | None) -> Description:
     status, path = frame.meta["status"], str(request.meta.get("path")) if request else ""
     route = ROUTE.fullmatch(path)
+    if status == 101:
+        return Description("101 it is a WebSocket from here on")
     if status != 200:
         return Description(
             f"{status} {frame.meta.get('location') or protocol.error_detail(frame.data)}"

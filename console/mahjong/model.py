@@ -25,9 +25,15 @@ SOCKET_LINK = "mahjong-ws"
 MAX_PENDING = 64
 MAX_FAULTS = 16
 ROUTE = re.compile(r"/games/(\d{1,18})(/[a-z-]+)?")
+SOCKET_ROUTE = re.compile(r"/ws/(\d{1,18})(\?.*)?")
 
 Sync = Literal["agreed", "behind", "ahead", "lost"]
 """Where the record stands against the latest state."""
+
+
+def is_event(frame: Frame) -> bool:
+    """Whether it came over a WebSocket, ours or a tapped client's."""
+    return frame.link.startswith(SOCKET_LINK) or "websocket" in frame.meta
 
 
 class _Request(NamedTuple):
@@ -107,7 +113,7 @@ class Model:
                 return self._noted(frame)
             if "id" in frame.meta:
                 return self._exchanged(frame)
-            if frame.dir == "rx" and frame.link.startswith(SOCKET_LINK):
+            if frame.dir == "rx" and is_event(frame):
                 return self._heard(frame)
         except (ValueError, msgspec.ValidationError) as error:
             return Mark(violation=str(error))
@@ -156,10 +162,18 @@ class Model:
                 del self._pending[next(iter(self._pending))]
             method, path = str(frame.meta.get("method")), str(frame.meta.get("path"))
             self._pending[key] = _Request(frame.seq, method, path)
-            return Mark(routine=True) if method == "GET" else None
+            return Mark(routine=True) if method in ("GET", "OPTIONS") else None
         request, status = self._pending.pop(key, None), frame.meta.get("status")
         if not request:
             return None
+        if status == 101 and (watched := SOCKET_ROUTE.fullmatch(request.path)):
+            # A tapped client says in no other way which game it has joined.
+            if self.game not in (None, int(watched[1])):
+                self._forget_game()
+            self.game = int(watched[1])
+            return Mark(request.seq)
+        if request.method == "OPTIONS":
+            return Mark(request.seq, routine=True)
         if status != 200:
             problem = f"HTTP {status}: {protocol.error_detail(frame.data)}"
             broken = isinstance(status, int) and status >= 500

@@ -1,6 +1,7 @@
 """Reads a recording line by line, and says which lines it had to skip."""
 
 import codecs
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from console.wire.frame import Frame
 MAX_LINE = 128 * 2**20
 MAX_HEADER = 2**16
 MAX_WARNINGS = 20
+MAX_FIRST = 2**48
 
 
 class Reader:
@@ -33,14 +35,22 @@ class Reader:
             self.close()
             raise
         self.offset = self._file.tell()
+        first = self.header.get("first")
+        self.first = self._seq = first if type(first) is int and 0 <= first < MAX_FIRST else 0
+        """The number of its first frame."""
 
-    def frames(self) -> Iterator[tuple[int, Frame]]:
-        """Each frame with the offset of its line. `frame_at` may be called in between."""
-        seq = 0
+    def frames(self, *, growing: bool = False) -> Iterator[tuple[int, Frame]]:
+        """Each frame not yet read, with its line's offset. `frame_at` may be called in between.
+
+        In a `growing` file, a last line that is not yet whole is left for the next call.
+        """
+        self.size = max(os.fstat(self._file.fileno()).st_size, 1)
+        if self.size < self.offset:
+            raise UsageError(f"{self.path} has changed since it was opened")
         while True:
             start = self._file.seek(self.offset)
             line = self._file.readline(MAX_LINE)
-            if not line:
+            if not line or (growing and len(line) < MAX_LINE and not line.endswith(b"\n")):
                 break
             self.offset += len(line)
             self._line_number += 1
@@ -48,15 +58,15 @@ class Reader:
                 self._skip(f"is longer than {MAX_LINE // 2**20} MiB, so reading stopped there")
                 break
             try:
-                frame = decode_frame(line, seq)
+                frame = decode_frame(line, self._seq)
             except ValueError as error:
                 if not line.isspace():
                     torn = not line.endswith(b"\n")
                     self._skip("is cut short; skipped" if torn else f"is skipped: {error}")
                 continue
+            self._seq += 1
             yield start, frame
-            seq += 1
-        if self._skipped > MAX_WARNINGS:
+        if self._skipped > MAX_WARNINGS and not growing:
             self.warnings.append(f"{self.path}: {self._skipped} lines in all were skipped")
 
     def frame_at(self, offset: int, seq: int) -> Frame:

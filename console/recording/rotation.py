@@ -3,17 +3,23 @@
 import contextlib
 import os
 import re
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
+from msgspec.structs import replace
 
 from console.recording.recorder import RecordingFile
 from console.storage import state_folder
 from console.wire.frame import Frame
 
 PARTS_IN_LIMIT = 8
+# What a frame's line holds beside its data.
+LINE_BYTES = 90
 _OWN_NAME = re.compile(r"\d{8}-\d{6}-\d+-part\d+\.jsonl")
+
+StateNotes = Callable[[float], Iterable[Frame]]
+"""Given a time, the notes that hold the games' state."""
 
 
 def recordings_folder() -> Path:
@@ -32,29 +38,45 @@ def recent_parts() -> list[tuple[Path, os.stat_result]]:
 
 
 class RotatingFiles:
-    """A recording in parts. Each starts with the open links' lasting notes, so it opens alone."""
+    """A recording in parts, each of which opens alone.
 
-    def __init__(self, limit: int) -> None:
+    A later part starts with the open links' lasting notes, and then with each game's state.
+    """
+
+    def __init__(self, limit: int, snapshot: Callable[[], StateNotes]) -> None:
+        """`snapshot` is called on the loop, and what it returns in the recorder's thread."""
         self.path = recordings_folder()
         self._limit = limit
         self._part_size = limit // PARTS_IN_LIMIT
         self._stem = f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}"
         self._number = 0
         self._file: RecordingFile | None = None
+        self._snapshot = snapshot
+        self._states: dict[int, StateNotes] = {}
+        """By the `seq` of the frame that begins a part."""
+        self._room = self._full_at = self._part_size
         self._lasting: dict[str, dict[str, Frame]] = {}
 
+    def plan(self, frame: Frame) -> None:
+        """Call on the loop once the models have folded a frame: a part may end with it."""
+        self._room -= LINE_BYTES + len(frame.data)
+        if self._room <= 0:
+            self._states[frame.seq + 1], self._room = self._snapshot(), self._part_size
+
     def write(self, frames: list[Frame]) -> None:
-        # Another console's pruning may have removed the part of one that was idle.
-        if self._file and not self.path.exists():
-            self.close()
         for frame in frames:
-            if self._file is None or self._file.size >= self._part_size:
-                self._file = self._begin_part(frame.t)
+            state = self._states.pop(frame.seq, None)
+            if self._file is None or state:
+                self._file = self._begin_part(frame, state)
             self._file.write([frame])
             if frame.meta.get("lasting"):
                 self._lasting.setdefault(frame.link, {})[frame.kind] = frame
             elif frame.kind == "closed":
                 self._lasting.pop(frame.link, None)
+        # The loop can only estimate sizes. And another console may have pruned an idle one's part.
+        spent = self._file and (self._file.size >= self._full_at or not self.path.exists())
+        if spent and not self._states:
+            self._room = 0
 
     def flush(self) -> None:
         if self._file:
@@ -65,21 +87,30 @@ class RotatingFiles:
         if file:
             file.close()
 
-    def _begin_part(self, t: float) -> RecordingFile:
+    def _begin_part(self, first: Frame, state: StateNotes | None) -> RecordingFile:
         self.close()
-        folder = recordings_folder()
-        folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-        room = self._limit - self._part_size
-        for path, stat in recent_parts():
-            room -= stat.st_size
-            if room < 0:
-                path.unlink(missing_ok=True)
-        self._number += 1
-        self.path = folder / f"{self._stem}-part{self._number:03}.jsonl"
-        file = RecordingFile(self.path, part=self._number)
         notes = [note for kinds in self._lasting.values() for note in kinds.values()]
         notes.sort(key=lambda note: note.seq)
-        file.write(
-            [msgspec.structs.replace(n, t=t, meta={**n.meta, "repeat": True}) for n in notes]
-        )
+        head = [replace(note, t=first.t, meta={**note.meta, "repeat": True}) for note in notes]
+        head += state(first.t) if state else ()
+        recordings_folder().mkdir(parents=True, exist_ok=True, mode=0o700)
+        self._number += 1
+        self.path = recordings_folder() / f"{self._stem}-part{self._number:03}.jsonl"
+        # The state names frames by number, so they keep the numbers that they had when live.
+        file = RecordingFile(self.path, part=self._number, first=max(first.seq - len(head), 0))
+        file.write(head)
+        self._full_at = file.size + self._part_size
+        room = self._limit - self._full_at
+        for path, stat in recent_parts():
+            if path != self.path and (room := room - stat.st_size) < 0:
+                path.unlink(missing_ok=True)
         return file
+
+
+def next_part(path: Path) -> Path | None:
+    """The part that follows this one, once it has begun."""
+    if not _OWN_NAME.fullmatch(path.name):
+        return None
+    stem, _, number = path.stem.rpartition("part")
+    following = path.with_stem(f"{stem}part{int(number) + 1:03}")
+    return following if following.exists() else None

@@ -42,7 +42,7 @@ class SharedState:
         if self.mode == "replay":
             return "This is a recording, so nothing can be sent."
         if self.mode == "tap":
-            return "A tap only watches, so nothing can be sent."
+            return "A tap only relays, so nothing can be sent."
         return "Orders are off while you look back." if self.past else ""
 
     def tap_hint(self) -> Words:
@@ -53,8 +53,13 @@ class SharedState:
                 "Step it in the Wire: ",
                 Key("drawer"),
             ]
+        faults = "; ".join(fault.text for fault in self.tap.faults)
+        spoiled: Words = [(f"Injecting: {faults}. ", "warn")] if faults else []
         if not self.tap.relays:
-            return [f"Point your client at {self.tap.address}; it is relayed to {self.tap.target}."]
+            route = f"{self.tap.address}; it is relayed to {self.tap.target_name}"
+            return [f"Point your client at {route}. ", *spoiled]
+        if spoiled:
+            return [*spoiled, Key("drawer"), " shows the frames."]
         return ["The game as each tapped client knows it. ", Key("drawer"), " shows their frames."]
 
     def now(self) -> float:

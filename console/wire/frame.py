@@ -8,6 +8,8 @@ import msgspec
 __all__ = ["Direction", "Frame"]
 
 Direction = Literal["tx", "rx", "note"]
+AFTER_FAULT = "after an injected fault: "
+"""The start of a mark's error when a tap's own change may have caused it."""
 
 
 class Frame(msgspec.Struct, frozen=True, gc=False):

@@ -46,7 +46,7 @@ KEEP_ALIVE_SECONDS = 3
 CLOSE_SECONDS = 0.2
 
 
-def _split_login(url: str) -> tuple[str, dict[str, str]]:
+def split_login(url: str) -> tuple[str, dict[str, str]]:
     """A URL without its login, and the header that carries the login."""
     parts = urlsplit(url)
     target = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
@@ -56,7 +56,7 @@ def _split_login(url: str) -> tuple[str, dict[str, str]]:
     return target, {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
 
 
-def _tls_context() -> ssl.SSLContext:
+def tls_context() -> ssl.SSLContext:
     """Trusts the system's certificates, or those that `SSL_CERT_FILE` names. Blocks."""
     named = os.environ.get("SSL_CERT_FILE") or None
     try:
@@ -78,7 +78,7 @@ def explain_status(reply: Frame) -> str:
     return ""
 
 
-def _cause(error: BaseException) -> str:
+def plainest_cause(error: BaseException) -> str:
     """The plainest reason in a chain of exceptions."""
     link: BaseException | None = error
     while link:
@@ -105,7 +105,7 @@ class HttpLink(Link):
 
     async def open(self, url: str, timeout: float, *, max_body: int = MAX_BODY) -> None:
         """Prepare the link. Nothing is sent yet: the first request connects."""
-        self.target, login = _split_login(url)
+        self.target, login = split_login(url)
         self._timeout, self._max_body = timeout, max_body
         self._headers = {"accept-encoding": "identity", **login}
         self._ids = count(1)
@@ -113,7 +113,7 @@ class HttpLink(Link):
         self._transport = await asyncio.to_thread(
             httpx.AsyncHTTPTransport,
             # Reading the certificates takes time and memory, which plain HTTP can do without.
-            verify=url.startswith("https:") and await asyncio.to_thread(_tls_context),
+            verify=url.startswith("https:") and await asyncio.to_thread(tls_context),
             limits=httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
         )
 
@@ -140,7 +140,7 @@ class HttpLink(Link):
         except httpx.RemoteProtocolError as error:
             await self._fail(f"no whole HTTP reply ({str(error)[:120].rstrip('.')})")
         except (httpx.TransportError, OSError) as error:
-            await self._fail(_cause(error))
+            await self._fail(plainest_cause(error))
 
     def json(self, reply: Frame, shape: Any = Any) -> Any:
         """A reply's body, or `LinkError` if it is not JSON of that shape or nests too deeply."""
@@ -205,9 +205,9 @@ class WebSocketLink(Link):
 
     async def connect(self, url: str, timeout: float, *, max_message: int = MAX_MESSAGE) -> None:
         """Connect to an `http`, `https`, `ws` or `wss` URL, or raise `LinkError`."""
-        target, login = _split_login(url)
+        target, login = split_login(url)
         target = "ws" + target.removeprefix("http") if target.startswith("http") else target
-        tls = await asyncio.to_thread(_tls_context) if target.startswith("wss:") else None
+        tls = await asyncio.to_thread(tls_context) if target.startswith("wss:") else None
         try:
             self._socket = await connect(
                 target,
@@ -221,7 +221,7 @@ class WebSocketLink(Link):
             )
         except (OSError, EOFError, ValueError, WebSocketException) as error:
             timed_out = isinstance(error, TimeoutError)
-            why = f"no answer in {timeout:g} s" if timed_out else _cause(error)
+            why = f"no answer in {timeout:g} s" if timed_out else plainest_cause(error)
             if isinstance(error, InvalidStatus):
                 why = f"it answered HTTP {error.response.status_code}"
             self.reason = f"cannot connect to {target}: {why}"

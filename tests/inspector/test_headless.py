@@ -15,7 +15,10 @@ async def test_a_recorded_command_replays_through_a_filter(tmp_path):
         again = await run_cli(*send, "--record", path)
     assert (again.status, path.read_bytes()) == (2, before)
     everything = await run_cli("replay", path, "--json")
-    assert everything.objects == [json.loads(line) for line in before.splitlines()[1:]]
+    recorded = [json.loads(line) for line in before.splitlines()[1:]]
+    for printed, frame in zip(everything.objects, recorded, strict=True):
+        assert printed.items() >= frame.items()
+        assert ("problem" in printed) == (frame["data"] == "bot not found")
     errors = await run_cli("replay", path, "--json", "--filter", "system:playerbots dir:rx error")
     assert [frame["data"] for frame in errors.objects] == ["bot not found"]
 

@@ -1,4 +1,4 @@
-"""For each system, the state after seeking to a frame is the state that was live at it."""
+"""For each system, seeking to a frame, in a recording or any part of one, gives the live state."""
 
 import pickle
 import random
@@ -10,6 +10,8 @@ import pytest
 from console.history import checkpoints
 from console.history.playhead import Playhead
 from console.history.recorded_source import RecordedSource
+from console.recording.recorder import Recorder
+from console.recording.rotation import RotatingFiles, recent_parts
 from console.systems import SYSTEMS
 from console.wire.journal import Journal
 from tests.support import console
@@ -17,6 +19,7 @@ from tests.support import console
 FRAMES = {"mythril": 60, "zappy": 300}
 USUAL_FRAMES = 700
 SAMPLES = 40
+PART_BYTES = {"mythril": 8000, "zappy": 10_000}
 HURRY = {"zappy": ["speed 1000"], "mahjong": ["speed instant"]}
 
 
@@ -43,6 +46,11 @@ async def test_seeking_gives_the_state_that_was_live(system, tmp_path, monkeypat
             if rng.random() < SAMPLES / count:
                 states[frame.seq] = pickle.dumps(shared.live.models[system])
 
+        # Small parts beside it, of which none is removed.
+        files = RotatingFiles(PART_BYTES.get(system, 30_000) * 8, shared.live.state_notes)
+        monkeypatch.setattr("console.recording.rotation.recent_parts", list)
+        shared.journal.subscribe(files.plan)
+        parts = Recorder(shared.journal, files, pytest.fail)
         stop_sampling = shared.journal.subscribe(sample)
         await person.run(f"tab {system}")
         await person.connected()
@@ -52,6 +60,17 @@ async def test_seeking_gives_the_state_that_was_live(system, tmp_path, monkeypat
         stop_sampling()
         await assert_seeks_agree(shared.look_back(), system, states, rng)
         shared.return_to_now()
+    parts.close()
+    assert len(recent_parts()) > 1
+    for part, _ in recent_parts():
+        with closing(RecordedSource(part)) as source:
+            own = {f.seq for f in source.index() if f.kind != "state" and "repeat" not in f.meta}
+            past = Playhead(source, source.checkpoints)
+            for seq in own & states.keys():
+                past.seek(seq)
+                await past.catch_up()
+                assert past.models[system] == pickle.loads(states[seq]), f"at frame {seq}"
+            assert not source.reader.warnings
     with closing(RecordedSource(path)) as source:
         assert sum(1 for _ in source.index()) > count
         await assert_seeks_agree(Playhead(source, source.checkpoints), system, states, rng)

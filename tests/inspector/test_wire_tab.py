@@ -4,6 +4,7 @@ import io
 
 from PIL import Image
 
+from console.mahjong.client import MahjongClient
 from console.recording.rotation import recent_parts
 from console.wire.link import Link
 from tests.support import console, run_cli, sandbox
@@ -131,9 +132,39 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
         await person.sees("Holding tap-1")
         await person.press("n")
         await person.until(lambda: any(f.data == b"Fork" for f in person.shared.journal.frames()))
-        await person.press("c", "1")
+        writer.write(b"Left\nRight\n")
+        await person.sees("before → Left")
+        await person.press("d")
+        await person.sees("before → Right")
+        await person.press("e")
+        await person.sees("Edit the held line")
+        await person.press(*["backspace"] * 5, *"Eject", "enter")
+        await person.until(lambda: any(f.data == b"Eject" for f in person.shared.journal.frames()))
+        await person.run("fault dorp")
+        await person.sees("a fault starts with")
+        await person.run("fault drop Look")
+        writer.write(b"Look\n")
+        await person.press("c", "end")
+        await person.sees("injected drop on the client's line: Look")
+        await person.press("1")
         await person.sees("Level 1")
         writer.close()
+
+
+async def test_a_tapped_mahjong_client_has_its_table_drawn():
+    async with (
+        sandbox("mahjong") as server,
+        console("tap", "mahjong", "--to", f"http://{server.address}") as person,
+    ):
+        await person.until(lambda: person.shared.tap.address.port)
+        async with MahjongClient(f"http://{person.shared.tap.address}") as client:
+            await client.start_game(["Ann", "Bo", "Cy", "Di"])
+            await client.listen()
+            await client.auto_play_turn(0)
+            model = person.pane.live
+            await person.until(lambda: model.table.seats[0].river)
+            await person.sees("Cy")
+        assert not [mark for mark in person.shared.live.marks.values() if mark.error]
 
 
 async def test_a_hidden_list_follows_from_one_past_to_the_next():

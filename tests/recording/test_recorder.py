@@ -38,7 +38,9 @@ async def test_parts_are_private_capped_and_open_by_themselves():
     journal, limit = Journal(), 80_000
     recordings_folder().mkdir(parents=True)
     (stranger := recordings_folder() / "kept.jsonl").write_text("x" * limit)
-    with closing(Recorder(journal, RotatingFiles(limit), pytest.fail)):
+    files = RotatingFiles(limit, lambda: lambda t: ())
+    journal.subscribe(files.plan)
+    with closing(Recorder(journal, files, pytest.fail)):
         gone, link = Link(journal, "zappy"), Link(journal, "zappy")
         gone.mark_connected("old")
         gone.mark_closed("bye", failed=False)

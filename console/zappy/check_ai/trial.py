@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 from console.wire.address import Address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.tap import Shaper, Tap
+from console.wire.relay import Shaper
+from console.wire.tap import Tap
 from console.zappy.check.verdicts import Blocked, Fail
 from console.zappy.geometry import Point
 from console.zappy.player import Player

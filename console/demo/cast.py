@@ -1,0 +1,148 @@
+"""Writes what the console draws as an asciicast, version 2, with no terminal."""
+
+import asyncio
+import json
+import os
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from rich.color import ColorSystem
+from textual.pilot import Pilot
+
+from console.app import Quarterdeck
+from console.errors import QuarterdeckError, UsageError
+from console.storage import check_writable, write_new
+
+SIZE = (120, 36)
+SCREENS_A_SECOND = 10
+LAST_SCREEN_SECONDS = 2
+# The tour lets a caption stay for this share of its time, and the cast stretches that out again.
+HASTE = 0.3
+SETTLE_SECONDS = 20
+
+
+class Cast:
+    """The screens of one console, each as the lines that differ from the screen before."""
+
+    def __init__(self, app: Quarterdeck) -> None:
+        self._app = app
+        self._lines: dict[int, str] = {}
+        self.events: list[tuple[float, str]] = []
+
+    def capture(self, t: float) -> None:
+        changed = []
+        for y, strip in enumerate(self._app.screen._compositor.render_strips()):
+            line = "".join(
+                style.render(text, color_system=ColorSystem.TRUECOLOR) if style else text
+                for text, style, _ in strip.simplify()
+            )
+            if self._lines.get(y) != line:
+                self._lines[y] = line
+                changed.append(f"\x1b[{y + 1};1H{line}")
+        if changed:
+            self.events.append((t, "".join(changed)))
+
+    def stretch(self, start: float, end: float, seconds: float) -> None:
+        """Make what was captured from `start` to `end` last this long."""
+        factor = seconds / max(end - start, 0.001)
+        self.events = [
+            (t if t < start else start + (t - start) * factor, s) for t, s in self.events
+        ]
+
+    def text(self, end: float) -> str:
+        width, height = self._app.size
+        header = {"version": 2, "width": width, "height": height, "timestamp": int(time.time())}
+        # Lines fill the screen's width, so wrapping is turned off, and the cursor is hidden.
+        events = [(0.0, "\x1b[2J\x1b[?7l\x1b[?25l"), *self.events]
+        events.append((end + LAST_SCREEN_SECONDS, "\x1b[?7h\x1b[?25h\r\n"))
+        lines = [header | {"env": {"TERM": "xterm-256color"}}]
+        rows = [*lines, *([round(t, 3), "o", data] for t, data in events)]
+        return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
+
+
+Film = Callable[[Quarterdeck, Cast], Awaitable[float]]
+"""Drives the console and captures it. It returns the cast's length in seconds."""
+
+
+def prepare(path: Path) -> None:
+    """Call before the console is built: it takes its colours from the environment."""
+    check_writable(path)
+    os.environ["COLORTERM"] = "truecolor"
+
+
+async def export(app: Quarterdeck, film: Film, size: tuple[int, int], path: Path) -> float:
+    """Run the console with no screen, and write the file, whole or not at all."""
+    cast, outcome = Cast(app), asyncio.get_running_loop().create_future()
+
+    async def drive(pilot: Pilot[object]) -> None:
+        try:
+            end = await film(app, cast)
+            outcome.set_result((end, cast.text(end)))
+        except Exception as error:
+            outcome.set_exception(error)
+        app.exit()
+
+    failure = await app.run_async(headless=True, size=size, auto_pilot=drive)
+    if failure or not outcome.done():
+        raise failure or QuarterdeckError(f"stopped, so {path} was not written")
+    seconds, text = outcome.result()
+    write_new(path, text)
+    return float(seconds + LAST_SCREEN_SECONDS)
+
+
+async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
+    shared = app.shared
+    while not (shared.recording and shared.recording.indexed):
+        if shared.recording and not app.working:
+            raise UsageError("the recording could not be read to its end")
+        await asyncio.sleep(0.01)
+    await _finish_drawing(app)
+    past = shared.past
+    assert past
+    if past.source.end == past.source.first:
+        raise UsageError("the recording has no frames")
+    (start, end), step, t = past.span, 1 / SCREENS_A_SECOND, 0.0
+    past.speed, past.playing = speed, True
+    while True:
+        before = past.target
+        past.seek_time(start + t * speed)
+        await past.catch_up()
+        # While nothing happens, only the clock moves.
+        if past.target != before or round(t / step) % SCREENS_A_SECOND == 0:
+            await _finish_drawing(app)
+            cast.capture(t)
+        if start + t * speed >= end:
+            return t
+        t += step
+
+
+async def _finish_drawing(app: Quarterdeck) -> None:
+    """Draw, and wait for what that starts in the background, such as a picture and its text."""
+    deadline = time.monotonic() + SETTLE_SECONDS
+    app.painter.paint_now()
+    while app.working and time.monotonic() < deadline:
+        await asyncio.sleep(0.005)
+        if not app.working:
+            app.painter.paint_now()
+    await asyncio.sleep(0)
+
+
+async def film_tour(app: Quarterdeck, cast: Cast) -> float:
+    while not app.tour:
+        await asyncio.sleep(0.01)
+    tour, origin = app.tour, time.monotonic()
+
+    def stretch(took: float, wanted: float) -> None:
+        nonlocal origin
+        now = time.monotonic() - origin
+        cast.stretch(now - took, now, max(took, wanted))
+        origin -= max(wanted - took, 0)
+
+    tour.haste, tour.on_step = HASTE, stretch
+    while tour.leading:
+        cast.capture(time.monotonic() - origin)
+        await asyncio.sleep(1 / SCREENS_A_SECOND)
+    if tour.missed:
+        raise QuarterdeckError(f"this step of the tour did not come true: {tour.missed[0]}")
+    return time.monotonic() - origin
