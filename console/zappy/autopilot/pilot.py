@@ -119,14 +119,9 @@ class Pilot:
 
     def _update_state(self) -> None:
         self.team_state.listen()
-        food = self._food()
+        food = self.team_state.food
         self._hungry = food < _RECOVERED if self._hungry else food <= _STARVING
         self._fed = food >= self._food_target() - (2 if self._fed else 0)
-
-    def _food(self) -> int:
-        """Its last count, less what it has eaten since: a ritual leaves no time to count."""
-        player = self.player
-        return player.stock[FOOD] - (player.spent - player.spent_at_count) // FOOD_UNITS
 
     def _food_target(self) -> int:
         torus = self.player.map.torus
@@ -206,7 +201,7 @@ class Pilot:
             return False
         self._called_at = self._called_at or self.player.spent
         waited = self.player.spent - self._called_at > _CALL_WAIT_UNITS
-        fed = self._food() >= self._food_target() - 1
+        fed = self.team_state.food >= self._food_target() - 1
         return fed or waited or self._escort or caller.signal.state != CALL
 
     def _should_call(self) -> bool:
@@ -267,7 +262,7 @@ class Pilot:
         return None
 
     def _obstacle(self, call: str, peers: list[Mate]) -> str | None:
-        if self._food() <= _STARVING:
+        if self.team_state.food <= _STARVING:
             return "too little food to sit through it"
         if call == SUMMON:
             return None
@@ -314,6 +309,9 @@ class Pilot:
             else:
                 team_state.attacked |= player.map.here.others > len(present)
                 return None
+        team_state.listen()  # Reports that a ritual held back have come in meanwhile.
+        if obstacle := self._obstacle(call, team_state.peers()):
+            return obstacle
         if player.map.here.others >= len(present):
             yield Step(goal, "players and stones are in place", ["Incantation", "Inventory"])
         return None

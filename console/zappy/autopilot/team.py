@@ -105,9 +105,9 @@ class Team:
         while not (self.won or self._bug):
             eldest, now = self._eldest(), self.units
             pilot, torus = self.pilots[eldest], eldest.player.map.torus
-            levels = sorted((client.player.level for client in self._members()), reverse=True)
-            if sum(levels[:WINNERS]) > best:
-                best, progressed = sum(levels[:WINNERS]), now
+            # A newcomer's catching up is progress too.
+            if (risen := sum(client.player.level - 1 for client in self.pilots)) > best:
+                best, progressed = risen, now
             if now - progressed > _NO_PROGRESS_UNITS + 20 * (torus.width + torus.height):
                 self.why = f"nobody has risen for {now - progressed} units: {self._obstacle()}"
                 return

@@ -6,7 +6,7 @@ from console.zappy.autopilot.messages import CALL, HERE, Signal, is_escort, is_g
 from console.zappy.autopilot.shared_frame import LARGEST_MAP, SharedFrame
 from console.zappy.player import Player
 from console.zappy.player_log import Heard
-from console.zappy.rules import Stock
+from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_UNITS, Stock, changed
 
 _SILENCE_UNITS = 900
 _CALL_UNITS = 150
@@ -71,16 +71,23 @@ class TeamState:
     ) -> str:
         player, number = self.player, self.said.number + 1 if self.said else 1
         tag = team_tag(player.team)
+        stock = (self.food, *player.stock[1:])
         # A push may come before this is spoken, so it tells where the last one was.
         place = player.map.torus.plane.shift(player.spoke_at, (0, 0)) if self.attacked else ()
         self.said = Signal(
-            tag, self.name, number, state, player.level, player.stock, shares, place, meeting
+            tag, self.name, number, state, player.level, stock, shares, place, meeting
         )
         self.said_at = player.spent
         return f"Broadcast {self.said.word}"
 
     def age(self, mate: Mate) -> int:
         return self.player.spent - mate.at
+
+    @property
+    def food(self) -> int:
+        """Its last count, less what it has eaten since: a ritual leaves no time to count."""
+        player = self.player
+        return max(0, player.stock[FOOD] - (player.spent - player.spent_at_count) // FOOD_UNITS)
 
     @property
     def leader(self) -> str:
@@ -112,7 +119,10 @@ class TeamState:
         self._numbers[signal.sender] = signal.number
         before = self.mates.get(signal.sender)
         if before and before.signal.level > signal.level and not heard.direction:
-            signal = signal._replace(level=before.signal.level)  # A ritual held it back.
+            # Rituals held this back, so it is that much out of date.
+            eaten = (before.signal.level - signal.level) * RITUAL_UNITS // FOOD_UNITS
+            stock = changed(signal.stock, FOOD, -eaten)
+            signal = signal._replace(level=before.signal.level, stock=stock)
         self.mates[signal.sender] = Mate(signal, heard, self.player.spent)
         self.attacked |= bool(signal.place) and not is_escort(signal.sender)
         if signal.place and before and before.signal.number + 1 == signal.number:

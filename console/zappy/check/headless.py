@@ -91,7 +91,7 @@ async def check(args: argparse.Namespace, session: Session) -> int:
         start = partial(
             own_server.started, split_command(args.server), teams, journal, args.timeout
         )
-        await run_check_afresh(start, journal, rules, printer.show)
+        await run_check_afresh(start, journal, rules, printer.show, warn)
     else:
         address = parse_address(args.address, DEFAULT_PORT)
         filling = f"; full-team then fills {teams[0]}, up to {FILLED_AT_MOST}"

@@ -68,6 +68,7 @@ async def run_check_afresh(
     journal: Journal,
     rules: Sequence[str],
     on_finding: OnFinding = lambda finding, seconds: None,
+    on_slowing: Callable[[str], object] = lambda why: None,
 ) -> list[Finding]:
     """Run the groups side by side, each on its own server, which is restarted after a crash."""
 
@@ -86,8 +87,9 @@ async def run_check_afresh(
                     try:
                         fell = await _run_until_down(fixtures, pending, may_slow=not slowly)
                         restarts = 0 if group == "game" else restarts - 1
-                    except _TooFast:
+                    except _TooFast as doubt:
                         slowly = True
+                        on_slowing(str(doubt))
             _give_up(pending, f"the server went down during {fell}", fell)
 
         return work
@@ -190,7 +192,9 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, 
             return Finding(name, "pass", ending, exchange), True
         result = ending.result if isinstance(ending, Verdict) else "fail"
         if result == "fail" and may_slow and (context.lags or isinstance(ending, Starved)):
-            raise _TooFast
+            raise _TooFast(
+                f"{name} is tried again more slowly, as the machine may be busy: {ending}"
+            )
         if isinstance(ending, Starved):
             fixtures.spare_food = 6
         if not (isinstance(ending, Starved) and finding):  # An earlier try says more.
