@@ -13,12 +13,16 @@ from tests.zappy.servers import SpecOnly, answering, netcat, running
 
 
 @contextlib.asynccontextmanager
-async def playing(*arguments, speed=1000, size=(80, 24)):
+async def playing(*arguments, speed=1000, size=(80, 24), hunger=False):
     async with console("--seed", 1, *arguments, size=size) as person:
         await person.until(lambda: person.pane.tab.player and person.pane.tab.player.map.tiles)
         await person.sees("˙")  # The map is drawn, and takes the mouse.
         if not arguments:
             person.pane.tab.held.frequency = speed
+        if not (arguments or hunger):  # At this speed, a second's stall would starve the player.
+            async with netcat(person.pane.tab.held.address, "GRAPHIC") as viewer:
+                viewer.say("sandbox hunger off")
+                await viewer.hear_until("smg")
         yield person
 
 
@@ -66,7 +70,7 @@ async def test_a_call_summons_the_team_and_says_why_no_ritual_followed():
 
 
 async def test_time_stands_still_until_a_key_lets_it_pass():
-    async with playing() as person:
+    async with playing(hunger=True) as person:
         pane, clock = person.pane, person.pane.tab.player.clock
         await person.press("?", "escape", "l")
         await does(person, "l")

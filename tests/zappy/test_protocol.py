@@ -92,6 +92,10 @@ def test_a_signal_is_one_word_that_reads_back():
         shares = tuple((f"{rng.getrandbits(16):04x}", stock) for stock in stocks[1:])
         state = rng.choice(STATES)
         signal = Signal(team_tag("é x"), "00ff", rng.randrange(10**6), state, 3, stocks[0], shares)
+        if state == "meet":
+            signal = signal._replace(
+                shares=(("00ff", stocks[0]),), place=(4, 59), meeting=(0, 7, 8)
+            )
         assert " " not in signal.word
         assert read_signal(signal.word) == signal
 

@@ -127,7 +127,11 @@ class Pilot:
         torus = self.player.map.torus
         level = self.defence.levels_ahead().start if self.defence.active else self.player.level
         rituals = (TOP_LEVEL - max(2, level)) * _ROUND_UNITS
-        return (rituals + 10 * (torus.width + torus.height)) // FOOD_UNITS + _STARVING
+        needed = (rituals + 10 * (torus.width + torus.height)) // FOOD_UNITS + _STARVING
+        return max(needed, _RECOVERED + 2)
+
+    def _nearly_fed(self) -> int:
+        return max(self._food_target() - _NEARLY, _RECOVERED)
 
     def _stones_wanted(self, until: int = TOP_LEVEL) -> Stock:
         """What this player and those who will rise with it lack to reach a level."""
@@ -162,7 +166,7 @@ class Pilot:
             return [team_state.say(state)]
         if said is None or (said.state, said.level) != (state, player.level) or quiet > 250:
             return [team_state.say(state)]
-        nearly_fed = said.stock[FOOD] < self._food_target() - _NEARLY <= player.stock[FOOD]
+        nearly_fed = said.stock[FOOD] < self._nearly_fed() <= player.stock[FOOD]
         new_stones = said.stock[1:] != player.stock[1:] and quiet > 100
         return [team_state.say(state)] if nearly_fed or new_stones else []
 
@@ -220,7 +224,7 @@ class Pilot:
             return fed and not any(self._stones_wanted(level + 1))
         complete = levels.total() >= rules.WINNERS
         # Those who are nearly fed finish while the others gather.
-        ready = all(mate.signal.stock[FOOD] >= self._food_target() - _NEARLY for mate in peers)
+        ready = all(mate.signal.stock[FOOD] >= self._nearly_fed() for mate in peers)
         return complete and ready and not any(self._stones_wanted())
 
     def _lead(self) -> Plan:

@@ -14,6 +14,7 @@ from console.wire.link import Link
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.raw_client import RawClient
+from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.suite import ALL_RULES, CRASH_RULES, RULES
 from console.zappy.check.verdicts import (
     Blame,
@@ -58,6 +59,9 @@ async def run_check(
         ) as fixtures:
             await _get_in(fixtures)
             fell = await _run_until_down(fixtures, pending)
+            if "full-team" in rules and not (fell or fixtures.game_over):
+                with contextlib.suppress(Verdict, LinkError):  # So that it can be run again.
+                    await fixtures.make_room(teams[0], SLOTS_NEEDED)
         _give_up(pending, f"the server went down during {fell}", fell)
 
     return await report_in_order(str(address), rules, _needs, [work], journal, on_finding)

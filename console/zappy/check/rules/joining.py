@@ -164,7 +164,7 @@ async def _fill_team(fixtures: Fixtures) -> Filled:
         await member.ask("Look")  # A server may reply to Fork first, and lay afterwards.
         hatched = await member.count_here("player") > 1 if await _joins(others[-1]) else None
         hatching = list(fixtures.context.transcript)
-        await fixtures.make_room(member.team, SLOTS_NEEDED)  # So that the check can be run again.
+        await fixtures.make_room(member.team, SLOTS_NEEDED)  # For the rules that follow.
     finally:
         for client in others:
             client.close()
