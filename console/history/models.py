@@ -40,7 +40,8 @@ class Models:
             if kind == "closed":
                 self._disturbed.remove(frame.link)
             if mark and (problem := mark.violation or mark.error):
-                return Mark(mark.answers, AFTER_FAULT + problem)
+                unblamed = problem.removeprefix("client: ").removeprefix("server: ")
+                return Mark(mark.answers, AFTER_FAULT + unblamed)
         return mark
 
     def snapshot(self) -> bytes:

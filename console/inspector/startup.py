@@ -13,6 +13,7 @@ from console.history.recorded_source import RecordedSource
 from console.inspector.table_view import size_text
 from console.recording.rotation import recent_parts, recordings_folder
 from console.shell.state import SharedState
+from console.wire.address import LOOPBACK
 from widgets.fields import Item
 
 if TYPE_CHECKING:
@@ -70,7 +71,8 @@ def prepare_tap(
         assert shared.tap
         try:
             async with serving(args, shared.tap, address) as bound:
-                shared.origin = f":{bound.port}→{shared.tap.target_name}"
+                target = shared.tap.target_name.removeprefix("http://").removeprefix(LOOPBACK)
+                shared.origin = f":{bound.port}→{target}"
                 app.redraw_soon()
                 await asyncio.Event().wait()
         except QuarterdeckError as error:

@@ -1,11 +1,19 @@
 """Memory over a long run with every system on autopilot. The argument is minutes."""
 
 import sys
+from pathlib import Path
 
 from console.systems import SYSTEMS
 from tests.bench.pty import Terminal, memory_mb
 from tests.bench.report import heading
 from tests.bench.screen import QUARTERDECK
+
+
+def name_of(pid):
+    """The system that a child's command line names, and whether it is the sandbox."""
+    words = Path(f"/proc/{pid}/cmdline").read_text()
+    system = next((name for name in SYSTEMS if name in words), "watcher")
+    return system if "sandbox" in words or system == "watcher" else f"{system} worker"
 
 
 def main(minutes=20):
@@ -23,11 +31,12 @@ def main(minutes=20):
         for minute in range(1, minutes + 1):
             for _ in range(60):
                 terminal.listen(1)
-            children = sum(map(memory_mb, terminal.children()))
+            children = {pid: memory_mb(pid) for pid in terminal.children()}
+            each = ", ".join(f"{name_of(pid)} {size:.1f}" for pid, size in children.items())
             recorded = sum(path.stat().st_size for path in terminal.home.rglob("*.jsonl")) / 2**20
             print(
                 f"  minute {minute:2}: console {terminal.memory_mb():5.1f} MB, "
-                f"children {children:5.1f} MB, recorded {recorded:5.1f} MB",
+                f"children {sum(children.values()):5.1f} MB ({each}), recorded {recorded:5.1f} MB",
                 flush=True,
             )
         for log in terminal.home.rglob("faults.log"):

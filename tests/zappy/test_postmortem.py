@@ -135,3 +135,13 @@ def test_explain_prints_the_incidents_and_each_players_figures(tmp_path):
     assert first["idle"] == pytest.approx(12.6 - 3.07, abs=0.1)
     assert "tap-1 ritual failed (ejected): tap-2 pushed tap-1 off the tile" in text.out
     assert "tap-1 (red): starved after 126" in text.out
+
+
+def test_a_death_after_an_injected_fault_is_not_the_players_doing():
+    journal, model = Journal(), Model()
+    journal.subscribe(model.apply)
+    for way, line in (("rx", b"WELCOME"), ("tx", b"red"), ("rx", b"1"), ("rx", b"10 10")):
+        journal.add("zappy", "tap-1", way, line)
+    journal.add("zappy", "tap-1", "note", b"injected drop", {"kind": "fault", "lasting": True})
+    journal.add("zappy", "tap-1", "rx", b"dead")
+    assert [each.cause for each in model.post_mortem.incidents] == ["injected"]

@@ -69,6 +69,8 @@ class PostMortem(Struct):
                 del self.records[next(ended, next(iter(self.records)))]
         if record.ending:
             return
+        if frame.kind == "fault" and frame.meta.get("lasting"):
+            record.fault = frame.text
         record.update(player, frame.t, frame.dir == "tx", outcome)
         if world and record.number is None and frame.t - self.identified_at > _TOGETHER_SECONDS:
             self._identify(world, frame.t)
@@ -219,6 +221,9 @@ class PostMortem(Struct):
     def _add(
         self, event: Literal["death", "ritual-failed"], frame: Frame, link: str, cause: Cause
     ) -> None:
+        involved = (self.records[name] for name in (link, cause.by) if name in self.records)
+        if fault := next((record.fault for record in involved if record.fault), ""):
+            cause = Cause("injected", f"The tap had {fault}. After that: {cause.detail}")
         by = cause.by if cause.by in self.records and cause.by != link else ""
         self.incidents.append(
             Incident(event, link, frame.t, cause.word, cause.detail, by, frame.seq)

@@ -31,6 +31,8 @@ class Record(Struct):
     number: int | None = None
     """Its id for spectators, once that is known."""
     ending: str = ""
+    fault: str = ""
+    """The note of a fault that the tap has injected on its link, which excuses what follows."""
     unit: float | None = None
     levels: dict[int, float] = field(default_factory=dict)
     """When it reached each level."""
