@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
+import os
 import pkgutil
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from textual import events
+from rich.color import ColorSystem
+from textual import constants, events, on
 from textual._context import active_message_pump
 from textual.app import App, ComposeResult
 from textual.dom import DOMNode
@@ -16,7 +18,7 @@ from textual.driver import Driver
 
 from console import faults
 from console.commands import Words
-from console.errors import QuarterdeckError
+from console.errors import QuarterdeckError, UsageError
 from console.inspector.playback_commands import PlaybackCommands
 from console.pane import BasePane, Tone, explain
 from console.settings import load_palette
@@ -25,6 +27,7 @@ from console.shell.global_commands import GlobalCommands
 from console.shell.painter import Painter
 from console.shell.state import SharedState
 from console.shell.tab_area import TabArea
+from console.shell.terminals import in_gnu_screen
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
 StartupTask = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
 KEY_HOLD_SECONDS = 10
 CLOSING_SECONDS = 4
+SHOW_CURSOR, HIDE_CURSOR = "\x1b[?25h", "\x1b[?25l"
 
 
 class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
@@ -65,11 +69,12 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self, self.tab_area, self.dispatcher, Scope(self.playback, "global")
         )
         self.painter = Painter(shared, self.tab_area, self.dispatcher, self.playback.draw)
-        self.prompt = Prompt(self.dispatcher.advise)
+        self.prompt = Prompt(self.dispatcher.advise, self._show_cursor)
         self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
         self._keys_wait_for: set[asyncio.Future[Any]] = set()
         self._dialog_turn = asyncio.Lock()
+        self._fit_colours()
         self._apply_palette(palette)
 
     @property
@@ -119,7 +124,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         if typed and self._keys_wait_for:
             await asyncio.wait(self._keys_wait_for, timeout=KEY_HOLD_SECONDS)
         in_dialog = len(self.screen_stack) > 1
-        if isinstance(event, events.Key) and typed and (not in_dialog or event.key == "ctrl+q"):
+        if isinstance(event, events.Key) and typed and (not in_dialog or self._leaves(event.key)):
             self._key(event)
             # A command that opens a dialog does so before the next key is read.
             await asyncio.sleep(0)
@@ -207,6 +212,32 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         folder = self.shared.settings.path.parent
         self._apply_palette(await asyncio.to_thread(load_palette, name, folder))
 
+    def suspend_job(self) -> None:
+        suspend = getattr(self._driver, "suspend_job", None)
+        if suspend is None:
+            raise UsageError("This terminal has no shell to go back to.")
+        suspend()
+
+    @on(Driver.SignalResume)
+    def _resumed(self) -> None:
+        self._show_cursor(self.prompt.display)
+        self.tab_area.show_afresh()
+        self.refresh(layout=True)
+
+    def _show_cursor(self, shown: bool) -> None:
+        if self._driver:
+            self._driver.write(SHOW_CURSOR if shown else HIDE_CURSOR)
+
+    def _fit_colours(self) -> None:
+        if constants.COLOR_SYSTEM == "auto" and in_gnu_screen(os.environ):
+            # It passes on the outer terminal's COLORTERM, but garbles 24-bit colours.
+            has_256 = "256color" in os.environ.get("TERM", "")
+            self.console._color_system = ColorSystem.EIGHT_BIT if has_256 else ColorSystem.STANDARD
+        if self.console._color_system == ColorSystem.STANDARD:
+            from themes.sixteen import SixteenColours
+
+            self._filters.append(SixteenColours())
+
     def _apply_palette(self, palette: Palette) -> None:
         # Textual restyles only when the name changes, and a theme file may have been edited.
         name = f"quarterdeck-{hash(tuple(palette.values()))}"
@@ -222,9 +253,19 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             Scope(self.global_commands, "global"),
         ]
 
+    def _leaves(self, key: str) -> bool:
+        """Whether this key quits or suspends even from a dialog or the `:` line."""
+        line = {"f9": "quit", "ctrl+z": "suspend"}.get(key)
+        return key in self.dispatcher.keys_for(line) if line else key == "ctrl+q"
+
     def _key(self, event: events.Key) -> None:
         character = event.character if event.is_printable else None
-        if not self.prompt.display or event.key == "ctrl+q":
+        # Most terminals send alt+d as escape and d, and Textual then reports the letter too.
+        if event.key.startswith("alt+") and (
+            self.prompt.display or self.dispatcher.is_bound(event.key)
+        ):
+            character = None
+        if not self.prompt.display or self._leaves(event.key):
             self.painter.forget_notice()
             key = character if character and character != " " else event.key
             self.act(partial(self.dispatcher.press, key))

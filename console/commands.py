@@ -4,7 +4,7 @@ import difflib
 import inspect
 import math
 import types
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -174,8 +174,10 @@ class Binding(NamedTuple):
         return f"{self.command.name} {self.arguments}".strip()
 
 
-def bindings_of(owner: type, remaps: Mapping[str, list[str]]) -> list[Binding]:
-    """A class's keys, after `remaps` has given some command lines other keys."""
+def bindings_of(
+    owner: type, remaps: Mapping[str, list[str]], withheld: Collection[str] = ()
+) -> list[Binding]:
+    """A class's keys, less the `withheld` defaults, after `remaps` has given some lines others."""
     table = commands_of(owner)
     chosen = [
         Binding(key, table[name], arguments)
@@ -184,7 +186,7 @@ def bindings_of(owner: type, remaps: Mapping[str, list[str]]) -> list[Binding]:
         if name in table
         for key in keys
     ]
-    taken = {key for keys in remaps.values() for key in keys}
+    taken = {key for keys in remaps.values() for key in keys}.union(withheld)
     defaults = (
         Binding(key, each, text) for each in table.values() for key, text in each.keys.items()
     )

@@ -68,7 +68,8 @@ Film = Callable[[Quarterdeck, Cast], Awaitable[float]]
 def prepare(path: Path) -> None:
     """Call before the console is built: it takes its colours from the environment."""
     check_writable(path)
-    os.environ["COLORTERM"] = "truecolor"
+    os.environ.update(COLORTERM="truecolor", TERM="xterm-256color")
+    os.environ.pop("STY", None)
 
 
 async def export(app: Quarterdeck, film: Film, size: tuple[int, int], path: Path) -> float:

@@ -51,7 +51,7 @@ class PlaybackCommands:
     @command(
         "look-back",
         "Freeze the tabs and rewind, or return to now",
-        keys="ctrl+b",
+        keys="ctrl+b f4",
         when=lambda playback: playback.shared.mode != "replay",
         view=True,
     )

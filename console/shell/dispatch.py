@@ -1,6 +1,7 @@
 """Finds the command for a key or a line, among the scopes that are listening, and runs it."""
 
 import inspect
+import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -19,6 +20,7 @@ from console.commands import (
 )
 from console.errors import UsageError
 from console.pane import BasePane, Shell, explain
+from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS, intercepted_keys
 from widgets.prompt import Advice, Choice
 from widgets.surface import Span
 
@@ -67,10 +69,16 @@ class Dispatcher:
     def bindings(self, scope: Scope) -> list[Binding]:
         kind = type(scope.owner)
         if kind not in self._bindings:
-            self._bindings[kind] = bindings_of(
-                kind, self._shell.shared.settings.keys.get(scope.name, {})
-            )
+            remaps = self._shell.shared.settings.keys
+            chosen = {key for table in remaps.values() for keys in table.values() for key in keys}
+            bindings = bindings_of(kind, remaps.get(scope.name, {}), YIELDING_KEYS & chosen)
+            # Hints name a command's first key, which should be one that arrives.
+            intercepted = intercepted_keys(os.environ)
+            self._bindings[kind] = sorted(bindings, key=lambda each: each.key in intercepted)
         return self._bindings[kind]
+
+    def is_bound(self, key: str) -> bool:
+        return any(each.key == key for scope in self._scopes() for each in self.bindings(scope))
 
     def usable(self, owner: object, command: Command) -> bool:
         return (command.view or not self._shell.shared.orders_off) and command.applies(owner)
@@ -113,6 +121,8 @@ class Dispatcher:
         ]
 
     def press(self, key: str) -> None:
+        if key in AZERTY_DIGITS and not self.is_bound(key):
+            key = AZERTY_DIGITS[key]
         bound = [(s.owner, b) for s in self._scopes() for b in self.bindings(s) if b.key == key]
         bound = [(owner, binding) for owner, binding in bound if binding.command.applies(owner)]
         # A refused command still runs, last of all, so that the refusal is shown.

@@ -1,6 +1,7 @@
 """The commands that work in every tab."""
 
 import asyncio
+import sys
 from functools import partial
 from typing import Protocol
 
@@ -21,6 +22,7 @@ class GlobalShell(Shell, Protocol):
     """What these commands may ask of the console, beyond what a pane may."""
 
     async def use_theme(self, name: str) -> None: ...
+    def suspend_job(self) -> None: ...
     def exit(self) -> None: ...
 
 
@@ -62,7 +64,7 @@ class GlobalCommands:
     def command_line(self) -> None:
         self.shell.open_prompt()
 
-    @command("palette", "Find a command", keys="ctrl+p", view=True)
+    @command("palette", "Find a command", keys="ctrl+p f2", view=True)
     async def palette(self) -> None:
         dispatcher = self.dispatcher
         usable = [each for owner, each in dispatcher.commands() if dispatcher.usable(owner, each)]
@@ -98,7 +100,17 @@ class GlobalCommands:
         await asyncio.to_thread(save_theme, self.shell.shared.settings.path, name)
         return f"Theme {name}, saved in your settings."
 
-    @command("quit", "Quit, ending the sandboxes", keys="ctrl+q ctrl+c", view=True)
+    @command(
+        "suspend",
+        "Go back to the Unix shell until its fg",
+        keys="ctrl+z",
+        when=lambda _: sys.platform != "win32",
+        view=True,
+    )
+    def suspend(self) -> None:
+        self.shell.suspend_job()
+
+    @command("quit", "Quit, ending the sandboxes", keys="ctrl+q f9 ctrl+c", view=True)
     def quit(self) -> None:
         self.shell.exit()
 

@@ -92,6 +92,14 @@ class TabArea(Widget):
                 self.shell.act(pane.shown_changed)
         self.shell.layout_changed()
 
+    def show_afresh(self) -> None:
+        """Hide and show the panes, so that they send again the pictures that the terminal lost."""
+        for pane in self.panes.values():
+            if pane.shown:
+                pane.shown = False
+                self.shell.act(pane.shown_changed)
+        self.call_after_refresh(self.rearrange)
+
     def caption(self, pane: BasePane) -> None:
         """Title a pane that shares the screen."""
         if self.overview:
