@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import pkgutil
+import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from importlib.resources import files
@@ -83,6 +84,8 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         return bool(self._tasks)
 
     def get_driver_class(self) -> type[Driver]:
+        if sys.platform == "win32":
+            return super().get_driver_class()
         from console.shell.driver import TerminalDriver
 
         return TerminalDriver

@@ -4,7 +4,6 @@ import argparse
 import asyncio
 import functools
 import json
-import os
 import pkgutil
 import sys
 from collections.abc import Mapping
@@ -14,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 from console.errors import UsageError
 from console.grammar import counted
 from console.output import DRAINED, Output
+from console.platforms import native
 from console.wire.journal import Journal
-from console.wire.posix import on_exit_signal
 from widgets.safe import safe_lines
 
 if TYPE_CHECKING:
@@ -32,7 +31,7 @@ READER_GONE = 141
 def _outputs() -> tuple[Output, Output]:
     """Stdout and stderr. If they are one file they share a queue, which keeps their order."""
     out = Output(sys.stdout)
-    shared = sys.stdout and sys.stderr and os.path.sameopenfile(1, 2)
+    shared = sys.stdout and sys.stderr and native.same_file(1, 2)
     return out, out if shared else Output(sys.stderr)
 
 
@@ -130,7 +129,7 @@ async def _run_until_stopped(args: argparse.Namespace, session: Session) -> int:
             loop.call_soon_threadsafe(stop, 0 if serves or lists else READER_GONE)
 
     _outputs()[0].on_error = output_lost
-    on_exit_signal(loop, lambda number: stop(0 if serves else 128 + number))
+    native.on_exit_signal(loop, lambda number: stop(0 if serves else 128 + number))
     try:
         return await task
     except asyncio.CancelledError:

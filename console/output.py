@@ -1,12 +1,13 @@
 """A headless command's stdout or stderr, written from a thread so that the loop never waits."""
 
 import asyncio
-import os
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from typing import TextIO
+
+from console.platforms import native
 
 MAX_BACKLOG = 32 * 2**20
 DRAINED = 2**18
@@ -77,7 +78,7 @@ class Output:
         while rest:
             try:
                 # Not through the stream: its lock, held by a stuck thread, would abort the exit.
-                count = os.write(self._stream.fileno(), rest[:DRAINED])
+                count = native.write(self._stream.fileno(), rest[:DRAINED])
             except BlockingIOError:
                 time.sleep(POLL_SECONDS)
             else:

@@ -4,7 +4,6 @@ import codecs
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from typing import BinaryIO
 import platformdirs
 
 from console.errors import UsageError
+from console.platforms import native
 
 APP = "quarterdeck"
 MAX_FILE_BYTES = 16 * 2**20
@@ -21,12 +21,14 @@ LOCK_SECONDS = 10
 
 def settings_folder() -> Path:
     """Where the things that a person writes or saves live: settings, rosters, themes."""
-    return platformdirs.user_config_path(APP, appauthor=False)
+    chosen = native.chosen_folder("XDG_CONFIG_HOME")
+    return chosen / APP if chosen else platformdirs.user_config_path(APP, appauthor=False)
 
 
 def state_folder() -> Path:
     """Where the things that the console keeps by itself live: recordings, the fault log."""
-    return platformdirs.user_state_path(APP, appauthor=False)
+    chosen = native.chosen_folder("XDG_STATE_HOME")
+    return chosen / APP if chosen else platformdirs.user_state_path(APP, appauthor=False)
 
 
 def user_path(text: str) -> Path:
@@ -75,7 +77,8 @@ def check_writable(path: Path, *, replace: bool = False) -> None:
     with _naming_errors(path):
         _check_target(path, replace)
         if not _is_stream(path):
-            tempfile.TemporaryFile(dir=path.resolve().parent).close()
+            with _draft_beside(path.resolve()) as draft:
+                draft.touch()
 
 
 @contextmanager
@@ -92,8 +95,7 @@ def whole_file(path: Path, *, replace: bool = False, private: bool = False) -> I
                 yield file
             return
         target = path.resolve()
-        with tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent) as folder:
-            draft = Path(folder, "draft")
+        with _draft_beside(target) as draft:
             with draft.open("wb") as file:
                 yield file
                 file.flush()
@@ -103,7 +105,7 @@ def whole_file(path: Path, *, replace: bool = False, private: bool = False) -> I
             elif private:
                 draft.chmod(0o600)
             if replace:
-                draft.replace(target)
+                native.replace_file(draft, target)
             else:
                 _rename_to_new(draft, target)
 
@@ -130,6 +132,17 @@ def update_text(path: Path, change: Callable[[str], str]) -> None:
                     file.write(text.encode("utf-8-sig" if bom else "utf-8"))
         except Timeout:
             raise UsageError(f"cannot write {path}: another program holds its lock") from None
+
+
+@contextmanager
+def _draft_beside(target: Path) -> Iterator[Path]:
+    # On Windows, `tempfile` takes a folder that refuses it for a name in use, and tries for ever.
+    folder = target.parent / f".draft-{os.urandom(6).hex()}"
+    folder.mkdir(native.DRAFT_FOLDER_MODE)
+    try:
+        yield folder / "draft"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager

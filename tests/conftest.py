@@ -12,10 +12,13 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 def own_folders(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's own settings and state."""
     home = tmp_path_factory.mktemp("home")
-    monkeypatch.setenv("HOME", str(home))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(home))
     for name in ("CONFIG", "STATE", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
-    monkeypatch.delenv("NO_COLOR", raising=False)
+    # With TERM_PROGRAM, a test of copying could fill the real clipboard.
+    for name in ("NO_COLOR", "TERM_PROGRAM"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(autouse=True)

@@ -336,7 +336,8 @@ class MythrilClient:
             raise pictures.BadPicture("the game took the command but sent no screenshot")
         if exchange.picture.kind == "picture":
             return await pictures.off_loop(pictures.checked_png, exchange.picture.content)
-        path = (self.config.directory or Path()) / exchange.picture.content.decode()
+        named = exchange.picture.content.decode()
+        path = await pictures.off_loop(pictures.named_file, named, self.config.directory)
         png = await pictures.off_loop(pictures.read_png, path)
         assert self._connection.transport
         self._connection.transport.link.record("note", png, kind="picture", path=str(path))

@@ -11,6 +11,7 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.mythril.options import SCREENSHOT_MODES, TRANSPORTS
 from console.mythril.protocol import Fields
+from console.platforms import native
 from console.storage import read_text, user_path
 from console.tab_options import Options
 from console.wire.address import LOOPBACK, Address, parse_address
@@ -95,12 +96,12 @@ def game_title(config: Config) -> str:
 
 
 def pipe_path(name: str) -> Path:
-    """The Unix socket that .NET makes for a named pipe."""
-    if name.startswith("/") and name.isprintable():
+    """The pipe that .NET makes for a name. A pipe's whole path stands for itself."""
+    if native.is_pipe_path(name) and name.isprintable():
         return Path(name)
-    if "/" in name or not name.isprintable():
+    if "/" in name or os.sep in name or not name.isprintable():
         raise UsageError(f"{name!r} is not a pipe's name")
-    return Path(os.environ.get("TMPDIR") or "/tmp", f"CoreFxPipe_{name or DEFAULT_PIPE}")
+    return native.pipe_path(name or DEFAULT_PIPE)
 
 
 def load_config(game: str, options: Options, seed: int | None) -> Config:

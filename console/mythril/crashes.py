@@ -1,13 +1,13 @@
 """Scripts of what was done to a game, and above all the one that repeats a crash."""
 
 import os
-import shlex
 from datetime import datetime
 from pathlib import Path
 
 from console.mythril.config import Config
 from console.mythril.conversation import Conversation
 from console.mythril.script import write_script
+from console.platforms.shells import users_shell
 from console.storage import make_folder, state_folder, write_over
 
 
@@ -21,7 +21,7 @@ def script_of(conversation: Conversation, config: Config | None = None) -> str:
         flags += ["--game-dir", str(config.directory)] if config.directory else []
         flags += ["--transport", config.transport] if config.transport != "stdio" else []
         flags += ["--window"] if config.window else []
-        comment.append(f"To repeat it: quarterdeck mythril run FILE {shlex.join(flags)}")
+        comment.append(f"To repeat it: quarterdeck mythril run FILE {users_shell().join(flags)}")
     elif conversation.window:
         comment.append("Run this with --window.")
     return write_script(conversation.script(), "\n".join(filter(None, comment)))

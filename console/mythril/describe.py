@@ -1,10 +1,10 @@
 """Frames in words, for the Wire tab."""
 
-import shlex
-
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.pictures import png_of
 from console.mythril.protocol import explain, parse_command, read_reply
+from console.platforms import native
+from console.platforms.shells import users_shell
 from console.wire.frame import Description, Frame
 
 
@@ -35,8 +35,9 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 
 
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
+    shell = users_shell()
     try:
-        line = shlex.quote(parse_command(frame.data).encode().decode())
+        line = shell.quote(parse_command(frame.data).encode().decode())
     except UsageError:
         return {}
     game, launched, _ = target.rpartition(" --transport ")
@@ -44,5 +45,5 @@ def reproduce(frame: Frame, target: str) -> dict[str, str]:
     if "-direct-" in frame.link:
         flags = [f"--game={target}", "--transport=direct"]
     elif not launched:
-        flags = [f"--game=pipe://{target}" if target.startswith("/") else f"--game={target}"]
-    return {"quarterdeck": f"printf '%s\\n' {line} | quarterdeck mythril run - {shlex.join(flags)}"}
+        flags = [f"--game=pipe://{target}" if native.is_pipe_path(target) else f"--game={target}"]
+    return {"quarterdeck": shell.piped([line], f"quarterdeck mythril run - {shell.join(flags)}")}

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.protocol import MAX_LINE, base64_of
+from console.platforms import native
 from console.storage import make_folder, write_over
 
 if TYPE_CHECKING:
@@ -113,6 +114,14 @@ def checked_png(content: bytes) -> bytes:
     return png_of(content)
 
 
+def named_file(text: str, folder: Path | None) -> Path:
+    """Where the file is that a game, running in `folder`, says it has written."""
+    try:
+        return (folder or Path()) / native.local_path(text)
+    except OSError as error:
+        raise BadPicture(f"cannot find {text}: {error.strerror}") from None
+
+
 def read_png(path: Path) -> bytes:
     try:
         # Opening a pipe or a device could block for ever.
@@ -142,7 +151,8 @@ def file_name(wanted: str) -> str:
     if last.lower().endswith(".png"):
         last = last[:-4]
     stem = re.sub(r'[:*?"<>|\x00-\x1f]', "_", last).strip(". ")[:MAX_NAME]
-    return f"{stem or 'screenshot'}.png"
+    name = f"{stem or 'screenshot'}.png"
+    return f"_{name}" if native.is_device_name(name) else name
 
 
 def save_png(path: Path, png: bytes) -> None:

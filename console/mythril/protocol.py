@@ -39,7 +39,9 @@ _REFUSAL = re.compile(
 )
 _INLINE = re.compile(rb"(?:Screenshot result: )?(?:data:image/\w+;base64,|(?=iVBORw0KGgo))")
 _RESULT = b"Screenshot result: "
-_PATH = re.compile(r"(?:^Screenshot result: |^(?=\S+$)|(?:^|\s)(?=/))(.+\.png)$", re.IGNORECASE)
+_PATH = re.compile(
+    r"(?:^Screenshot result: |^(?=\S+$)|(?:^|\s)(?=/|[a-z]:[\\/]|\\\\))(.+\.png)$", re.IGNORECASE
+)
 _VERDICT_KEYS = {"status", "ok", "success", "result", "response", "message", "alive", "error"}
 
 

@@ -13,7 +13,6 @@ from console.errors import LinkError, UsageError
 from console.grammar import counted
 from console.headless import Session, warn
 from console.junit import Case, write_junit
-from console.mythril import stdin
 from console.mythril.client import MythrilClient
 from console.mythril.config import FILE_NAME, Config, game_name, game_title
 from console.mythril.gestures import warning_for
@@ -24,6 +23,7 @@ from console.mythril.runner import Outcome, Runner, check_runnable
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, Step, parse_script
 from console.mythril.text.reader import TextReader
 from console.storage import check_writable, make_folder, read_text
+from console.wire import stdin
 
 SUFFIXES = (".json", ".jsonl")
 INTERRUPTED = "the run was interrupted"

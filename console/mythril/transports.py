@@ -13,6 +13,7 @@ from console.errors import LinkError, Timeout, UsageError
 from console.mythril.config import DEFAULT_PORT, Config, pipe_path
 from console.mythril.protocol import MAX_LINE
 from console.mythril.window.display import Display
+from console.platforms import native
 from console.wire.address import LOOPBACK, Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
@@ -27,7 +28,7 @@ SANDBOX_GAME = "console.mythril.sandbox.game:Game"
 RETRY_SECONDS = 0.05
 # A process that dies closes its socket first, and its exit status says more.
 EXIT_STATUS_SECONDS = 1.0
-_BANNER = re.compile(re.escape(f"{BANNER}{LOOPBACK}:").encode() + rb"(\d{1,5})")
+_BANNER = re.compile(re.escape(f"{BANNER}{LOOPBACK}:").encode() + rb"(\d{1,5})\r?")
 
 
 class Transport:
@@ -71,7 +72,8 @@ class Stdio(Transport):
         if config.game:
             argv = split_command(config.game)
             # A program's path means what it meant where it was typed, wherever the game then runs.
-            if "/" in argv[0] and (program := Path(os.path.expanduser(argv[0]))).exists():  # noqa: PTH111
+            program = Path(os.path.expanduser(argv[0]))  # noqa: PTH111
+            if Path(argv[0]).name != argv[0] and program.exists():
                 argv[0] = str(program.absolute())
         else:
             argv = own_command("sandbox", SYSTEM, *seed, *self._sandbox_flags())
@@ -162,8 +164,7 @@ class LaunchedSocket(Stdio):
             self._socket.close()
             if isinstance(self._place, Path):
                 # .NET leaves its socket behind.
-                with contextlib.suppress(OSError):
-                    self._place.unlink()
+                native.remove_pipe(self._place)
 
     def _sandbox_flags(self) -> list[str]:
         if isinstance(self._place, Path):

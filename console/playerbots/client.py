@@ -9,6 +9,7 @@ from itertools import groupby
 from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
+from console.platforms import native
 from console.playerbots import orders, protocol
 from console.playerbots.options import DEFAULT_PORT
 from console.playerbots.protocol import Conversation, Exchange, Request
@@ -16,7 +17,6 @@ from console.playerbots.replies import Decoded, Refusal, decode
 from console.wire.address import parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.posix import acknowledge_at_once
 from console.wire.tcp import LineLink
 
 __all__ = ["Client", "PlayerbotsClient", "Refusal", "Refused", "Reply"]
@@ -52,7 +52,7 @@ class _PortLink(LineLink):
     def data_received(self, data: bytes) -> None:
         # The server holds each reply until the last is acknowledged, which would take 40 ms.
         if self._writer:
-            acknowledge_at_once(self._writer.get_extra_info("socket"))
+            native.acknowledge_at_once(self._writer.get_extra_info("socket"))
         super().data_received(data)
 
 

@@ -1,8 +1,8 @@
 """Frames in words, for the Wire tab."""
 
-import shlex
 from contextlib import suppress
 
+from console.platforms.shells import users_shell
 from console.playerbots import protocol
 from console.playerbots.chat import describe as chat
 from console.playerbots.chat.conversation import Exchange
@@ -46,14 +46,14 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
     if frame.dir != "tx" or "\0" in frame.text or frame.meta.keys() & {"opcode", "logon"}:
         return {}
+    shell = users_shell()
     if "id" in frame.meta:
-        body, url = shlex.quote(frame.text), shlex.quote(target)
-        return {"curl": f'curl --user "$ACCOUNT" --data-binary {body} -- {url}'}
+        flags = f"--user {shell.variable('ACCOUNT')} --url {shell.quote(target)}"
+        return {"curl": shell.curl(flags, frame.text)}
     host, port = parse_address(target, 8888)
-    line = shlex.quote(frame.text)
     return {
-        "quarterdeck": f"quarterdeck playerbots send -- {shlex.quote(target)} {line}",
-        "nc": f"printf '%s\\n' {line} | nc -w 2 -- {shlex.quote(host)} {port}",
+        "quarterdeck": f"quarterdeck playerbots send {shell.join(['--', target, frame.text])}",
+        **shell.over_tcp([shell.quote(frame.text)], host, port, seconds=2),
     }
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.headless import Session
+from console.platforms import native
 from console.playerbots import orders, protocol
 from console.playerbots.access import NO_SOAP
 from console.playerbots.bot import Order
@@ -147,7 +148,7 @@ async def _warn_and_ask(
     if not dangers or args.yes:
         return
     what = f"{args.order!r} to {', '.join(names)} is destructive ({'; '.join(dangers)})"
-    if not sys.stdin.isatty():
+    if not native.is_terminal(sys.stdin):
         raise UsageError(f"{what}; add --yes to send it")
 
     def read_answer() -> str:

@@ -11,6 +11,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from console import storage
 from console.errors import UsageError
 from console.headless import Session
+from console.platforms import native
 from console.playerbots import protocol
 from console.playerbots.access import Access, Login
 from console.playerbots.client import PlayerbotsClient
@@ -55,7 +56,7 @@ async def read_login(args: argparse.Namespace, session: Session, access: Access)
     if access.warning:
         session.warn(access.warning)
     password = args.password
-    if not password and sys.stdin.isatty():
+    if not password and native.is_terminal(sys.stdin):
         password = await ask_person(
             session, lambda: getpass.getpass(f"Password of {access.account}: ")
         )

@@ -30,7 +30,8 @@ class Journal:
         self.first = 0
         self.end = 0
         self._room = capacity
-        self._started = time.monotonic()
+        # On Windows before Python 3.13, `monotonic` moves in steps of 16 ms.
+        self._started = time.perf_counter()
         self._frames: dict[int, Frame] = {}
         self._links: Counter[str] = Counter()
         self._listeners: tuple[Listener, ...] = ()
@@ -38,7 +39,7 @@ class Journal:
 
     def now(self) -> float:
         """Seconds since the journal began: the clock of every frame."""
-        return round(time.monotonic() - self._started, 6)
+        return round(time.perf_counter() - self._started, 6)
 
     def name_link(self, label: str) -> str:
         """A name that no other link has: the label and a number."""

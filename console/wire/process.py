@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, cast
 
 from console.errors import LinkError
+from console.platforms import native
 from console.wire.lines import MAX_LINE, LineReader
 from console.wire.link import Link
-from console.wire.posix import describe_exit
 from console.wire.supervisor import Child
 from console.wire.tcp import StreamLink, record_line
 
@@ -99,7 +99,7 @@ class ProcessLink(StreamLink, Child):
 
     def _close_when_done(self) -> None:
         if self.status is not None and not self._open_outputs:
-            by_itself = (f"the process {describe_exit(self.status)}", self.status != 0)
+            by_itself = (f"the process {native.describe_exit(self.status)}", self.status != 0)
             reason, failed = self._closing or by_itself
             self._stderr.mark_closed(reason, failed=False)
             self.mark_closed(reason, failed=failed, status=self.status)

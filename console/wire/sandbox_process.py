@@ -1,16 +1,16 @@
 """Both ends of a sandbox that listens on a port: the console's child, and the child's side."""
 
-import asyncio
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from console.errors import LinkError, Timeout
 from console.headless import print_line
+from console.wire import stdin
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
+from console.wire.lines import MAX_LINE
 from console.wire.process import ProcessLink
 from console.wire.supervisor import own_command
 from console.wire.tcp import explain
@@ -84,9 +84,5 @@ def listening(host: str, port: int) -> Iterator[None]:
 
 async def follow_console(on_line: Callable[[str], None]) -> None:
     """In a sandbox started with `--supervised`: pass on each `SandboxProcess.control` line."""
-    reader = asyncio.StreamReader()
-    await asyncio.get_running_loop().connect_read_pipe(
-        lambda: asyncio.StreamReaderProtocol(reader), sys.stdin
-    )
-    async for line in reader:
+    async for line in stdin.lines(stdin.chunks(), MAX_LINE):
         on_line(line.decode().strip())

@@ -1,17 +1,16 @@
-"""A link that carries lines over a TCP or Unix socket."""
+"""A link that carries lines over TCP or a named pipe."""
 
 import asyncio
-import os
 import socket
 from pathlib import Path
 from typing import Any, cast
 
 from console.errors import LinkError, Timeout, UsageError
+from console.platforms import native
 from console.wire.address import Address
 from console.wire.frame import Direction, Frame
 from console.wire.lines import MAX_LINE, LineReader
 from console.wire.link import Link
-from console.wire.posix import connect_pipe
 
 MAX_UNREAD = 2**20
 
@@ -23,7 +22,7 @@ def explain(error: OSError) -> str:
     if isinstance(error, socket.gaierror):
         return "no such host"
     if error.errno:
-        return os.strerror(error.errno).lower()
+        return native.describe_error(error)
     # A name with several addresses fails with one error for all of them.
     return "connection refused or no route to it"
 
@@ -77,7 +76,7 @@ class LineLink(StreamLink, asyncio.Protocol):
         try:
             async with asyncio.timeout(timeout):
                 if isinstance(target, Path):
-                    await connect_pipe(loop, self, str(target))
+                    await native.connect_pipe(self, target)
                 else:
                     await loop.create_connection(lambda: self, *target)
         except OSError as error:

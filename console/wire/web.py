@@ -18,6 +18,7 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
 from console.errors import LinkError, Timeout, UsageError
+from console.platforms import native
 from console.wire.address import without_credentials
 from console.wire.frame import Frame
 from console.wire.lines import SLICE_SECONDS, describe_size
@@ -60,7 +61,7 @@ def tls_context() -> ssl.SSLContext:
     """Trusts the system's certificates, or those that `SSL_CERT_FILE` names. Blocks."""
     named = os.environ.get("SSL_CERT_FILE") or None
     try:
-        return ssl.create_default_context(cafile=named)
+        return ssl.create_default_context(cafile=named or native.certificate_file())
     except OSError as error:
         why = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise UsageError(f"cannot use SSL_CERT_FILE, {named}: {why}") from None

@@ -241,7 +241,7 @@ async def test_own_buttons_are_kept_and_pictures_saved_and_opened(tmp_path, monk
     viewer = tmp_path / "viewer"
     viewer.write_text(f'#!/bin/sh\ncp "$1" {tmp_path}/viewed.png\n')
     viewer.chmod(0o700)
-    monkeypatch.setattr("console.mythril.tab.picture_commands.VIEWER", str(viewer))
+    monkeypatch.setattr("console.platforms.posix.VIEWER", str(viewer))
     async with tab("--mythril", game(tmp_path, GAME)) as person:
         await person.sees("#1 start")
         await person.run("add-button Café [/]")

@@ -12,8 +12,8 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
+from console.platforms import native
 from console.storage import make_folder, write_over
-from console.wire.posix import describe_exit
 from console.wire.safe_json import decode_json
 from console.wire.supervisor import Child, split_command
 from widgets.safe import safe_lines
@@ -61,7 +61,7 @@ class Gemini:
         words = split_command(command)
         # In `npx -y @google/gemini-cli`, the -y is npx's.
         own = next((at for at, word in enumerate(words) if "gemini" in word.lower()), 0)
-        launcher = Path(words[0]).name in ("npx", "bunx", "pnpm", "npm")
+        launcher = Path(words[0]).stem.lower() in ("npx", "bunx", "pnpm", "npm")
         if flag := _AUTO_APPROVAL.search(" ".join(words[own if launcher else 0 :])):
             raise UsageError(f"{flag[1]} would let the agent use its tools unasked; leave it out")
         if not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111
@@ -95,7 +95,7 @@ class Gemini:
             await asyncio.to_thread(self._write_command)
             names = ", ".join(path.name for path in self._unseen)
             text = f"/{COMMAND} {text}\nThe screen is attached. If not, use read_file on {names}"
-        run = await self._run("-p", text, "--output-format", "json", "--skip-trust", *self._session)
+        run = await self._run(text, "--output-format", "json", "--skip-trust", *self._session)
         self._session[0] = "--resume"
         while self._unseen:
             self._unseen.pop().unlink(missing_ok=True)
@@ -110,12 +110,15 @@ class Gemini:
         pictures = " ".join(f"@{{{path.name}}}" for path in self._unseen)
         write_over(folder / f"{COMMAND}.toml", f'prompt = "The screen: {pictures}"\n')
 
-    async def _run(self, *arguments: str) -> _Run:
+    async def _run(self, prompt: str, *flags: str) -> _Run:
         run = _Run()
+        as_argument = ["-p", prompt] if native.ARGUMENTS_TAKE_ANY_TEXT else []
         try:
-            await run.spawn([*self._argv, *arguments], self._folder)
+            await run.spawn([*self._argv, *as_argument, *flags], self._folder)
             # Whatever is on its stdin is joined to the prompt.
-            if stdin := run.transport.get_pipe_transport(0):
+            if isinstance(stdin := run.transport.get_pipe_transport(0), asyncio.WriteTransport):
+                if not as_argument:
+                    stdin.write(prompt.encode())
                 stdin.close()
             await asyncio.wait_for(run.over.wait(), self._timeout)
         except TimeoutError:
@@ -147,7 +150,7 @@ def _response(run: _Run) -> str:
     if run.status or error:
         detail = error.get("message") if isinstance(error, dict) else error
         detail = detail or run.output[2].decode("utf-8", "replace").strip()[-500:]
-        why = EXIT_MEANINGS.get(run.status or 0, f"it {describe_exit(run.status or 0)}")
+        why = EXIT_MEANINGS.get(run.status or 0, f"it {native.describe_exit(run.status or 0)}")
         causes = [why if run.status else "", str(detail)[:1000]]
         raise LinkError(": ".join(["Gemini CLI failed", *filter(None, causes)]))
     if not isinstance(response := result.get("response"), str):

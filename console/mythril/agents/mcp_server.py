@@ -13,7 +13,7 @@ from mcp.types import ToolAnnotations
 
 from console.errors import QuarterdeckError
 from console.headless import print_line
-from console.mythril import protocol, stdin
+from console.mythril import protocol
 from console.mythril.agents.briefing import about_game
 from console.mythril.client import MythrilClient
 from console.mythril.crashes import save_crash
@@ -23,6 +23,7 @@ from console.mythril.runner import Outcome, Runner, check_runnable
 from console.mythril.script import read_step
 from console.mythril.text import labels
 from console.mythril.text.reader import TextReader, Unreadable
+from console.wire import stdin
 
 MAX_MESSAGE = 2**20
 LONGEST_SENT_WAIT = 1.0

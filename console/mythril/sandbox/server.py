@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 
 from console.errors import LinkError
 from console.headless import Session, print_line
-from console.mythril import stdin
 from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game
-from console.wire.posix import serve_pipe
+from console.platforms import native
+from console.wire import stdin
 from console.wire.sandbox_process import BANNER, announce, listening
 from console.wire.tcp import explain
 
@@ -46,17 +46,18 @@ class _Listener:
             if args.transport == "tcp":
                 with listening(args.host, args.port):
                     server = await asyncio.start_server(self._talk, args.host, args.port)
+                stack.callback(server.close)
                 announce(*server.sockets[0].getsockname()[:2])
             else:
                 path = pipe_path(args.pipe)
                 try:
-                    server = await serve_pipe(self._talk, str(path))
+                    stop_listening = await native.serve_pipe(self._talk, path)
                 except OSError as error:
                     why = explain(error) if error.errno else error
                     raise LinkError(f"cannot listen on {path}: {why}") from None
-                stack.callback(path.unlink, missing_ok=True)
+                stack.callback(native.remove_pipe, path)
+                stack.callback(stop_listening)
                 print_line(f"{BANNER}{path}")
-            stack.callback(server.close)
             await self._exited.wait()
 
     async def _talk(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:

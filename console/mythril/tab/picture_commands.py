@@ -2,8 +2,6 @@
 
 import asyncio
 import itertools
-import subprocess
-import sys
 from pathlib import Path
 from typing import Literal
 
@@ -17,14 +15,13 @@ from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
+from console.platforms import native
 from widgets.viewport import Viewport
 
 SCALES = (1, 2, 3, 5, 8, 12, 20, 32)
 """The steps of the zoom, in pixels to a column. At 1, half blocks show every pixel."""
 CLOSE_SCALE_WITH_PIXELS = 3
 PAN_SHARE = 4
-VIEWER = "open" if sys.platform == "darwin" else "xdg-open"
-VIEWER_SECONDS = 2
 _PAN_KEYS = {"H": "left", "J": "down", "K": "up", "L": "right"}
 
 
@@ -210,16 +207,7 @@ class PictureCommands:
 
 
 def _view_file(path: Path) -> None:
-    """Start the system's viewer. It is not supervised, so that it outlives the console."""
-    quiet = subprocess.DEVNULL
     try:
-        viewer = subprocess.Popen(
-            [VIEWER, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
-        )
-        failed = viewer.wait(VIEWER_SECONDS) != 0
-    except subprocess.TimeoutExpired:
-        failed = False
-    except OSError:
-        failed = True
-    if failed:
-        raise UsageError(f"{VIEWER} could not open a viewer; the picture is in {path}")
+        native.view_file(path)
+    except OSError as error:
+        raise UsageError(f"{error.strerror}; the picture is in {path}") from None

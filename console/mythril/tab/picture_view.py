@@ -25,7 +25,7 @@ from console.mythril.tab.screen_text import ScreenText
 from console.mythril.tab.text_commands import TextCommands
 from console.mythril.tab.text_view import FOUND, PICKED, strips_of
 from console.mythril.text import labels
-from console.wire.posix import cell_pixels
+from console.platforms import native
 from widgets.canvas import Canvas
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
@@ -76,7 +76,7 @@ class PictureView:
         shot = self._state.shot
         if shot is None or not (surface.width and surface.height):
             return
-        cell = HALF_BLOCK if self.graphics == "blocks" else cell_pixels() or USUAL_CELL
+        cell = HALF_BLOCK if self.graphics == "blocks" else native.cell_pixels() or USUAL_CELL
         terminal = Terminal(self.graphics, cell, self._canvas.only_256)
         area = surface.width, surface.height
         centre = self._state.centre if self._state.scale else None

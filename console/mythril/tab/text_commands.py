@@ -1,5 +1,6 @@
 """Commands for the text on the game's screen: showing, picking, finding, copying and clicking."""
 
+from console.clipboard import copy_text
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.grammar import capitalised, counted
@@ -122,9 +123,9 @@ class TextCommands:
         shown = await self._read()
         if not (text := picked.text if (picked := self.picked) else labels.as_text(shown)):
             raise UsageError("No text was found on this screen")
-        self._host.shell.copy_to_clipboard(text)
+        copied = await copy_text(text, self._host.shell.copy_to_clipboard)
         what = text if picked else counted(len(shown), "label")
-        return f"Copied, through the terminal: {what}"
+        return f"{copied}: {what}"
 
     async def click(self, place: Place) -> None:
         self._state.require_latest()

@@ -11,7 +11,7 @@ import msgspec
 
 from console.errors import QuarterdeckError
 from console.mythril.text.labels import Label
-from console.wire.posix import describe_exit
+from console.platforms import native
 from console.wire.supervisor import Child
 
 IDLE_SECONDS = 60.0
@@ -67,7 +67,7 @@ class _Worker(Child):
             why = f"it took more than {READ_SECONDS:g} s"
         except msgspec.DecodeError:
             last = self.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-            why = last or f"it {describe_exit(self.status or 0)}"
+            why = last or f"it {native.describe_exit(self.status or 0)}"
         raise Unreadable(f"the text engine failed: {why}")
 
 

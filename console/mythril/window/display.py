@@ -16,7 +16,6 @@ from console.mythril import pictures
 from console.mythril.gestures import MODIFIERS, Drag, Input, KeyPress
 from console.mythril.window import x11
 from console.storage import write_new
-from console.wire.posix import open_pipe
 from console.wire.supervisor import Child
 
 WIDTH, HEIGHT = 1920, 1200
@@ -28,6 +27,7 @@ FRAME_SECONDS = 0.5
 SHORTEST_FRAME_SECONDS = 0.015
 DRAG_STEPS = 8
 LEFT_BUTTON = 1
+ONLY_LINUX = "--window works only on Linux, where the game can have a virtual X display"
 # By these, a game would find the person's own desktop.
 _DESKTOP = ("WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XMODIFIERS", "SESSION_MANAGER")
 
@@ -39,7 +39,7 @@ class BadGesture(QuarterdeckError):
 def find_xvfb() -> str:
     """The program's path, or a `UsageError` that says what to install."""
     if sys.platform != "linux":
-        raise UsageError("--window works only on Linux")
+        raise UsageError(ONLY_LINUX)
     if not (program := shutil.which("Xvfb")):
         raise UsageError(
             "--window needs Xvfb: install xvfb (Debian, Ubuntu), "
@@ -83,7 +83,7 @@ class Display:
         write_new(authority := self._folder / "Xauthority", x11.authority(cookie))
         async with self._in_time():
             number = await self._start(program, authority)
-            self._x = x11.Connection(*await open_pipe(str(x11.socket_path(number))))
+            self._x = x11.Connection(*await _connect(x11.socket_path(number)))
             await self._x.open(cookie)
         # In the middle, it would hover over whatever the game shows there.
         self._x.fake(x11.MOTION, 0, WIDTH - 1, HEIGHT - 1)
@@ -209,6 +209,12 @@ class Display:
                 await self.frames(2)
         finally:
             self._x.fake(x11.BUTTON_UP, LEFT_BUTTON)
+
+
+async def _connect(path: Path) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    if sys.platform == "win32":
+        raise UsageError(ONLY_LINUX)
+    return await asyncio.open_unix_connection(path)
 
 
 def _png_of(pixels: bytes, size: tuple[int, int]) -> bytes:
