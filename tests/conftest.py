@@ -21,6 +21,12 @@ def own_folders(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
+@pytest.fixture
+def posix_shell(monkeypatch):
+    """Commands are copied for a POSIX shell, on Windows as they are in Git Bash."""
+    monkeypatch.setenv("MSYSTEM", "MINGW64")
+
+
 @pytest.fixture(autouse=True)
 def no_contained_fault():
     """The console survives its own bugs, but a test must not. One that means to, clears them."""

@@ -4,6 +4,7 @@ import asyncio
 import json
 import signal
 import subprocess
+import sys
 from asyncio.subprocess import PIPE
 from pathlib import Path
 
@@ -18,6 +19,9 @@ from console.storage import state_folder
 from console.wire.journal import Journal
 from console.wire.link import Link
 from console.wire.supervisor import own_command
+from tests.platforms import (
+    needs_signals,
+)
 from tests.support import PATIENCE
 from tests.test_storage import disk_with_room_for
 
@@ -31,6 +35,7 @@ def finished(*arguments, stdin=b"", **options):
 
 
 @pytest.mark.parametrize("arguments", [("replay", RECORDING, "--json"), ("--help",)])
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 def test_a_full_disk_under_stdout_is_an_error(arguments):
     with Path("/dev/full").open("wb") as full:
         result = finished(*arguments, stdout=full)
@@ -78,6 +83,7 @@ def test_a_bug_is_logged_and_is_no_success(monkeypatch, capfd):
     faults.recent.clear()
 
 
+@needs_signals
 async def test_a_tap_that_nobody_reads_relays_on_and_ends_on_a_signal():
     # JSON spells each of these bytes in six.
     line = b"\x01" * 60_000 + b"\n"

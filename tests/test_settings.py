@@ -1,4 +1,5 @@
 import asyncio
+import re
 import sys
 
 import pytest
@@ -62,7 +63,7 @@ def test_a_file_as_people_save_it_reads_the_same(path):
 )
 def test_a_mistake_is_named_by_file_and_key(path, text, words):
     path.write_text(text)
-    with pytest.raises(UsageError, match=f"{path}: .*{words}"):
+    with pytest.raises(UsageError, match=f"{re.escape(str(path))}: .*{words}"):
         settings_for(path)
 
 

@@ -1,5 +1,5 @@
 import os
-import resource
+import re
 import signal
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,11 +8,15 @@ import pytest
 
 from console.errors import UsageError
 from console.storage import check_writable, update_text, whole_file, write_new, write_over
+from tests.platforms import (
+    only_unix,
+)
 
 
 @contextmanager
 def disk_with_room_for(size):
     """No file of this process can grow past `size` bytes."""
+    resource = pytest.importorskip("resource", reason="a full disk is made with SIGXFSZ")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
@@ -25,7 +29,10 @@ def disk_with_room_for(size):
 
 def test_a_new_file_that_does_not_fit_leaves_nothing_to_block_the_retry(tmp_path):
     path = tmp_path / "new"
-    with pytest.raises(UsageError, match=f"cannot write {path}"), disk_with_room_for(100):
+    with (
+        pytest.raises(UsageError, match=re.escape(f"cannot write {path}")),
+        disk_with_room_for(100),
+    ):
         write_new(path, "x" * 200)
     assert not list(tmp_path.iterdir())
     write_new(path, "é")
@@ -46,6 +53,7 @@ def test_a_name_that_is_taken_meanwhile_is_not_overwritten(tmp_path):
     assert path.read_text() == "theirs"
 
 
+@only_unix("modes and FIFOs")
 def test_replacing_follows_a_link_keeps_the_mode_and_spares_a_device(tmp_path):
     (path := tmp_path / "old").touch(0o640)
     (link := tmp_path / "link").symlink_to(path)
@@ -64,7 +72,10 @@ def test_replacing_follows_a_link_keeps_the_mode_and_spares_a_device(tmp_path):
 
 def test_a_path_that_cannot_work_is_refused_ahead_and_nothing_is_made(tmp_path):
     check_writable(tmp_path / "new")
-    for path, words in ((tmp_path / "no" / "new", "No such file"), (tmp_path, "is a folder")):
+    for path, words in (
+        (tmp_path / "no" / "new", "No such file|not find|not found"),
+        (tmp_path, "is a folder"),
+    ):
         with pytest.raises(UsageError, match=words):
             check_writable(path, replace=True)
     assert not list(tmp_path.iterdir())

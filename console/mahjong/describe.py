@@ -1,13 +1,12 @@
 """Mahjong frames in words, and as commands that send them again."""
 
-import shlex
-
 import msgspec
 
 from console.mahjong import protocol
 from console.mahjong.model import ROUTE, is_event
 from console.mahjong.protocol import ActionRequest, Event, State, names_of
 from console.mahjong.tiles import label, labels
+from console.platforms.shells import users_shell
 from console.wire.frame import Description, Frame
 from console.wire.safe_json import decode_json
 
@@ -35,17 +34,11 @@ def describe(frame: Frame, request: Frame | None) -> Description:
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
     if frame.dir != "tx" or "method" not in frame.meta:
         return {}
-    words = [
-        "curl",
-        "-sS",
-        "-X",
-        str(frame.meta["method"]),
-        "--url",
-        f"{target}{frame.meta.get('path')}",
-    ]
+    flags = ["-sS", "-X", str(frame.meta["method"]), "--url", f"{target}{frame.meta.get('path')}"]
     if frame.data:
-        words += ["-H", "content-type: application/json", "--data-raw", frame.text]
-    return {"curl": shlex.join(words)}
+        flags += ["-H", "content-type: application/json"]
+    shell = users_shell()
+    return {"curl": shell.curl(shell.join(flags), frame.text)}
 
 
 def event_summary(event: Event) -> str:

@@ -1,6 +1,5 @@
 """Who plays each seat, as people write it."""
 
-import shlex
 from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from console.errors import UsageError
 from console.mahjong.protocol import MAX_NAME, NAMES
 from console.mahjong.tiles import WIND_NAMES
+from console.platforms import native
 
 ROLES = ("person", "ai", "simple", "remote", "server")
 FRAMINGS = ("mjai", "mortal")
@@ -49,7 +49,7 @@ def parse_player(text: str) -> Player:
     if role == "server":
         return Player(role, ai_type=command.strip() or "simple")
     try:
-        words = tuple(shlex.split(command))
+        words = tuple(native.split_words(command))
     except ValueError as error:
         raise UsageError(f"cannot read the bot's command: {str(error).lower()}") from None
     if role not in (FRAMINGS if words else ROLES):

@@ -1,7 +1,6 @@
 """Zappy frames in words, and as the commands that reproduce them."""
 
-import shlex
-
+from console.platforms.shells import users_shell
 from console.wire.address import parse_address
 from console.wire.frame import Description, Frame
 from console.zappy import protocol, rules
@@ -96,10 +95,10 @@ def reproduce(frame: Frame, target: str) -> dict[str, str]:
         return {}
     host, port = parse_address(target, DEFAULT_PORT)
     watching = frame.text.partition(" ")[0] in (*QUERIES, SANDBOX_WORD)
-    team = rules.SPECTATOR_TEAM if watching else f'"${{TEAM:-{DEFAULT_TEAM}}}"'
-    line = shlex.quote(frame.text)
-    netcat = f"printf '%s\\n' {team} {line} | nc -w 5 {shlex.quote(host)} {port}"
+    shell = users_shell()
+    team = rules.SPECTATOR_TEAM if watching else shell.variable("TEAM", DEFAULT_TEAM)
+    plain = shell.over_tcp([team, shell.quote(frame.text)], host, port, seconds=5)
     if watching:
-        return {"nc": netcat}
-    send = f"quarterdeck zappy send --team {team} -- {shlex.quote(target)} {line}"
-    return {"quarterdeck": send, "nc": netcat}
+        return plain
+    send = f"quarterdeck zappy send --team {team} {shell.join(['--', target, frame.text])}"
+    return {"quarterdeck": send, **plain}

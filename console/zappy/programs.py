@@ -6,8 +6,8 @@ import socket
 from collections import deque
 from collections.abc import Sequence
 
+from console.platforms import native
 from console.wire.address import Address
-from console.wire.posix import describe_exit
 from console.wire.supervisor import Child, own_command, split_command
 
 AUTOPILOT = "autopilot"
@@ -43,7 +43,7 @@ class Program(Child):
 
     def ending(self) -> str:
         """How it ended, or that it has not, with its last line on stderr."""
-        how = "is still running" if self.status is None else describe_exit(self.status)
+        how = "is still running" if self.status is None else native.describe_exit(self.status)
         return f"{how} after printing {self.last_words[-1]!r}" if self.last_words else how
 
     async def stop(self) -> None:

@@ -1,7 +1,6 @@
 """A program on a real pty. Output is timed as it arrives and parsed only afterwards."""
 
 import contextlib
-import fcntl
 import os
 import re
 import select
@@ -11,11 +10,15 @@ import struct
 import subprocess
 import sys
 import tempfile
-import termios
 import time
 from pathlib import Path
+from unittest import SkipTest
 
 import pyte
+
+if sys.platform != "win32":
+    import fcntl
+    import termios
 
 MINIMAL = [sys.executable, "-P", str(Path(__file__).with_name("minimal.py"))]
 KEYS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D", "enter": "\r"}
@@ -31,6 +34,8 @@ class Terminal:
     """It has settings and state folders of its own, under `home`."""
 
     def __init__(self, command, size=(120, 36), env=None):
+        if sys.platform == "win32":
+            raise SkipTest("needs a pty")
         self.screen = pyte.Screen(*size)
         self.raw = bytearray()
         self._stream = pyte.ByteStream(self.screen)

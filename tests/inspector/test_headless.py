@@ -3,6 +3,9 @@ import json
 import signal
 
 from console.wire.supervisor import own_command
+from tests.platforms import (
+    needs_signals,
+)
 from tests.support import run_cli, sandbox
 
 
@@ -40,6 +43,7 @@ async def test_bad_arguments_to_replay_are_exit_2(tmp_path):
         assert words in result.err
 
 
+@needs_signals
 async def test_the_tap_prints_where_it_listens_and_then_frames():
     async with sandbox("playerbots") as server:
         command = own_command("tap", "playerbots", "--to", str(server.address), "--json")

@@ -2,6 +2,7 @@ import asyncio
 import base64
 import io
 
+import pytest
 from PIL import Image
 
 from console.mahjong.client import MahjongClient
@@ -44,6 +45,7 @@ async def test_the_detail_shows_json_hex_pictures_and_no_escape():
         await person.sees("▀" * 10)
 
 
+@pytest.mark.usefixtures("posix_shell")
 async def test_raw_pair_copy_resend_and_export(tmp_path):
     async with console("--tab", "playerbots", size=(130, 30)) as person:
         await person.connected()

@@ -91,6 +91,7 @@ async def played():
     return list(journal.frames()), loop.model
 
 
+@pytest.mark.usefixtures("posix_shell")
 async def test_the_model_is_its_frames_and_survives_pickling():
     frames, live = await played()
     middle = pickle.loads(pickle.dumps(folded(frames[:30])))

@@ -9,13 +9,14 @@ import argparse, json, os, re, sys, time
 here = os.path.dirname(os.path.abspath(__file__))
 open(here + "/pids", "a").write(f"{os.getpid()}\\n")
 parser = argparse.ArgumentParser()
-parser.add_argument("-p", required=True)
+parser.add_argument("-p", required=sys.platform != "win32")
 parser.add_argument("--output-format", choices=["json"], required=True)
 parser.add_argument("--skip-trust", action="store_true", required=True)
 session = parser.add_mutually_exclusive_group(required=True)
 session.add_argument("--session-id")
 session.add_argument("--resume")
 args = parser.parse_args()
+args.p = args.p or sys.stdin.read()
 # Like the real one, it attaches only the pictures that a custom command names.
 assert "@" not in args.p
 name = re.match(r"/([a-z-]+)", args.p)

@@ -8,13 +8,15 @@ import struct
 import sys
 import textwrap
 import zlib
-from pathlib import Path
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from console.mythril.client import Client, Config
 from console.mythril.text.reader import why_unavailable
+from tests.platforms import (
+    is_running,
+)
 from tests.support import PATIENCE
 
 needs_ocr = pytest.mark.skipif(bool(why_unavailable()), reason=why_unavailable())
@@ -48,8 +50,8 @@ hang()
 
 
 def program(path, text):
-    path.write_text(text)
-    return shlex.join([sys.executable, "-I", "-S", str(path)])
+    path.write_text(text, "utf-8")
+    return shlex.join([sys.executable, "-I", "-S", "-Xutf8", str(path)])
 
 
 def game(folder, body="", start=""):
@@ -78,14 +80,8 @@ def heard(folder):
 
 def survivors(folder):
     """The processes that wrote their ids there and are still running."""
-    return [pid for path in folder.glob("pids") for pid in path.read_text().split() if _runs(pid)]
-
-
-def _runs(pid):
-    try:
-        return ") Z " not in Path("/proc", pid, "stat").read_text()
-    except OSError:
-        return False
+    pids = (pid for path in folder.glob("pids") for pid in path.read_text().split())
+    return list(filter(is_running, pids))
 
 
 def png(colour="red", size=(80, 48), patches=()):

@@ -14,6 +14,10 @@ from console.mythril.protocol import Command
 from console.wire.supervisor import own_command
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, heard, png, script, survivors, uri
+from tests.platforms import (
+    only_on_path,
+    wrapper,
+)
 from tests.support import run_cli
 
 SETTINGS = json.dumps(click("Settings"))
@@ -147,11 +151,10 @@ def test_no_flag_that_approves_tools_is_passed(tmp_path, flags):
 
 
 async def test_the_agent_is_detected(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    only_on_path(monkeypatch, tmp_path)
     result = await agent(tmp_path)
     assert (result.status, "found no agent" in result.err) == (2, True)
-    (tmp_path / "gemini").write_text(f'#!/bin/sh\nexec {gemini(tmp_path, "DONE")} "$@"\n')
-    (tmp_path / "gemini").chmod(0o700)
+    wrapper(tmp_path / "gemini", gemini(tmp_path, "DONE"))
     assert "Gemini CLI: DONE" in (await agent(tmp_path)).out
     monkeypatch.setenv("JULES_SESSION_ID", "1")
     silent = await agent(tmp_path)

@@ -12,20 +12,25 @@ from console.mythril.describe import describe
 from console.mythril.model import Model
 from console.wire.frame import Frame
 from tests.mythril.games import client_of, opened, program, survivors
+from tests.platforms import (
+    WINDOWS,
+)
 from tests.support import FIELD
 
 CAPTURES = FIELD / "mythril" / "captures"
 pytestmark = pytest.mark.skipif(not CAPTURES.exists(), reason="the captures are not here")
 
 PLAYER = """\
-import json, os, resource, socket, sys, time
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+import json, os, socket, sys, time
+if os.name == "posix":
+    import resource
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 here = os.path.dirname(os.path.abspath(__file__))
 open(here + "/pids", "w").write(str(os.getpid()))
 turns, stderr, port = json.load(open(here + "/capture.json"))
 def crash():
     print(*stderr, sep="\\n", file=sys.stderr, flush=True)
-    os.abort()
+    os.abort() if os.name == "posix" else os._exit(0xE0434352 - 2**32)
 if stderr and not turns:
     crash()
 source, answering = sys.stdin, True
@@ -87,7 +92,10 @@ def turns_of(name):
 def player(name, turns, folder, transport="stdio", port=0):
     stderr = [each["data"] for each in records(name) if each["dir"] == "stderr"]
     (folder / "capture.json").write_text(json.dumps([turns, stderr, port]))
-    settings = {"transport": transport, "tcp_port": port, "pipe_name": str(folder / "pipe")}
+    if WINDOWS and transport == "pipe":
+        pytest.skip("the captured pipe is a Unix socket")
+    pipe = str(folder / "pipe") if transport == "pipe" else ""
+    settings = {"transport": transport, "tcp_port": port, "pipe_name": pipe}
     timeout = 0.7 if name in ("stalled-pause", "stalled-fullscreen") else 10
     return client_of(program(folder / "player.py", PLAYER), timeout, **settings)
 

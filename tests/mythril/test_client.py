@@ -1,7 +1,6 @@
 import asyncio
 import json
 import random
-import signal
 import subprocess
 
 import pytest
@@ -291,13 +290,13 @@ async def test_a_game_that_ignores_exit_is_ended_with_its_whole_group(tmp_path, 
     await until(lambda: not survivors(tmp_path))
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-async def test_no_game_outlives_a_controller_that_is_killed(tmp_path, number):
+@pytest.mark.parametrize("ending", ["kill", "terminate"])
+async def test_no_game_outlives_a_controller_that_is_killed(tmp_path, ending):
     (tmp_path / "s.json").write_bytes(script("PING", {"action": "WAIT", "args": {"seconds": 99}}))
     command = game(tmp_path, 'if action == "WAIT": hang()')
     argv = own_command("mythril", "run", "s.json", "--json", "--game", command)
     with subprocess.Popen(argv, cwd=tmp_path, stdout=subprocess.PIPE) as controller:
         assert json.loads(controller.stdout.readline())["ok"]
         await until(lambda: heard(tmp_path))
-        controller.send_signal(number)
+        getattr(controller, ending)()
     await until(lambda: not survivors(tmp_path))

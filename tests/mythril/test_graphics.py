@@ -1,14 +1,12 @@
 """What a terminal is really sent, decoded as a terminal would."""
 
 import base64
-import fcntl
 import random
 import re
 import shutil
 import struct
 import subprocess
 import tempfile
-import termios
 
 import pytest
 from PIL import Image, ImageChops
@@ -16,6 +14,9 @@ from PIL import Image, ImageChops
 from console.wire.supervisor import own_command
 from tests.bench.pty import Terminal
 from tests.mythril.games import game_saying, opened, png, uri
+from tests.platforms import (
+    only_unix,
+)
 from widgets.pixels import detect_graphics, sixel_picture
 from widgets.viewport import Viewport
 
@@ -103,6 +104,7 @@ def test_any_cell_maps_to_a_pixel_that_maps_back():
             assert picture != (800, 480) or view.cell_of(*pixel) == place
 
 
+@only_unix("a pty")
 def test_kitty_is_detected_and_the_picture_leaves_with_its_tab(tmp_path, monkeypatch):
     monkeypatch.delenv("TMUX", raising=False)
     with Terminal(mythril_tab(tmp_path), (80, 24), {"TERM": "xterm-kitty"}) as terminal:
@@ -114,7 +116,11 @@ def test_kitty_is_detected_and_the_picture_leaves_with_its_tab(tmp_path, monkeyp
         written(terminal, f"a=d,d=I,i={keys['i']}".encode())
 
 
+@only_unix("a pty")
 def test_sixel_fills_its_cells_and_is_sent_again_after_text(tmp_path):
+    import fcntl
+    import termios
+
     held = ["sh", "-c", 'read line; exec "$@"', "sh", *mythril_tab(tmp_path, "--graphics", "sixel")]
     with Terminal(held, (80, 24)) as terminal:
         fcntl.ioctl(terminal.fd, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 640, 384))
@@ -127,6 +133,7 @@ def test_sixel_fills_its_cells_and_is_sent_again_after_text(tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("tmux"), reason="tmux is not installed")
+@only_unix("a pty")
 def test_inside_tmux_the_preview_is_a_colour_picture(tmp_path):
     with tempfile.TemporaryDirectory() as folder:
         tmux = ["tmux", "-u", "-f", "/dev/null", "-S", f"{folder}/own"]

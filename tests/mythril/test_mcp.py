@@ -11,6 +11,9 @@ from console.mythril.runner import Runner
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.wire.supervisor import own_command
 from tests.mythril.games import client_of, game, opened, script, survivors
+from tests.platforms import (
+    WINDOWS,
+)
 from tests.support import PATIENCE, until
 
 mcp = pytest.importorskip("mcp")
@@ -100,7 +103,10 @@ async def test_a_cancelled_wait_blocks_nothing_and_a_signal_ends_the_server(tmp_
             send("notifications/cancelled", requestId=3)
             send("tools/call", 5, name="ping")
             assert (await result(5))["content"][0]["text"] == "PONG"
-        server.send_signal(signal.SIGTERM)
+        if WINDOWS:
+            server.stdin.close()
+        else:
+            server.send_signal(signal.SIGTERM)
         await until(lambda: server.returncode is not None)
     finally:
         server.stdin.close()

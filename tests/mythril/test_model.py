@@ -1,6 +1,8 @@
 import pickle
 import random
 
+import pytest
+
 from console.mythril import model as limits
 from console.mythril.describe import describe, reproduce
 from console.mythril.model import Model
@@ -73,6 +75,7 @@ def test_any_frames_at_all_fold_and_are_described():
     assert pickle.loads(pickle.dumps(feed.model)) == feed.model
 
 
+@pytest.mark.usefixtures("posix_shell")
 def test_a_frame_is_reproduced_by_a_quoted_command():
     frame = Frame(0, "mythril", "mythril-1", "tx", Command("CLICK_BUTTON", "it's").encode())
     assert reproduce(frame, "'./my game' --transport stdio")["quarterdeck"] == (

@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 
 import pytest
@@ -8,6 +9,10 @@ from console.mythril.script import parse_script
 from console.mythril.tab.picture_renderer import Rendered
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, game_saying, heard, png, script, survivors, uri
+from tests.platforms import (
+    WINDOWS,
+    wrapper,
+)
 from tests.support import console
 
 QUARTERS = png("red", (800, 480), [((400, 0, 800, 480), "blue"), ((0, 240, 400, 480), "lime")])
@@ -238,10 +243,11 @@ async def test_a_bad_picture_leaves_the_last_good_one(tmp_path, monkeypatch):
 
 
 async def test_own_buttons_are_kept_and_pictures_saved_and_opened(tmp_path, monkeypatch):
-    viewer = tmp_path / "viewer"
-    viewer.write_text(f'#!/bin/sh\ncp "$1" {tmp_path}/viewed.png\n')
-    viewer.chmod(0o700)
-    monkeypatch.setattr("console.platforms.posix.VIEWER", str(viewer))
+    if WINDOWS:
+        monkeypatch.setattr("os.startfile", lambda path: shutil.copy(path, tmp_path / "viewed.png"))
+    else:
+        viewer = wrapper(tmp_path / "viewer", f"""sh -c 'cp "$0" {tmp_path}/viewed.png'""")
+        monkeypatch.setattr("console.platforms.posix.VIEWER", str(viewer))
     async with tab("--mythril", game(tmp_path, GAME)) as person:
         await person.sees("#1 start")
         await person.run("add-button Café [/]")

@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from console.errors import UsageError
 from console.mythril.protocol import Command
 from console.mythril.script import parse_script, write_script
 from tests.mythril.games import click, game, game_saying, heard, opened, png, script, uri
+from tests.platforms import WINE
 from tests.support import run_cli
 
 STEPS = [Command("CLICK_BUTTON", "Café, [1]"), Command("WAIT", seconds=1), Command("PING")]
@@ -106,13 +108,14 @@ async def test_no_file_name_leaves_the_output_folder(tmp_path, mode):
             say("Screenshot result: " + os.path.abspath(args["filename"]))
     """
     (out := tmp_path / "work" / "out").mkdir(parents=True)
-    (out / "link.png").symlink_to(tmp_path / "elsewhere.png")
+    if not WINE:  # It makes no symbolic links.
+        (out / "link.png").symlink_to(tmp_path / "elsewhere.png")
     names = ["../x.png", "../../x.png", f"{tmp_path}/y", "..\\z.png", "..", "a/../../b.PNG", "link"]
     steps = [{"action": "SCREENSHOT", "args": {"filename": name}} for name in names]
     flags = ("--json", "--out", "out", "--screenshot-mode", mode, "--game", game(tmp_path, body))
     result = await run(out.parent, steps, *flags)
     saved = ["x.png", "x-2.png", "y.png", "z.png", "screenshot.png", "b.png", "link.png"]
-    assert [each["image"] for each in result.objects] == [f"out/{name}" for name in saved]
+    assert [each["image"] for each in result.objects] == [str(Path("out", name)) for name in saved]
     assert sorted(tmp_path.rglob("*.png")) == sorted(out / name for name in saved)
 
 

@@ -9,6 +9,10 @@ import pytest
 
 from console.wire.supervisor import own_command
 from tests.mythril.games import click, game, heard, png, script, step, survivors, uri
+from tests.platforms import (
+    needs_signals,
+    only_on_path,
+)
 from tests.support import PATIENCE, run_cli, until
 
 GAME = f"""
@@ -109,12 +113,13 @@ async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
 async def test_what_cannot_work_is_refused_before_the_start(
     tmp_path, monkeypatch, flags, steps, why
 ):
-    monkeypatch.setenv("PATH", str(tmp_path))
+    only_on_path(monkeypatch, tmp_path)
     (tmp_path / "s.json").write_bytes(script(*steps))
     result = await run_cli("mythril", "run", "s.json", *flags, cwd=tmp_path)
     assert (result.status, result.out, why in result.err) == (2, "", True)
 
 
+@needs_signals
 async def test_an_interrupted_run_reports_no_success(tmp_path):
     command = own_command(*folder_of(tmp_path, a=["PING", click("Hang")], b=["PING"]))
     flags = ("--junit", "j.xml", "--report", "r.html", "--timeout", "600")

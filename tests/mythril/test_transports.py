@@ -1,4 +1,5 @@
 import json
+import os
 import tempfile
 from pathlib import Path
 
@@ -11,23 +12,32 @@ from console.mythril.options import LAUNCH, TRANSPORTS
 from console.wire.address import Address
 from tests.mythril.games import client_of, game, opened, survivors
 from tests.peers import refusing
+from tests.platforms import (
+    wrapper,
+)
 from tests.support import PATIENCE, sandbox
 
 # As the real game does it: one client, once, and a socket file that is left behind.
 LISTENING = """
     assert sys.argv[1:] == ["--transport", "pipe"]
     time.sleep(0.15)
-    listener = socket.socket(socket.AF_UNIX)
-    listener.bind(os.environ["TMPDIR"] + "/CoreFxPipe_mythril_ai")
-    listener.listen()
-    peer = listener.accept()[0]
-    listener.close()
-    source, print_line = peer.makefile(), say
+    if os.name == "nt":
+        import _winapi, msvcrt
+        pipe = _winapi.CreateNamedPipe(os.path.normpath("//./pipe/mythril_ai"), 3, 0, 1, 0, 0, 0, 0)
+        _winapi.ConnectNamedPipe(pipe)
+        peer = msvcrt.open_osfhandle(pipe, 0)
+    else:
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(os.environ["TMPDIR"] + "/CoreFxPipe_mythril_ai")
+        listener.listen()
+        peer = listener.accept()[0].detach()
+        listener.close()
+    source, print_line = open(peer), say
     def say(text):
         if "stdout" in {route!r}:
             print_line(text)
         if "socket" in {route!r}:
-            peer.sendall(text.encode() + b"\\n")
+            os.write(peer, text.encode() + b"\\n")
 """
 
 
@@ -146,9 +156,7 @@ def test_a_mistake_in_ai_config_is_named(text, why, tmp_path, monkeypatch):
 
 async def test_the_game_runs_in_its_own_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    wrapper = tmp_path / "run.sh"
-    wrapper.write_text(f"#!/bin/sh\nexec {game(tmp_path, 'if target: say(os.getcwd())')}\n")
-    wrapper.chmod(0o700)
+    script = wrapper(tmp_path / "run.sh", game(tmp_path, "if target: say(os.getcwd())"))
     (home := tmp_path / "my game").mkdir()
-    async with client_of("./run.sh", directory=home) as client:
+    async with client_of(f".{os.sep}{script.name}", directory=home) as client:
         assert (await client.click("Shop")).lines == [str(home)]

@@ -116,6 +116,7 @@ def test_an_order_keeps_its_commas():
     assert Request.parse(b"cmd,A,B,co +x,-y") == Request("cmd", "A", "B", "co +x,-y")
 
 
+@pytest.mark.usefixtures("posix_shell")
 def test_frames_are_described_and_reproduced():
     request = Frame(0, "playerbots", "l", "tx", b"hp,Xiara")
     assert describe(Frame(1, "playerbots", "l", "rx", b"7%"), request).value.hp == 7

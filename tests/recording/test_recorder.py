@@ -10,6 +10,9 @@ from console.recording.recorder import Recorder, create_recording
 from console.recording.rotation import RotatingFiles, recent_parts, recordings_folder
 from console.wire.journal import Journal
 from console.wire.link import Link
+from tests.platforms import (
+    WINDOWS,
+)
 from tests.support import until
 
 
@@ -50,7 +53,7 @@ async def test_parts_are_private_capped_and_open_by_themselves():
     parts = [path for path, _ in reversed(recent_parts())]
     assert stranger.exists()
     assert limit * 0.7 < sum(path.stat().st_size for path in parts) <= limit + 200
-    assert {stat.S_IMODE(path.stat().st_mode) for path in parts} == {0o600}
+    assert WINDOWS or {stat.S_IMODE(path.stat().st_mode) for path in parts} == {0o600}
     numbers = []
     for path in parts:
         first, *rest = frames_of(path)

@@ -11,6 +11,9 @@ from console.wire.process import ProcessLink
 from console.wire.safe_json import decode_json
 from console.wire.tcp import LineLink
 from tests.peers import echo, refusing, serve, silent
+from tests.platforms import (
+    needs_signals,
+)
 from tests.support import until
 
 
@@ -99,11 +102,12 @@ async def test_a_process_closes_after_its_last_output_with_its_status():
     await link.start([sys.executable, "-c", program])
     link.send(b"hello")
     assert await link.wait_closed() == "the process exited with status 7"
-    by_link = {(frame.link, frame.data) for frame in journal.frames() if frame.dir == "rx"}
+    by_link = {(each.link, each.data.strip()) for each in journal.frames() if each.dir == "rx"}
     assert by_link == {("mythril-1", b"hello"), ("mythril-stderr-1", b"oh")}
     assert journal.frames()[-1].meta["status"] == 7
 
 
+@needs_signals
 async def test_a_process_that_ignores_the_request_to_end_is_killed():
     journal = Journal()
     link = ProcessLink(journal, "mythril")

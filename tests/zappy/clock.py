@@ -37,7 +37,7 @@ def hurried(test):
     @functools.wraps(test)
     def run(*arguments, **named):
         with asyncio.Runner(loop_factory=_Loop) as runner:
-            clock = SimpleNamespace(monotonic=runner.get_loop().time)
+            clock = SimpleNamespace(perf_counter=runner.get_loop().time)
             with mock.patch("console.wire.journal.time", clock):
                 runner.run(test(*arguments, **named))
 

@@ -107,6 +107,7 @@ def test_any_line_can_be_described():
             assert msgspec.json.encode([description.summary, description.value])
 
 
+@pytest.mark.usefixtures("posix_shell")
 def test_a_reproduced_command_is_one_shell_word():
     line = "Broadcast it's $(x) `y`"
     forms = reproduce(Frame(0, "zappy", "zappy-1", "tx", line.encode()), "127.0.0.1:4242")
