@@ -160,6 +160,8 @@ def is_pipe_path(text: str) -> bool:
 async def connect_pipe(protocol: asyncio.Protocol, path: Path) -> None:
     loop: Any = asyncio.get_running_loop()
     await loop.create_pipe_connection(lambda: protocol, str(path))
+    # Unlike its kin for sockets, that returns a turn before `connection_made` is called.
+    await asyncio.sleep(0)
 
 
 async def serve_pipe(
