@@ -10,6 +10,7 @@ from typing import Any
 
 from console import cli_flags
 from console.errors import QuarterdeckError, UsageError
+from console.platforms import native
 from console.systems import SYSTEMS
 from console.tab_options import Option
 from widgets.safe import safe_lines
@@ -32,7 +33,7 @@ def _print(text: str) -> None:
     except OSError as error:
         # Python's last flush must not complain too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if not native.is_reader_gone(error):
             raise UsageError(f"cannot write the output: {error.strerror}") from None
 
 
@@ -216,6 +217,7 @@ def _dispatch(args: argparse.Namespace) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    native.prepare_streams()
     try:
         return _dispatch(parse(argv))
     except QuarterdeckError as error:
@@ -227,5 +229,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
         why, status = faults.report(error), faults.Fault.exit_status
     with contextlib.suppress(OSError):
-        os.write(2, f"quarterdeck: {safe_lines(why)}\n".encode(errors="backslashreplace"))
+        native.write(2, f"quarterdeck: {safe_lines(why)}\n".encode(errors="backslashreplace"))
     return status

@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
         status = asyncio.run(_run_until_stopped(args, session))
         if out.dropped:
             warn(f"{counted(out.dropped, 'line')} of output had to be dropped")
-    if out.error and not isinstance(out.error, BrokenPipeError):
+    if out.error and not native.is_reader_gone(out.error):
         raise UsageError(f"cannot write the output: {out.error.strerror}")
     if session.recorder and session.recorder.stopped:
         raise UsageError(f"the recording in {args.record} is incomplete")

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from console.errors import QuarterdeckError, UsageError
+from console.platforms import native
 from console.settings import Settings, load_palette, load_settings
 from console.systems import SYSTEMS
-from console.wire.posix import on_exit_signal
 from widgets.safe import safe_lines
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ def open_console(args: argparse.Namespace) -> int:
     if args.speed or args.size:
         raise UsageError("--speed and --size go with --export")
     with ExitStack() as stack:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        if not (native.is_terminal(sys.stdin) and native.is_terminal(sys.stdout)):
             if args.screen == "replay" and args.file:
                 from console.recording.reader import Reader
 
@@ -129,7 +129,7 @@ def _export(args: argparse.Namespace, settings: Settings) -> int:
     film = cast.film_tour if args.screen == "demo" else partial(cast.film_replay, args.speed or 1)
 
     async def run() -> float:
-        on_exit_signal(asyncio.get_running_loop(), lambda _: app.exit())
+        native.on_exit_signal(asyncio.get_running_loop(), lambda _: app.exit())
         return await cast.export(app, film, args.size or cast.SIZE, args.export)
 
     with ExitStack() as stack:
@@ -143,5 +143,7 @@ def _export(args: argparse.Namespace, settings: Settings) -> int:
 
 async def _run_until_signal(app: "Quarterdeck") -> QuarterdeckError | None:
     """Leave as `quit` does on a signal, so that the terminal is restored."""
-    on_exit_signal(asyncio.get_running_loop(), lambda number: app.exit(return_code=128 + number))
+    native.on_exit_signal(
+        asyncio.get_running_loop(), lambda number: app.exit(return_code=128 + number)
+    )
     return await app.run_async()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from console import clipboard
 from console.commands import command, nearest
 from console.errors import UsageError
 from console.history.export import export_frames
@@ -37,8 +38,8 @@ class FrameCommands:
             (await self._host.shell.open_pane(frame.system)).attend_to(self._leading(frame))
 
     @command("copy", "Copy the frame's text", keys="y", footer="copy", view=True)
-    def copy_text(self) -> str:
-        return self._copy(self._state.selected_frame().text)
+    async def copy_text(self) -> str:
+        return await self._copy(self._state.selected_frame().text)
 
     @command("copy-command", "Copy a command that sends this request", keys="Y", view=True)
     async def copy_command(self) -> str | None:
@@ -49,7 +50,7 @@ class FrameCommands:
         if not lines:
             raise UsageError("No command reproduces this frame.")
         index = await self._host.choose("Copy as", [Item(*pair) for pair in lines.items()])
-        return None if index is None else self._copy(list(lines.values())[index])
+        return None if index is None else await self._copy(list(lines.values())[index])
 
     @command("resend", "Edit this request and send it again", keys="e", footer="resend")
     async def resend(self) -> str | None:
@@ -104,6 +105,6 @@ class FrameCommands:
             raise UsageError(f"{pane.title} is not connected.")
         return await pane.resend(frame, text.encode())
 
-    def _copy(self, text: str) -> str:
-        self._host.shell.copy_to_clipboard(text)
-        return f"Copied, through the terminal: {text[:200]}"
+    async def _copy(self, text: str) -> str:
+        copied = await clipboard.copy_text(text, self._host.shell.copy_to_clipboard)
+        return f"{copied}: {text[:200]}"

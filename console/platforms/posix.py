@@ -1,6 +1,7 @@
 """Linux, WSL and macOS. `windows.py` has the same names; what they mean is said here."""
 
-import asyncio
+from __future__ import annotations
+
 import contextlib
 import fcntl
 import functools
@@ -16,9 +17,13 @@ import sys
 import termios
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from console.platforms import watcher
+
+# Every start imports this module, and --help need not wait for asyncio.
+if TYPE_CHECKING:
+    import asyncio
 
 assert sys.platform != "win32"
 
@@ -52,6 +57,8 @@ async def start_process(
     env: Mapping[str, str] | None,
 ) -> None:
     """Start a child apart from our terminal. The protocol must then make its `ProcessGroup`."""
+    import asyncio
+
     _watcher()
     await asyncio.get_running_loop().subprocess_exec(
         lambda: protocol, *argv, cwd=cwd, env=env, start_new_session=True
@@ -117,6 +124,8 @@ def is_pipe_path(text: str) -> bool:
 
 
 async def connect_pipe(protocol: asyncio.Protocol, path: Path) -> None:
+    import asyncio
+
     await asyncio.get_running_loop().create_unix_connection(lambda: protocol, str(path))
 
 
@@ -124,6 +133,8 @@ async def serve_pipe(
     talk: Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]], path: Path
 ) -> Callable[[], None]:
     """Listen on a pipe, and return the function that stops listening."""
+    import asyncio
+
     return (await asyncio.start_unix_server(talk, path)).close
 
 
@@ -175,8 +186,13 @@ def stdin_for_thread() -> int:
 
 
 def write(descriptor: int, data: bytes | memoryview) -> int:
-    """Write some of the bytes, past any buffer. `BrokenPipeError` if the reader has gone."""
+    """Write some of the bytes, past any buffer."""
     return os.write(descriptor, data)
+
+
+def is_reader_gone(error: OSError) -> bool:
+    """Whether a write failed because the pipe's other end is closed."""
+    return isinstance(error, BrokenPipeError)
 
 
 def cell_pixels() -> tuple[int, int] | None:

@@ -1,6 +1,7 @@
 """Windows. `posix.py` has the same names, and says what each means."""
 
-import asyncio
+from __future__ import annotations
+
 import contextlib
 import ctypes
 import errno
@@ -19,7 +20,11 @@ import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from ctypes import wintypes
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
+
+# Every start imports this module, and --help need not wait for asyncio.
+if TYPE_CHECKING:
+    import asyncio
 
 assert sys.platform == "win32"
 
@@ -96,6 +101,8 @@ async def start_process(
     env: Mapping[str, str] | None,
 ) -> None:
     """It starts suspended, so that it can start nothing before it is in its job."""
+    import asyncio
+
     program = argv[0]
     # By itself, Windows would look in our folder instead of the child's, and for an .exe only.
     if cwd and Path(program).name != program:
@@ -158,6 +165,8 @@ def is_pipe_path(text: str) -> bool:
 
 
 async def connect_pipe(protocol: asyncio.Protocol, path: Path) -> None:
+    import asyncio
+
     loop: Any = asyncio.get_running_loop()
     await loop.create_pipe_connection(lambda: protocol, str(path))
     # Unlike its kin for sockets, that returns a turn before `connection_made` is called.
@@ -167,6 +176,8 @@ async def connect_pipe(protocol: asyncio.Protocol, path: Path) -> None:
 async def serve_pipe(
     talk: Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]], path: Path
 ) -> Callable[[], None]:
+    import asyncio
+
     loop: Any = asyncio.get_running_loop()
     (server,) = await loop.start_serving_pipe(
         lambda: asyncio.StreamReaderProtocol(asyncio.StreamReader(), talk), str(path)
@@ -230,14 +241,13 @@ def stdin_for_thread() -> int:
 
 
 def write(descriptor: int, data: bytes | memoryview) -> int:
-    try:
-        # Unlike `os.write`, this gives a console UTF-16, whatever its code page is.
-        with open(descriptor, "wb", buffering=0, closefd=False) as file:
-            return file.write(data)
-    except OSError as error:
-        if error.errno == errno.EINVAL:
-            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None
-        raise
+    # Unlike `os.write`, this gives a console UTF-16, whatever its code page is.
+    with open(descriptor, "wb", buffering=0, closefd=False) as file:
+        return file.write(data)
+
+
+def is_reader_gone(error: OSError) -> bool:
+    return error.errno in (errno.EPIPE, errno.EINVAL)
 
 
 def cell_pixels() -> tuple[int, int] | None:

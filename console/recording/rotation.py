@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -103,7 +104,9 @@ class RotatingFiles:
         room = self._limit - self._full_at
         for path, stat in recent_parts():
             if path != self.path and (room := room - stat.st_size) < 0:
-                path.unlink(missing_ok=True)
+                # On Windows, a part that some console has open stays until a later turn.
+                with suppress(FileNotFoundError, PermissionError):
+                    path.unlink()
         return file
 
 

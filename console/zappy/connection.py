@@ -1,10 +1,10 @@
 """What players and spectators share: opening a connection, and waiting for its next stage."""
 
 import contextlib
-import socket
 from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, Timeout, UsageError
+from console.platforms import native
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -43,9 +43,9 @@ def silence_at_login(team: str, seconds: float) -> str:
 class ZappyLink(LineLink):
     def data_received(self, data: bytes) -> None:
         # Most servers hold a line back until the one before is acknowledged, 40 ms by default.
-        if self._writer and (option := getattr(socket, "TCP_QUICKACK", None)):
+        if self._writer:
             with contextlib.suppress(OSError):
-                self._writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, option, 1)
+                native.acknowledge_at_once(self._writer.get_extra_info("socket"))
         super().data_received(data)
 
     def send_piece(self, piece: bytes) -> None:

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import termios
 import time
 from pathlib import Path
 
@@ -12,7 +11,11 @@ import pytest
 
 from console.wire.supervisor import own_command
 from tests.bench.pty import Terminal
+from tests.platforms import WINDOWS
 from tests.support import run_cli
+
+if not WINDOWS:
+    import termios
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads /proc")
 
@@ -32,7 +35,7 @@ def wait_until(terminal, condition):
 
 
 @needs_proc
-@pytest.mark.parametrize("ending", ["ctrl+q", signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+@pytest.mark.parametrize("ending", ["ctrl+q", "SIGTERM", "SIGHUP", "SIGKILL"])
 def test_no_child_is_left_and_the_terminal_is_restored(ending):
     with Terminal(own_command(), (80, 24)) as terminal:
         terminal.wait("● sandbox")
@@ -43,7 +46,7 @@ def test_no_child_is_left_and_the_terminal_is_restored(ending):
         if ending == "ctrl+q":
             terminal.send(ending)
         else:
-            os.kill(terminal.process.pid, ending)
+            os.kill(terminal.process.pid, ending := signal.Signals[ending])
         wait_until(terminal, lambda: terminal.process.poll() is not None)
         wait_until(terminal, lambda: not any(map(alive, children)))
         terminal.idle(0.05)
@@ -122,7 +125,7 @@ async def test_version_and_completion():
     assert (await run_cli("--version")).out.startswith("quarterdeck 1.")
     script = (await run_cli("completion", "bash")).out
     assert "--playerbots" in script
-    assert subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
+    assert WINDOWS or subprocess.run(["bash", "-n"], input=script, text=True).returncode == 0
 
 
 def test_the_command_line_loads_nothing_heavy():

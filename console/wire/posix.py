@@ -1,3 +1,0 @@
-from console.platforms import native
-
-on_exit_signal = native.on_exit_signal
