@@ -50,9 +50,9 @@ def _split_style(style: str) -> tuple[str, str]:
 
 
 def _cells(text: str) -> Sequence[str]:
-    text = safe(text)
-    if text.isascii() or not _NOT_NARROW.search(text):
+    if text.isprintable() and (text.isascii() or not _NOT_NARROW.search(text)):
         return text
+    text = safe(text)
     cells: list[str] = []
     for char in text:
         size = get_character_cell_size(char)
@@ -143,15 +143,18 @@ class Surface:
 
     def put(self, x: int, y: int, text: str, style: str = "") -> int:
         """Write text, and return the x after it."""
-        cells = _cells(text)
+        cells = text if text.isascii() and text.isprintable() else _cells(text)
         end = x + len(cells)
         if 0 <= y < self.height and x < self.width and end > 0:
             if x < 0 or end > self.width:
                 cells = cells[max(-x, 0) : self.width - x]
             chars, inks, backs, _ = self.rows[self.top + y]
-            start = self.left + max(x, 0)
+            start = self.left + x if x > 0 else self.left
             count = len(cells)
             ink, back = _split_style(style)
+            if count == 1 and not back:
+                chars[start], inks[start] = cells[0], ink
+                return end
             chars[start : start + count] = cells
             inks[start : start + count] = [ink] * count
             if back:
@@ -160,7 +163,7 @@ class Surface:
 
     def line(self, y: int, spans: Spans, style: str = "", align: Align = "left", x: int = 0) -> int:
         """Write one line from x, ending in an ellipsis if it is cut; return the x after it."""
-        pieces = styled(spans, style)
+        pieces = [(spans, style)] if isinstance(spans, str) else styled(spans, style)
         if align != "left":
             spare = max(self.width - x - width_of(pieces), 0)
             x += spare if align == "right" else spare // 2
@@ -193,6 +196,11 @@ class Surface:
         if self.width:
             for row in self.rows[self.top : self.top + self.height]:
                 row.backs[self.left : self.left + self.width] = [back] * self.width
+
+    def stripe(self, y: int, height: int, backs: list[str]) -> None:
+        """Give these lines one background for each column, and keep the text."""
+        for row in self.rows[self.top + y : self.top + min(y + height, self.height)]:
+            row.backs[self.left : self.left + self.width] = backs
 
     def rule(self, y: int, title: Spans = "", note: Spans = "", style: str = "line") -> None:
         """A horizontal line with a title at its left and a note at its right."""

@@ -73,11 +73,17 @@ class TorusMap:
         """Draw each tile as `cell_at(place, dark)`. A shrunk square shows its last landmark."""
         width, height, stride = self._scale
         stand_ins = {self._slot(place): place for place in landmarks} if stride > 1 else {}
+        xs = [self.place_at(column * width, 0)[0] for column in range(self._counts[0])]
         for row in range(self._counts[1]):
-            for column in range(self._counts[0]):
-                place = self.place_at(column * width, row * height)
-                dark = (place[0] // stride + place[1] // stride) % 2 == 0
-                cell = cell_at(stand_ins.get((column, row), place), dark)
+            y, backs = self.place_at(0, row * height)[1], list[str]()
+            cells = [
+                cell_at(stand_ins.get((column, row), (x, y)), (x // stride + y // stride) % 2 == 0)
+                for column, x in enumerate(xs)
+            ]
+            for cell in cells:
+                backs += [cell.back] * width
+            self.view.stripe(row * height, height, backs)
+            for column, cell in enumerate(cells):
                 self._draw_cell(column * width, row * height, cell)
         if cursor:
             column, row = self._slot(cursor)
@@ -107,7 +113,6 @@ class TorusMap:
         width, height, stride = self._scale
         # A blank keeps a tile's items apart from its neighbour's.
         items = cell.items[: width - 1] if stride == 1 else ()
-        self.view.view(x, y, width, height).tint(cell.back)
         if height == 1:
             marks = [*cell.occupants, *items][: max(width - 1, min(len(cell.occupants), width))]
             self._put_marks(x, y, marks or ([cell.corner] if cell.corner else []))
@@ -115,7 +120,8 @@ class TorusMap:
         if cell.corner:
             self.view.put(x, y, *cell.corner)
         middle = y + (height - 1) // 2
-        self._put_marks(x, middle, cell.occupants[:width])
+        if cell.occupants:
+            self._put_marks(x, middle, cell.occupants[:width])
         if items:
             self._put_marks(x, middle + 1, items)
 

@@ -24,7 +24,8 @@ TOUR = (
     ),
     TourStep(
         "The same model plays the AI seats: it calls, declares riichi, and folds when it must.",
-        ("close", "advice off", "speed normal", "autopilot on"),
+        ("close", "advice off", "autopilot on"),
+        seconds=5,
         until=lambda model: model.result,
         patience=45,
     ),

@@ -5,7 +5,8 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from console.pane import BasePane, Tone, explain
+from console.commands import Binding
+from console.pane import BasePane, Status, Tone, explain
 from console.shell import bars
 from console.shell.dispatch import Dispatcher
 from console.shell.state import SharedState
@@ -49,6 +50,7 @@ class Painter:
         self._timer: asyncio.TimerHandle | None = None
         self._earliest = 0.0
         self._stopped = False
+        self._drawn: dict[Canvas, object] = {}
 
     def show_notice(self, text: str, tone: Tone) -> None:
         self._notice, self._notice_tone = f"{_NOTICE_MARKS[tone]} {text[:MAX_NOTICE]}", tone
@@ -101,8 +103,15 @@ class Painter:
                 pane.redraw()
         self._fit_guide()
         self.timeline.display = self._shared.past is not None
-        for bar in (self.tabs, self.guide, self.timeline, self.keys):
-            if bar.display:
+        if self.timeline.display:
+            self.timeline.redraw()
+        # The bars would be a third of a paint, and they seldom change.
+        for bar, content in (
+            (self.tabs, self._tabs_content),
+            (self.guide, self._guide_content),
+            (self.keys, self._keys_content),
+        ):
+            if bar.display and not self._is_drawn(bar, content):
                 bar.redraw()
         cost = time.thread_time() - busy
         self._earliest = started + max(FASTEST_SECONDS, cost / DRAWING_SHARE)
@@ -141,18 +150,35 @@ class Painter:
             ]
         return self._dispatcher.render_words(trouble or pane.hint())
 
+    def _is_drawn(self, bar: Canvas, content: Callable[[], object]) -> bool:
+        with contextlib.suppress(Exception):  # The bar's own drawing meets it too, and shows it.
+            if content() == self._drawn.get(bar):
+                return True
+        self._drawn.pop(bar, None)
+        return False
+
+    def _guide_content(self) -> tuple[bool, list[list[Span]]]:
+        return bool(self.tour_caption()), self._guide_lines
+
+    def _tabs_content(self) -> tuple[str, set[str], Status | None]:
+        panes, active = self._tab_area.panes, self._tab_area.active
+        failing = {name for name, pane in panes.items() if pane.trouble()}
+        return active, failing, panes[active].status() if active in panes else None
+
+    def _keys_content(self) -> list[Binding]:
+        return [binding for _, binding in self._dispatcher.working_keys().values()]
+
     def _draw_guide(self, surface: Surface) -> None:
-        if self.tour_caption():
+        self._drawn[self.guide] = touring, lines = self._guide_content()
+        if touring:
             surface.tint("panel")
-        for y, line in enumerate(self._guide_lines):
+        for y, line in enumerate(lines):
             surface.line(y, line, x=1)
 
     def _draw_tabs(self, surface: Surface) -> None:
-        tab_area = self._tab_area
-        failing = {name for name, pane in tab_area.panes.items() if pane.trouble()}
-        pane = tab_area.panes.get(tab_area.active)
-        bars.draw_tabs(surface, TITLES, tab_area.active, failing, pane.status() if pane else None)
+        self._drawn[self.tabs] = content = self._tabs_content()
+        bars.draw_tabs(surface, TITLES, *content)
 
     def _draw_keys(self, surface: Surface) -> None:
-        working = self._dispatcher.working_keys().values()
-        bars.draw_keys(surface, [binding for _, binding in working])
+        self._drawn[self.keys] = working = self._keys_content()
+        bars.draw_keys(surface, working)

@@ -12,7 +12,11 @@ from tests.bench.screen import QUARTERDECK
 def name_of(pid):
     """The system that a child's command line names, and whether it is the sandbox."""
     words = Path(f"/proc/{pid}/cmdline").read_text()
-    system = next((name for name in SYSTEMS if name in words), "watcher")
+    system = (
+        next((name for name in SYSTEMS if name in words), "watcher")
+        if "console" in words
+        else "watcher"
+    )
     return system if "sandbox" in words or system == "watcher" else f"{system} worker"
 
 
