@@ -9,10 +9,11 @@ discard after its riichi or call as well.
 import asyncio
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 
 import msgspec
 
-from console.errors import QuarterdeckError
+from console.errors import LinkError, QuarterdeckError
 from console.mahjong import mjai
 from console.mahjong.game_record import GameRecord
 from console.mahjong.moves import SKIP, WINS, from_hand
@@ -128,14 +129,19 @@ class MjaiBot:
     def _send(self, steps: list[mjai.Step], *, asking: bool = False) -> None:
         seen = [mjai.masked(step, self.seat) for step in steps]
         if self.player.role == "mjai":
-            self._link.send(msgspec.json.encode(seen))
+            self._write(seen)
             return
         self._unanswered_turns += filter(self._starts_turn, steps)
         events = msgspec.to_builtins(seen)
         for event in events[:-1] if asking else events:
             if event["type"] in ("dahai", "kakan"):
                 event["can_act"] = False
-        self._link.send(*map(msgspec.json.encode, events))
+        self._write(*events)
+
+    def _write(self, *lines: object) -> None:
+        # The wait for a dead bot's reply says more: how it ended, and its last words.
+        with suppress(LinkError):
+            self._link.send(*map(msgspec.json.encode, lines))
 
     def _starts_turn(self, step: mjai.Step) -> bool:
         """An open kan does not: the draw after it does."""
