@@ -65,6 +65,7 @@ class Dispatcher:
         self._shell = shell
         self._scopes = scopes
         self._bindings: dict[type, list[Binding]] = {}
+        self._labels: dict[tuple[object, ...], str] = {}
 
     def bindings(self, scope: Scope) -> list[Binding]:
         kind = type(scope.owner)
@@ -92,8 +93,12 @@ class Dispatcher:
         """What each key would do now."""
         working: dict[str, tuple[object, Binding]] = {}
         for scope in self._scopes():
+            # Every paint asks, and many keys share a condition.
+            verdicts: dict[object, bool] = {}
             for binding in self.bindings(scope):
-                if binding.key not in working and self.usable(scope.owner, binding.command):
+                if (condition := (binding.command.when, binding.command.view)) not in verdicts:
+                    verdicts[condition] = self.usable(scope.owner, binding.command)
+                if verdicts[condition] and binding.key not in working:
                     working[binding.key] = (scope.owner, binding)
         return working
 
@@ -107,6 +112,12 @@ class Dispatcher:
         return []
 
     def short_label(self, line: str) -> str:
+        place = (line, *(type(scope.owner) for scope in self._scopes()))
+        if place not in self._labels:
+            self._labels[place] = self._label(line)
+        return self._labels[place]
+
+    def _label(self, line: str) -> str:
         keys = self.keys_for(line)
         arrows = [key for key in keys if key in ("up", "down", "left", "right")]
         same_line = any(b.line == line for scope in self._scopes() for b in self.bindings(scope))
