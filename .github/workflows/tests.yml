@@ -19,6 +19,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: .ci/run
+      - run: .venv/bin/mypy --strict --platform win32
 
   tests:
     name: ${{ matrix.os }}, Python ${{ matrix.python }}

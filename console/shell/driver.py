@@ -15,6 +15,8 @@ from console.errors import UsageError
 from console.shell.terminals import in_gnu_screen
 from widgets.lookalikes import Lookalikes
 
+assert sys.platform != "win32"
+
 READ_BYTES = 4096
 # How often a lone ESC is looked at again, and a request to stop is noticed.
 POLL_SECONDS = 0.1
