@@ -19,7 +19,5 @@ def explained(frame: Frame, mark: Mark | None) -> dict[str, object]:
         return line | {"problem": rest, "blame": party}
     # A refusal is within the protocol, and answers what the client chose to ask.
     refused = frame.dir == "rx" and not mark.violation
-    return line | {
-        "problem": problem,
-        "blame": "client" if frame.dir == "tx" or refused else "server",
-    }
+    by_client = frame.dir == "tx" or refused or frame.meta.get("fault")
+    return line | {"problem": problem, "blame": "client" if by_client else "server"}

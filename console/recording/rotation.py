@@ -4,7 +4,6 @@ import contextlib
 import os
 import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -105,7 +104,7 @@ class RotatingFiles:
         for path, stat in recent_parts():
             if path != self.path and (room := room - stat.st_size) < 0:
                 # On Windows, a part that some console has open stays until a later turn.
-                with suppress(FileNotFoundError, PermissionError):
+                with contextlib.suppress(FileNotFoundError, PermissionError):
                     path.unlink()
         return file
 

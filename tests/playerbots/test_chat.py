@@ -4,6 +4,7 @@ import asyncio
 import base64
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -164,7 +165,7 @@ async def test_a_stock_server_is_named_mended_and_commanded_with_the_same_keys()
         await user.run("recruit")
         await user.sees("resets a bot's strategies")
         await user.press("y")
-        await user.sees("✓ confirmed “Hello”")
+        await user.until(lambda: re.search("Haldor +invite +✓ confirmed “Hello”", user.text()))
         await user.run("mark-all party1")
         await user.press("P")
         await user.sees("outlives a restart")
