@@ -1,6 +1,7 @@
 """Draws `docs/images` from the running console. It needs the font DejaVu Sans Mono."""
 
 import asyncio
+import functools
 import os
 import re
 import tempfile
@@ -14,6 +15,7 @@ from tests.support import ROOT, console
 
 FOLDER = ROOT / "docs" / "images"
 TAB_SIZE, OVERVIEW_SIZE = (120, 36), (160, 48)
+DEMO_SIZE, DEMO_STEP_SECONDS = (110, 32), 0.7
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 9, 18, 15
 # How many steps of its tour each system has taken in its picture.
 STEPS = {"zappy": 5, "playerbots": 2, "mythril": 2, "mahjong": 2}
@@ -41,35 +43,44 @@ def cells(strip):
             x += cell_len(character)
 
 
-def draw(app):
-    picture = Image.new("RGB", (app.size.width * CELL_WIDTH, app.size.height * CELL_HEIGHT))
+@functools.cache
+def font(bold):
+    return ImageFont.truetype(f"DejaVuSansMono{'-Bold' if bold else ''}.ttf", FONT_SIZE)
+
+
+@functools.cache
+def cell_picture(character, style):
+    back = style.bgcolor.get_truecolor()
+    ink = style.color.get_truecolor() if style.color else back
+    ink, back = (back, ink) if style.reverse else (ink, back)
+    picture = Image.new("RGB", (max(cell_len(character), 1) * CELL_WIDTH, CELL_HEIGHT), back)
     pen = ImageDraw.Draw(picture)
-    plain, bold = (ImageFont.truetype(f"DejaVuSansMono{n}.ttf", FONT_SIZE) for n in ("", "-Bold"))
-
-    def fill(x, y, shape, colour):
-        left, right = (round((x + share) * CELL_WIDTH) for share in shape[::2])
-        top, bottom = (round((y + share) * CELL_HEIGHT) for share in shape[1::2])
-        pen.rectangle((left, top, right - 1, bottom - 1), colour)
-
-    for y, strip in enumerate(app.screen._compositor.render_strips()):
-        for x, character, style in cells(strip):
-            back = style.bgcolor.get_truecolor()
-            ink = style.color.get_truecolor() if style.color else back
-            ink, back = (back, ink) if style.reverse else (ink, back)
-            fill(x, y, (0, 0, max(cell_len(character), 1), 1), back)
-            if shape := block_shape(character):
-                fill(x, y, shape, ink)
-            else:
-                font = bold if style.bold else plain
-                pen.text((x * CELL_WIDTH, y * CELL_HEIGHT), character, ink, font)
+    if shape := block_shape(character):
+        left, right = (round(share * CELL_WIDTH) for share in shape[::2])
+        top, bottom = (round(share * CELL_HEIGHT) for share in shape[1::2])
+        pen.rectangle((left, top, right - 1, bottom - 1), ink)
+    else:
+        pen.text((0, 0), character, ink, font(bool(style.bold)))
     return picture
+
+
+def draw(strips):
+    picture = Image.new("RGB", (strips[0].cell_length * CELL_WIDTH, len(strips) * CELL_HEIGHT))
+    for y, strip in enumerate(strips):
+        for x, character, style in cells(strip):
+            picture.paste(cell_picture(character, style), (x * CELL_WIDTH, y * CELL_HEIGHT))
+    return picture
+
+
+def screen_of(person):
+    return person.app.screen._compositor.render_strips()
 
 
 async def save(person, name):
     person.app.painter.forget_notice()
     person.app.redraw_soon()
     await person.pilot.pause(0.5)
-    draw(person.app).save(FOLDER / f"{name}.png", optimize=True)
+    draw(screen_of(person)).save(FOLDER / f"{name}.png", optimize=True)
     print(FOLDER / f"{name}.png")
 
 
@@ -84,8 +95,28 @@ async def take_steps(person, system):
             await person.until(lambda done=step.until: done(person.pane.live), step.patience)
 
 
+async def film_demo():
+    screens = []
+    async with console("demo", size=DEMO_SIZE) as person:
+        tour = await person.until(lambda: person.app.tour)
+        while tour.leading:
+            await asyncio.sleep(DEMO_STEP_SECONDS)
+            if not re.search("Starting the sandbox|Opening", person.text()):
+                screens.append(screen_of(person))
+    assert not tour.missed
+    first, *rest = (draw(each).quantize(128, dither=Image.Dither.NONE) for each in screens)
+    first.save(
+        FOLDER / "demo.gif",
+        save_all=True,
+        append_images=rest,
+        duration=DEMO_STEP_SECONDS * 1000,
+        loop=0,
+    )
+    print(FOLDER / "demo.gif")
+
+
 async def main():
-    FOLDER.mkdir(exist_ok=True)
+    await film_demo()
     async with console("--seed", 1, size=TAB_SIZE) as person:
         # Zappy plays on by itself, so it goes last and is still in play for the overview.
         for system in reversed(SYSTEMS):
@@ -106,4 +137,5 @@ async def main():
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home, XDG_STATE_HOME=home)
+        os.environ.update(COLORTERM="truecolor", TERM="xterm-256color")
         asyncio.run(main())
