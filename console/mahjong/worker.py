@@ -37,8 +37,9 @@ class Worker:
                 self._link = ProcessLink(Journal(2**10), "mahjong", "worker", self._heard)
                 await self._link.start([sys.executable, "-P", "-m", __name__], max_line=MAX_MESSAGE)
         link, reply = self._link, asyncio.get_running_loop().create_future()
-        self._waiting.append(reply)
+        # A call that cannot be sent must not wait in line, or it would take the next one's reply.
         link.send(_packed((function, arguments)))
+        self._waiting.append(reply)
         if (line := await reply) is None:
             last_words = f": {link.stderr_tail[-1]}" if link.stderr_tail else ""
             raise QuarterdeckError(f"the AI's process ended ({link.reason}{last_words})")

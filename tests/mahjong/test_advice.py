@@ -8,7 +8,7 @@ from console.mahjong import simple_ai
 from console.mahjong.advice.advisor import OPEN_HANDS_LOSE, advise
 from console.mahjong.advice.safeguards import Safeguards
 from console.mahjong.advice.safety import safety_reason
-from console.mahjong.advice.typed_hand import read_typed
+from console.mahjong.advice.typed_hand import read_typed, typed_question
 from console.mahjong.advice.values import Question
 from console.mahjong.hand_analysis import seen_by
 from console.mahjong.moves import SKIP, open_moves
@@ -247,3 +247,11 @@ def test_nine_terminals_are_aborted_unless_thirteen_orphans_is_near():
         assert (
             advised(table, 0, [Move("nine_terminals"), *open_moves(table, 0)]).move.action == action
         )
+
+
+async def test_a_complete_typed_hand_is_told_to_win_and_gets_no_warning():
+    hand = "123456789m 123p 11s"
+    assert not advise(typed_question(hand)).warnings
+    (said,) = (await run_cli("mahjong", "advise", hand, "--json")).objects
+    assert (said["advised"], said["riichi"]) == (None, False)
+    assert "declare tsumo" in said["advice"]

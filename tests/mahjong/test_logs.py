@@ -18,6 +18,7 @@ from console.mahjong import mjai
 from console.mahjong.logs import export
 from console.mahjong.logs.decisions import decisions
 from console.mahjong.logs.formats import read_log
+from console.mahjong.logs.review import _discard_report, review
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.resume import resumed
@@ -190,8 +191,9 @@ def test_a_damaged_log_is_refused_or_read_and_never_a_bug(game, saved):
         (gzip.compress(b"{}" * 99)[:-9], "gzip is damaged"),
         (b'<!DOCTYPE x [<!ENTITY a "b">]><x/>', "DOCTYPE"),
         (b"<mjloggm><GO", "cut short"),
+        (b'<m><GO type="9"/>' + b"<a>" * 3000 + b"</a>" * 3000 + b"</m>", "nests its tags"),
     ],
-    ids=["mjlog of 3", "json of 3", "mjai of 3", "huge", "cut gzip", "entities", "cut xml"],
+    ids=["mjlog of 3", "json of 3", "mjai of 3", "huge", "cut gzip", "entities", "cut xml", "deep"],
 )
 def test_what_cannot_be_opened_is_named(tmp_path, data, why):
     (tmp_path / "log").write_bytes(data)
@@ -208,6 +210,13 @@ def test_tenhous_json_needs_a_finished_hand_and_names_the_length_and_a_yakuman(t
     written = json.loads((tmp_path / "a.json").read_bytes())
     assert written["rule"]["disp"].startswith("東")
     assert written["log"][0][-1][2][3:] == ["役満16000点∀", "Tenhou(役満)"]
+
+
+def test_a_discard_that_the_reviewer_left_unjudged_keeps_its_danger(quiet_game):
+    decision = next(decisions(read_log(quiet_game).hands[0]))
+    facts = _discard_report(decision, review(decision, 8).advice, None)
+    assert 0 < facts["danger"] < 0.01
+    assert "agrees" not in facts
 
 
 def test_any_choice_of_a_log_can_be_played_on_with_the_same_wall(saved):

@@ -248,6 +248,11 @@ async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
         await user.until(lambda: user.pane.model.table.seats[0].riichi)
         await user.press("R")
         await user.sees("Mistake 1 of")
+        # Closing a review stops its judging, and coming back must finish that.
+        user.pane.tab.review.judged = 0
+        await user.press("escape")
+        await user.press("R")
+        await user.until(lambda: user.pane.tab.review and user.pane.tab.review.judged)
 
 
 class Proxy:

@@ -9,7 +9,7 @@ from console.mahjong.advice.yaku_routes import call_yaku, yaku_in_sight
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.hand_analysis import Acceptance, acceptance, seen_by
 from console.mahjong.learned.player import Judgement, judge
-from console.mahjong.moves import CALLS, SKIP
+from console.mahjong.moves import CALLS, SKIP, WINS
 from console.mahjong.protocol import Move
 from console.mahjong.table import Table
 from console.mahjong.tiles import Tile, plain, without
@@ -86,6 +86,8 @@ def _waits(table: Table, seat: int, ready: Acceptance) -> Waits:
 def _hand_warning(
     table: Table, seat: int, advised: Option, move: Move | None, seen: Counter[Tile]
 ) -> str:
+    if move and move.action in WINS:
+        return ""
     own, waits = table.seats[seat], advised.waits
     if not waits:
         hand = without(own.hand, advised.discard) if advised.discard else own.hand

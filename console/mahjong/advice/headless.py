@@ -17,7 +17,7 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     assert advice
     move = advice.move
     result = {
-        "advised": move.tile if move else None,
+        "advised": move.tile if move and move.tile else None,
         "riichi": bool(move and move.action == "riichi"),
         "advice": advice.sentence,
         "options": list(map(_option, advice.options)),

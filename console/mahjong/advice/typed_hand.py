@@ -5,7 +5,9 @@ from collections import Counter
 
 from console.errors import UsageError
 from console.mahjong.advice.values import Question
+from console.mahjong.engine.efficiency import shanten
 from console.mahjong.moves import open_moves
+from console.mahjong.protocol import Move
 from console.mahjong.table import Seat, Table
 from console.mahjong.tiles import (
     HIDDEN,
@@ -38,7 +40,8 @@ def typed_question(hand: str, dora: str = "", seen: str = "") -> Question:
     own = Seat(hand=in_order(tiles))
     seats = tuple(own if seat == SEAT else Seat(hand=(HIDDEN,) * 13) for seat in range(4))
     table = Table(seats, indicators=indicators, left=LEFT, turn=SEAT, elsewhere=elsewhere)
-    return Question(table, SEAT, tuple(open_moves(table, SEAT)))
+    win = [Move("tsumo")] if shanten(own.hand) < 0 else []
+    return Question(table, SEAT, (*win, *open_moves(table, SEAT)))
 
 
 def read_typed(line: str) -> Question:

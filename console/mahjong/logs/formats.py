@@ -105,6 +105,8 @@ def _mjlog(text: str) -> Log:
     if kind & _THREE_PLAYER_BIT:
         raise ValueError(THREE_PLAYERS)
     names = [unquote(people.get(f"n{seat}", "")) for seat in range(4)] if people is not None else []
+    if any(len(inner) for tag in root for inner in tag):
+        raise ValueError(f"this XML nests its tags, so it is no mjlog; {_FORMS}")
     start = mjai.StartGame.of(names, 8 if kind & _HANCHAN_BIT else 4)
     return _converted(start, paifu.mjlog_steps(ElementTree.tostring(root)), "mjlog")
 

@@ -51,6 +51,8 @@ def _discard_report(
         "forced": decision.forced,
         "danger": None,
     }
+    if after := advice and advice.option(played.tile):
+        facts["danger"] = float(f"{after.danger:.4g}")
     if advice and verdict:
         advised = verdict.advised
         facts |= {"advised": advised.tile, "advised_riichi": advised.action == "riichi"}

@@ -62,6 +62,8 @@ class ReviewCommands:
         tab, model = self.tab, self.host.model
         if which == "last" and tab.left_review:
             tab.review, tab.details, tab.ranking = tab.left_review, None, False
+            if tab.left_review.judged < len(tab.left_review.log.hands):
+                self.judge_afresh()
             return
         if which == "last" and tab.finished and not model.record.final:
             number, seat, lines = tab.finished
