@@ -69,6 +69,12 @@ def test_a_mistake_in_a_scenario_is_named(old, new, words, tmp_path):
         load(str(file)).check()
 
 
+@pytest.mark.parametrize("name", ["~no-such-user/s.toml", "s" * 300])
+def test_a_name_that_is_no_file_is_refused(name):
+    with pytest.raises(UsageError, match="there is no file"):
+        load(name)
+
+
 @hurried
 async def test_the_built_in_scenario_shows_every_event_truly_and_again_for_the_next_viewer():
     scenario = load("every-event")
@@ -117,6 +123,7 @@ async def test_a_spectator_arranges_pauses_and_steps_the_game_round_an_ai():
         for line in ("tile 10 0", "tile 0 0 gold 1", "level 0 2", "hunger", "step 0", "x", ""):
             with pytest.raises(UsageError):
                 await viewer.arrange(line)
+        assert not server.stopped
         viewer.close()
 
 

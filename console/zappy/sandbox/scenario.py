@@ -1,5 +1,6 @@
 """Scenario files: a TOML description of the sandbox's game as it starts."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -8,7 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from console.errors import UsageError
-from console.storage import read_text
+from console.storage import read_text, user_path
 from console.zappy import protocol, rules
 from console.zappy.cli import MAX_FREQUENCY, MAX_SIDE, MAX_SLOTS
 from console.zappy.rules import RESOURCES, Resource, Stock
@@ -91,8 +92,8 @@ def stock_of(counts: Counts, otherwise: Stock = rules.NOTHING) -> list[int]:
 
 def load(name: str) -> Scenario:
     """A built-in scenario by its name, or a file. Raises `UsageError`."""
-    path = BUILT_IN.get(name) or Path(name).expanduser()
-    if not path.exists():
+    path = BUILT_IN.get(name) or user_path(name)
+    if not os.path.exists(path):  # noqa: PTH110 (pathlib's raises on a name that is too long)
         raise UsageError(f"there is no file {name}; built in: {', '.join(BUILT_IN)}")
     try:
         table = _lowered(tomllib.loads(read_text(path)))

@@ -213,8 +213,8 @@ class Server:
                 self.stop(True)
                 self._step_to_a_reply()
             case ["step", units]:
-                self.stop(True)
                 steps = arranging.read_number(units, "a step", 1, _LONGEST_STEP)
+                self.stop(True)
                 self.game.advance(self.game.now + steps)
             case _:
                 return arranging.arrange(self.game, line)
