@@ -34,6 +34,8 @@ if flaw not in ("reads-are-lines", "ignores-ko"):
     reply()
 if ask("Incantation").startswith("Elevation"):
     reply()
+if flaw == "ends-at-level-2":
+    sys.exit(0)
 while True:
     if flaw == "floods":
         link.sendall(b"Left\n" * 12)

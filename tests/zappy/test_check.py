@@ -216,3 +216,13 @@ async def test_no_way_in_is_an_error_and_not_a_finding():
                 await run_check(address, ["red"], Journal())
     with refusing() as address, pytest.raises(LinkError, match="nothing is listening"):
         await run_check(address, ["red"], Journal())
+
+
+@hurried
+async def test_a_command_that_a_ritual_swallows_is_not_said_to_wait(monkeypatch):
+    def submit(connection, player, line):
+        if not player.frozen:
+            connection.server.game.submit(player, line)
+
+    monkeypatch.setattr(ClientConnection, "submit", submit)
+    assert (await check(["ritual-freeze"]))["ritual-freeze"].result == "warn"

@@ -115,7 +115,7 @@ async def report_in_order(
     notes = Link(journal, "zappy", "zappy-check")
     notes.note("check-began", f"checking {subject}", total=len(rules))
     findings: list[Finding] = []
-    blame, tasks = Blame(rules), [asyncio.ensure_future(work(pending)) for work in works]
+    blame, tasks = Blame(), [asyncio.ensure_future(work(pending)) for work in works]
     working = asyncio.gather(*tasks)
     try:
         for name in rules:

@@ -1,7 +1,7 @@
 """How a rule ends other than by passing, and which of several failures gets the blame."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from console.zappy.model import Finding
@@ -70,8 +70,7 @@ class Judged(NamedTuple):
 class Blame:
     """Takes findings in order, and turns a failure that follows from another into a skip."""
 
-    def __init__(self, rules: Collection[str]) -> None:
-        self._rules = rules
+    def __init__(self) -> None:
         self._causes: dict[str, str] = {}
         """For each rule so far, the failed rule behind it, or nothing."""
         self._details: dict[str, str] = {}
@@ -92,9 +91,6 @@ class Blame:
             return cause
         if cause := next((rule for rule in needs if self._causes.get(rule) == rule), ""):
             return cause
-        to_come = finding.cause in self._rules and finding.cause not in self._causes
-        if to_come and finding.cause != finding.rule:
-            return finding.cause
         return self._details.get(_without_player(finding.detail), "")
 
 

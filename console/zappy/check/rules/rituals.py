@@ -160,6 +160,8 @@ async def freeze(fixtures: Fixtures) -> str:
         if isinstance(line.event, Inventory) and at < RITUAL_UNITS / 2:
             expected = "a participant's command to wait for the end"
             raise Doubtful(expected, f"its reply at {at:.0f} units")
+    if not any(isinstance(line.event, Inventory) for line in shared.bystander):
+        raise Warn("a participant's Inventory to be answered after the end", "no such reply")
     return "a participant's commands wait for the end"
 
 
