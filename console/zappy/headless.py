@@ -100,5 +100,5 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
             why = f": {team.why}" if team.why else ""
             ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}{why}."
             emit({"event": "end", "level": team.level, "won": team.won, "why": team.why}, ending)
-    # Fewer than six cannot win, so for them the end is as planned.
-    return 0 if team.won or args.players < WINNERS else 1
+    # Fewer than six cannot win, so for them running out of players is the planned end.
+    return 0 if team.won or (args.players < WINNERS and not team.stalled) else 1

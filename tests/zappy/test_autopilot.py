@@ -187,7 +187,7 @@ async def test_when_nobody_can_rise_it_says_why_and_ends(monkeypatch):
     monkeypatch.setattr("console.zappy.autopilot.team._NO_PROGRESS_UNITS", 100)
     async with running(empty=True, respawn=False) as server:
         team = await team_plays(server)
-    assert not team.won
+    assert (team.won, team.stalled) == (False, True)
     assert team.why.startswith("nobody has risen for 5")
     assert "food" in team.why
 

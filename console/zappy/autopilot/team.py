@@ -46,6 +46,8 @@ class Team:
         self._guards_tried = 0
         self.why = ""
         """Why it gave up."""
+        self.stalled = False
+        """It gave up although it had the players to rise."""
 
     @property
     def level(self) -> int:
@@ -110,6 +112,7 @@ class Team:
                 best, progressed = risen, now
             if now - progressed > _NO_PROGRESS_UNITS + 20 * (torus.width + torus.height):
                 self.why = f"nobody has risen for {now - progressed} units: {self._obstacle()}"
+                self.stalled = True
                 return
             if pilot.defence.active and self._may_add_guard():
                 self._guards_tried += 1
