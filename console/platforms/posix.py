@@ -144,6 +144,10 @@ def remove_pipe(path: Path) -> None:
         path.unlink()
 
 
+def send_at_once(transport: asyncio.BaseTransport) -> None:
+    """Turn Nagle's algorithm off. Here asyncio has done so."""
+
+
 def acknowledge_at_once(connection: socket.socket) -> None:
     """Send the TCP acknowledgement that is being held back. Only Linux can."""
     if sys.platform == "linux":

@@ -190,6 +190,13 @@ def remove_pipe(path: Path) -> None:
     """A pipe goes with its server."""
 
 
+def send_at_once(transport: asyncio.BaseTransport) -> None:
+    """asyncio does so only for a socket that names TCP as its protocol, and here none does."""
+    if connection := transport.get_extra_info("socket"):
+        with contextlib.suppress(OSError):
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
 def acknowledge_at_once(connection: socket.socket) -> None:
     """Only Linux can."""
 

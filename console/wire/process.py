@@ -87,7 +87,7 @@ class ProcessLink(StreamLink, Child):
         self._close_when_done()
 
     def _stderr_received(self, data: bytes, eol: bool) -> None:
-        self.stderr_tail.append(data.decode("utf-8", "replace"))
+        self.stderr_tail.append(data.decode("utf-8", "replace").removesuffix("\r"))
         record_line(self._stderr, "rx", data, eol)
 
     def _overlong(self, problem: str) -> None:

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple, Protocol, cast
 
 from console.errors import LinkError, UsageError
+from console.platforms import native
 from console.wire.frame import Direction, Frame
 from console.wire.framing import PARTIES, Framing, Message, Refused
 from console.wire.injection import Fault, shaped
@@ -86,6 +87,7 @@ class End(asyncio.Protocol):
         self.other.throttle("slow reader", False)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        native.send_at_once(transport)
         self.transport = cast(asyncio.Transport, transport)
         self.relay.end_connected(self)
 

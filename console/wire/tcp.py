@@ -94,6 +94,7 @@ class LineLink(StreamLink, asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert self._reader
+        native.send_at_once(transport)
         self._writer = self._reader.transport = cast(asyncio.Transport, transport)
         self.mark_connected(self._target, **self._facts)
 

@@ -119,7 +119,8 @@ async def test_the_automatic_recording_is_offered_and_replays_with_no_process():
 
 async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
     async with (
-        sandbox("zappy", "-n", "red", "-f", 50) as server,
+        # So slow that the reply to Fork, which would be held too, comes after the test.
+        sandbox("zappy", "-n", "red", "-f", 1) as server,
         console("tap", "zappy", "--to", server.address, "--tab", "wire", size=(130, 30)) as person,
     ):
         await person.until(lambda: person.shared.tap.address.port)
@@ -140,7 +141,9 @@ async def test_a_tapped_client_is_shown_flagged_held_and_stepped():
         await person.sees("before → Right")
         await person.press("e")
         await person.sees("Edit the held line")
-        await person.press(*["backspace"] * 5, *"Eject", "enter")
+        await person.press("backspace")
+        await person.until(lambda: not person.app.focused.value)
+        await person.press(*"Eject", "enter")
         await person.until(lambda: any(f.data == b"Eject" for f in person.shared.journal.frames()))
         await person.run("fault dorp")
         await person.sees("a fault starts with")

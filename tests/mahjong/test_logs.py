@@ -53,7 +53,7 @@ def test_a_saved_log_gives_the_games_results(game, saved):
 )
 def test_another_program_reads_both_formats_and_scores_each_win_alike(game, tmp_path, name, parse):
     export.save(game.log(), tmp_path / name)
-    paifu = parse(tmp_path / name)
+    paifu = parse((tmp_path / name).read_bytes())
     assert len(paifu.rounds) == game.record.hands
     verdicts = check_paifu(paifu)
     assert verdicts and all(verdict.passed for verdict in verdicts)

@@ -92,7 +92,7 @@ async def test_gemini_from_goal_to_done(tmp_path):
         assert (call["files"], call["stdin"]) == ([".gemini", f"shot-{number}.png"], "")
     assert not Path(first["cwd"]).exists()
     assert not list(tmp_path.glob("*.png"))
-    assert "It opened" in (tmp_path / "r.html").read_text()
+    assert "It opened" in (tmp_path / "r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(
@@ -191,6 +191,6 @@ async def test_jules_converses_turn_by_turn(tmp_path):
 async def test_jules_with_files_and_a_crash(tmp_path):
     flags = ("--agent", "jules", "--screenshot-mode", "path")
     result = await agent(tmp_path, *flags, stdin=script("SCREENSHOT", click("Crash")))
-    assert f"The screenshot is in {tmp_path}/screenshot.png" in result.out
+    assert f"The screenshot is in {tmp_path / 'screenshot.png'}" in result.out
     assert (tmp_path / "screenshot.png").read_bytes() == png()
     assert (result.status, "status 5" in result.err) == (3, True)

@@ -11,12 +11,11 @@ from console.mythril.runner import Runner
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.wire.supervisor import own_command
 from tests.mythril.games import client_of, game, opened, script, survivors
-from tests.platforms import (
-    WINDOWS,
-)
+from tests.platforms import WINDOWS, WINE
 from tests.support import PATIENCE, until
 
-mcp = pytest.importorskip("mcp")
+# Wine 8 lacks bcryptprimitives.dll, which pydantic needs.
+mcp = pytest.importorskip("mcp", exc_type=ImportError if WINE else ModuleNotFoundError)
 
 
 async def test_with_the_official_client(tmp_path):

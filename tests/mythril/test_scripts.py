@@ -164,7 +164,7 @@ async def test_baselines_tolerance_masks_and_the_report(tmp_path):
     assert (tmp_path / result.objects[0]["difference"]).exists()
     assert (tmp_path / "baselines" / "a.png").read_bytes() == png("black", (100, 100))
 
-    report = (tmp_path / "r.html").read_text()
+    report = (tmp_path / "r.html").read_text("utf-8")
     assert "3 of 6 steps passed" in report
     assert "<script" not in report
     assert "&lt;script&gt;" in report
@@ -180,4 +180,4 @@ async def test_the_report_of_a_crash_says_so(tmp_path):
     command = game(tmp_path, 'if target: sys.exit("out of \\x1b[2J ore")')
     result = await run(tmp_path, ["PING", click("Shop")], "--game", command, "--report", "r.html")
     assert (result.status, "\x1b" in result.out + result.err) == (3, False)
-    assert "out of ␛[2J ore" in (tmp_path / "r.html").read_text()
+    assert "out of ␛[2J ore" in (tmp_path / "r.html").read_text("utf-8")

@@ -3,6 +3,8 @@
 import re
 import signal
 import subprocess
+import sys
+from os.path import normpath
 from xml.etree import ElementTree
 
 import pytest
@@ -15,6 +17,7 @@ from tests.platforms import (
 )
 from tests.support import PATIENCE, run_cli, until
 
+NO_WINDOW = "install xvfb" if sys.platform == "linux" else "only on Linux"
 GAME = f"""
     if action == "SCREENSHOT":
         say({uri(png())!r})
@@ -51,13 +54,13 @@ async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
     result = await run_cli(*command, *flags, cwd=tmp_path)
     assert result.status == 3
     assert "5 scripts: 2 failed, 1 flaky, 2 passed. 7 of 10 steps passed." in result.out
-    assert "suite/d.json is flaky" in result.err
+    assert f"{normpath('suite/d.json')} is flaky" in result.err
     assert cases_in(tmp_path / "out" / "junit.xml") == {
-        "suite/a.json": [],
-        "suite/b.json": ["failure", "rerunFailure"],
-        "suite/c.json": ["error", "rerunFailure"],
-        "suite/d.json": ["flakyFailure"],
-        "suite/sub/a.json": [],
+        normpath("suite/a.json"): [],
+        normpath("suite/b.json"): ["failure", "rerunFailure"],
+        normpath("suite/c.json"): ["error", "rerunFailure"],
+        normpath("suite/d.json"): ["flakyFailure"],
+        normpath("suite/sub/a.json"): [],
     }
     assert sorted(path.parent.name for path in tmp_path.glob("out/*/screenshot.png")) == [
         "a",
@@ -65,7 +68,7 @@ async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
     ]
     assert (len((tmp_path / "pids").read_text().split()), survivors(tmp_path)) == (8, [])
 
-    failures = (tmp_path / "r.html").read_text().partition("<h2>Scripts")[0]
+    failures = (tmp_path / "r.html").read_text("utf-8").partition("<h2>Scripts")[0]
     assert "game.py" in failures
     sections = re.findall("(?s)<section.*?</section>", failures)
     assert ["Broken" in each and "<img" in each for each in sections[:2]] == [True, True]
@@ -79,7 +82,8 @@ async def test_flaky_passes_and_a_failure_does_not(tmp_path):
     (tmp_path / "met").unlink()
     result = await run_cli(*command, "--json", "--retries", 3, cwd=tmp_path)
     tries = [(each["script"], each["attempt"]) for each in result.objects]
-    assert tries == [("suite/a.json", 1), ("suite/a.json", 2), ("suite/b.json", 1)]
+    a, b = normpath("suite/a.json"), normpath("suite/b.json")
+    assert tries == [(a, 1), (a, 2), (b, 1)]
     assert result.status == 0
 
 
@@ -105,7 +109,7 @@ async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
         (("--game-dir", "."), ["PING"], "the sandbox would run"),
         (("--window",), ["PING"], "the sandbox has no window"),
         (("--game", "x"), [step("KEY", "Escape")], "--window"),
-        (("--game", "x", "--window"), ["PING"], "install xvfb"),
+        (("--game", "x", "--window"), ["PING"], NO_WINDOW),
         (("--game", "tcp://127.0.0.1:9", "--retries", 1), ["PING"], "a fresh game"),
         (("--junit", "s.json"), ["PING"], "would overwrite the script"),
     ],
@@ -129,4 +133,4 @@ async def test_an_interrupted_run_reports_no_success(tmp_path):
         assert run.wait(PATIENCE) == 143
     suite = ElementTree.parse(tmp_path / "j.xml").getroot()
     assert [suite.get(count) for count in ("tests", "errors", "skipped")] == ["2", "1", "1"]
-    assert "The run was interrupted" in (tmp_path / "r.html").read_text()
+    assert "The run was interrupted" in (tmp_path / "r.html").read_text("utf-8")

@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import selectors
+import socket
 from types import SimpleNamespace
 from unittest import mock
 
@@ -26,6 +27,13 @@ class _Loop(asyncio.SelectorEventLoop):
     def __init__(self):
         self._clock = _Selector()
         super().__init__(self._clock)
+        # Timers come this much early, which on Windows would be 16 ms.
+        self._clock_resolution = 1e-9
+
+    def _make_socket_transport(self, sock, *arguments, **named):
+        # On Windows asyncio leaves Nagle's algorithm on, and a line held back is late by hours.
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return super()._make_socket_transport(sock, *arguments, **named)
 
     def time(self):
         return self._clock.now

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import cast
 
 from console.errors import UsageError
+from console.platforms import native
 from console.wire.lines import LineReader
 from console.wire.sandbox_process import listening
 from console.zappy.cli import MAX_FREQUENCY
@@ -41,6 +42,7 @@ class ClientConnection(asyncio.BufferedProtocol):
         self._said_all = False
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        native.send_at_once(transport)
         self._transport = self._reader.transport = cast(asyncio.Transport, transport)
         self.server.connections.add(self)
         self.send("WELCOME")
