@@ -84,11 +84,11 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         return bool(self._tasks)
 
     def get_driver_class(self) -> type[Driver]:
-        if sys.platform == "win32":
-            return super().get_driver_class()
-        from console.shell.driver import TerminalDriver
+        if sys.platform != "win32":
+            from console.shell.driver import TerminalDriver
 
-        return TerminalDriver
+            return TerminalDriver
+        return super().get_driver_class()
 
     def compose(self) -> ComposeResult:
         painter = self.painter
