@@ -17,8 +17,11 @@ def own_folders(tmp_path_factory, monkeypatch):
     for name in ("CONFIG", "STATE", "DATA", "CACHE"):
         monkeypatch.setenv(f"XDG_{name}_HOME", str(home / name.lower()))
     # With TERM_PROGRAM, a test of copying could fill the real clipboard.
-    for name in ("NO_COLOR", "TERM_PROGRAM"):
+    for name in ("NO_COLOR", "TERM_PROGRAM", "STY", "TMUX"):
         monkeypatch.delenv(name, raising=False)
+    # Colours and hints follow the terminal, and the one that runs the tests may be any.
+    monkeypatch.setenv("TERM", "xterm-256color")
+    monkeypatch.setenv("COLORTERM", "truecolor")
 
 
 @pytest.fixture

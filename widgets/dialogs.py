@@ -21,6 +21,8 @@ from widgets.rows import Move, RowList
 from widgets.safe import masked, safe, safe_lines
 from widgets.surface import Spans, Surface, styled
 
+_EDITS = {"backspace": "delete_left", "delete": "delete_right", "home": "home", "end": "end"}
+_EDITS |= {"left": "cursor_left", "right": "cursor_right"}
 Result = TypeVar("Result")
 MAX_LIST_ROWS = 24
 ROWS_AROUND_LIST = 7
@@ -38,6 +40,15 @@ def _content(spans: Spans) -> Content:
 class _PasswordMask(Highlighter):
     def highlight(self, text: Text) -> None:
         text.plain = masked(text.plain)
+
+
+class _TextBox(Input):
+    async def on_key(self, event: events.Key) -> None:
+        # As a binding, an editing key would act only after letters that were typed behind it.
+        if action := _EDITS.get(event.key):
+            event.stop()
+            event.prevent_default()
+            await self.run_action(action)
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -142,7 +153,7 @@ class Form(Dialog[dict[str, str]]):
             for field in self._fields:
                 with Horizontal():
                     yield Label(_content(field.label.ljust(width)))
-                    yield Input(
+                    yield _TextBox(
                         safe(field.value),
                         safe(field.placeholder),
                         _PasswordMask(),
@@ -193,7 +204,7 @@ class Choose(Dialog[int]):
 
     def compose(self) -> ComposeResult:
         with self._frame("↑↓ move · enter choose · esc cancel"):
-            yield Input(placeholder="Type to narrow the list", compact=True)
+            yield _TextBox(placeholder="Type to narrow the list", compact=True)
             yield self._list
 
     def on_input_changed(self, event: Input.Changed) -> None:

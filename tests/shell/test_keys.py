@@ -8,6 +8,7 @@ from console.commands import bindings_of
 from console.shell.tab_area import TITLES, pane_class
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS
 from tests.support import console
+from widgets.fields import Field
 
 # What a terminal sends, and the line afterwards with | at its caret.
 EDITS = [
@@ -80,3 +81,13 @@ def test_no_tab_uses_a_second_key(tab):
     owners = [pane_class(tab), *pane_class(tab).COMMAND_GROUPS]
     used = {binding.key for owner in owners for binding in bindings_of(owner, {})}
     assert not used & {*AZERTY_DIGITS, *YIELDING_KEYS}
+
+
+async def test_editing_keys_in_a_form_keep_their_place_among_letters():
+    async with console("--tab", "wire") as person:
+        asked = person.app.spawn(person.pane.form("Name", [Field("name", "Name")]))
+        await person.sees("enter accept")
+        await person.until(lambda: person.app.screen.ready.is_set())
+        for key in ("a", "b", "backspace", "c", "left", "d", "enter"):
+            person.app.post_message(Key(key, key if len(key) == 1 else None))
+        assert await asked == {"name": "adc"}

@@ -40,7 +40,7 @@ def draw_table(surface: Surface, view: ViewState, size: Size) -> tuple[Surface, 
         # Too short: the outer rows, which fill last, are the ones to lose.
         y, below, top = y + spare_y // 2, below + spare_y // 2, -size.height
     _far_hand(surface, top, view, across, size)
-    inset = size == MEDIUM
+    inset = 1 if size == MEDIUM else 0
     _centre(surface.view(x, y + inset, wide, centre_height(size) - 2 * inset), view, size)
     _river(surface, x + 1, y - size.height, -1, view, across, size)
     _river(surface, x + 1, below, 1, view, me, size)

@@ -114,7 +114,7 @@ async def run_agent(
             # A plain EXIT has no result that could change a verdict.
             if step.action != "EXIT" or outcome.error or not answer.ending:
                 news.append(_result(outcome))
-                has_looked |= step.action != "EXIT"
+                has_looked |= step.action not in ("EXIT", "PING")
             screen_is_new = step.action == "SCREENSHOT" and not outcome.error
         advice = await approver.feedback()
         concluded = answer.ending == "failed" or (answer.ending and has_looked and not news)
