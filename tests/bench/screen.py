@@ -80,9 +80,8 @@ def measure_idle(terminal, figures):
         figures["idle", key].append((terminal.cpu_seconds() - before) * 100 / IDLE_SECONDS)
     for pid in terminal.children():
         words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-        name = (
-            f"{words[words.index('sandbox') + 1]} sandbox" if "sandbox" in words else "supervisor"
-        )
+        module = words[words.index("-m") + 1] if "-m" in words else "watcher"
+        name = f"{words[words.index('sandbox') + 1]} sandbox" if "sandbox" in words else module
         figures["child", name].append(memory_mb(pid))
 
 
@@ -117,12 +116,12 @@ def main():
         row(f"{name}: first frame", figures[name, "first"], "ms", first)
         row(f"{name}: key to paint", figures[name, "key"], "ms", key)
         row(f"{name}: memory", figures[name, "memory"], "MB", memory)
-    row("First frame", figures["ours", "first"], "ms", first, 1.5)
+    row("First frame", figures["ours", "first"], "ms", first, 1.2)
     row("First tab live on its sandbox", figures["ours", "live"], "ms", first, 3)
     row("Key to paint on the : line", figures["ours", "key"], "ms", key, 1.25)
-    row("Zappy map redraw (zoom)", figures["ours", "map"], "ms", key, 2)
-    row("Cursor step, bots", figures["ours", "bots"], "ms", key, 2)
-    row("Cursor step, wire", figures["ours", "wire"], "ms", key, 2)
+    row("Zappy map redraw (zoom)", figures["ours", "map"], "ms", key, 1.5)
+    row("Cursor step, bots", figures["ours", "bots"], "ms", key, 1.3)
+    row("Cursor step, wire", figures["ours", "wire"], "ms", key, 1.3)
     row("Switch to a visited tab", figures["ours", "switch"], "ms", key, 8)
     row("Memory, all tabs live", figures["ours", "memory"], "MB", memory, 2.1)
     for (kind, name), values in figures.items():
