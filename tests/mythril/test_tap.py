@@ -61,7 +61,8 @@ async def test_another_controllers_run_shows_in_the_tab(tmp_path):
     async with console("--no-text", "tap", "mythril") as person:
         tap = person.shared.tap
         await person.until(lambda: tap.address.port)
-        result = await run_cli("mythril", "run", script, "--game", f"tcp://{tap.address}")
+        game = f"tcp://{tap.address}"
+        result = await run_cli("mythril", "run", script, "--game", game, cwd=tmp_path)
         assert result.status == 0, result.out + result.err
         await person.sees("Settings")
         assert person.pane.model.film

@@ -178,6 +178,7 @@ BLIND = "I cannot see the screen, so I could not check."
         ([MISSING + "DONE", "FAILED it is missing"], "failed"),
         ([SHOP, "DONE the first\nFAILED the second"], "failed"),
         ([SHOP * 3, "DONE"], "done"),
+        ([script("PING").decode(), "DONE", "DONE"], "no-verdict"),
         ([SHOP * 4 + "DONE"], "step-limit"),
     ],
 )
