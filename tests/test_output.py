@@ -68,7 +68,7 @@ def test_a_recording_that_does_not_fit_is_no_success(tmp_path, room):
 
 
 async def test_an_export_that_does_not_fit_leaves_nothing(tmp_path):
-    source = LiveSource(journal := Journal(2**20), rewinds=False)
+    source = LiveSource(journal := Journal(2**20))
     Link(journal, "zappy").record("tx", b"x" * 9000)
     with pytest.raises(UsageError, match="cannot write"), disk_with_room_for(500):
         await export_frames(source, [0], tmp_path / "x.jsonl")

@@ -167,10 +167,11 @@ class Filter:
                 test = _pattern(term["regex"])
             else:
                 test = _text(term["phrase"])
-            # Fields are cheap, so they go before searches.
-            cheap = term["word"] and term["word"].lower().partition(":")[0] in FIELDS | FLAGS
-            if (word := (term["word"] or "").lower()) in FLAGS or word.startswith("slow:"):
+            word = (term["word"] or "").lower()
+            if word in FLAGS or word.startswith("slow:"):
                 self.afterwards = word
+            # Fields are cheap, so they go before searches.
+            cheap = word.partition(":")[0] in FIELDS | FLAGS
             self._terms.insert(0 if cheap else len(self._terms), (test, not term["negated"]))
 
     def __bool__(self) -> bool:

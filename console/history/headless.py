@@ -3,7 +3,7 @@
 import argparse
 import asyncio
 from collections import deque
-from contextlib import AsyncExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 from console.errors import UsageError
@@ -101,10 +101,6 @@ async def tap(args: argparse.Namespace, session: Session) -> int:
             session.warn(f"this frame is printed unjudged: {problem}")
         session.emit(explained(frame, source.mark(frame.seq)), None)
 
-    def print_rest() -> None:
-        while unprinted:
-            print_next()
-
     def keep(frame: Frame) -> None:
         unprinted.append(frame)
         some.set()
@@ -112,13 +108,15 @@ async def tap(args: argparse.Namespace, session: Session) -> int:
             print_next()
 
     session.journal.subscribe(keep)
-    async with AsyncExitStack() as stack:
-        stack.callback(print_rest)
-        bound = await stack.enter_async_context(serving(args, relay, address))
-        session.emit({"listening": str(bound)}, None)
-        while await some.wait():
-            await asyncio.sleep(PRINT_SECONDS)
-            some.clear()
-            async for _ in in_slices(range(len(unprinted))):
-                print_next()
+    try:
+        async with serving(args, relay, address) as bound:
+            session.emit({"listening": str(bound)}, None)
+            while await some.wait():
+                await asyncio.sleep(PRINT_SECONDS)
+                some.clear()
+                async for _ in in_slices(range(len(unprinted))):
+                    print_next()
+    finally:
+        while unprinted:
+            print_next()
     return 0

@@ -78,9 +78,8 @@ class Source:
 class LiveSource(Source):
     """The journal's frames, folded as they come. What leaves the ring is folded into `base`."""
 
-    def __init__(self, journal: Journal, *, rewinds: bool = True) -> None:
+    def __init__(self, journal: Journal) -> None:
         self.journal = journal
-        self._rewinds = rewinds
         self.models = Models()
         self.base = Models()
         self.link_stats = LinkStats()
@@ -115,8 +114,7 @@ class LiveSource(Source):
 
     def _evict(self, frame: Frame) -> None:
         self.marks.pop(frame.seq, None)
-        if self._rewinds:
-            self.base.apply(frame)
+        self.base.apply(frame)
 
 
 class FrozenSource(Source):
