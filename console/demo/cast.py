@@ -98,6 +98,10 @@ async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
         if shared.recording and not app.working:
             raise UsageError("the recording could not be read to its end")
         await asyncio.sleep(0.01)
+    # A pane draws nothing before its first layout.
+    pane = await app.open_pane(app.tab_area.active)
+    while not (pane.shown and pane.size.width):
+        await asyncio.sleep(0.01)
     await _finish_drawing(app)
     past = shared.past
     assert past

@@ -231,6 +231,7 @@ async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
         await user.sees("R reviews it")
         await user.press("n")
         await user.sees("game 2")
+        await turn(user)
         await user.press("R")
         await user.sees("Mistake 1 of")
         await user.sees("Haru discarded 5p; advised: ")
