@@ -62,6 +62,11 @@ class LineReader:
         self._stopped = True
         self._buffer.clear()
 
+    async def catch_up(self) -> None:
+        """Wait until every whole line that has been fed is handed on."""
+        while self._behind:
+            await asyncio.sleep(0)
+
     def _drain(self) -> None:
         buffer = self._buffer
         deadline = time.perf_counter() + SLICE_SECONDS

@@ -92,6 +92,11 @@ class LineLink(StreamLink, asyncio.Protocol):
             self._writer.abort()
             self.mark_closed(reason, failed=failed)
 
+    async def catch_up(self) -> None:
+        """Wait until each line that has arrived is a frame. `close` drops those that are not."""
+        if self._reader:
+            await self._reader.catch_up()
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         assert self._reader
         native.send_at_once(transport)

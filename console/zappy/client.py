@@ -95,6 +95,7 @@ class ZappyClient(Connection):
 
     async def __aexit__(self, *_: object) -> None:
         try:
+            await self.link.catch_up()
             await asyncio.sleep(0)  # Events that have arrived reach `on_event` first.
             await self._callbacks.finish(self.timeout)
         finally:

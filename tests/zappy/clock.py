@@ -46,7 +46,11 @@ def hurried(test):
     def run(*arguments, **named):
         with asyncio.Runner(loop_factory=_Loop) as runner:
             clock = SimpleNamespace(perf_counter=runner.get_loop().time)
-            with mock.patch("console.wire.journal.time", clock):
+            # On the real clock, a busy machine would cut the same bytes into other slices.
+            with (
+                mock.patch("console.wire.journal.time", clock),
+                mock.patch("console.wire.lines.time", clock),
+            ):
                 runner.run(test(*arguments, **named))
 
     return run

@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+from unittest import mock
 
 import pytest
 
@@ -291,6 +292,15 @@ async def test_a_callbacks_error_that_nobody_waited_for_is_raised_on_leaving(cal
     with pytest.raises(ZeroDivisionError):
         async with playing(answering({"Left": ["ok\neject: 1"]}), on_event=callback) as client:
             await client.request("Left")
+
+
+@hurried
+async def test_events_that_came_with_the_last_reply_are_told_before_leaving():
+    events, replies = [], {"Left": ["ok", *["eject: 1"] * 20]}
+    with mock.patch("console.wire.lines.SLICE_SECONDS", -1):
+        async with playing(answering(replies), on_event=events.append) as client:
+            await client.request("Left")
+    assert events == [Ejected(1)] * 20
 
 
 @hurried
