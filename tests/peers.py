@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import socket
+import sys
 
 from console.wire.address import Address
 
@@ -31,10 +32,14 @@ async def serve(handler, port=0):
 
 @contextlib.contextmanager
 def refusing():
-    """An address that is ours, and where nothing listens."""
+    """An address that is ours, and where nothing listens. Windows takes 2 seconds to refuse."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
-        yield Address(*held.getsockname())
+        address = Address(*held.getsockname())
+        if sys.platform == "darwin":
+            # There a port that is only bound does not answer at all.
+            held.close()
+        yield address
 
 
 async def echo(reader, writer):

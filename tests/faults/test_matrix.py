@@ -77,7 +77,7 @@ async def recovers(person):
 @every_client
 async def test_refused(system, server, tmp_path):
     with refusing() as address:
-        result = await headless(system, address, tmp_path, 1)
+        result = await headless(system, address, tmp_path, 10)
         async with console_on(system, address, server) as person:
             await person.sees("refused")
             await person.sees("ctrl+r")

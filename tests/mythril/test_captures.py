@@ -2,19 +2,18 @@
 
 import json
 import pickle
+import uuid
 
 import pytest
 
 from console.errors import UsageError
 from console.mythril import protocol
 from console.mythril.client import GameLost
+from console.mythril.config import pipe_path
 from console.mythril.describe import describe
 from console.mythril.model import Model
 from console.wire.frame import Frame
 from tests.mythril.games import client_of, opened, program, survivors
-from tests.platforms import (
-    WINDOWS,
-)
 from tests.support import FIELD
 
 CAPTURES = FIELD / "mythril" / "captures"
@@ -27,7 +26,7 @@ if os.name == "posix":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 here = os.path.dirname(os.path.abspath(__file__))
 open(here + "/pids", "w").write(str(os.getpid()))
-turns, stderr, port = json.load(open(here + "/capture.json"))
+turns, stderr, port, pipe = json.load(open(here + "/capture.json"))
 def crash():
     print(*stderr, sep="\\n", file=sys.stderr, flush=True)
     os.abort() if os.name == "posix" else os._exit(0xE0434352 - 2**32)
@@ -36,9 +35,12 @@ if stderr and not turns:
 source, answering = sys.stdin, True
 if sys.argv[2] == "tcp":
     source = socket.create_server(("127.0.0.1", port)).accept()[0].makefile()
-if sys.argv[2] == "pipe":
-    listener = socket.create_server(here + "/pipe", family=socket.AF_UNIX)
-    source = listener.accept()[0].makefile()
+elif sys.argv[2] == "pipe" and os.name == "nt":
+    import _winapi, msvcrt
+    _winapi.ConnectNamedPipe(handle := _winapi.CreateNamedPipe(pipe, 3, 0, 1, 0, 0, 0, 0))
+    source = open(msvcrt.open_osfhandle(handle, 0))
+elif sys.argv[2] == "pipe":
+    source = socket.create_server(pipe, family=socket.AF_UNIX).accept()[0].makefile()
 for line in source:
     if line == '{"action":"PING"}\\n':
         replies = ["PONG"] * answering
@@ -91,10 +93,8 @@ def turns_of(name):
 
 def player(name, turns, folder, transport="stdio", port=0):
     stderr = [each["data"] for each in records(name) if each["dir"] == "stderr"]
-    (folder / "capture.json").write_text(json.dumps([turns, stderr, port]))
-    if WINDOWS and transport == "pipe":
-        pytest.skip("the captured pipe is a Unix socket")
-    pipe = str(folder / "pipe") if transport == "pipe" else ""
+    pipe = str(pipe_path(uuid.uuid4().hex)) if transport == "pipe" else ""
+    (folder / "capture.json").write_text(json.dumps([turns, stderr, port, pipe]))
     settings = {"transport": transport, "tcp_port": port, "pipe_name": pipe}
     timeout = 0.7 if name in ("stalled-pause", "stalled-fullscreen") else 10
     return client_of(program(folder / "player.py", PLAYER), timeout, **settings)
@@ -156,9 +156,8 @@ async def test_long_line(tmp_path):
 
 
 @pytest.mark.parametrize("transport", ["tcp", "pipe"])
-async def test_sockets_with_replies_on_stdout(transport, tmp_path_factory, unused_tcp_port):
-    folder = tmp_path_factory.mktemp("s")
-    results, lost = await play(transport, folder, transport=transport, port=unused_tcp_port)
+async def test_sockets_with_replies_on_stdout(transport, tmp_path, unused_tcp_port):
+    results, lost = await play(transport, tmp_path, transport=transport, port=unused_tcp_port)
     assert [title for title, _ in failures(results)] == ["not json"]
     assert (picture_sizes(results), lost) == ([(800, 480)], "")
 

@@ -5,6 +5,7 @@ import ctypes.util
 import json
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,8 @@ from tests.mythril.games import client_of, game, opened, png, survivors, uri
 from tests.support import console
 
 pytestmark = pytest.mark.skipif(
-    not (shutil.which("Xvfb") and ctypes.util.find_library("X11")), reason="Xvfb is not installed"
+    not (sys.platform == "linux" and shutil.which("Xvfb") and ctypes.util.find_library("X11")),
+    reason="needs Xvfb, on Linux",
 )
 
 # A green window away from the display's corner. A press in its top left crashes it.

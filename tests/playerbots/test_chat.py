@@ -5,7 +5,6 @@ import base64
 import json
 import random
 import re
-from pathlib import Path
 
 import pytest
 
@@ -20,6 +19,7 @@ from console.playerbots.sandbox.realm import Visitor
 from console.storage import settings_folder
 from console.wire.address import Address
 from console.wire.frame import Frame
+from tests.mythril.games import game
 from tests.peers import refusing
 from tests.playerbots.servers import Scribe, world_server
 from tests.support import console, run_cli, sandbox
@@ -231,9 +231,9 @@ async def test_read_only_whispers_only_queries():
                 await attempt
 
 
-@pytest.mark.skipif(not Path("/proc/self/environ").exists(), reason="reads /proc")
-async def test_no_child_inherits_the_password():
-    async with console("--tab", "playerbots") as user:
-        await user.connected()
-        environment = Path(f"/proc/{user.pane.sandbox._link.pid}/environ").read_bytes()
-    assert b"XDG_STATE_HOME" in environment and b"QUARTERDECK_PASSWORD" not in environment
+async def test_no_child_inherits_the_password(tmp_path):
+    start = 'with open(here + "/env", "w") as file: print(*os.environ, file=file)'
+    async with console("--tab", "mythril", "--mythril", game(tmp_path, start=start)) as user:
+        await user.until(lambda: (tmp_path / "heard").exists())
+    names = (tmp_path / "env").read_text().split()
+    assert "XDG_STATE_HOME" in names and "QUARTERDECK_PASSWORD" not in names

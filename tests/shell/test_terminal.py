@@ -5,26 +5,18 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from console.wire.supervisor import own_command
 from tests.bench.pty import Terminal
-from tests.platforms import WINDOWS
+from tests.platforms import WINDOWS, is_running
 from tests.support import run_cli
 
 if not WINDOWS:
     import termios
 
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads /proc")
-
-
-def alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-    except OSError:
-        return False
+needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="needs a pty and /proc")
 
 
 def wait_until(terminal, condition):
@@ -48,7 +40,7 @@ def test_no_child_is_left_and_the_terminal_is_restored(ending):
         else:
             os.kill(terminal.process.pid, ending := signal.Signals[ending])
         wait_until(terminal, lambda: terminal.process.poll() is not None)
-        wait_until(terminal, lambda: not any(map(alive, children)))
+        wait_until(terminal, lambda: not any(map(is_running, children)))
         terminal.idle(0.05)
         if ending != signal.SIGKILL:
             assert terminal.process.returncode == (0 if ending == "ctrl+q" else 128 + ending)
