@@ -108,11 +108,16 @@ class Pane(SystemPane[Model]):
 
     async def _race(self, held: HeldPlayers, spectator: Spectator) -> None:
         if self.options["race"] and held.sandbox:
-            from console.zappy.race import entered, read_entrants
+            from console.zappy.race import entered, read_entrants, until_started
 
             entrants, count = read_entrants(self.options["race"]), self.options["race-players"]
-            async with entered(entrants, held.address, count, self.seed or 1):
-                await spectator.until(lambda: spectator.world.winner is not None)
+            async with entered(entrants, held.address, count, self.seed or 1) as programs:
+                world = spectator.world
+                held.absent = await until_started(
+                    programs, lambda: [player.team for player in world.players.values()]
+                )
+                self.redraw_soon()
+                await spectator.until(lambda: world.winner is not None)
 
     async def _open_game(self, team: str) -> HeldPlayers:
         frequency, teams = SANDBOX_FREQUENCY, list[str]()

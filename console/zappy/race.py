@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import contextlib
 import statistics
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from console.errors import UsageError
@@ -69,6 +69,21 @@ async def entered(
         await asyncio.gather(*(each.stop() for team in programs.values() for each in team))
 
 
+async def until_started(
+    programs: Mapping[str, list[Program]], joined: Callable[[], Iterable[str]]
+) -> dict[str, str]:
+    """Waits for each team to have a player or to end. Returns why each absent one is."""
+    absent, deadline = dict(programs), asyncio.get_running_loop().time() + _START_SECONDS
+    while asyncio.get_running_loop().time() < deadline:
+        running = {team for team in absent if any(not p.ended.is_set() for p in absent[team])}
+        await asyncio.sleep(0.02)
+        for team in joined():
+            absent.pop(team, None)
+        if running.isdisjoint(absent):
+            break
+    return {team: _never_joined(each) for team, each in absent.items()}
+
+
 async def race(args: argparse.Namespace, session: Session) -> int:
     entrants, first_seed = read_entrants(args.ais), 1 if args.seed is None else args.seed
     given = {name: getattr(args, name) for name in ("width", "height", "slots", "frequency")}
@@ -112,16 +127,7 @@ async def _play(
     address = Address(*listener.sockets[0].getsockname())
     with contextlib.closing(listener):
         async with entered(entrants, address, players, seed) as programs:
-
-            def running(team: str) -> bool:
-                return any(program.status is None for program in programs[team])
-
-            # The clock waits for the slowest program to start.
-            deadline = asyncio.get_running_loop().time() + _START_SECONDS
-            while any(running(team) and team not in joined for team in entrants):
-                if asyncio.get_running_loop().time() > deadline:
-                    break
-                await asyncio.sleep(0.02)
+            await until_started(programs, lambda: joined)  # The clock waits for the slowest.
             server.stop(False)
             while game.winner is None and game.now < limit and game.players:
                 await asyncio.sleep(0.05)
@@ -142,9 +148,13 @@ async def _play(
             }
 
 
+def _never_joined(programs: list[Program]) -> str:
+    return f"never joined: it {programs[0].ending()}"
+
+
 def _ending(joined: bool, alive: bool, levels: dict[int, int], programs: list[Program]) -> str:
     if not joined:
-        return f"never joined: it {programs[0].ending()}"
+        return _never_joined(programs)
     crashed = sum(program.crashed for program in programs)
     state = f"{'was' if alive else 'died out'} at level {max(levels, default=1)}"
     return f"{state}, and {crashed} of its {len(programs)} processes crashed" if crashed else state

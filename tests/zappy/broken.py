@@ -276,6 +276,13 @@ def _any_team_wins(original, game, team):
     original(game, team)
 
 
+def _crash_at_the_win(original, connection, line):
+    if line.startswith("seg "):
+        crash(connection.server)
+    else:
+        original(connection, line)
+
+
 def _never(word):
     """The event is not sent, but a query for it is still answered."""
     return wrapped(
@@ -405,6 +412,7 @@ FAILS = {
     "game-vision/mirrored": _sight(_far_rows_mirrored),
     "win": wrapped(Game, "_end_if_won", lambda *_: None),
     "win/any-team": wrapped(Game, "_end_if_won", _any_team_wins),
+    "win/crash": wrapped(ClientConnection, "send", _crash_at_the_win),
     "win/seven": replaced(rules, "WINNERS", 7),
     "spectator-win": _never("seg"),
     "crash-speed-zero": hears("sst 0", lambda connection: connection.server.stop(True)),

@@ -1,5 +1,6 @@
 """A small AI with one flaw, or none: `python flawed_ai.py PORT TEAM FLAW`."""
 
+import itertools
 import socket
 import sys
 import time
@@ -32,11 +33,13 @@ if ask(team) == "ko\n" and flaw != "ignores-ko":
     sys.exit(84)
 if flaw not in ("reads-are-lines", "ignores-ko"):
     reply()
-if ask("Incantation").startswith("Elevation"):
+if flaw != "crashes" and ask("Incantation").startswith("Elevation"):
     reply()
 if flaw == "ends-at-level-2":
     sys.exit(0)
-while True:
+for turn in itertools.count():
+    if flaw == "crashes" and turn == 12:
+        raise ValueError("out of turns")
     if flaw == "floods":
         link.sendall(b"Left\n" * 12)
     ask("Take fod" if flaw == "misspells" else "Take food")

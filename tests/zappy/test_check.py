@@ -15,7 +15,7 @@ from tests.zappy.clock import hurried
 from tests.zappy.servers import answering, running, sandboxes
 
 # Each costs a whole game, so `python -m tests.bench.zappy_check bugs` tries the rest.
-WHOLE_GAME_BUGS = ("game-players/more", "win/any-team")
+WHOLE_GAME_BUGS = ("game-players/more", "win/any-team", "win/crash")
 BUGS = [b for b in broken.FAILS if b.partition("/")[0] not in GAME_RULES or b in WHOLE_GAME_BUGS]
 
 

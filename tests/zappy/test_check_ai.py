@@ -39,6 +39,11 @@ async def test_a_sound_ai_passes_and_each_flaw_fails_its_rule():
         assert FLAWS[finding.rule][1] in finding.detail
 
 
+async def test_an_ai_that_crashes_passes_no_rule_on_what_it_sent_before():
+    for finding in await findings({"commands": "crashes", "limit-of-ten": "crashes"}):
+        assert (finding.result, "ValueError: out of turns" in finding.detail) == ("fail", True)
+
+
 async def test_an_ai_that_always_stops_after_its_ritual_is_not_said_to_play_on():
     (finding,) = await findings({"eject-in-ritual": "ends-at-level-2"})
     assert (finding.result, "undisturbed" in finding.detail) == ("skip", True)

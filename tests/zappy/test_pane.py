@@ -1,5 +1,7 @@
 import asyncio
 import contextlib
+import shlex
+import sys
 
 import pytest
 
@@ -345,3 +347,9 @@ async def test_a_race_is_watched_in_the_tab():
     ) as person:
         await person.sees("a autopilot levels")
         await person.sees("b b      levels")
+
+
+async def test_a_race_says_which_ai_never_joined():
+    absent = f"mine={shlex.join([sys.executable, '-ISc', 'raise SystemExit(84)'])}"
+    async with console("--race", absent, "--race-players", 1) as person:
+        await person.sees("mine never joined: it exited with status 84")

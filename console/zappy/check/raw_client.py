@@ -312,6 +312,22 @@ class RawClient(Connection):
         return Silence(f"a reply to {command!r}", "the connection close")
 
 
+async def server_failure(context: CheckContext) -> str:
+    """`crashed` or `hangs`, or nothing if the server still greets a newcomer."""
+    await asyncio.sleep(context.seconds(rules.STEP_UNITS))  # A server may fall on its next tick.
+    client = RawClient(context, "X", "")
+    try:
+        await client.link.connect(context.address, context.timeout, probe=True)
+        if await client.until(lambda: client.replies, context.timeout):
+            return ""
+    except LinkError:
+        return "crashed"
+    finally:
+        closed = client.link.closed
+        client.close()
+    return "crashed" if closed else "hangs"
+
+
 async def both(*works: Awaitable[T]) -> list[T]:
     """Runs them side by side, and lets all end before a verdict of one is raised."""
     results = await asyncio.gather(*works, return_exceptions=True)

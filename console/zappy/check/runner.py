@@ -13,7 +13,7 @@ from console.wire.journal import Journal
 from console.wire.link import Link
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot
-from console.zappy.check.raw_client import RawClient
+from console.zappy.check.raw_client import server_failure
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.suite import ALL_RULES, CRASH_RULES, RULES
 from console.zappy.check.verdicts import (
@@ -26,7 +26,6 @@ from console.zappy.check.verdicts import (
     Verdict,
 )
 from console.zappy.model import Finding
-from console.zappy.rules import STEP_UNITS
 
 OnFinding = Callable[[Finding, float], object]
 """Takes each finding, and the seconds that its rule took."""
@@ -187,7 +186,7 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, 
         suspect = name in CRASH_RULES or cut_off or isinstance(ending, Silence | LinkError)
         # A game that was played out is over, and its server may be too.
         over = ALL_RULES[name].group == "game" and fixtures.game_over
-        if suspect and not over and (state := await _server_failure(context)):
+        if suspect and not over and (state := await server_failure(context)):
             detail = f"the server {state}; the last input was {last_input}"
             if context.program:
                 exchange += (f"the process {context.program.ending()}",)
@@ -210,19 +209,3 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, 
         fixtures.forget_experiments()
     assert finding
     return finding, True
-
-
-async def _server_failure(context: CheckContext) -> str:
-    """`crashed` or `hangs`, or nothing if the server still greets a newcomer."""
-    await asyncio.sleep(context.seconds(STEP_UNITS))  # A server may fall on its next tick.
-    client = RawClient(context, "X", "")
-    try:
-        await client.link.connect(context.address, context.timeout, probe=True)
-        if await client.until(lambda: client.replies, context.timeout):
-            return ""
-    except LinkError:
-        return "crashed"
-    finally:
-        closed = client.link.closed
-        client.close()
-    return "crashed" if closed else "hangs"

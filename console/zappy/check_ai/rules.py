@@ -76,6 +76,8 @@ async def commands(trial: Trial) -> str:
     async with trial.running():
         await trial.joined("after WELCOME")
         await trial.until(lambda: trial.mistakes, 600 / trial.setup.frequency)
+        if not trial.mistakes:
+            trial.no_crash("in an undisturbed game")
     if trial.mistakes:
         mistake, exchange = trial.mistakes[0]
         trial.transcript.clear()
@@ -95,8 +97,13 @@ async def limit_of_ten(trial: Trial) -> str:
             await trial.until(lambda: trial.deepest > QUEUE_LIMIT, _STALL_SECONDS)
             trial.server.stop(False)
             await trial.until(lambda: trial.deepest > QUEUE_LIMIT, 200 / trial.setup.frequency)
-    if trial.deepest > QUEUE_LIMIT:
-        raise Fail("at most ten commands unanswered", trial.deepest)
+        if trial.deepest > QUEUE_LIMIT:
+            raise Fail("at most ten commands unanswered", trial.deepest)
+        trial.no_crash("while the server stalls")
+        if not trial.living():
+            raise Blocked(
+                f"it left before the server had stalled twice, and {trial.program.ending()}"
+            )
     return f"at most {trial.deepest} unanswered, even while the server stalls"
 
 

@@ -65,6 +65,8 @@ class HeldPlayers:
         self.real_time = False
         self.for_guests = False
         """A scenario or a race, whose clock runs for other programs."""
+        self.absent: dict[str, str] = {}
+        """By team, why an AI of the race is not in the game."""
         self.stopped = False
         """`:pause` has stopped the sandbox."""
         self.watching = False

@@ -106,6 +106,8 @@ def hint(tab: TabState) -> Words:
     if tab.page == "watch":
         if tab.model.world and tab.model.world.winner is not None:
             return [(f"Team {tab.model.world.winner} wins. ", "bold good"), *back]
+        if held and held.absent:
+            return [("; ".join(f"{team} {why}" for team, why in held.absent.items()), "bad")]
         if held and held.for_guests and not tab.host.options["race"]:
             return [
                 f"Connect your AI or viewer to {held.address}. ",

@@ -1,8 +1,13 @@
 """Rules that judge one game played to its end."""
 
+import asyncio
+import contextlib
+
 from console.zappy.check import game
+from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.game import Played
+from console.zappy.check.raw_client import server_failure
 from console.zappy.check.verdicts import Blocked, Fail, Warn
 
 
@@ -47,7 +52,24 @@ async def vision(fixtures: Fixtures) -> str:
 
 async def win(fixtures: Fixtures) -> str:
     played = await _played(fixtures, "win")
+    if fall := await _fall_at_the_end(fixtures.context, announced=played.winner is not None):
+        raise Fail("the game to end with six of a team at level 8", fall)
     return "six of a team at level 8 end the game" + (", and five do not" if played.mixed else "")
+
+
+async def _fall_at_the_end(context: CheckContext, announced: bool) -> str:
+    """How the server went down, if it did. It may stop after `seg`, or exit with status 0."""
+    program = context.program
+    if (announced and not program) or not (state := await server_failure(context)):
+        return ""
+    if program and state == "crashed":
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(program.ended.wait(), context.timeout)
+    if program and (program.crashed or (program.status and not announced)):
+        return f"a crash: the process {program.ending()}"
+    if announced or (program and program.status == 0):
+        return ""
+    return f"the server {'hang' if state == 'hangs' else 'go down'}, with no 'seg'"
 
 
 async def reported_win(fixtures: Fixtures) -> str:
