@@ -103,9 +103,11 @@ class GameLoop:
                 if not (self.model.record.final or await self._step(reading)):
                     sure = "numbered_events" in self.client.features or self.model.prompt
                     await self._sync.rest(QUIET_POLL_SECONDS if sure else POLL_SECONDS)
-            for bot in self._bots.values():
-                with suppress(QuarterdeckError):
+            for seat, bot in self._bots.items():
+                try:
                     await bot.finish(self.model.record)
+                except QuarterdeckError as fault:
+                    self._trouble(f"Seat {seat}'s bot, at end_game: {fault}", fault=True)
         finally:
             bots, self._bots = self._bots, {}
             await asyncio.gather(*(bot.stop() for bot in bots.values()))

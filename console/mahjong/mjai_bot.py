@@ -72,7 +72,12 @@ class MjaiBot:
         await self._link.stop()
 
     async def finish(self, record: GameRecord) -> None:
-        await self._notify([*self._unsent_steps(record, ended=True), mjai.EndGame()])
+        """Tells it of the game's end, which it may answer by exiting with status 0."""
+        try:
+            await self._notify([*self._unsent_steps(record, ended=True), mjai.EndGame()])
+        except BotFault:
+            if self._link.status != 0:
+                raise
 
     async def choose(
         self, record: GameRecord, moves: Sequence[Move], played: Move | None = None

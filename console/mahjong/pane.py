@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from console import faults
 from console.commands import Candidates, Key, Words
 from console.errors import LinkError, QuarterdeckError, UsageError
-from console.mahjong import mjai
 from console.mahjong.client import UNAVAILABLE, MahjongClient, Refusal
 from console.mahjong.game_loop import GameLoop
 from console.mahjong.model import Model
@@ -103,6 +102,7 @@ class Pane(SystemPane[Model]):
             self._bug = faults.report(error)
             self.redraw_soon()
             raise LinkError(await loop.client.link.wait_closed()) from None
-        if not self.tab.left_review:
-            lines = await asyncio.to_thread(mjai.to_lines, loop.model.log())
-            self.tab.finished = Finished(loop.model.game, self.tab.watched, lines)
+        finally:
+            # A new game may cancel the loop as soon as the standings show.
+            if loop.model.record.final:
+                self.tab.finished = Finished(loop.model, self.tab.watched)

@@ -3,8 +3,10 @@
 import shlex
 import sys
 
+from console.mahjong.arena import game
 from console.mahjong.arena.results import GameResult, Standing, Tally
 from console.mahjong.logs.formats import read_log
+from console.mahjong.players import SIMPLE, Player
 from tests.support import run_cli
 
 CRASHER = shlex.join(
@@ -28,6 +30,25 @@ async def test_seats_rotate_over_the_same_walls_and_a_crashed_bot_gets_no_credit
     assert [hand.start.tehais for hand in first.hands[:2]] == [
         x.start.tehais for x in second.hands[:2]
     ]
+
+
+FAILS_LAST = """
+import json, sys
+for line in sys.stdin:
+    last = json.loads(line)[-1]
+    if last["type"] == "end_game":
+        sys.exit("no disk")
+    drawn = (last["type"], last.get("actor")) == ("tsumo", 0)
+    print(json.dumps({"type": "dahai", "pai": last["pai"]} if drawn else {"type": "none"}))
+"""
+
+
+async def test_a_bot_that_fails_only_at_end_game_has_a_fault(monkeypatch):
+    monkeypatch.setattr(game, "ROUNDS", 1)
+    bot = Player("mjai", (sys.executable, "-uISc", FAILS_LAST))
+    result = await game.play_game([bot, SIMPLE, SIMPLE, SIMPLE], "abcd", "1", 30)
+    assert list(result.faults) == [0]
+    assert "at end_game" in result.faults[0] and "no disk" in result.faults[0]
 
 
 async def test_a_person_has_no_seat_in_the_arena():

@@ -135,6 +135,19 @@ async def test_auto_tells_of_a_crashed_bot_in_its_json_its_log_and_its_status(tm
     assert done.status == 1 and "out of memory" in fault and read_log(log).faults == (fault,)
 
 
+@pytest.mark.parametrize(("ending", "faults"), [("'no disk'", 1), ("0", 0)])
+async def test_a_crash_at_end_game_is_a_fault_and_a_clean_exit_is_none(ending, faults):
+    code, told = f"""exit({ending}) if 'end_game' in line else print('{{"type":"none"}}')""", []
+    async with (
+        lobby(SHORT_HAND) as games,
+        seated(
+            games.url, None, [f"3=mjai:{replying(code)}"], bot_seconds=30, on_trouble=told.append
+        ) as loop,
+    ):
+        await loop.task
+    assert ["at end_game" in text and "no disk" in text for text in told] == [True] * faults
+
+
 IN_ARRAYS = """
 import json, sys
 for line in sys.stdin:

@@ -1,5 +1,6 @@
 """The tab, by key and mouse."""
 
+import asyncio
 import re
 import subprocess
 import sys
@@ -231,7 +232,6 @@ async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
         await user.sees("R reviews it")
         await user.press("n")
         await user.sees("game 2")
-        await turn(user)
         await user.press("R")
         await user.sees("Mistake 1 of")
         await user.sees("Haru discarded 5p; advised: ")
@@ -254,6 +254,34 @@ async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():
         await user.press("escape")
         await user.press("R")
         await user.until(lambda: user.pane.tab.review and user.pane.tab.review.judged)
+        original = user.pane.tab.review
+        await user.press("escape")
+        await user.run("end")
+        await user.sees("End this game now?")
+        await user.press("y")
+        await user.until(lambda: user.pane.model.record.final)
+        await user.press("R")
+        tried = await user.until(lambda: user.pane.tab.review)
+        assert tried.log.hands[0].last.seats[0].river[0].tile == "C"
+        await user.press("escape")
+        await user.run("review back")
+        await user.until(lambda: user.pane.tab.review is original)
+
+
+async def test_a_game_is_kept_for_review_however_soon_the_next_begins(monkeypatch):
+    async def never_returning(loop, play=game_loop.GameLoop.play):
+        await play(loop)
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr(game_loop.GameLoop, "play", never_returning)
+    async with dealt(wall({0: READY}, "7z")) as (user, game):
+        await turn(user)
+        game.end()
+        await user.sees("R reviews it")
+        await user.press("n")
+        await user.sees("game 2")
+        await user.press("R")
+        assert (await user.until(lambda: user.pane.tab.review)).name == "game 1"
 
 
 class Proxy:

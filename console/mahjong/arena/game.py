@@ -3,7 +3,6 @@
 import asyncio
 import random
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -46,9 +45,11 @@ class _Game:
             seat, options = next(iter(self.match.options.items()))
             only = next(iter(options)) if len(options) == 1 else None
             self.match.play(seat, only or await self._choose(seat))
-        for bot in self.bots.values():
-            with suppress(QuarterdeckError):
+        for seat, bot in list(self.bots.items()):
+            try:
                 await bot.finish(self.record)
+            except QuarterdeckError as fault:
+                await self._drop_bot(seat, fault)
 
     async def _choose(self, seat: int) -> Move:
         table, options = self.record.table, self.match.options[seat]
@@ -67,8 +68,9 @@ class _Game:
         return learned.choose(Question(table, seat, moves, rounds=ROUNDS))
 
     async def _drop_bot(self, seat: int, fault: QuarterdeckError) -> None:
-        where = self.record.table.title if self.record.table else ""
-        self.faults[seat] = f"seat {seat}'s bot, in {where}: {fault}"
+        table = self.record.table
+        where = f"in {table.title}" if table and not self.match.over else "at end_game"
+        self.faults[seat] = f"seat {seat}'s bot, {where}: {fault}"
         await self.bots.pop(seat).stop()
 
     def _heard(self, name: str, payload: dict[str, Any]) -> None:

@@ -32,9 +32,8 @@ class Details(NamedTuple):
 class Finished(NamedTuple):
     """A game that is kept for review after the next has begun."""
 
-    game: int | None
+    model: Model
     seat: int
-    lines: bytes
 
 
 class MahjongTab:

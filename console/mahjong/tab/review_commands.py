@@ -53,24 +53,19 @@ class ReviewCommands:
 
     @command(
         "review",
-        "Review the last finished game, or this one so far",
+        "Review the last finished game, this one so far, or go back",
         keys="R",
         view=True,
         when=lambda group: not group.tab.review,
     )
-    async def review(self, which: Literal["last", "this"] = "last") -> None:
-        tab, model = self.tab, self.host.model
-        if which == "last" and tab.left_review:
-            tab.review, tab.details, tab.ranking = tab.left_review, None, False
-            if tab.left_review.judged < len(tab.left_review.log.hands):
-                self.judge_afresh()
+    async def review(self, which: Literal["last", "this", "back"] = "last") -> None:
+        tab, model, seat = self.tab, self.host.model, self.tab.viewer
+        if which == "back" or (which == "last" and tab.left_review and not model.record.final):
+            self._go_back()
             return
         if which == "last" and tab.finished and not model.record.final:
-            number, seat, lines = tab.finished
-            steps = await asyncio.to_thread(mjai.from_lines, lines)
-        else:
-            number, seat, steps = model.game, tab.viewer, model.log()
-        log = await asyncio.to_thread(walk, steps)
+            model, seat = tab.finished
+        number, log = model.game, await asyncio.to_thread(walk, model.log())
         if not log.hands:
             raise UsageError("There is nothing to review: no hand was heard from its start.")
         self._show(Stepper(log, f"game {number}", seat))
@@ -112,7 +107,7 @@ class ReviewCommands:
         changes = {"mahjong": "", "game": "", "seat": str(decision.seat), "player": []}
         self.tab.review, self.tab.left_review = None, review
         await self.host.restart(options={**self.host.options, **changes})
-        return "Playing on with the same wall, on the sandbox. :review goes back."
+        return "Playing on with the same wall, on the sandbox. :review back returns."
 
     @command(
         "hand",
@@ -143,9 +138,17 @@ class ReviewCommands:
             review.verdicts, review.judged, review.problem = {}, 0, ""
             self._judging = self.host.spawn(self._judge(review))
 
+    def _go_back(self) -> None:
+        tab = self.tab
+        if not (review := tab.left_review):
+            raise UsageError("This game was not played on from a review.")
+        tab.review, tab.details, tab.ranking = review, None, False
+        if review.judged < len(review.log.hands):
+            self.judge_afresh()
+
     def _show(self, review: Stepper) -> None:
         tab = self.tab
-        tab.review, tab.left_review, tab.details = review, None, None
+        tab.review, tab.details = review, None
         tab.advising, tab.ranking = True, False
         self.judge_afresh()
 
