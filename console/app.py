@@ -16,6 +16,7 @@ from textual._context import active_message_pump
 from textual.app import App, ComposeResult
 from textual.dom import DOMNode
 from textual.driver import Driver
+from textual.screen import Screen
 
 from console import faults
 from console.commands import Words
@@ -32,7 +33,7 @@ from console.shell.terminals import in_gnu_screen
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
-from widgets.canvas import Canvas
+from widgets.canvas import Backdrop, Canvas
 from widgets.prompt import Prompt
 from widgets.surface import Span
 
@@ -43,6 +44,10 @@ StartupTask = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
 KEY_HOLD_SECONDS = 10
 CLOSING_SECONDS = 4
 SHOW_CURSOR, HIDE_CURSOR = "\x1b[?25h", "\x1b[?25l"
+
+
+class _MainScreen(Backdrop, Screen[None]):
+    pass
 
 
 class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
@@ -89,6 +94,9 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
 
             return TerminalDriver
         return super().get_driver_class()
+
+    def get_default_screen(self) -> Screen[None]:
+        return _MainScreen(id="_default")
 
     def compose(self) -> ComposeResult:
         painter = self.painter

@@ -1,10 +1,10 @@
 """A Line API widget that is drawn cell by cell and repaints only the rows that changed."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from itertools import chain, compress, count, pairwise
-from operator import ne
+from itertools import chain, compress, count, groupby, pairwise
+from operator import ne, or_
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -41,8 +41,8 @@ def _spares_blanks(ink: str) -> bool:
 def _runs(row: Row) -> Iterator[tuple[int, int, str, str]]:
     """Start, end, ink and back. Untouched cells join a neighbour, as each run costs an escape."""
     inks, backs, chars = row.inks, row.backs, row.chars
-    looks = list(zip(inks, backs, strict=True))
-    cuts = [0, *compress(count(1), map(ne, looks[1:], looks)), len(looks)]
+    changes = map(or_, map(ne, inks[1:], inks), map(ne, backs[1:], backs))
+    cuts = [0, *compress(count(1), changes), len(inks)]
     first, ink, back = 0, None, backs[0]
     for start, end in pairwise(cuts):
         blank = not inks[start] and chars[start:end].count(" ") == end - start
@@ -55,7 +55,23 @@ def _runs(row: Row) -> Iterator[tuple[int, int, str, str]]:
             if start:
                 yield first, start, ink or "", back
             first, ink, back = start, own, backs[start]
-    yield first, len(looks), ink or "", back
+    yield first, len(inks), ink or "", back
+
+
+def _stretches(numbers: list[int]) -> Iterator[tuple[int, int]]:
+    """The start and length of each run of consecutive numbers."""
+    for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        pairs = list(run)
+        yield pairs[0][1], len(pairs)
+
+
+class _Line(Strip):
+    __slots__ = ()
+
+    def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
+        # An uncut `Strip` caches itself, and so stays in memory until a full collection.
+        cuts = list(cuts)
+        return [self] if cuts == [self._cell_length] else super().divide(cuts)
 
 
 def strip_of(row: Row, inks: Inks) -> Strip:
@@ -69,10 +85,17 @@ def strip_of(row: Row, inks: Inks) -> Strip:
         )
         for start, end, ink, back in _runs(row)
     ]
-    strip = Strip(segments, width)
+    strip: Strip = _Line(segments, width)
     for x, pasted in row.pasted:
         strip = Strip.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, width)])
     return strip
+
+
+class Backdrop(Widget):
+    """A container that shows only its background. Textual draws it under every repaint."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return super().render_lines(Region(crop.x, 0, crop.width, 1)) * crop.height
 
 
 class Canvas(Widget):
@@ -117,7 +140,7 @@ class Canvas(Widget):
         """Draw now, and repaint what differs. Before its first layout there is nothing to do."""
         width, height = self._surface.width, self._surface.height
         if width and height and (changed := self._draw(Size(width, height))):
-            self.refresh(*(Region(0, y, width, 1) for y in changed))
+            self.refresh(*(Region(0, y, width, rows) for y, rows in _stretches(changed)))
 
     def render_lines(self, crop: Region) -> list[Strip]:
         size = self.size

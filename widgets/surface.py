@@ -64,6 +64,10 @@ def _cells(text: str) -> Sequence[str]:
     return cells
 
 
+def _size(text: str) -> int:
+    return len(text) if text.isascii() else cell_len(safe(text))
+
+
 def styled(spans: Spans, style: str = "") -> list[Span]:
     pieces = [spans] if isinstance(spans, str) else spans
     return [(piece, style) if isinstance(piece, str) else piece for piece in pieces]
@@ -79,8 +83,13 @@ def wrap(spans: Spans, width: int, style: str = "") -> list[list[Span]]:
     lines: list[list[Span]] = [[]]
     used = 0
     for text, own in styled(spans, style):
+        # Most pieces fit as they are, and one piece is drawn sooner than its words.
+        if text and "\n" not in text and used + (size := _size(text)) <= width:
+            lines[-1].append((text, own))
+            used += size
+            continue
         for word in _WORD.findall(text):
-            size = cell_len(safe(word))
+            size = _size(word)
             if word == "\n" or (used and used + size > width):
                 lines.append([])
                 used = 0

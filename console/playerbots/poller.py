@@ -18,6 +18,8 @@ DEFAULT_BUDGET = 50
 # With little to ask, everything is asked together once a beat, and the console sleeps between.
 BEAT = 1.6
 HIDDEN_BEAT = 8
+# The key that woke the poller shows on screen first.
+PAINT_SECONDS = 0.005
 BUSY_BEAT = 0.1
 SLOW_BATCH = 0.5
 MAX_SLOWDOWN = 32
@@ -130,6 +132,7 @@ class Poller:
             with suppress(TimeoutError):
                 async with asyncio.timeout(rest):
                     await self._wake.wait()
+                    await asyncio.sleep(PAINT_SECONDS)
             seconds = min(max(BUSY_BEAT, clock() - started), 0.8)
 
     def choose(self, now: float, room: int) -> tuple[list[Ask], bool]:

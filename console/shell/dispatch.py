@@ -65,6 +65,9 @@ class Dispatcher:
         self._shell = shell
         self._scopes = scopes
         self._bindings: dict[type, list[Binding]] = {}
+        self._conditions: dict[type, dict[object, Command]] = {}
+        self._verdicts: list[tuple[Scope, list[object]]] = []
+        self._working: dict[str, tuple[object, Binding]] = {}
         self._labels: dict[tuple[object, ...], str] = {}
 
     def bindings(self, scope: Scope) -> list[Binding]:
@@ -91,16 +94,22 @@ class Dispatcher:
 
     def working_keys(self) -> dict[str, tuple[object, Binding]]:
         """What each key would do now."""
-        working: dict[str, tuple[object, Binding]] = {}
-        for scope in self._scopes():
-            # Every paint asks, and many keys share a condition.
-            verdicts: dict[object, bool] = {}
-            for binding in self.bindings(scope):
-                if (condition := (binding.command.when, binding.command.view)) not in verdicts:
-                    verdicts[condition] = self.usable(scope.owner, binding.command)
-                if verdicts[condition] and binding.key not in working:
-                    working[binding.key] = (scope.owner, binding)
-        return working
+        # Every paint asks, many keys share a condition, and the answers seldom change.
+        verdicts = [(scope, self._conditions_met(scope)) for scope in self._scopes()]
+        if verdicts != self._verdicts:
+            self._verdicts, self._working = verdicts, {}
+            for scope, met in verdicts:
+                for binding in self.bindings(scope):
+                    if _condition(binding.command) in met:
+                        self._working.setdefault(binding.key, (scope.owner, binding))
+        return self._working
+
+    def _conditions_met(self, scope: Scope) -> list[object]:
+        if (kind := type(scope.owner)) not in self._conditions:
+            commands = [binding.command for binding in self.bindings(scope)]
+            self._conditions[kind] = {_condition(command): command for command in commands}
+        examples = self._conditions[kind].items()
+        return [condition for condition, command in examples if self.usable(scope.owner, command)]
 
     def keys_for(self, line: str) -> list[str]:
         """The keys of a command line, or of all lines of a bare command."""
@@ -215,6 +224,10 @@ class Dispatcher:
             self._shell.spawn(result)
         elif isinstance(result, str) and result:
             self._shell.show_notice(result)
+
+
+def _condition(command: Command) -> object:
+    return command.when, command.view
 
 
 def _choices(candidates: Candidates, typed: str, lead: str) -> list[Choice]:

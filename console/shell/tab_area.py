@@ -5,12 +5,11 @@ import pkgutil
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
-from textual.widget import Widget
-
 from console.errors import UsageError
 from console.pane import BasePane, Shell
 from console.shell.bars import status_spans
 from console.systems import SYSTEMS
+from widgets.canvas import Backdrop
 
 TITLES = {name: system.title for name, system in SYSTEMS.items()} | {"wire": "Wire"}
 OVERVIEW_SIZE = (120, 36)
@@ -30,7 +29,7 @@ class TabShell(Shell, Protocol):
     def layout_changed(self, *, at_once: bool = False) -> None: ...
 
 
-class TabArea(Widget):
+class TabArea(Backdrop):
     """The panes. Each is imported and built when it is first shown, and then kept."""
 
     def __init__(self, shell: TabShell, first: str) -> None:
