@@ -7,7 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
-from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.color import ColorSystem
@@ -18,6 +18,7 @@ from textual.dom import DOMNode
 from textual.driver import Driver
 from textual.screen import Screen
 
+import themes
 from console import faults
 from console.commands import Words
 from console.errors import QuarterdeckError, UsageError
@@ -54,7 +55,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
     """The Textual app. Its result, if it has one, is why it could not go on."""
 
     TITLE = "Quarterdeck"
-    CSS = files("themes").joinpath("console.tcss").read_text("utf-8")
+    CSS = Path(themes.__file__).with_name("console.tcss").read_text("utf-8")
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 

@@ -158,6 +158,19 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
     completion.add_argument("shell", choices=["bash", "zsh", "tcsh"])
 
 
+def _add_console_flags(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="", record=None)
+    parser.set_defaults(export=None, size=None, speed=None)
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
+    _add_screen_flags(parser)
+    parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
+    cli_flags.add_link_flags(parser)
+    for system in SYSTEMS.values():
+        group = parser.add_argument_group(f"{system.title} tab")
+        for option in system.options:
+            _add_option(group, option)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = _Parser(
         prog="quarterdeck",
@@ -168,21 +181,13 @@ def build_parser() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.set_defaults(screen="console", json=False, run=None, shell=None, filter="", record=None)
-    parser.set_defaults(export=None, size=None, speed=None)
-    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
-    _add_screen_flags(parser)
-    parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
-    cli_flags.add_link_flags(parser)
+    _add_console_flags(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="quarterdeck")
     sandbox = cli_flags.add_parser(
         commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
     )
     sandboxes = cli_flags.subcommands(sandbox)
     for system in SYSTEMS.values():
-        group = parser.add_argument_group(f"{system.title} tab")
-        for option in system.options:
-            _add_option(group, option)
         own = cli_flags.add_parser(commands, system.name, system.summary)
         system.cli.add_commands(own, commands)
         served = cli_flags.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
@@ -193,8 +198,22 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parse_without_commands(words: Sequence[str]) -> argparse.Namespace | None:
+    """The flags of a plain start, whose first frame need not wait for every command's parser."""
+    if words and not words[0].startswith("--"):
+        return None
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    _add_console_flags(parser)
+    try:
+        args, others = parser.parse_known_args(words)
+    except argparse.ArgumentError:
+        return None
+    return None if others else args
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    args = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else argv
+    args = _parse_without_commands(words) or build_parser().parse_args(words)
     vars(args).setdefault("timeout", args.usual_timeout)
     # Taken out at once, so that no child inherits it.
     args.password = os.environ.pop("QUARTERDECK_PASSWORD", "")

@@ -51,7 +51,9 @@ def read_settings(args: argparse.Namespace) -> Settings:
     return settings
 
 
-def build(args: argparse.Namespace, settings: Settings, stack: ExitStack) -> "Quarterdeck":
+def build(
+    args: argparse.Namespace, settings: Settings, stack: ExitStack, *first_tasks: "StartupTask"
+) -> "Quarterdeck":
     """The console for these arguments. What must be closed after it goes on `stack`."""
     from console.app import Quarterdeck
     from console.shell.state import SharedState
@@ -59,7 +61,7 @@ def build(args: argparse.Namespace, settings: Settings, stack: ExitStack) -> "Qu
     palette = load_palette(settings.theme, settings.path.parent)
     mode: Mode = args.screen if args.screen in ("replay", "tap") else "live"
     shared = SharedState(settings, mode)
-    startup_tasks: list[StartupTask] = []
+    startup_tasks = list(first_tasks)
     tab = next(iter(SYSTEMS))
     if args.screen == "demo":
         startup_tasks.append(partial(Quarterdeck.lead_tour, stepwise=args.step))
@@ -109,14 +111,18 @@ def open_console(args: argparse.Namespace) -> int:
 
                 Reader(args.file).close()
             raise UsageError(NO_TERMINAL)
-        app = build(args, settings, stack)
+        app = build(args, settings, stack, _start_freeing_memory)
         gc.freeze()
-        gc.enable()
         sys.setswitchinterval(THREAD_SWITCH_SECONDS)
         failure = asyncio.run(_run_until_signal(app))
     if failure:
         raise failure
     return app.return_code or 0
+
+
+async def _start_freeing_memory(_: "Quarterdeck") -> None:
+    gc.enable()
+    native.return_freed_memory()
 
 
 def _export(args: argparse.Namespace, settings: Settings) -> int:

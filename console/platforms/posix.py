@@ -32,6 +32,9 @@ ARGUMENTS_TAKE_ANY_TEXT = True
 """Whether a long text from outside reaches any program unharmed as one argument."""
 VIEWER = "open" if sys.platform == "darwin" else "xdg-open"
 VIEWER_SECONDS = 2
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
+# Above the 256 KiB that asyncio takes for each read, which must stay cheap.
+_LARGE_BLOCK = 2**19
 HELPER_SECONDS = 5
 MACOS_CERTIFICATES = "/etc/ssl/cert.pem"
 _EXIT_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGINT)
@@ -235,6 +238,20 @@ def _run_helper(argv: list[str], text: str = "", env: Mapping[str, str] | None =
         ).stdout
     except (subprocess.SubprocessError, ValueError):
         raise OSError(0, f"{argv[0]} failed") from None
+
+
+def return_freed_memory() -> None:
+    """From now on, give large blocks back to the system when they are freed.
+
+    glibc would keep as much as each thread has ever used at once: 25 MB of pictures and their JSON.
+    """
+    with contextlib.suppress(ImportError, AttributeError):  # No ctypes, or no glibc.
+        import ctypes
+
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_ARENA_MAX, 1)
+        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BLOCK)
 
 
 # Files

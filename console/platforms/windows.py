@@ -266,6 +266,10 @@ def copy_without_terminal(text: str) -> bool:
     return False
 
 
+def return_freed_memory() -> None:
+    """Windows does so by itself."""
+
+
 # Files
 
 

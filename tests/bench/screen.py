@@ -79,10 +79,15 @@ def measure_idle(terminal, figures):
         terminal.listen(IDLE_SECONDS)
         figures["idle", key].append((terminal.cpu_seconds() - before) * 100 / IDLE_SECONDS)
     for pid in terminal.children():
-        words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
-        module = words[words.index("-m") + 1] if "-m" in words else "watcher"
-        name = f"{words[words.index('sandbox') + 1]} sandbox" if "sandbox" in words else module
-        figures["child", name].append(memory_mb(pid))
+        figures["child", name_of(pid)].append(memory_mb(pid))
+
+
+def name_of(pid):
+    """What a child of the console is, by its command line."""
+    words = Path(f"/proc/{pid}/cmdline").read_text().split("\0")
+    if "sandbox" in words:
+        return f"{words[words.index('sandbox') + 1]} sandbox"
+    return words[words.index("-m") + 1].removeprefix("console.") if "-m" in words else "watcher"
 
 
 def measure_sends(figures):

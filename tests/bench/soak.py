@@ -1,26 +1,14 @@
 """Memory over a long run with every system on autopilot. The argument is minutes."""
 
 import sys
-from pathlib import Path
 
 from console.systems import SYSTEMS
 from tests.bench.pty import Terminal, memory_mb
 from tests.bench.report import heading
-from tests.bench.screen import QUARTERDECK
+from tests.bench.screen import QUARTERDECK, name_of
 
 
-def name_of(pid):
-    """The system that a child's command line names, and whether it is the sandbox."""
-    words = Path(f"/proc/{pid}/cmdline").read_text()
-    system = (
-        next((name for name in SYSTEMS if name in words), "watcher")
-        if "console" in words
-        else "watcher"
-    )
-    return system if "sandbox" in words or system == "watcher" else f"{system} worker"
-
-
-def main(minutes=20):
+def main(minutes=60):
     heading(f"{minutes} minutes on autopilot, in the overview")
     with Terminal([*QUARTERDECK, "--seed", "1"], (160, 48)) as terminal:
         terminal.wait("● sandbox")

@@ -164,7 +164,7 @@ def test_the_referee_notices_a_wrong_payment():
     game = arranged({0: JUNK, 1: READY}, "7z 4p", rounds=1)
     discard(game, 0, "C")
     game.act(1, Move("tsumo", "4p"))
-    game.history = [event.replace(b"57000", b"57100") for event in game.history]
+    game.history[:] = [event.replace(b"57000", b"57100") for event in game.history]
     assert [kind for _, kind, _ in referee(game)[1]] == ["payment"]
 
 

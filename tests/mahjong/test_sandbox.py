@@ -104,6 +104,22 @@ async def test_every_socket_gets_every_event_of_its_own_game_only():
     assert [event.name for event in heard[2]] == ["allowed_actions", "start_game", "start_kyoku"]
 
 
+async def test_a_finished_game_keeps_its_history_and_log_when_a_later_one_starts():
+    async with lobby() as games, MahjongClient(games.url) as client:
+
+        async def read():
+            paths = ("/games/1/events", "/games/1/mjai-log")
+            return [(await client.link.request("GET", path)).data for path in paths]
+
+        await client.start_game()
+        await client.auto_play_turn(0)
+        await client.end_game()
+        before = await read()
+        assert all(b"start_kyoku" in data for data in before)
+        await client.start_game()
+        assert await read() == before
+
+
 async def test_a_seed_repeats_its_deals():
     deals = []
     for seed in (1, 1, 2):

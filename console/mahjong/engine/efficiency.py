@@ -3,13 +3,15 @@
 import threading
 import zlib
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from jansou.analysis import shanten as _shanten
+from jansou.analysis import waits as _waits
 
 from console.mahjong.tiles import INDEX, KINDS, Tile, count_kinds
 
-_MEMO_ENTRIES = 512
+_MEMO_ENTRIES = 256
 # Advice and the AI think on threads, and jansou's memos are not safe for two at once.
 _MEMO_LOCK = threading.Lock()
 
@@ -29,7 +31,13 @@ def _use_compact_tables(module: Any) -> None:
     module._PROBE_MEMO_SIZE = module._COUNT_MEMO_SIZE = _MEMO_ENTRIES
 
 
+def _remember_fewer_waits(module: Any) -> None:
+    """jansou would keep the waits of 65,536 hands, and take days to reach their 45 MB."""
+    module._cached_waits = lru_cache(_MEMO_ENTRIES)(module._cached_waits.__wrapped__)
+
+
 _use_compact_tables(_shanten)
+_remember_fewer_waits(_waits)
 
 
 def block_tables() -> tuple[bytes, bytes, list[tuple[int, ...]]]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -47,13 +48,26 @@ class Game:
         walls: Iterable[Sequence[Tile]] = (),
         start: mjai.StartKyoku | None = None,
     ) -> None:
-        self.history: list[bytes] = []
+        self._history: list[bytes] = []
+        self._packed = b""
         self.listeners: list[Listener] = []
         self.names = tuple(names)
         self._seating = Seating((None,) * 4)
         self._record, self._folded = GameRecord(), 0
         self._wins: dict[int, object] = {}
         self.match = Match(names, rounds, rng, self._emit, walls, start)
+
+    @property
+    def history(self) -> list[bytes]:
+        if self._packed:
+            self._history, self._packed = zlib.decompress(self._packed).split(b"\n"), b""
+        return self._history
+
+    def pack(self) -> None:
+        """Keep the history in a twentieth of its room, until it is next asked for."""
+        if self._history:
+            self._history, self._packed = [], zlib.compress(b"\n".join(self._history))
+            self._record, self._folded = GameRecord(), 0
 
     @property
     def state(self) -> State:

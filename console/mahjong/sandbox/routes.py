@@ -149,6 +149,9 @@ class Lobby:
             if not idle:
                 raise Refused(429, f"{MAX_GAMES} games are being played already")
             del self.games[min(idle, key=lambda number: not self.games[number].match.over)]
+        for earlier in self.games.values():
+            if earlier.match.over:
+                earlier.pack()
         number = next(self._ids)
         names = [*wanted.players, *(f"Player {seat}" for seat in SEATS[len(wanted.players) :])]
         rng = random.Random(None if self._seed is None else f"{self._seed}/{number}")
