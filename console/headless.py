@@ -77,6 +77,7 @@ class Session:
 
 def run(args: argparse.Namespace) -> int:
     session = Session(args.json)
+    native.prepare_sockets()
     out, err = _outputs()
     with ExitStack() as stack:
         for output in {out, err}:

@@ -98,6 +98,7 @@ def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
 def open_console(args: argparse.Namespace) -> int:
     # Start-up only makes objects that stay, so collecting during it is wasted time.
     gc.disable()
+    native.prepare_sockets()
     settings = read_settings(args)
     if args.export:
         gc.enable()

@@ -3,9 +3,11 @@ import os
 import pytest
 
 from console import faults
+from console.platforms import native
 
 # The tests start hundreds of processes, and each would compile the source again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+native.prepare_sockets()
 
 
 @pytest.fixture(autouse=True)

@@ -32,7 +32,7 @@ async def serve(handler, port=0):
 
 @contextlib.contextmanager
 def refusing():
-    """An address that is ours, and where nothing listens. Windows takes 2 seconds to refuse."""
+    """An address that is ours, and where nothing listens."""
     with socket.socket() as held:
         held.bind(("127.0.0.1", 0))
         address = Address(*held.getsockname())

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import shutil
+import socket
 import ssl
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from console.platforms.shells import PosixShell, PowerShell
 from console.storage import write_over
 from console.wire.supervisor import own_command, split_command
 from tests.mythril.games import program
+from tests.peers import serve, silent
 from tests.platforms import WINDOWS, only_on_path, only_unix, only_windows, wrapper
 from tests.support import PATIENCE, run_cli
 
@@ -78,6 +80,22 @@ def test_stdin_may_be_a_file_or_the_null_device(tmp_path):
 async def test_an_error_is_utf_8_on_stderr_alone():
     result = await run_cli("mythril", "run", "東.json")
     assert (result.status, result.out, "東.json" in result.err) == (2, "", True)
+
+
+async def test_a_socket_that_was_reset_is_closed_without_a_fault():
+    class Reset(socket.socket):
+        def shutdown(self, how):
+            raise ConnectionResetError
+
+    problems = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: problems.append(context))
+    async with serve(silent) as address:
+        with Reset() as connection:
+            connection.connect(tuple(address))
+            _, writer = await asyncio.open_connection(sock=connection)
+            writer.close()
+            await writer.wait_closed()
+            assert (connection.fileno(), problems) == (-1, [])
 
 
 @only_windows

@@ -116,6 +116,10 @@ def describe_exit(status: int) -> str:
 # Named pipes and sockets
 
 
+def prepare_sockets() -> None:
+    """Correct asyncio, before a loop runs. Here it needs nothing."""
+
+
 def pipe_path(name: str) -> Path:
     """Where .NET puts the pipe of this name: here, a Unix socket."""
     return Path(os.environ.get("TMPDIR") or "/tmp", f"CoreFxPipe_{name}")

@@ -44,6 +44,7 @@ _FIRST_EXCEPTION_STATUS = 0x80000000
 _FIRST_SOCKET_ERROR = 10000
 _ERROR_WORDS = {
     64: "connection reset by peer",
+    121: "connection timed out",
     10048: "address already in use",
     10049: "cannot assign requested address",
     10054: "connection reset by peer",
@@ -154,6 +155,12 @@ def describe_exit(status: int) -> str:
 
 
 # Named pipes and sockets
+
+
+def prepare_sockets() -> None:
+    from console.platforms import proactor
+
+    proactor.correct()
 
 
 def pipe_path(name: str) -> Path:

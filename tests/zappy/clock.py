@@ -4,11 +4,29 @@ import asyncio
 import functools
 import selectors
 import socket
+import sys
 from types import SimpleNamespace
 from unittest import mock
 
+from tests.platforms import WINE
+
 _TURN_SECONDS = 1e-5
 _LONGEST_SECONDS = 3600
+_DELIVERS_AT_ONCE = sys.platform == "linux" or WINE
+
+
+@functools.cache
+def _own_connection():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return socket.create_connection(listener.getsockname()), listener.accept()[0]
+
+
+def _wait_for_delivery():
+    """Loopback keeps order: once these bytes are through, so is a line or a handshake."""
+    near, far = _own_connection()
+    for sender, receiver in ((near, far), (far, near), (near, far), (far, near)):
+        sender.send(b".")
+        receiver.recv(1)
 
 
 class _Selector(selectors.DefaultSelector):
@@ -18,6 +36,9 @@ class _Selector(selectors.DefaultSelector):
         assert self.now < _LONGEST_SECONDS, "the test never ended"
         # With no timer to skip to, only a socket can end the wait.
         events = super().select(5 if timeout is None else 0)
+        if not events and timeout and not _DELIVERS_AT_ONCE:
+            _wait_for_delivery()
+            events = super().select(0)
         assert events or timeout is not None, "everybody waits for somebody else"
         self.now += _TURN_SECONDS if events else timeout
         return events
