@@ -19,6 +19,7 @@ from console.wire.safe_json import decode_json
 VERSION = 1
 MAX_BOTS = 20_000
 _NAME_HEADINGS = ("name", "names", "bot", "bots", "bot name", "character", "guid", "guids")
+_TOTAL = re.compile(r"\W*(grand |sub)?totals?\b[\W\d]*", re.IGNORECASE)
 
 
 def clean_name(name: str) -> str:
@@ -146,6 +147,8 @@ def names_in(text: str) -> list[str]:
     shapes = {tuple(map(str.isdigit, words)) for words in rows.values()}
     in_columns = len(rows) > 1 and len(shapes) == 1 and len({*shapes.pop()}) > 1
     for number, words in rows.items():
+        if words and len(rows) > 1 and _TOTAL.fullmatch(lines[number - 1]):
+            raise UsageError(f"line {number} looks like a total; if it is a bot, add it by itself")
         for word in words:
             if not word.isalnum():
                 raise UsageError(f"line {number}: {word[:40]!r} is not a bot's name or GUID")

@@ -73,6 +73,25 @@ def test_a_table_with_no_heading_is_not_guessed_at(text):
         names_in(text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Xiara\nBorin\nTotal",
+        "Xiara\nBorin\nTotal 2",
+        'Name,Class,Level\nXiara,Priest,60\n"TOTAL",,60\n',
+        "Class;Name\nPriest;Xiara\nGrand total;1",
+    ],
+)
+def test_a_total_is_not_taken_for_a_bot(text):
+    with pytest.raises(UsageError, match="line 3 looks like a total"):
+        names_in(text)
+
+
+def test_a_bot_may_still_be_called_total():
+    assert names_in("Total") == ["Total"]
+    assert names_in("Name,Class\nTotal,Mage\nTotally,") == ["Total", "Totally"]
+
+
 def test_names_classes_and_roles_are_read_as_people_write_them():
     roster, playbook = roster_store("host:1"), playbook_store()
     roster.path.parent.mkdir(parents=True)
