@@ -103,6 +103,21 @@ def _scripts_in(folder: Path) -> list[Path]:
     return found
 
 
+def _folder_names(scripts: Sequence[Script]) -> dict[Path, str]:
+    """Each script's own name, with a number if another has it. Some disks ignore letter case."""
+    stems = {script.path.stem.casefold() for script in scripts}
+    names: dict[Path, str] = {}
+    taken: set[str] = set()
+    for script in scripts:
+        name, number = script.path.stem, 1
+        while name.casefold() in taken or (number > 1 and name.casefold() in stems):
+            number += 1
+            name = f"{script.path.stem}-{number}"
+        taken.add(name.casefold())
+        names[script.path] = name
+    return names
+
+
 async def _stdin() -> str:
     data = bytearray()
     async for chunk in stdin.chunks():
@@ -124,6 +139,7 @@ class Suite:
         self._args, self._session, self._config, self._scripts = args, session, config, scripts
         self._reader = TextReader()
         self._settled: set[Path] = set()
+        self._folders = _folder_names(scripts)
         self._check()
         make_folder(args.out)
         if args.junit:
@@ -186,9 +202,7 @@ class Suite:
         """Where its screenshots go: of several scripts, each has a folder of its own."""
         if len(self._scripts) == 1:
             return Path(self._args.out)
-        twins = [each for each in self._scripts if each.path.stem == script.path.stem]
-        number = next(at for at, each in enumerate(twins, 1) if each is script)
-        return Path(self._args.out, script.path.stem + (f"-{number}" if number > 1 else ""))
+        return Path(self._args.out, self._folders[script.path])
 
     async def _run_script(self, script: Script) -> None:
         output = OutputFolder(self._out(script))

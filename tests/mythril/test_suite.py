@@ -75,6 +75,17 @@ async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
     assert ("out of ore" in sections[2], len(sections)) == (True, 5)
 
 
+async def test_no_two_scripts_share_a_screenshot_folder(tmp_path):
+    names = {"a-2": "one", "x/a": "two", "y/a": "three", "z/A": "four"}
+    scripts = {path: [step("SCREENSHOT", filename=name)] for path, name in names.items()}
+    result = await run_cli(*folder_of(tmp_path, **scripts), "--out", "out", cwd=tmp_path)
+    folders = {path.stem: path.parent.name for path in tmp_path.glob("out/*/*.png")}
+    assert (result.status, folders) == (
+        0,
+        {"one": "a-2", "two": "a", "three": "a-3", "four": "A-4"},
+    )
+
+
 async def test_flaky_passes_and_a_failure_does_not(tmp_path):
     command = folder_of(tmp_path, a=[click("Shy")], b=["PING"])
     result = await run_cli(*command, "--json", cwd=tmp_path)
