@@ -137,9 +137,16 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
         const="console.zappy.spectator_client:watch_beside",
         help="Zappy: also watch as GRAPHIC, to set what each player believes beside the truth",
     )
-    demo = cli_flags.add_parser(commands, "demo", "watch a captioned tour", "quarterdeck demo")
+    demo = cli_flags.add_parser(
+        commands,
+        "demo",
+        "watch a captioned tour",
+        "quarterdeck demo\nquarterdeck demo --export demo.cast",
+    )
     demo.add_argument("--step", action="store_true", help="wait for Space before each step")
-    demo.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    demo.add_argument(
+        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="of the games (default: 1)"
+    )
     for parser in (replay, demo):
         parser.add_argument(
             "--export", type=Path, metavar="OUT.cast", help="write an asciicast, with no terminal"

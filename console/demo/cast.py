@@ -9,6 +9,7 @@ from pathlib import Path
 
 from rich.color import ColorSystem
 from textual.pilot import Pilot
+from textual.widget import Widget
 
 from console.app import Quarterdeck
 from console.errors import QuarterdeckError, UsageError
@@ -43,12 +44,12 @@ class Cast:
         if changed:
             self.events.append((t, "".join(changed)))
 
-    def stretch(self, start: float, end: float, seconds: float) -> None:
-        """Make what was captured from `start` to `end` last this long."""
-        factor = seconds / max(end - start, 0.001)
-        self.events = [
-            (t if t < start else start + (t - start) * factor, s) for t, s in self.events
-        ]
+    def spread(self, first: int, start: float, seconds: float) -> None:
+        """Make the events from number `first` on begin at `start`, and last this long in all."""
+        if events := self.events[first:]:
+            began = events[0][0]
+            factor = seconds / (events[-1][0] - began + 1 / SCREENS_A_SECOND)
+            self.events[first:] = [(start + (t - began) * factor, text) for t, text in events]
 
     def text(self, end: float) -> str:
         width, height = self._app.size
@@ -98,10 +99,7 @@ async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
         if shared.recording and not app.working:
             raise UsageError("the recording could not be read to its end")
         await asyncio.sleep(0.01)
-    # A pane draws nothing before its first layout.
-    pane = await app.open_pane(app.tab_area.active)
-    while not (pane.shown and pane.size.width):
-        await asyncio.sleep(0.01)
+    await app.open_pane(app.tab_area.active)
     await _finish_drawing(app)
     past = shared.past
     assert past
@@ -125,29 +123,40 @@ async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
 async def _finish_drawing(app: Quarterdeck) -> None:
     """Draw, and wait for what that starts in the background, such as a picture and its text."""
     deadline = time.monotonic() + SETTLE_SECONDS
-    app.painter.paint_now()
+    _draw(app)
     while app.working and time.monotonic() < deadline:
         await asyncio.sleep(0.005)
         if not app.working:
-            app.painter.paint_now()
+            _draw(app)
     await asyncio.sleep(0)
+
+
+def _draw(app: Quarterdeck) -> None:
+    """Paint, and lay out at once. Textual does that on a timer, which a capture would outrun."""
+    app.painter.paint_now()
+    for widget in app.screen.walk_children(Widget, with_self=True):
+        widget._clear_arrangement_cache()
+    app.screen._refresh_layout()
 
 
 async def film_tour(app: Quarterdeck, cast: Cast) -> float:
     while not app.tour:
         await asyncio.sleep(0.01)
-    tour, origin = app.tour, time.monotonic()
+    tour, length, first = app.tour, 0.0, 0
 
-    def stretch(took: float, wanted: float) -> None:
-        nonlocal origin
-        now = time.monotonic() - origin
-        cast.stretch(now - took, now, max(took, wanted))
-        origin -= max(wanted - took, 0)
+    def end_step(seconds: float) -> None:
+        nonlocal length, first
+        _draw(app)
+        cast.capture(time.monotonic())
+        cast.spread(first, length, seconds)
+        length, first = length + seconds, len(cast.events)
 
-    tour.haste, tour.on_step = HASTE, stretch
+    tour.haste, tour.on_step = HASTE, end_step
     while tour.leading:
-        cast.capture(time.monotonic() - origin)
+        _draw(app)
+        cast.capture(time.monotonic())
         await asyncio.sleep(1 / SCREENS_A_SECOND)
     if tour.missed:
         raise QuarterdeckError(f"this step of the tour did not come true: {tour.missed[0]}")
-    return time.monotonic() - origin
+    end_step(0)
+    return length

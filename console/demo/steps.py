@@ -19,3 +19,5 @@ class TourStep(NamedTuple):
     """A test of the system's model that must also hold before the next step."""
     patience: float = 30.0
     """How long to wait for `until`."""
+    busy: Callable[[Any], object] | None = None
+    """A test of the system's pane: it is still working out what the caption speaks of."""

@@ -15,6 +15,8 @@ from widgets.surface import Span
 
 POLL_SECONDS = 0.05
 CONNECT_SECONDS = 30
+BUSY_SECONDS = 15
+OPENING_SECONDS = 0.5
 CHAPTERS = (*SYSTEMS, "wire")
 REWIND = (
     TourStep(
@@ -49,8 +51,8 @@ class Tour:
         """The captions of steps whose outcome did not come in time."""
         self.haste = 1.0
         """The share of its time that a caption stays."""
-        self.on_step: Callable[[float, float], object] | None = None
-        """Told how long each step took, and how long it was meant to."""
+        self.on_step: Callable[[float], object] | None = None
+        """Told at the end of each step how long a film of it should last."""
         self._stepwise = stepwise
         self._text = ""
         self._task: asyncio.Task[None] | None = None
@@ -114,7 +116,10 @@ class Tour:
     async def _lead(self) -> None:
         for self.chapter in range(self.chapter, len(CHAPTERS)):  # noqa: B020
             name = CHAPTERS[self.chapter]
-            for step in await self._open_chapter(name):
+            steps = await self._open_chapter(name)
+            if self.on_step:
+                self.on_step(OPENING_SECONDS)
+            for step in steps:
                 await self._take(step, name)
         self._playback.now()
         self.chapter = 0
@@ -153,8 +158,11 @@ class Tour:
                 self.missed.append(step.caption)
         clock = self._shell.shared.journal.now
         await asyncio.sleep(0 if self._stepwise else began + step.seconds * self.haste - clock())
+        took = clock() - began
+        if busy := step.busy:
+            await self._wait(lambda: not busy(self._tab_area.panes[name]), BUSY_SECONDS)
         if self.on_step:
-            self.on_step(clock() - began, step.seconds)
+            self.on_step(max(took, step.seconds))
         self.paused = self.paused or self._stepwise
         self._shell.redraw_soon()
         while self.paused:

@@ -1,6 +1,7 @@
 """The Mythril chapter of the demo."""
 
 from collections.abc import Callable
+from typing import Any
 
 from console.demo.steps import TourStep
 from console.mythril.model import Model
@@ -10,16 +11,22 @@ def _pictured(cause: str) -> Callable[[Model], bool]:
     return lambda model: bool(model.film) and model.film[-1].cause == cause
 
 
+def _is_reading(pane: Any) -> bool:
+    return bool(pane.screen_text.working)
+
+
 TOUR = (
     TourStep(
         "Mythril is a game that is tested from outside. It takes commands and sends screenshots.",
         until=_pictured("start"),
+        busy=_is_reading,
     ),
     TourStep(
         "Click Next Day. A new picture follows each click. With the ocr extra, its text is read "
         "and printed over it.",
         ("click Next Day",),
         until=_pictured("Next Day"),
+        busy=_is_reading,
     ),
     TourStep(
         "Any two screenshots can be compared. What changed is outlined, and any text that "

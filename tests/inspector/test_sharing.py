@@ -109,7 +109,9 @@ def test_a_state_that_is_not_a_model_is_refused_and_the_frames_still_fold(model)
     assert models["zappy"] == Models()["zappy"]
 
 
-async def test_a_cast_shows_the_game_at_its_speed_and_replaces_no_file(tmp_path):
+async def test_a_cast_shows_the_game_at_its_speed_and_replaces_no_file(tmp_path, monkeypatch):
+    # A screen must not depend on when Textual's own timer gets round to the layout.
+    monkeypatch.setenv("TEXTUAL_FPS", "1")
     ritual = line(4, "tx", "Incantation") + line(4, "rx", "Elevation underway")
     (path := tmp_path / "a.jsonl").write_text(
         HEADER % "" + JOINED + ritual + line(8, "rx", "Current level: 2")

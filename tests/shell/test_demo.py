@@ -1,3 +1,12 @@
+import json
+from contextlib import ExitStack
+
+import pytest
+
+from console import cli, launch
+from console.demo import cast
+from console.demo.steps import TourStep
+from console.errors import QuarterdeckError
 from console.systems import SYSTEMS
 from tests.support import console
 
@@ -36,3 +45,32 @@ async def test_the_presenter_pauses_changes_chapter_and_takes_the_controls():
         await person.sees("2/5 Playerbots")
         await person.press("pageup")
         await person.sees("1/5 Zappy")
+
+
+async def export_tour(monkeypatch, path, *steps):
+    monkeypatch.setattr("console.demo.tour.CHAPTERS", ("zappy",))
+    monkeypatch.setattr(SYSTEMS["zappy"].tour, "TOUR", steps)
+    monkeypatch.setattr(cast, "HASTE", 0)
+    args = cli.parse(["demo"])
+    with ExitStack() as stack:
+        app = launch.build(args, launch.read_settings(args), stack)
+        await cast.export(app, cast.film_tour, (80, 24), path)
+
+
+async def test_a_cast_gives_each_caption_its_whole_time_without_waiting_for_it(
+    tmp_path, monkeypatch
+):
+    steps = TourStep("The first", seconds=600), TourStep("The second", seconds=300)
+    await export_tour(monkeypatch, path := tmp_path / "demo.cast", *steps)
+    _, *events = map(json.loads, path.read_text(encoding="utf-8").splitlines())
+    first, second = (min(t for t, _, text in events if s.caption in text) for s in steps)
+    assert [t for t, _, _ in events] == sorted(t for t, _, _ in events)
+    assert (first, second) == (0.5, 600.5)
+    assert events[-1][0] > 900
+
+
+async def test_no_cast_is_written_of_a_step_that_did_not_come_true(tmp_path, monkeypatch):
+    step = TourStep("Pigs fly", until=lambda model: False, patience=0)
+    with pytest.raises(QuarterdeckError, match="did not come true: Pigs fly"):
+        await export_tour(monkeypatch, tmp_path / "demo.cast", step)
+    assert not (tmp_path / "demo.cast").exists()

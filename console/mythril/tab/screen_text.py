@@ -20,7 +20,7 @@ class ScreenText:
         """Why there is no text. Nothing more is read in the background while there is one."""
         self._known: dict[bytes, tuple[Label, ...]] = {}
         self._wanted: list[Shot] = []
-        self._working = False
+        self.working = False
 
     def known(self, shot: Shot | None) -> tuple[Label, ...] | None:
         return self._known.get(shot.content) if shot else None
@@ -28,8 +28,8 @@ class ScreenText:
     def want(self, *shots: Shot | None) -> None:
         """Have these read soon, in place of any that still wait."""
         self._wanted = [shot for shot in shots if shot and shot.content not in self._known]
-        if self._wanted and not (self._working or self.problem):
-            self._working = True
+        if self._wanted and not (self.working or self.problem):
+            self.working = True
             self._host.spawn(self._work())
 
     async def read(self, shot: Shot) -> tuple[Label, ...]:
@@ -52,7 +52,7 @@ class ScreenText:
                     self.problem, self._wanted = str(error), []
                 self._host.redraw_soon()
         finally:
-            self._working = False
+            self.working = False
 
     def _remember(self, shot: Shot, labels: tuple[Label, ...]) -> tuple[Label, ...]:
         self._known[shot.content] = labels
