@@ -1,9 +1,11 @@
 """Scripts of what was done to a game, and above all the one that repeats a crash."""
 
+import asyncio
 import os
 from datetime import datetime
 from pathlib import Path
 
+from console.errors import UsageError
 from console.mythril.config import Config
 from console.mythril.conversation import Conversation
 from console.mythril.script import write_script
@@ -27,12 +29,26 @@ def script_of(conversation: Conversation, config: Config | None = None) -> str:
     return write_script(conversation.script(), "\n".join(filter(None, comment)))
 
 
-def save_crash(conversation: Conversation, config: Config) -> Path | None:
-    """Keep the steps that crashed a game, if any did. Blocks, and raises `UsageError`."""
+async def save_crash(conversation: Conversation, config: Config) -> Path | None:
+    """Keep the steps that crashed a game, if any did. Raises `UsageError`."""
     if not (conversation.crashed and conversation.script()):
         return None
     folder = state_folder() / "mythril" / "crashes"
-    make_folder(folder)
     path = folder / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.json"
-    write_over(path, script_of(conversation, config))
+    # Written out before the first wait, during which a restart would empty the conversation.
+    script = script_of(conversation, config)
+    try:
+        await asyncio.to_thread(make_folder, folder)
+        await asyncio.to_thread(write_over, path, script)
+    except UsageError as error:
+        raise UsageError(f"the script that repeats the crash was not saved: {error}") from None
     return path
+
+
+async def report_crash(conversation: Conversation, config: Config) -> str:
+    """Save a crash's script, and say where it is or why it is not. With no crash, nothing."""
+    try:
+        path = await save_crash(conversation, config)
+    except UsageError as error:
+        return str(error)
+    return f"the script that repeats the crash is {path}" if path else ""

@@ -15,7 +15,7 @@ from console.mythril.agents.jules import Jules
 from console.mythril.agents.loop import Agent, Approver, End, Remark, run_agent
 from console.mythril.client import MythrilClient
 from console.mythril.config import Config, game_name, game_title, load_config
-from console.mythril.crashes import save_crash
+from console.mythril.crashes import report_crash
 from console.mythril.gestures import warning_for
 from console.mythril.options import GEMINI, OPTIONS
 from console.mythril.pictures import BadPicture, OutputFolder
@@ -80,8 +80,8 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
             verdict, passed = str(end), end.reason == "done"
         except QuarterdeckError as error:
             verdict = f"The run ended early: {error}"
-            if path := save_crash(client.conversation, config):
-                warn(f"the script that repeats the crash is {path}")
+            if saved := await report_crash(client.conversation, config):
+                warn(saved)
             raise
         finally:
             if report:

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import copy
 
 from textual.events import MouseDown
 from textual.geometry import Region
@@ -167,7 +166,7 @@ class Pane(SystemPane[Model]):
         while True:
             await client.until(lambda: client.problem)
             self.phase, self.problem = "offline", client.problem
-            self.state.crash_script = None
+            self.state.crash_note = None
             self.spawn(self._after_trouble(client))
             self.redraw_soon()
             await client.until(lambda: not client.problem and client.health != "starting")
@@ -176,8 +175,11 @@ class Pane(SystemPane[Model]):
 
     async def _after_trouble(self, client: MythrilClient) -> None:
         """Save the script that repeats a crash, or grab the window of a game that has stalled."""
-        conversation = copy.deepcopy(client.conversation)
-        self.state.crash_script = await asyncio.to_thread(save_crash, conversation, client.config)
+        try:
+            if path := await save_crash(client.conversation, client.config):
+                self.state.crash_note = (f"The script that repeats it: {path}", "good")
+        except UsageError as error:
+            self.state.crash_note = (capitalised(str(error)), "warn")
         with contextlib.suppress(GameLost):
             await self.sender.refresh_picture(client)
         self.redraw_soon()

@@ -11,6 +11,7 @@ from console.mythril import protocol
 from console.mythril.agents.answers import read_answer
 from console.mythril.agents.gemini import Gemini
 from console.mythril.protocol import Command
+from console.storage import state_folder
 from console.wire.supervisor import own_command
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, heard, png, script, survivors, uri
@@ -186,6 +187,13 @@ async def test_jules_converses_turn_by_turn(tmp_path):
     assert await exchange("DONE\n", "is done after 3 steps")
     assert await jules.wait() == 0
     assert not survivors(tmp_path)
+
+
+async def test_a_crash_whose_script_cannot_be_saved_is_still_reported_as_the_crash(tmp_path):
+    state_folder().mkdir(parents=True)
+    (state_folder() / "mythril").touch()
+    result = await agent(tmp_path, "--agent", "jules", stdin=script(click("Crash")))
+    assert (result.status, "status 5" in result.err, "not saved" in result.err) == (3, True, True)
 
 
 async def test_jules_with_files_and_a_crash(tmp_path):

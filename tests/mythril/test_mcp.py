@@ -66,7 +66,7 @@ async def test_a_restart_after_a_crash_is_said_once_with_its_cause(tmp_path):
 
     client = client_of(game(tmp_path, "if target: sys.exit(7)"))
     tools = Tools(Runner(client, TextReader()))
-    with pytest.raises(ToolError, match="The script that repeats this is"):
+    with pytest.raises(ToolError, match="The script that repeats the crash is"):
         await tools.click_button("Shop")
     news, pong = (await tools.ping()).splitlines()
     assert ("was restarted" in news, "status 7" in news, pong) == (True, True, "PONG")

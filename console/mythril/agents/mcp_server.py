@@ -12,11 +12,12 @@ from mcp.server.stdio import stdio_server
 from mcp.types import ToolAnnotations
 
 from console.errors import QuarterdeckError
+from console.grammar import capitalised
 from console.headless import print_line
 from console.mythril import protocol
 from console.mythril.agents.briefing import about_game
 from console.mythril.client import MythrilClient
-from console.mythril.crashes import save_crash
+from console.mythril.crashes import report_crash
 from console.mythril.gestures import warning_for
 from console.mythril.protocol import Command
 from console.mythril.runner import Outcome, Runner, check_runnable
@@ -146,13 +147,8 @@ class Tools:
                     await client.restart()
                 yield
             except (QuarterdeckError, ToolError) as error:
-                raise ToolError(self._with_news(f"{error}{self._crash_script()}")) from None
-
-    def _crash_script(self) -> str:
-        with contextlib.suppress(QuarterdeckError):
-            if path := save_crash(self._client.conversation, self._client.config):
-                return f"\nThe script that repeats this is {path}"
-        return ""
+                saved = capitalised(await report_crash(client.conversation, client.config))
+                raise ToolError(self._with_news(f"{error}\n{saved}".rstrip())) from None
 
     async def _take(self, action: str, **fields: object) -> Outcome:
         async with self._running():

@@ -1,11 +1,11 @@
 """The state that the tab's commands and views share."""
 
-from pathlib import Path
 from typing import Literal
 
 from console.errors import UsageError
 from console.mythril.model import Model, Shot
 from console.system_pane import SystemHost
+from widgets.surface import Span
 from widgets.viewport import Pair
 
 MythrilHost = SystemHost[Model]
@@ -31,7 +31,8 @@ class ViewState:
         """The centre of the label that was picked last."""
         self.search = ""
         self.drag_start: Pair | None = None
-        self.crash_script: Path | None = None
+        self.crash_note: Span | None = None
+        """Where the script of the last crash is, or why it was not saved."""
 
     @property
     def changed(self) -> bool:

@@ -68,12 +68,8 @@ class Layout:
         model = self.host.model
         if model.crashed and model.stderr and self.state.showing_latest:
             inner = surface.box([("The game crashed; its stderr ended", "bold bad")], style="bad")
-            saved = self.state.crash_script if self.host.shared.mode == "live" else None
-            note = (
-                wrap(f"The script that repeats it: {saved}", inner.width - 2, "good")
-                if saved
-                else []
-            )
+            saved = self.state.crash_note if self.host.shared.mode == "live" else None
+            note = wrap([saved], inner.width - 2) if saved else []
             lines = self._crash_lines(inner.width - 2, max(inner.height - len(note), 1))
             for y, line in enumerate([*lines, *note]):
                 inner.line(y, line, "text", x=1)
