@@ -107,6 +107,7 @@ class Pane(BasePane):
             )
             return [f"Every message of every game will be listed here. {waiting}"]
         return [
-            *("Every message, live. ", Key("move"), " inspect, ", Key("edit-filter"), " filters, "),
-            *(Key("rewind"), " shows the games at that frame."),
+            *("Every message, live. ", Key("move"), " inspect, ", Key("hide-routine")),
+            " shows polls, " if self.state.hide_routine else " hides polls, ",
+            *(Key("rewind"), " shows the games at a frame."),
         ]
