@@ -64,6 +64,11 @@ def test_what_to_discard(typed, cuts):
     assert advise(read_typed(typed)).move.tile in cuts
 
 
+def test_a_dead_wait_has_no_share_with_riichi_or_without():
+    options = advise(read_typed("24m 456p 789p 55s 6778s --dora 5s --seen 3333m")).options
+    assert [option.share for option in options if option.discard == "7s"] == [0]
+
+
 async def test_advise_prints_every_candidate_with_the_worth_of_its_waits():
     done = await run_cli("mahjong", "advise", "23478m 23499p 2345s", "--seen", "66m", "--json")
     (said,) = done.objects

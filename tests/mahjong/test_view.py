@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from console.mahjong.result import Result, Value, Win
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.layout import lay_out
-from console.mahjong.tab.result_view import dispute
+from console.mahjong.tab.result_view import dispute, mispayment
 from console.mahjong.tab.table_view import draw_table
 from console.mahjong.tab.view_state import ViewState, meld_tiles
 from console.mahjong.table import Discard, Meld, Seat, Table
@@ -89,3 +89,11 @@ def test_a_tsumo_of_the_right_value_that_is_split_wrongly_is_disputed():
     assert not dispute(Result(table, (23700, 27700, 24300, 24300), (win,)), win)
     thirds = Result(table, (24100, 27700, 24100, 24100), (win,))
     assert "split this wrongly: by the rules, 700/1300" in dispute(thirds, win)
+
+
+def test_a_log_that_pays_otherwise_than_the_rules_is_disputed():
+    table = replace(table_with(READY, seat=1), honba=2, sticks=1)
+    win = Win(1, 0, "4p", Value((("Pinfu", 1),), han=1, points=1000))
+    assert not mispayment(Result(table, (23400, 27600, 25000, 25000), (win,)), win)
+    no_stick = Result(table, (23400, 26600, 25000, 25000), (win,))
+    assert "paid 1600" in mispayment(no_stick, win) and "give 2600" in mispayment(no_stick, win)

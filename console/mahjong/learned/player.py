@@ -126,8 +126,10 @@ def _guarded(shares: dict[Move, float], rules: Safeguards) -> tuple[dict[Move, f
             total = sum(left.values()) or 1
             return {each: left.get(each, 0) / total for each in shares}, move, first
         first, share = first or objection, left.pop(move)
-        if objection in (LEADING, DOUBLE_RIICHI):
-            # The objection is to the choice of riichi, so the tile keeps its share.
-            for same_tile in (each for each in left if each.tile == move.tile):
+        for same_tile in [each for each in left if move.tile and each.tile == move.tile]:
+            if objection in (LEADING, DOUBLE_RIICHI):
+                # The objection is to the choice of riichi, so the tile keeps its share.
                 left[same_tile] += share
+            elif rules.objection(same_tile) == objection:
+                del left[same_tile]
     return shares, _best(shares), ""

@@ -11,6 +11,7 @@ from console.mahjong.tiles import Tile, compact, label, labels
 from widgets.surface import Span, Surface
 
 _LEAD, _COLUMN, _WIDEST = 17, 21, 124
+_ROOMY = 110
 
 Row = tuple[Tile, list[Span]]
 """A line, which may start with a tile."""
@@ -51,12 +52,15 @@ def _rows(view: ViewState, advice: Advice, at_table: bool, width: int) -> Iterat
             yield "", [(f"{percent(share):>8}  ", "bold text"), (in_words(move), "text")]
     others = [(view.viewer + step) % 4 for step in (1, 2, 3)] if at_table else []
     names = (f" {view.names[x][:10]} ({side})" for x, side in zip(others, SIDES[1:], strict=False))
-    risks = "".join(f"{name:<{_COLUMN}}" for name in names) if advice.options[0].discard else ""
+    gap = "  " if width >= _ROOMY else ""
+    risks = (
+        "".join(f"{gap}{name:<{_COLUMN}}" for name in names) if advice.options[0].discard else ""
+    )
     helps = " helped by" if _LEAD + len(risks) + 12 < width else ""
     yield "", []
     yield "", [(f"{'cut pick away/n':<{_LEAD}}{risks}{helps}", "muted")]
     for option in advice.options:
-        yield option.discard, _option(option, advice, bool(risks), bool(helps))
+        yield option.discard, _option(option, advice, bool(risks), bool(helps), gap)
         for wait in option.waits.each if option.waits else ():
             lead = (f"{'':9}wins on {label(wait.kind)} ×{wait.copies}  ", "accent")
             yield "", [lead, *worth_of(wait), (f"  {wait.yaku_names}", "muted")]
@@ -64,7 +68,7 @@ def _rows(view: ViewState, advice: Advice, at_table: bool, width: int) -> Iterat
             yield "", [(f"{'':9}furiten: only your own draw would win", "bad")]
 
 
-def _option(option: Option, advice: Advice, risks: bool, helps: bool) -> list[Span]:
+def _option(option: Option, advice: Advice, risks: bool, helps: bool, gap: str) -> list[Span]:
     advised = advice.move and option.discard and option.discard == advice.move.tile
     share = percent(option.share) if option.discard else ""
     spans: list[Span] = [
@@ -78,7 +82,7 @@ def _option(option: Option, advice: Advice, risks: bool, helps: bool) -> list[Sp
     for _, chance, reason in option.dangers if risks else ():
         words = reason.replace("discarded by them", "their discard")
         spans += [
-            (f"{percent(chance):>3} ", danger_tone(chance)),
+            (f"{gap}{percent(chance):>3} ", danger_tone(chance)),
             (f"{words:<{_COLUMN - 4}}", "muted"),
         ]
     return [*spans, (f" {compact(option.draws)}", "muted")] if helps else spans

@@ -4,7 +4,7 @@ from console.mahjong.engine.scoring import win_value
 from console.mahjong.result import DRAW_REASONS, Result, Win
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.view_state import ViewState, draw_row
-from console.mahjong.table import SEATS, is_known
+from console.mahjong.table import SEATS, STICK, is_known
 from console.mahjong.tiles import dora_of, without
 from widgets.surface import Span, Surface, wrap
 
@@ -27,6 +27,17 @@ def dispute(result: Result, win: Win) -> str:
     if win.seat == win.source and paid != {right.main, right.additional}:
         return f"The server split this wrongly: by the rules, {right.additional}/{right.main}."
     return ""
+
+
+def mispayment(result: Result, win: Win) -> str:
+    """How what a log pays a lone winner differs from the rules; empty if it does not."""
+    table = result.table
+    if len(result.wins) > 1 or not is_known(table.seats[win.seat]):
+        return ""
+    if not win.value.yaku:
+        return "By the rules this hand is no win."
+    paid, due = result.deltas[win.seat], win.value.points + 300 * table.honba + STICK * table.sticks
+    return "" if paid == due else f"It was paid {paid}. With honba and sticks the rules give {due}."
 
 
 def draw_result(surface: Surface, view: ViewState, result: Result, page: int, strict: bool) -> None:
@@ -77,7 +88,7 @@ def _win(surface: Surface, view: ViewState, result: Result, win: Win, strict: bo
             (f"\xa0{han}" if han else "", "bold accent"),
             ("   ", ""),
         ]
-    complaint = "" if strict else dispute(result, win)
+    complaint = mispayment(result, win) if strict else dispute(result, win)
     lines = wrap(yaku[:-1], surface.width) + (
         wrap(complaint, surface.width, "warn") if complaint else []
     )

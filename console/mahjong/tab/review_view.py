@@ -14,10 +14,13 @@ from console.mahjong.tab.view_state import ViewState
 from console.mahjong.tiles import spoken
 from widgets.surface import Span, Surface
 
+_NAME_WIDTH = 18
+
 
 def review_hint(review: Stepper) -> Words:
     hands, mistakes = len(review.log.hands), review.mistakes
-    lead = (f"{review.name[:18]}, hand {review.hand + 1}/{hands}. ", "text")
+    name = review.name if len(review.name) <= _NAME_WIDTH else f"{review.name[: _NAME_WIDTH - 1]}…"
+    lead = (f"{name}, hand {review.hand + 1}/{hands}. ", "text")
     if review.problem:
         return [lead, (review.problem, "bad")]
     if review.judged < hands:
