@@ -10,6 +10,7 @@ from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 MAX_FREQUENCY = 10_000
 MAX_SIDE = 200
 MAX_SLOTS = 1000
+_TEAM_HELP = "the team to join (default: %(default)s)"
 
 
 def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
@@ -39,9 +40,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     )
     for each in (send, auto):
         each.add_argument("address", metavar="ADDRESS", help="the server, as host:port")
-        each.add_argument(
-            "--team", default=DEFAULT_TEAM, metavar="NAME", help="(default: %(default)s)"
-        )
+        each.add_argument("--team", default=DEFAULT_TEAM, metavar="NAME", help=_TEAM_HELP)
     send.add_argument("commands", nargs="+", metavar="COMMAND", help="one argument a command")
     auto.add_argument(
         "--players",
@@ -50,7 +49,13 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         metavar="N",
         help="how many to hold; it takes six to win (default: %(default)s)",
     )
-    auto.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    auto.add_argument(
+        "--seed",
+        type=int,
+        default=argparse.SUPPRESS,
+        metavar="N",
+        help="seed the players' random choices",
+    )
     check.add_argument(
         "--team",
         action="append",
@@ -98,9 +103,15 @@ def _add_check_ai(commands: cli_flags.Subcommands) -> None:
     )
     add = check.add_argument
     add("command", metavar="COMMAND", help="{host}, {port} and {team} are filled in")
-    add("--team", default=DEFAULT_TEAM, metavar="NAME", help="(default: %(default)s)")
-    add("-f", dest="frequency", type=number(int, 1, 1000), default=200, help="(default: 200)")
-    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N")
+    add("--team", default=DEFAULT_TEAM, metavar="NAME", help=_TEAM_HELP)
+    add(
+        "-f",
+        dest="frequency",
+        type=number(int, 1, 1000),
+        default=200,
+        help="time units a second (default: 200)",
+    )
+    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="choose the maps")
     _add_like(check)
     _add_rule_flags(check)
 
@@ -144,7 +155,12 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
     cli_flags.add_sandbox_flags(parser, "console.zappy.sandbox.headless:serve", DEFAULT_PORT)
     _add_game_flags(parser)
     parser.add_argument(
-        "-n", dest="teams", nargs="+", action="extend", metavar="TEAM", help="(default: red blue)"
+        "-n",
+        dest="teams",
+        nargs="+",
+        action="extend",
+        metavar="TEAM",
+        help="the teams (default: red blue)",
     )
     parser.add_argument(
         "--residents",

@@ -100,10 +100,8 @@ async def limit_of_ten(trial: Trial) -> str:
         if trial.deepest > QUEUE_LIMIT:
             raise Fail("at most ten commands unanswered", trial.deepest)
         trial.no_crash("while the server stalls")
-        if not trial.living():
-            raise Blocked(
-                f"it left before the server had stalled twice, and {trial.program.ending()}"
-            )
+        if trial.program.ended.is_set():
+            raise Blocked(f"it {trial.program.ending()} while the server stalled")
     return f"at most {trial.deepest} unanswered, even while the server stalls"
 
 

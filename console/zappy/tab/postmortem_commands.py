@@ -11,6 +11,7 @@ from console.history.source import in_slices
 from console.zappy.model import Model
 from console.zappy.spectator_client import watch_beside
 from console.zappy.tab.base import HasTab, TabState
+from console.zappy.tab.postmortem_view import NOTHING_TO_EXPLAIN
 
 
 def explaining(group: HasTab) -> bool:
@@ -67,7 +68,7 @@ class PostMortemCommands:
     def rewind_to_incident(self) -> None:
         incidents, shared = self.tab.post_mortem.incidents, self.host.shared
         if not incidents:
-            raise UsageError("Nobody has died, and no ritual has failed.")
+            raise UsageError(NOTHING_TO_EXPLAIN)
         incident = incidents[min(self.tab.incident, len(incidents) - 1)]
         if incident.seq < shared.source.first:
             raise UsageError("That moment has left the memory; open the recording to see it.")

@@ -9,6 +9,7 @@ from console.zappy.tab import symbols
 from widgets.charts import sparkline
 from widgets.surface import Span, Surface
 
+NOTHING_TO_EXPLAIN = "No player that this console plays or taps has died or lost a ritual."
 _DETAIL_ROWS = 3
 _LEVELS = range(2, TOP_LEVEL + 1)
 
@@ -35,7 +36,7 @@ def draw_post_mortem(
         _draw_incidents(top.view(0, 1, None, room), incidents, selected, select)
         top.view(0, room + 2).paragraph(0, incidents[selected].detail, "accent")
     else:
-        top.view(0, 1).message("Nobody has died, and no ritual has failed.")
+        top.view(0, 1).message(NOTHING_TO_EXPLAIN)
     _draw_players(table, records, link)
 
 

@@ -10,6 +10,7 @@ from widgets.surface import Surface
 
 _ROSTER_ROWS = 6
 _CHIP_WIDTH = 14
+_ENTRY_ROWS = 3
 
 
 def draw_world_panel(
@@ -54,8 +55,12 @@ def draw_world_panel(
         y += 3
     log = surface.view(0, y + gap)
     log.rule(0, "Events")
-    for y, entry in zip(range(1, log.height), reversed(world.log), strict=False):
-        log.line(y, entry.text, badges.get(entry.team, NO_BADGE)[1])
+    y = 1
+    for entry in reversed(world.log):
+        if y >= log.height:
+            break
+        ink = badges.get(entry.team, NO_BADGE)[1]
+        y += min(log.view(0, y, None, _ENTRY_ROWS).paragraph(0, entry.text, ink), _ENTRY_ROWS)
 
 
 def _draw_roster(surface: Surface, y: int, world: World, followed: int | None) -> int:
