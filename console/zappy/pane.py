@@ -91,8 +91,8 @@ class Pane(SystemPane[Model]):
             if team == SPECTATOR_TEAM or held.for_guests:
                 self.tab.turn_to("watch")
                 spectator = await self.tab.open_spectator()
-                held.stopped = spectator.world.paused
                 held.update()
+                self.spawn_in_session(self._follow_pauses(held, spectator))
                 self.connected()
                 await self._race(held, spectator)
                 raise LinkError(await spectator.link.wait_closed())
@@ -105,6 +105,12 @@ class Pane(SystemPane[Model]):
             held.close()
             if self.tab.spectator:
                 self.tab.spectator.close()
+
+    async def _follow_pauses(self, held: HeldPlayers, spectator: Spectator) -> None:
+        """A scenario may start paused, and another spectator may pause it."""
+        while await spectator.until(lambda: spectator.world.paused != held.stopped):
+            held.stopped = spectator.world.paused
+            held.update()
 
     async def _race(self, held: HeldPlayers, spectator: Spectator) -> None:
         if self.options["race"] and held.sandbox:

@@ -323,9 +323,14 @@ async def test_the_tap_sets_the_truth_beside_a_belief_explains_a_death_and_rewin
 
 async def test_a_scenario_is_arranged_paused_and_stepped_from_the_tab(tmp_path):
     (file := tmp_path / "s.toml").write_text(
-        "version = 1\nempty = true\nrespawn = false\nhunger = false"
+        "version = 1\nempty = true\nrespawn = false\nhunger = false\nstart = 'paused'"
     )
     async with console("--scenario", file) as person:
+        await person.sees("Paused, at 127.0.0.1:")
+        async with netcat(person.pane.tab.held.address, "GRAPHIC") as other:
+            await other.hear_until("msz")
+            other.say("sandbox run")
+            await other.hear_until("smg sandbox: running")
         await person.sees("Connect your AI or viewer to 127.0.0.1:")
         await person.press("P")
         await person.until(lambda: person.pane.tab.held.stopped)

@@ -10,6 +10,7 @@ from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.tap import Tap
 from console.zappy.model import Model
+from console.zappy.postmortem.record import Record
 from console.zappy.sandbox.scenario import Hatch, Tile
 from console.zappy.spectator_client import watch_beside
 from tests.support import run_cli
@@ -145,3 +146,8 @@ def test_a_death_after_an_injected_fault_is_not_the_players_doing():
     journal.add("zappy", "tap-1", "note", b"injected drop", {"kind": "fault", "lasting": True})
     journal.add("zappy", "tap-1", "rx", b"dead")
     assert [each.cause for each in model.post_mortem.incidents] == ["injected"]
+
+
+def test_the_food_of_an_idle_player_falls_evenly_between_counts():
+    record = Record("red", 0, 12, food=[(0, 8), (2, 10), (12, 0)])
+    assert record.food_curve(7) == [8, 10, 8, 6, 4, 2, 0]

@@ -1,5 +1,6 @@
 """What one player did with its life."""
 
+from bisect import bisect_right
 from collections import deque
 from typing import NamedTuple
 
@@ -91,8 +92,18 @@ class Record(Struct):
     def food_curve(self, points: int) -> list[int]:
         """Its food at evenly spaced moments of its life."""
         moments = (self.hatched + self.lived * n / max(points - 1, 1) for n in range(points))
-        earlier = self.food[::-1]
-        return [next((food for t, food in earlier if t <= at + 1e-6), 0) for at in moments]
+        return [self._food_at(moment) for moment in moments]
+
+    def _food_at(self, moment: float) -> int:
+        """Between two counts it eats at an even pace, which an idle player's frames do not show."""
+        known = bisect_right(self.food, moment + 1e-6, key=lambda count: count[0])
+        if not known:
+            return 0
+        since, food = self.food[known - 1]
+        if known == len(self.food) or self.food[known][1] > food:
+            return food
+        until, left = self.food[known]
+        return food - int((food - left) * max(moment - since, 0) / (until - since))
 
     def _answered(self, outcome: Outcome, t: float) -> None:
         event, request = outcome.event, outcome.request
