@@ -31,6 +31,7 @@ from console.shell.painter import Painter
 from console.shell.state import SharedState
 from console.shell.tab_area import TabArea
 from console.shell.terminals import in_gnu_screen
+from console.shell.typeahead import KEY_HOLD_SECONDS, Typeahead
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
@@ -42,7 +43,6 @@ if TYPE_CHECKING:
     from console.demo.tour import Tour
 
 StartupTask = Callable[["Quarterdeck"], Coroutine[Any, Any, object]]
-KEY_HOLD_SECONDS = 10
 CLOSING_SECONDS = 4
 SHOW_CURSOR, HIDE_CURSOR = "\x1b[?25h", "\x1b[?25l"
 
@@ -77,6 +77,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         )
         self.painter = Painter(shared, self.tab_area, self.dispatcher, self.playback.draw)
         self.prompt = Prompt(self.dispatcher.advise, self._show_cursor)
+        self.typeahead = Typeahead(self)
         self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
         self._keys_wait_for: set[asyncio.Future[Any]] = set()
@@ -133,6 +134,9 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
 
     async def _take_input(self, event: events.Event) -> None:
         typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        if typed and self.typeahead.holding:
+            self.typeahead.hold(event)
+            return
         if typed and self._keys_wait_for:
             await asyncio.wait(self._keys_wait_for, timeout=KEY_HOLD_SECONDS)
         in_dialog = len(self.screen_stack) > 1
@@ -144,6 +148,8 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self._paste(event.text)
         else:
             await super().on_event(event)
+            if typed:
+                self.typeahead.hold_until_handled()
 
     def on_canvas_pointed(self, message: Canvas.Pointed) -> None:
         pane = message.canvas

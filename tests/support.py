@@ -92,7 +92,12 @@ class Driver:
     async def handled(self):
         done = asyncio.Event()
         if self.app.call_later(done.set):
-            await until(lambda: done.is_set() or not self.app.is_running, pause=self.pause)
+            await until(
+                lambda: (
+                    (done.is_set() and not self.app.typeahead.holding) or not self.app.is_running
+                ),
+                pause=self.pause,
+            )
 
     async def run(self, line):
         """Type a line on the `:` line."""

@@ -21,8 +21,6 @@ from widgets.rows import Move, RowList
 from widgets.safe import masked, safe, safe_lines
 from widgets.surface import Spans, Surface, styled
 
-_EDITS = {"backspace": "delete_left", "delete": "delete_right", "home": "home", "end": "end"}
-_EDITS |= {"left": "cursor_left", "right": "cursor_right"}
 Result = TypeVar("Result")
 MAX_LIST_ROWS = 24
 ROWS_AROUND_LIST = 7
@@ -40,15 +38,6 @@ def _content(spans: Spans) -> Content:
 class _PasswordMask(Highlighter):
     def highlight(self, text: Text) -> None:
         text.plain = masked(text.plain)
-
-
-class _TextBox(Input):
-    async def on_key(self, event: events.Key) -> None:
-        # As a binding, an editing key would act only after letters that were typed behind it.
-        if action := _EDITS.get(event.key):
-            event.stop()
-            event.prevent_default()
-            await self.run_action(action)
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -91,7 +80,7 @@ class Dialog(ModalScreen[Result | None]):
         return frame
 
     def action_finish(self, result: Result | None = None) -> None:
-        # Keys typed ahead can still arrive after the first has closed the dialog.
+        # A click can still arrive after a key has closed the dialog.
         if self.is_active:
             self.dismiss(result)
 
@@ -153,7 +142,7 @@ class Form(Dialog[dict[str, str]]):
             for field in self._fields:
                 with Horizontal():
                     yield Label(_content(field.label.ljust(width)))
-                    yield _TextBox(
+                    yield Input(
                         safe(field.value),
                         safe(field.placeholder),
                         _PasswordMask(),
@@ -204,7 +193,7 @@ class Choose(Dialog[int]):
 
     def compose(self) -> ComposeResult:
         with self._frame("↑↓ move · enter choose · esc cancel"):
-            yield _TextBox(placeholder="Type to narrow the list", compact=True)
+            yield Input(placeholder="Type to narrow the list", compact=True)
             yield self._list
 
     def on_input_changed(self, event: Input.Changed) -> None:

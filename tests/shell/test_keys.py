@@ -8,7 +8,7 @@ from console.commands import bindings_of
 from console.shell.tab_area import TITLES, pane_class
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS
 from tests.support import console
-from widgets.fields import Field
+from widgets.fields import Field, Item
 
 # What a terminal sends, and the line afterwards with | at its caret.
 EDITS = [
@@ -83,11 +83,25 @@ def test_no_tab_uses_a_second_key(tab):
     assert not used & {*AZERTY_DIGITS, *YIELDING_KEYS}
 
 
+def at_once(person, *keys):
+    for key in keys:
+        person.app.post_message(Key(key, key if len(key) == 1 else None))
+
+
 async def test_editing_keys_in_a_form_keep_their_place_among_letters():
     async with console("--tab", "wire") as person:
         asked = person.app.spawn(person.pane.form("Name", [Field("name", "Name")]))
         await person.sees("enter accept")
         await person.until(lambda: person.app.screen.ready.is_set())
-        for key in ("a", "b", "backspace", "c", "left", "d", "enter"):
-            person.app.post_message(Key(key, key if len(key) == 1 else None))
+        at_once(person, "a", "b", "backspace", "c", "left", "d", "enter")
         assert await asked == {"name": "adc"}
+
+
+async def test_a_burst_picks_the_item_that_it_moved_to_and_goes_on_behind_the_dialog():
+    async with console("--tab", "wire") as person:
+        items = [Item(label) for label in ("cut", "drop", "delay", "split")]
+        asked = person.app.spawn(person.pane.choose("Fault", items))
+        await person.sees("enter choose")
+        at_once(person, "d", "down", "enter", ":", "t", "a", "b")
+        assert await asked == 2
+        await person.until(lambda: person.app.prompt.text == "tab")
