@@ -1,8 +1,10 @@
 import os
 import re
 import signal
+import sys
 from contextlib import contextmanager
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -21,7 +23,12 @@ def disk_with_room_for(size):
     handler = signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
     try:
-        yield
+        # Python would keep a cut-off .pyc, which breaks every later import of its module.
+        with (
+            mock.patch.dict(os.environ, PYTHONDONTWRITEBYTECODE="1"),
+            mock.patch.object(sys, "dont_write_bytecode", True),
+        ):
+            yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
