@@ -3,6 +3,7 @@
 import json
 import pickle
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,7 @@ from console.mythril.describe import describe
 from console.mythril.model import Model
 from console.wire.frame import Frame
 from tests.mythril.games import client_of, opened, program, survivors
+from tests.platforms import WINDOWS
 from tests.support import FIELD
 
 CAPTURES = FIELD / "mythril" / "captures"
@@ -167,7 +169,7 @@ async def test_early_patched(tmp_path):
     assert [error for _, error in failures(results)] == [
         "Button not found: Settings",
         "SCREENSHOT command requires a 'filename' argument.",
-        "cannot read /opt/mythril/shot.png: No such file or directory",
+        f"cannot read {Path('/opt/mythril/shot.png')}: No such file or directory",
     ]
     assert (picture_sizes(results), lost) == ([(800, 480)], "")
 
@@ -215,7 +217,8 @@ async def test_combat(tmp_path):
 async def test_a_crash_in_play(tmp_path):
     results, lost = await play("crash-fast-clicks", tmp_path)
     assert len(results) > 20
-    assert "crashed during CLICK_BUTTON Progress: the process was ended by signal 6" in lost
+    ending = "exited with status 0xE0434352" if WINDOWS else "was ended by signal 6"
+    assert f"crashed during CLICK_BUTTON Progress: the process {ending}" in lost
     assert "Collection was modified" in lost
 
 
