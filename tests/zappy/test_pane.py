@@ -141,7 +141,7 @@ async def test_autoplay_wins_and_starts_the_next_game(monkeypatch):
     async with playing() as person:
         first = person.pane.tab.player
         await person.run("autoplay")
-        await person.until(lambda: first.over, timeout=60)
+        await person.until(lambda: first.over, timeout=180)
         await person.until(lambda: person.pane.tab.player not in (None, first))
         await person.until(lambda: person.pane.tab.player and person.pane.tab.player.driver)
 

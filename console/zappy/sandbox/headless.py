@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import random
 
 from msgspec import structs
@@ -36,6 +37,8 @@ def new_server(
             from console.zappy.sandbox.residents import populate
 
             populate(game)
+            # The last game's residents hold 5 MB in cycles, which would outlast several games.
+            asyncio.get_running_loop().call_soon(gc.collect)
         return game
 
     server = Server(new_game, scenario.frequency, scenario.start)
