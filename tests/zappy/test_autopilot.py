@@ -86,7 +86,16 @@ async def test_a_team_makes_up_for_a_lost_player():
                 body.send("Current level: 6")
             body.hang_up()
 
-        await asyncio.gather(lose_one(), plays_until(team, lambda: len(team.pilots) > 6))
+        await asyncio.gather(lose_one(), plays_until(team, lambda: len(team.pilots) >= 10))
+        # It takes four to reach level 6, and they must start together to rise together.
+        assert max(client.player.level for client in list(team.pilots)[6:]) == 1
+
+
+@pytest.mark.parametrize(("level", "starts"), [(6, False), (7, True)])
+def test_only_the_last_ritual_may_leave_its_players_starving(level, starts):
+    player = Player()
+    player.level, player.stock = level, plans.only(rules.FOOD, 4)
+    assert (Pilot(player, random.Random(1))._obstacle("call", []) is None) == starts
 
 
 @hurried

@@ -9,6 +9,7 @@ import math
 import random
 from collections.abc import Iterator
 
+from console.grammar import counted
 from console.zappy import rules
 from console.zappy.autopilot import plans
 from console.zappy.autopilot.messages import FORAGE, MEET, READY, Signal, is_escort, is_guard
@@ -204,7 +205,7 @@ class Defence:
         pushes, casts = player.pushes, members[0] == self._team.name
         yield Step(goal, "counting those who came", ["Look"])
         if (others := player.map.here.others) != len(members) - 1:
-            self.failure = f"{others + 1} players came to a meeting of {len(members)}"
+            self.failure = f"{counted(others + 1, 'player')} came to a meeting of {len(members)}"
             return
         if any(share):
             yield Step(goal, "laying its share of the stones", plans.setting(share))

@@ -266,7 +266,10 @@ class Pilot:
         return None
 
     def _obstacle(self, call: str, peers: list[Mate]) -> str | None:
-        if self.team_state.food <= _STARVING:
+        # Six who come out of a ritual starving may not all find food in time.
+        last = call == SUMMON or self.player.level == TOP_LEVEL - 1
+        needed, food = _ROUND_UNITS if last else 2 * _ROUND_UNITS, self.team_state.food
+        if food <= _STARVING or food * FOOD_UNITS < needed:
             return "too little food to sit through it"
         if call == SUMMON:
             return None
@@ -278,7 +281,7 @@ class Pilot:
         # The last food of a count may be all but eaten.
         now = self.player.clock.units
         lives = ((m.signal.stock[FOOD] - 1) * FOOD_UNITS - (now - m.heard.units) for m in peers)
-        if any(life < _ROUND_UNITS for life in lives):
+        if any(life < needed for life in lives):
             return "a team-mate is starving"
         return None
 

@@ -123,7 +123,7 @@ class Team:
             elif stuck_since is None:
                 stuck_since = now
             elif now - stuck_since > _SETTLED_UNITS and self._may_reinforce():
-                await self._join_another()
+                await self._reinforce(pilot)
                 stuck_since = None
             elif now - stuck_since > _STUCK_UNITS:
                 self.why = self._too_few(pilot)
@@ -149,10 +149,16 @@ class Team:
         pushed = f"; its players were pushed {counted(pushes, 'time')}" if pushes else ""
         return (failures or waits).most_common(1)[0][0] + pushed
 
+    async def _reinforce(self, pilot: Pilot) -> None:
+        """Adds at once as many as can catch up together; one by one they would rise apart."""
+        level = min(max(pilot.team_state.levels().values()), TOP_LEVEL - 1)
+        for _ in range(RITUAL_PLAYERS.get(level - 1, 1)):
+            if self._may_reinforce():
+                await self._join_another()
+
     def _may_reinforce(self) -> bool:
-        """Whether to add a player. A newcomer needs company to catch up, up to as many again."""
         joined = sum(not pilot.guards for pilot in self.pilots.values())
-        return self._size >= WINNERS and joined < 2 * self._size
+        return self._size >= WINNERS and joined < 3 * self._size
 
     def _may_add_guard(self) -> bool:
         guards = sum(self.pilots[client].guards for client in self._living())
