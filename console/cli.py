@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from console import cli_flags
 from console.errors import QuarterdeckError, UsageError
@@ -40,6 +40,12 @@ def _print(text: str) -> None:
 class _Parser(argparse.ArgumentParser):
     def print_help(self, file: object = None) -> None:
         _print(self.format_help())
+
+    def error(self, message: str) -> NoReturn:
+        if message.endswith("required: COMMAND"):
+            # The usage line alone does not say which commands there are.
+            self.exit(2, f"{self.format_help()}\n{self.prog}: error: {message}\n")
+        super().error(message)
 
 
 class _Version(argparse.Action):
