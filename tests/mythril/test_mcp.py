@@ -3,6 +3,7 @@ import base64
 import json
 import os
 import signal
+import threading
 from importlib.metadata import version
 
 import pytest
@@ -72,6 +73,20 @@ async def test_a_restart_after_a_crash_is_said_once_with_its_cause(tmp_path):
     assert ("was restarted" in news, "status 7" in news, pong) == (True, True, "PONG")
     assert await tools.ping() == "PONG"
     await client.stop()
+
+
+async def test_a_crash_script_is_written_off_the_loop(tmp_path, monkeypatch):
+    from console.mythril.agents.mcp_server import ToolError, Tools
+
+    writers = []
+    monkeypatch.setattr(
+        "console.mythril.crashes.write_over", lambda *_: writers.append(threading.current_thread())
+    )
+    client = client_of(game(tmp_path, "if target: sys.exit(7)"))
+    with pytest.raises(ToolError, match="status 7"):
+        await Tools(Runner(client, TextReader())).click_button("Shop")
+    await client.stop()
+    assert [writer is threading.current_thread() for writer in writers] == [False]
 
 
 async def test_a_cancelled_wait_blocks_nothing_and_a_signal_ends_the_server(tmp_path):

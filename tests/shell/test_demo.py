@@ -60,13 +60,14 @@ async def export_tour(monkeypatch, path, *steps):
 async def test_a_cast_gives_each_caption_its_whole_time_without_waiting_for_it(
     tmp_path, monkeypatch
 ):
-    steps = TourStep("The first", seconds=600), TourStep("The second", seconds=300)
+    busy = [False, True, True]
+    steps = TourStep("The first", (), 600, busy=lambda _: busy.pop()), TourStep("Next up", (), 300)
     await export_tour(monkeypatch, path := tmp_path / "demo.cast", *steps)
     _, *events = map(json.loads, path.read_text(encoding="utf-8").splitlines())
     first, second = (min(t for t, _, text in events if s.caption in text) for s in steps)
     assert [t for t, _, _ in events] == sorted(t for t, _, _ in events)
     assert (first, second) == (0.5, 600.5)
-    assert events[-1][0] > 900
+    assert (events[-1][0], busy) == (900.5 + cast.LAST_SCREEN_SECONDS, [])
 
 
 async def test_no_cast_is_written_of_a_step_that_did_not_come_true(tmp_path, monkeypatch):

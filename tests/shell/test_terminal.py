@@ -113,6 +113,11 @@ async def test_without_a_terminal_it_points_to_the_headless_commands():
     assert "zappy send" in result.err
 
 
+async def test_a_group_with_no_command_lists_its_commands():
+    result = await run_cli("playerbots")
+    assert (result.status, result.out, "doctor" in result.err) == (2, "", True)
+
+
 async def test_version_and_completion():
     assert (await run_cli("--version")).out.startswith("quarterdeck 1.")
     script = (await run_cli("completion", "bash")).out
