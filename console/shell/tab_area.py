@@ -52,6 +52,10 @@ class TabArea(Backdrop):
         """The pane that keys go to."""
         return self.panes.get("wire" if self.drawer else self.active)
 
+    def render(self) -> str:
+        """Until it has a pane, Textual would show its name."""
+        return ""
+
     def show(self, name: str) -> None:
         self.active = name
         self.drawer = self.drawer and name != "wire"

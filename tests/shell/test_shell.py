@@ -1,10 +1,13 @@
-from console import faults
+from contextlib import ExitStack
+
+from console import cli, faults, launch
 from console.settings import load_settings
+from console.shell.tab_area import TabArea
 from console.storage import settings_folder, state_folder
 from console.systems import SYSTEMS
 from console.wire.link import Link
 from tests.peers import refusing
-from tests.support import console, sandbox
+from tests.support import Driver, console, sandbox
 
 
 async def test_help_palette_and_the_command_line_share_one_table():
@@ -90,6 +93,17 @@ async def test_a_fault_in_one_pane_stays_there(monkeypatch):
         await person.sees("WELCOME")
     assert "ZeroDivisionError" in (state_folder() / "faults.log").read_text()
     faults.recent.clear()
+
+
+async def test_the_area_is_blank_while_the_first_tab_loads(monkeypatch):
+    monkeypatch.setattr(TabArea, "open", lambda area, name: None)
+    args = cli.parse([])
+    with ExitStack() as stack:
+        app = launch.build(args, launch.read_settings(args), stack)
+        async with app.run_test() as pilot:
+            person = Driver(app, pilot)
+            await person.sees("Opening Zappy")
+            assert not "".join(person.text().splitlines()[2:-1]).strip()
 
 
 async def test_hidden_tabs_do_not_draw(monkeypatch):

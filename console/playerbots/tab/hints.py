@@ -91,7 +91,7 @@ def _for_problem(model: Model, bot: Bot, why_no_orders: str) -> Words:
         every = f" does so for every bot that is {kind}."
         if kind not in ("dead", "stuck", "offline"):
             every = " mends all like it."
-        return [Key("fix chosen"), f" gives {bot.name} {remedy}; ", Key("fix every"), every]
+        return [Key("fix chosen"), f" tries {remedy} on {bot.name}; ", Key("fix every"), every]
     if why_no_orders:
         return ["Remedies need --soap and --account. ", Key("connect"), " takes them."]
     return [f"For {bot.name}: {wording.advice(bot, soap=False)}. ", Key("open"), " shows more."]
