@@ -20,4 +20,4 @@ class TourStep(NamedTuple):
     patience: float = 30.0
     """How long to wait for `until`."""
     busy: Callable[[Any], object] | None = None
-    """A test of the system's pane: it is still working out what the caption speaks of."""
+    """Whether the system's pane is still at work on what it shows. Only a film waits for that."""

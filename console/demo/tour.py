@@ -158,10 +158,10 @@ class Tour:
                 self.missed.append(step.caption)
         clock = self._shell.shared.journal.now
         await asyncio.sleep(0 if self._stepwise else began + step.seconds * self.haste - clock())
-        took = clock() - began
-        if busy := step.busy:
-            await self._wait(lambda: not busy(self._tab_area.panes[name]), BUSY_SECONDS)
         if self.on_step:
+            took = clock() - began
+            if busy := step.busy:
+                await self._wait(lambda: not busy(self._tab_area.panes[name]), BUSY_SECONDS)
             self.on_step(max(took, step.seconds))
         self.paused = self.paused or self._stepwise
         self._shell.redraw_soon()
