@@ -87,7 +87,7 @@ def strip_of(row: Row, inks: Inks) -> Strip:
     ]
     strip: Strip = _Line(segments, width)
     for x, pasted in row.pasted:
-        strip = Strip.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, width)])
+        strip = _Line.join([strip.crop(0, x), pasted, strip.crop(x + pasted.cell_length, width)])
     return strip
 
 
@@ -187,6 +187,8 @@ class Canvas(Widget):
             )
             fresh[y] = next(twins, None) or strip_of(rows[y], inks)
         self._strips = [fresh[y] if y in fresh else self._strips[y] for y in range(surface.height)]
+        # Its actions hold views of it, and such a cycle would wait for a full collection.
+        self._surface.zones.clear()
         self._surface = surface
         return changed
 

@@ -46,6 +46,8 @@ def _in_256(image: "Image") -> "Image":
 
 def half_blocks(image: "Image", *, only_256: bool = False) -> list[Strip]:
     """Lines for `Surface.paste`, from an image already scaled to columns by twice the rows."""
+    # Textual would keep 16,384 styles, of 1 KB each, from pictures that are long gone.
+    Strip.render_ansi.cache_clear()
     if only_256:
         # Left to Rich, dark colours come out a loud teal or olive.
         image = _in_256(image.convert("RGB"))

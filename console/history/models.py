@@ -3,6 +3,8 @@
 import pickle
 from collections.abc import Iterator
 
+import msgspec
+
 from console import faults
 from console.systems import SYSTEMS
 from console.wire.frame import AFTER_FAULT, Frame, Mark, Model
@@ -48,11 +50,13 @@ class Models:
         return pickle.dumps((self._models, self._disturbed), pickle.HIGHEST_PROTOCOL)
 
     def as_notes(self, t: float) -> Iterator[Frame]:
-        """A `state` note for each system, from which `apply` makes its model again."""
+        """A `state` note of each system, for a recording. `apply` takes it as it is read back."""
         from console.history import state
 
         for system, model in self._models.items():
-            meta = {"kind": "state", "version": state.VERSION, "model": state.to_json(model)}
+            # As text at once: the trees of all four together would swell the process for good.
+            text = msgspec.Raw(msgspec.json.encode(state.to_json(model)))
+            meta = {"kind": "state", "version": state.VERSION, "model": text}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
 
     def _restore(self, note: Frame) -> Mark | None:

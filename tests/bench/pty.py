@@ -147,6 +147,12 @@ def memory_mb(pid):
     return int(pages) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
+def unshared_mb(pid):
+    """Resident memory less the pages of files, whose eviction could hide a growth."""
+    resident, shared = Path(f"/proc/{pid}/statm").read_text().split()[1:3]
+    return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
 def cursor_row(text):
     """The screen row of a list's cursor, as a `part` for `Terminal.paint`."""
     return text[: text.find("▌")].count("\n")

@@ -3,7 +3,7 @@
 import sys
 
 from console.systems import SYSTEMS
-from tests.bench.pty import Terminal, memory_mb
+from tests.bench.pty import Terminal, unshared_mb
 from tests.bench.report import heading
 from tests.bench.screen import QUARTERDECK, name_of
 
@@ -23,11 +23,12 @@ def main(minutes=60):
         for minute in range(1, minutes + 1):
             for _ in range(60):
                 terminal.listen(1)
-            children = {pid: memory_mb(pid) for pid in terminal.children()}
+            children = {pid: unshared_mb(pid) for pid in terminal.children()}
             each = ", ".join(f"{name_of(pid)} {size:.1f}" for pid, size in children.items())
             recorded = sum(path.stat().st_size for path in terminal.home.rglob("*.jsonl")) / 2**20
             print(
-                f"  minute {minute:2}: console {terminal.memory_mb():5.1f} MB, "
+                f"  minute {minute:2}: console {unshared_mb(terminal.process.pid):5.1f} MB "
+                f"({terminal.memory_mb():.1f} resident), "
                 f"children {sum(children.values()):5.1f} MB ({each}), recorded {recorded:5.1f} MB",
                 flush=True,
             )
