@@ -4,6 +4,7 @@ import pytest
 
 from console.errors import LinkError
 from console.wire.journal import Journal
+from console.zappy.check.rules import two_players
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.runner import run_check, run_check_afresh
 from console.zappy.check.suite import ALL_RULES, CRASH_RULES, GAME_RULES, RULES
@@ -127,6 +128,16 @@ async def test_a_player_of_the_check_that_starves_fails_no_rule(monkeypatch):
 
     broken.wrapped(Game, "use_stones", starve_the_first_to_rise)(monkeypatch)
     assert not all_but(await check(["ritual", "ritual-vision", "ritual-levels"]), "pass")
+
+
+@hurried
+async def test_a_pusher_that_has_grown_hungry_stays_with_its_victim(monkeypatch):
+    async def then_hungry(leave_eggs, fixtures, pusher, victim):
+        await leave_eggs(fixtures, pusher, victim)
+        await pusher.ask_each(["Set food"] * ((await pusher.inventory())["food"] - 3))
+
+    broken.wrapped(two_players, "_leave_eggs", then_hungry)(monkeypatch)
+    assert not all_but(await check(["spectator-eject"], hunger=False), "pass")
 
 
 @hurried

@@ -141,14 +141,15 @@ class Fixtures:
 
     @contextlib.asynccontextmanager
     async def watched(
-        self, name: str = "A", *, by_id: bool = True
+        self, name: str = "A", *, by_id: bool = True, food: int = 4
     ) -> AsyncIterator[tuple[RawSpectator, RawClient]]:
         """The spectator, quoted in the exchange, and a player. With `by_id`, its id is known."""
         await self.spectator()
         if by_id and (unseen := self.players.get(name)) and unseen in self._joined_unwatched:
             await self.make_room(unseen.team)
             unseen.close()
-        client, viewer = await self.player(name), await self.spectator()  # A Fork replaces it.
+        client = await self.player(name, food)
+        viewer = await self.spectator()  # A Fork replaces it.
         if by_id and client.number is None:
             raise Blocked("no 'pnw' gave the player's id", "spectator-join")
         await viewer.catch_up()

@@ -198,7 +198,7 @@ async def reported_eject(fixtures: Fixtures) -> str:
     pusher, victim = await _roomy_pair(fixtures)
     await _leave_eggs(fixtures, pusher, victim)
     fixtures.aligned = False
-    async with fixtures.watched() as (viewer, _):
+    async with fixtures.watched(food=0) as (viewer, _):  # To feed, it would leave its victim.
         since = viewer.count
         await pusher.expect("Eject", "ok")
         report = await viewer.event(since, "pex", "a player ejects")
