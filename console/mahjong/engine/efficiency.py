@@ -32,7 +32,7 @@ def _use_compact_tables(module: Any) -> None:
 
 
 def _remember_fewer_waits(module: Any) -> None:
-    """jansou would keep the waits of 65,536 hands, and take days to reach their 45 MB."""
+    """jansou would keep the waits of 65,536 hands, which come to 45 MB."""
     module._cached_waits = lru_cache(_MEMO_ENTRIES)(module._cached_waits.__wrapped__)
 
 
