@@ -119,11 +119,20 @@ class Pane(SystemPane[Model]):
             entrants, count = read_entrants(self.options["race"]), self.options["race-players"]
             async with entered(entrants, held.address, count, self.seed or 1) as programs:
                 world = spectator.world
-                held.absent = await until_started(
-                    programs, lambda: [player.team for player in world.players.values()]
-                )
+
+                def playing() -> set[str]:
+                    return {player.team for player in world.players.values()}
+
+                def came_late() -> set[str]:
+                    return playing() & held.absent.keys() if held.absent else set()
+
+                held.absent = await until_started(programs, playing)
                 self.redraw_soon()
-                await spectator.until(lambda: world.winner is not None)
+                while await spectator.until(lambda: world.winner is not None or came_late()):
+                    if world.winner is not None:
+                        break
+                    for team in came_late():
+                        del held.absent[team]
 
     async def _open_game(self, team: str) -> HeldPlayers:
         frequency, teams = SANDBOX_FREQUENCY, list[str]()
