@@ -230,7 +230,9 @@ async def test_leaving_combat_in_the_window_is_noticed(tmp_path, quick_heart):
         assert client.health == "combat"
         (tmp_path / "fight").unlink()
         await until(lambda: client.health == "ready")
-        assert (await client.click("Shop")).lines == ["Clicking button: Shop"]
+        # So quick a heart may have a second PONG on its way, which would end the click early.
+        assert (await client.click("Shop")).ok
+        assert await client.expect("Clicking button: Shop", PATIENCE)
 
 
 async def test_combat_that_starts_in_the_window_is_no_stall(tmp_path):

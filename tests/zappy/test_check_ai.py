@@ -28,7 +28,9 @@ async def findings(flaws):
     return [each.finding for each in await asyncio.gather(*map(judge, setups, setups.values()))]
 
 
-async def test_a_sound_ai_passes_and_each_flaw_fails_its_rule():
+async def test_a_sound_ai_passes_and_each_flaw_fails_its_rule(monkeypatch):
+    # Some twenty programs start at once.
+    monkeypatch.setattr("console.zappy.check_ai.trial._START_SECONDS", 120)
     sound, flawed = await asyncio.gather(
         findings({rule: "none" for rule in RULES if rule != "survival"}),
         findings({rule: flaw for rule, (flaw, _) in FLAWS.items()}),
