@@ -50,13 +50,16 @@ def sent(person):
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)])
 async def test_a_newcomer_reaches_level_2_by_following_the_hints(size):
-    async with playing(size=size) as person:
+    # Slowly at first: at speed, a busy machine's delays give the residents time to take the stone.
+    async with playing(size=size, speed=40) as person:
         await person.sees("Goal: level 8. Arrows walk. Find a linemate")
         await does(person, "up", "down", "space")
         assert person.pane.tab.player.stock[1] == 1
         await does(person, "right")
         await person.sees("You have what level 2 needs: i starts the ritual.")
         await person.press("i")
+        await person.until(lambda: "Incantation" in sent(person))
+        person.pane.tab.held.frequency = 1000
         await person.sees("Reached level 2.")
         await person.sees("For level 3")
 
