@@ -38,8 +38,10 @@ source, answering = sys.stdin, True
 if sys.argv[2] == "tcp":
     source = socket.create_server(("127.0.0.1", port)).accept()[0].makefile()
 elif sys.argv[2] == "pipe" and os.name == "nt":
-    import _winapi, msvcrt
-    _winapi.ConnectNamedPipe(handle := _winapi.CreateNamedPipe(pipe, 3, 0, 1, 0, 0, 0, 0))
+    import _winapi, contextlib, msvcrt
+    handle = _winapi.CreateNamedPipe(pipe, 3, 0, 1, 0, 0, 0, 0)
+    with contextlib.suppress(OSError):  # The client may be there already.
+        _winapi.ConnectNamedPipe(handle)
     source = open(msvcrt.open_osfhandle(handle, 0))
 elif sys.argv[2] == "pipe":
     source = socket.create_server(pipe, family=socket.AF_UNIX).accept()[0].makefile()

@@ -22,9 +22,10 @@ LISTENING = """
     assert sys.argv[1:] == ["--transport", "pipe"]
     time.sleep(0.15)
     if os.name == "nt":
-        import _winapi, msvcrt
+        import _winapi, contextlib, msvcrt
         pipe = _winapi.CreateNamedPipe(os.path.normpath("//./pipe/mythril_ai"), 3, 0, 1, 0, 0, 0, 0)
-        _winapi.ConnectNamedPipe(pipe)
+        with contextlib.suppress(OSError):  # The client may be there already.
+            _winapi.ConnectNamedPipe(pipe)
         peer = msvcrt.open_osfhandle(pipe, 0)
     else:
         listener = socket.socket(socket.AF_UNIX)
