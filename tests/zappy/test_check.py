@@ -166,6 +166,17 @@ async def test_on_a_machine_that_cannot_keep_up_a_group_is_tried_more_slowly(mon
     assert not all_but(await check_afresh(["ritual"]), "pass")
 
 
+@pytest.mark.parametrize(("overrun", "result"), [(0, "fail"), (0.05, "skip")])
+@hurried
+async def test_slow_commands_are_not_blamed_on_the_server_by_a_check_that_wakes_late(
+    overrun, result, monkeypatch
+):
+    broken.FAILS["timing"](monkeypatch)
+    sleep = asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(seconds + overrun))
+    assert (await check(["timing"], frequency=50))["timing"].result == result
+
+
 @hurried
 async def test_what_the_specification_prescribes_is_never_a_failure(monkeypatch):
     broken.AS_THE_SPEC_SAYS(monkeypatch)

@@ -81,6 +81,15 @@ async def _timed(client: RawClient, command: str) -> tuple[float, float]:
     return (await client.ask(command)).t - began, (await client.ask("Inventory")).t - began
 
 
+async def _own_lateness(unit: float) -> float:
+    """By how many seconds, on average, a wait of one unit overruns here, whatever the server."""
+    loop, waits = asyncio.get_running_loop(), 10
+    began = loop.time()
+    for _ in range(waits):
+        await asyncio.sleep(unit)
+    return (loop.time() - began) / waits - unit
+
+
 async def timing(fixtures: Fixtures) -> str:
     """A busy machine only lengthens what is measured, so each command is judged by its best try."""
     client, context = await fixtures.fresh(), fixtures.context
@@ -106,6 +115,10 @@ async def timing(fixtures: Fixtures) -> str:
         if best / unit - 1 < 0.6 * cost - 1:
             raise Doubtful(expected, f"{best / unit - 1:.1f}")
         if took > 1.4 * cost + 2 or turn > 3 * STEP_UNITS * unit:
+            if (late := await _own_lateness(unit)) > unit:
+                raise Skip(
+                    f"this machine wakes the check {late * 1000:.0f} ms late: it is too busy"
+                )
             raise Doubtful(expected, f"{(best - idle) / unit:.1f}")
         fixtures.aligned = False
         early |= cost > 1 and answered / unit < cost / 2
