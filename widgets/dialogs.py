@@ -203,6 +203,7 @@ class Choose(Dialog[int]):
             for index, item in enumerate(items)
             if all(word in f"{item.label} {item.help}".casefold() for word in query.split())
         ]
+        self._matching.sort(key=lambda index: query not in items[index].label.casefold())
         self._matching.sort(key=lambda index: not items[index].label.casefold().startswith(query))
         self._rows.cursor = 0
         self.on_resize()

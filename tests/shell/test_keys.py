@@ -99,9 +99,9 @@ async def test_editing_keys_in_a_form_keep_their_place_among_letters():
 
 async def test_a_burst_picks_the_item_that_it_moved_to_and_goes_on_behind_the_dialog():
     async with console("--tab", "wire") as person:
-        items = [Item(label) for label in ("cut", "drop", "delay", "split")]
+        items = [Item("cut", "End it"), Item("hold"), Item("drop"), Item("split")]
         asked = person.app.spawn(person.pane.choose("Fault", items))
         await person.sees("enter choose")
         at_once(person, "d", "down", "enter", ":", "t", "a", "b")
-        assert await asked == 2
+        assert await asked == 1
         await person.until(lambda: person.app.prompt.text == "tab")
