@@ -3,8 +3,6 @@
 import pickle
 from collections.abc import Iterator
 
-import msgspec
-
 from console import faults
 from console.systems import SYSTEMS
 from console.wire.frame import AFTER_FAULT, Frame, Mark, Model
@@ -54,9 +52,7 @@ class Models:
         from console.history import state
 
         for system, model in self._models.items():
-            # As text at once: the trees of all four together would swell the process for good.
-            text = msgspec.Raw(msgspec.json.encode(state.to_json(model)))
-            meta = {"kind": "state", "version": state.VERSION, "model": text}
+            meta = {"kind": "state", "version": state.VERSION, "model": state.to_json(model)}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
 
     def _restore(self, note: Frame) -> Mark | None:

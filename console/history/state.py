@@ -25,7 +25,7 @@ def _fields(kind: type) -> tuple[str, ...] | None:
 
 
 def to_json(model: object) -> object:
-    """Each value that JSON lacks becomes an object with its type under `$`."""
+    """For msgspec to write. A value that JSON lacks becomes an object with its type under `$`."""
     numbers: dict[int, int] = {}
 
     def encode(value: Any) -> object:
@@ -51,7 +51,9 @@ def to_json(model: object) -> object:
             return {"$": "same", "of": numbers[id(value)]}
         filled = {name: encode(getattr(value, name)) for name in fields}
         numbers[id(value)] = len(numbers)
-        return {"$": f"{kind.__module__}:{kind.__name__}", "of": filled}
+        # As text at once: a whole tree takes ten times the room, which the process would keep.
+        record = {"$": f"{kind.__module__}:{kind.__name__}", "of": filled}
+        return msgspec.Raw(msgspec.json.encode(record))
 
     return encode(model)
 
