@@ -17,6 +17,7 @@ from console.zappy.client import ZappyClient
 from console.zappy.geometry import Torus, direction_of
 from console.zappy.player import Player
 from console.zappy.player_log import Heard
+from console.zappy.sandbox.board import Birth
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.residents import Resident, populate
 from console.zappy.sandbox.scenario import Hatch
@@ -41,6 +42,24 @@ def test_six_players_win_in_a_median_of_3000_units():
     games = [played(seed) for seed in range(5)]
     assert {game.winner for game in games} == {"red"}
     assert statistics.median(game.now for game in games) <= 3000
+
+
+def test_two_who_hatch_together_part():
+    game = Game(Torus(10, 10), ("red",), 6, random.Random(1))
+    for _ in range(2):
+        game.lay_egg("red", (0, 0), birth=Birth(0))
+    pair = [Resident(game, "red").body for _ in range(2)]
+    game.advance(500)
+    assert [body.level for body in pair] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("level", "failed", "attacked"), [(1, 1, False), (1, 2, True), (2, 1, True)]
+)
+def test_only_one_lost_first_ritual_is_no_sign_of_rivals(level, failed, attacked):
+    team_state = TeamState(Player(level=level, rituals_failed=failed), "abcd")
+    team_state.listen()
+    assert team_state.attacked == attacked
 
 
 def test_it_wins_on_a_large_map_and_beside_a_rival():

@@ -31,7 +31,7 @@ from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES,
 
 _STARVING = 3
 _RECOVERED = 8
-_NEARLY = 6
+_NEARLY = 5
 _ROUND_UNITS = 315
 """A ritual, with the look round before it."""
 _BEACON_UNITS = 20
@@ -127,7 +127,9 @@ class Pilot:
         torus = self.player.map.torus
         level = self.defence.levels_ahead().start if self.defence.active else self.player.level
         rituals = (TOP_LEVEL - max(2, level)) * _ROUND_UNITS
-        needed = (rituals + 10 * (torus.width + torus.height)) // FOOD_UNITS + _STARVING
+        # The first to arrive eat while they wait for the last.
+        gathering = 10 * (torus.width + torus.height) + FOOD_UNITS
+        needed = (rituals + gathering) // FOOD_UNITS + _STARVING
         return max(needed, _RECOVERED + 2)
 
     def _nearly_fed(self) -> int:

@@ -120,6 +120,9 @@ def approach(player: Player, heard: Heard) -> Plan:
 def forage(player: Player, wanted: Stock, rng: random.Random) -> list[str]:
     """The commands of one trip: to the tile that pays best for its cost, or to see more."""
     known = player.map
+    # Two who see the same choose the same, and the second would find nothing on every trip.
+    if known.looked is not None and known.here.others and rng.random() < 0.5:
+        return _turning_off(rng)
     trips = sorted(
         _trips(player, wanted), key=lambda trip: known.torus.distance(known.place, trip[0])
     )
@@ -139,8 +142,12 @@ def roam(player: Player, rng: random.Random) -> list[str]:
     if player.map.looked is None:
         return ["Look"]
     if rng.random() < 0.3:
-        return [rng.choice(("Left", "Right")), "Forward", "Look"]
+        return _turning_off(rng)
     return [*["Forward"] * min(player.level + 1, 4), "Look"]
+
+
+def _turning_off(rng: random.Random) -> list[str]:
+    return [rng.choice(("Left", "Right")), "Forward", "Look"]
 
 
 def _trips(player: Player, wanted: Stock) -> Iterator[tuple[Point, Stock]]:

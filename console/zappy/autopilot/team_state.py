@@ -38,6 +38,7 @@ class TeamState:
         self._frame_of = ""
         self._numbers: dict[str, int] = {}
         self._read = 0
+        self._mishaps = 0
         self._level = player.level
 
     def listen(self, *, keep: bool = False) -> None:
@@ -56,9 +57,11 @@ class TeamState:
                     and signal.number > self._numbers.get(signal.sender, 0)
                 ):
                     self._enter(signal, heard)
-        self.attacked |= (player.pushes > 1 or player.rituals_failed > 0) and not is_escort(
-            self.name
-        )
+        if player.level == 1:
+            # A passing team-mate may take the stone of a first ritual.
+            self._mishaps = min(player.rituals_failed, 1)
+        disturbed = player.pushes > 1 or player.rituals_failed > self._mishaps
+        self.attacked |= disturbed and not is_escort(self.name)
         for mate in self.mates.values() if keep else ():
             mate.at = player.spent
         if player.level != self._level:
