@@ -23,6 +23,7 @@ DEMO_SEED = 1
 # Textual reads keys and writes the screen in threads. A thread gets its turn only if the loop
 # holds the interpreter for this long at a stretch, so it must be less than any slice of work.
 THREAD_SWITCH_SECONDS = 0.0002
+RETURN_MEMORY_SECONDS = 45
 NO_TERMINAL = """\
 the console needs a terminal, and this is not one. Without a screen, use the headless commands:
   quarterdeck zappy send, playerbots send, mythril run, mahjong auto, replay FILE --json
@@ -123,7 +124,13 @@ def open_console(args: argparse.Namespace) -> int:
 
 async def _start_freeing_memory(_: "Quarterdeck") -> None:
     gc.enable()
-    native.return_freed_memory()
+    _return_memory_regularly()
+
+
+def _return_memory_regularly() -> None:
+    loop = asyncio.get_running_loop()
+    loop.run_in_executor(None, native.return_freed_memory)
+    loop.call_later(RETURN_MEMORY_SECONDS, _return_memory_regularly)
 
 
 def _export(args: argparse.Namespace, settings: Settings) -> int:

@@ -245,17 +245,18 @@ def _run_helper(argv: list[str], text: str = "", env: Mapping[str, str] | None =
 
 
 def return_freed_memory() -> None:
-    """From now on, give large blocks back to the system when they are freed.
+    """Give free pages back to the system, and from now on large blocks as soon as they are freed.
 
     glibc would keep as much as each thread has ever used at once: 25 MB of pictures and their JSON.
     """
     with contextlib.suppress(ImportError, AttributeError):  # No ctypes, or no glibc.
         import ctypes
 
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_ARENA_MAX, 1)
-        mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
-        mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BLOCK)
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_ARENA_MAX, 1)
+        libc.mallopt(_M_MMAP_THRESHOLD, _LARGE_BLOCK)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2 * _LARGE_BLOCK)
+        libc.malloc_trim(0)
 
 
 # Files
