@@ -175,10 +175,9 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
             self.painter.tabs.redraw()
 
     def layout_changed(self, *, at_once: bool = False) -> None:
+        self.painter.paint_soon(new_layout=True)
         if at_once:
             self.painter.paint_now()
-        else:
-            self.painter.paint_soon()
 
     async def lead_tour(self, *, stepwise: bool) -> None:
         from console.demo.tour import Tour

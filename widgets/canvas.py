@@ -94,8 +94,13 @@ def strip_of(row: Row, inks: Inks) -> Strip:
 class Backdrop(Widget):
     """A container that shows only its background. Textual draws it under every repaint."""
 
+    _look: object = None
+    _line: list[Strip]
+
     def render_lines(self, crop: Region) -> list[Strip]:
-        return super().render_lines(Region(crop.x, 0, crop.width, 1)) * crop.height
+        if (look := (crop.column_span, self.background_colors)) != self._look:
+            self._look, self._line = look, super().render_lines(Region(crop.x, 0, crop.width, 1))
+        return self._line * crop.height
 
 
 class Canvas(Widget):
@@ -136,11 +141,17 @@ class Canvas(Widget):
         """Shown in place of a drawing that raised."""
         surface.message(f"This view could not be drawn: {error!r}", "bad")
 
-    def redraw(self) -> None:
-        """Draw now, and repaint what differs. Before its first layout there is nothing to do."""
+    def redraw(self, *, at_once: bool = False) -> None:
+        """Draw now, and repaint what differs. Before its first layout there is nothing to do.
+
+        `at_once` also writes it to the terminal, which Textual would do some turns later.
+        """
         width, height = self._surface.width, self._surface.height
         if width and height and (changed := self._draw(Size(width, height))):
             self.refresh(*(Region(0, y, width, rows) for y, rows in _stretches(changed)))
+            if at_once and self.is_attached:
+                self.screen._dirty_widgets.add(self)
+                self.screen._on_timer_update()
 
     def render_lines(self, crop: Region) -> list[Strip]:
         size = self.size

@@ -50,6 +50,7 @@ class Painter:
         self._timer: asyncio.TimerHandle | None = None
         self._earliest = 0.0
         self._stopped = False
+        self._at_once = False
         self._drawn: dict[Canvas, object] = {}
 
     def show_notice(self, text: str, tone: Tone) -> None:
@@ -67,8 +68,9 @@ class Painter:
         if not self._stopped:
             self._paint()
 
-    def paint_soon(self) -> None:
+    def paint_soon(self, *, new_layout: bool = False) -> None:
         """For a person's own action: on the loop's next turn."""
+        self._at_once = not new_layout
         self._schedule(0)
 
     def paint_later(self, *, gather: bool = False) -> None:
@@ -91,7 +93,7 @@ class Painter:
         self._timer = asyncio.get_running_loop().call_at(when, self._paint)
 
     def _paint(self) -> None:
-        self._timer = None
+        at_once, self._at_once, self._timer = self._at_once, False, None
         started, busy = time.monotonic(), time.thread_time()
         waits = [self._notice_ends - started]
         for pane in self._tab_area.panes.values():
@@ -100,7 +102,7 @@ class Painter:
                 with contextlib.suppress(Exception):
                     self._tab_area.caption(pane)
                     waits.append(0 if pane.frozen else pane.tick or 0)
-                pane.redraw()
+                pane.redraw(at_once=at_once)
         self._fit_guide()
         self.timeline.display = self._shared.past is not None
         if self.timeline.display:
