@@ -21,6 +21,7 @@ async def test_each_step_of_the_tour_comes_true_and_then_it_hands_over():
         chapters = set()
         while await person.until(lambda: tour.paused or not tour.leading, 90) and tour.leading:
             await person.sees("more)")
+            assert not tour.missed, person.text()
             chapters.add(tour.chapter)
             caption = tour.caption()
             await person.press("space")
