@@ -15,6 +15,7 @@ from console.systems import (
     DescribeModule,
     ModelModule,
     OptionsModule,
+    StoredModule,
     TourModule,
 )
 from console.tab_options import Options
@@ -283,6 +284,7 @@ def check_contract(
     options: OptionsModule,
     cli: CliModule,
     model: ModelModule,
+    stored: StoredModule,
     describe: DescribeModule,
     tour: TourModule,
     pane: type[SystemPane[Any]],

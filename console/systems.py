@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from console.cli_flags import Subcommands
     from console.demo.steps import TourStep
+    from console.history.state import Stored
     from console.tab_options import Option
     from console.wire.frame import Description, Frame, Model
 
@@ -40,6 +41,12 @@ class ModelModule(Protocol):
     @property
     def Model(self) -> Callable[[], Model]:
         """Makes the state before any frame."""
+
+
+class StoredModule(Protocol):
+    @property
+    def STORED(self) -> Stored:
+        """The names of the model's records in a recording."""
 
 
 class DescribeModule(Protocol):
@@ -86,6 +93,10 @@ class System(NamedTuple):
     @property
     def model(self) -> ModelModule:
         return cast(ModelModule, _module(self.name, "model"))
+
+    @property
+    def stored(self) -> Stored:
+        return cast(StoredModule, _module(self.name, "stored")).STORED
 
     @property
     def describe(self) -> DescribeModule:

@@ -52,17 +52,17 @@ class Models:
         from console.history import state
 
         for system, model in self._models.items():
-            meta = {"kind": "state", "version": state.VERSION, "model": state.to_json(model)}
+            saved = state.to_json(model, SYSTEMS[system].stored)
+            meta = {"kind": "state", "version": state.VERSION, "model": saved}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
 
     def _restore(self, note: Frame) -> Mark | None:
         from console.history import state
 
-        kind = type(self[note.system])
+        kind, stored = type(self[note.system]), SYSTEMS[note.system].stored
         try:
-            if note.meta.get("version") != state.VERSION:
-                raise ValueError("its version is another")
-            if type(model := state.from_json(note.meta.get("model"), note.system)) is not kind:
+            model = state.from_json(note.meta.get("model"), note.meta.get("version"), stored)
+            if type(model) is not kind:
                 raise ValueError("it is not a model")
         except ValueError as error:
             return Mark(error=f"{state.UNUSABLE}: {error}")

@@ -36,7 +36,7 @@ def is_event(frame: Frame) -> bool:
     return frame.link.startswith(SOCKET_LINK) or "websocket" in frame.meta
 
 
-class _Request(NamedTuple):
+class PendingRequest(NamedTuple):
     seq: int
     method: str
     path: str
@@ -89,7 +89,7 @@ class Model:
     _stated: Table | None = None
     _unseen_from: tuple[int, int] | None = None
     _told_at: int = -1
-    _pending: dict[tuple[str, object], _Request] = field(default_factory=dict)
+    _pending: dict[tuple[str, object], PendingRequest] = field(default_factory=dict)
 
     @property
     def prompt(self) -> Prompt | None:
@@ -161,7 +161,7 @@ class Model:
             if len(self._pending) >= MAX_PENDING:
                 del self._pending[next(iter(self._pending))]
             method, path = str(frame.meta.get("method")), str(frame.meta.get("path"))
-            self._pending[key] = _Request(frame.seq, method, path)
+            self._pending[key] = PendingRequest(frame.seq, method, path)
             return Mark(routine=True) if method in ("GET", "OPTIONS") else None
         request, status = self._pending.pop(key, None), frame.meta.get("status")
         if not request:
@@ -184,7 +184,7 @@ class Model:
             return Mark(request.seq, violation=str(error))
         return Mark(request.seq, routine=request.method == "GET")
 
-    def _answered(self, request: _Request, body: bytes) -> None:
+    def _answered(self, request: PendingRequest, body: bytes) -> None:
         route = ROUTE.fullmatch(request.path)
         if (request.method, request.path) == ("POST", "/games"):
             state = decode_json(body, State)
@@ -202,7 +202,7 @@ class Model:
                 self.record = record
                 self._compare()
 
-    def _take_state(self, state: State, request: _Request) -> None:
+    def _take_state(self, state: State, request: PendingRequest) -> None:
         if state.blank:
             return
         self.names = tuple(player.name[: protocol.MAX_NAME] for player in state.players)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from console.playerbots import cli, describe, model, options, pane, tour
+    from console.playerbots import cli, describe, model, options, pane, stored, tour
     from console.system_pane import check_contract
 
-    check_contract(options, cli, model, describe, tour, pane.Pane)
+    check_contract(options, cli, model, stored, describe, tour, pane.Pane)

@@ -4,6 +4,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from console.system_pane import check_contract
-    from console.zappy import cli, describe, model, options, pane, tour
+    from console.zappy import cli, describe, model, options, pane, stored, tour
 
-    check_contract(options, cli, model, describe, tour, pane.Pane)
+    check_contract(options, cli, model, stored, describe, tour, pane.Pane)

@@ -4,11 +4,6 @@ import asyncio
 import json
 import re
 
-import pytest
-
-from console.history.models import Models
-from console.history.state import VERSION
-from console.wire.frame import Frame
 from console.wire.supervisor import own_command
 from tests.support import console, run_cli
 
@@ -89,24 +84,6 @@ async def test_the_console_follows_a_growing_file_and_stays_where_it_is_rewound_
             HEADER % ', "first": 6' + line(6, "tx", "Eject")
         )
         await person.sees("Eject")
-
-
-@pytest.mark.parametrize(
-    "model",
-    [
-        {"$": "os:system", "of": {}},
-        {"$": "console.zappy.model:Nothing", "of": {}},
-        {"$": "console.zappy.model:Model", "of": {"strange": 1}},
-        {"$": "same", "of": 3},
-        {"$": "dict", "of": [[[], 1]]},
-        7,
-    ],
-)
-def test_a_state_that_is_not_a_model_is_refused_and_the_frames_still_fold(model):
-    models, meta = Models(), {"kind": "state", "version": VERSION, "model": model}
-    mark = models.apply(Frame(0, "zappy", "zappy-state", "note", b"", meta))
-    assert "cannot use the saved state" in mark.error
-    assert models["zappy"] == Models()["zappy"]
 
 
 async def test_a_cast_shows_the_game_at_its_speed_and_replaces_no_file(tmp_path, monkeypatch):

@@ -1,0 +1,37 @@
+"""The names under which a recording stores the mahjong model's records. A name never changes."""
+
+from console.history.state import Stored
+from console.mahjong import game_record, mjai, model, protocol, result, table
+
+STORED = Stored(
+    {
+        "mahjong.ankan": mjai.Ankan,
+        "mahjong.chi": mjai.Chi,
+        "mahjong.dahai": mjai.Dahai,
+        "mahjong.daiminkan": mjai.Daiminkan,
+        "mahjong.discard": table.Discard,
+        "mahjong.dora": mjai.Dora,
+        "mahjong.draw": mjai.Draw,
+        "mahjong.end-game": mjai.EndGame,
+        "mahjong.end-kyoku": mjai.EndKyoku,
+        "mahjong.game-record": game_record.GameRecord,
+        "mahjong.hora": mjai.Hora,
+        "mahjong.kakan": mjai.Kakan,
+        "mahjong.meld": table.Meld,
+        "mahjong.model": model.Model,
+        "mahjong.move": protocol.Move,
+        "mahjong.pon": mjai.Pon,
+        "mahjong.prompt": model.Prompt,
+        "mahjong.reach": mjai.Reach,
+        "mahjong.reach-accepted": mjai.ReachAccepted,
+        "mahjong.request": model.PendingRequest,
+        "mahjong.result": result.Result,
+        "mahjong.ryukyoku": mjai.Ryukyoku,
+        "mahjong.seat": table.Seat,
+        "mahjong.start-game": mjai.StartGame,
+        "mahjong.start-kyoku": mjai.StartKyoku,
+        "mahjong.table": table.Table,
+        "mahjong.value": result.Value,
+        "mahjong.win": result.Win,
+    }
+)

@@ -1,0 +1,18 @@
+"""The names under which a recording stores the Mythril model's records. A name never changes."""
+
+from console.history.state import Stored
+from console.mythril import conversation, gestures, model, protocol
+
+STORED = Stored(
+    {
+        "mythril.command": protocol.Command,
+        "mythril.drag": gestures.Drag,
+        "mythril.entry": conversation.Entry,
+        "mythril.exchange": conversation.Exchange,
+        "mythril.job": model.Job,
+        "mythril.key-press": gestures.KeyPress,
+        "mythril.model": model.Model,
+        "mythril.reply": protocol.Reply,
+        "mythril.shot": model.Shot,
+    }
+)
