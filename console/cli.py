@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from console import cli_flags
 from console.errors import QuarterdeckError, UsageError
+from console.headless import flags
+from console.headless.output_flags import add_output, claim_outputs
 from console.platforms import native
 from console.systems import SYSTEMS
 from console.tab_options import Option
@@ -60,8 +61,8 @@ def _add_option(group: argparse._ArgumentGroup, option: Option) -> None:
     kinds: dict[str, dict[str, Any]] = {
         "text": {"choices": option.choices or None},
         "list": {"action": "append"},
-        "int": {"type": cli_flags.number(int, 0)},
-        "float": {"type": cli_flags.number(float, 0)},
+        "int": {"type": flags.number(int, 0)},
+        "float": {"type": flags.number(float, 0)},
     }
     # The prefix keeps these apart from a subcommand's flags of the same name.
     names: dict[str, Any] = {"dest": f"option:{option.name}", "help": option.help}
@@ -83,11 +84,11 @@ def _add_screen_flags(parser: argparse.ArgumentParser, default: object = None) -
 
 def _size(text: str) -> tuple[int, int]:
     columns, _, rows = text.lower().partition("x")
-    return cli_flags.number(int, 80, 400)(columns), cli_flags.number(int, 24, 200)(rows)
+    return flags.number(int, 80, 400)(columns), flags.number(int, 24, 200)(rows)
 
 
-def _add_own_commands(commands: cli_flags.Subcommands) -> None:
-    replay = cli_flags.add_command(
+def _add_own_commands(commands: flags.Subcommands) -> None:
+    replay = flags.add_command(
         commands,
         "replay",
         "console.history.headless:replay",
@@ -100,11 +101,11 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
     replay.add_argument("--follow", action="store_true", help="keep reading as the file grows")
     replay.add_argument(
         "--speed",
-        type=cli_flags.number(float, 0.01, 10_000),
+        type=flags.number(float, 0.01, 10_000),
         metavar="N",
         help="with --export: play N times as fast",
     )
-    tap = cli_flags.add_command(
+    tap = flags.add_command(
         commands,
         "tap",
         "console.history.headless:tap",
@@ -143,19 +144,17 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
         const="console.zappy.spectator_client:watch_beside",
         help="Zappy: also watch as GRAPHIC, to set what each player believes beside the truth",
     )
-    demo = cli_flags.add_parser(
+    demo = flags.add_parser(
         commands,
         "demo",
         "watch a captioned tour",
         "quarterdeck demo\nquarterdeck demo --export demo.cast",
     )
     demo.add_argument("--step", action="store_true", help="wait for Space before each step")
-    demo.add_argument(
-        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="of the games (default: 1)"
-    )
+    flags.add_seed(demo, "of the games (default: 1)")
     for parser in (replay, demo):
-        parser.add_argument(
-            "--export", type=Path, metavar="OUT.cast", help="write an asciicast, with no terminal"
+        add_output(
+            parser, "--export", metavar="OUT.cast", help="write an asciicast, with no terminal"
         )
         parser.add_argument(
             "--size", type=_size, metavar="120x36", help="with --export: its columns and rows"
@@ -165,7 +164,7 @@ def _add_own_commands(commands: cli_flags.Subcommands) -> None:
     for name, parser in (("replay", replay), ("tap", tap), ("demo", demo)):
         _add_screen_flags(parser, argparse.SUPPRESS)
         parser.set_defaults(screen=name)
-    completion = cli_flags.add_parser(
+    completion = flags.add_parser(
         commands, "completion", "print a shell's completion script", "quarterdeck completion bash"
     )
     completion.add_argument("shell", choices=["bash", "zsh", "tcsh"])
@@ -177,7 +176,7 @@ def _add_console_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     _add_screen_flags(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="make the sandboxes repeatable")
-    cli_flags.add_link_flags(parser)
+    flags.add_link_flags(parser)
     for system in SYSTEMS.values():
         group = parser.add_argument_group(f"{system.title} tab")
         for option in system.options:
@@ -196,14 +195,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_console_flags(parser)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", prog="quarterdeck")
-    sandbox = cli_flags.add_parser(
+    sandbox = flags.add_parser(
         commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
     )
-    sandboxes = cli_flags.subcommands(sandbox)
+    sandboxes = flags.subcommands(sandbox)
     for system in SYSTEMS.values():
-        own = cli_flags.add_parser(commands, system.name, system.summary)
+        own = flags.add_parser(commands, system.name, system.summary)
         system.cli.add_commands(own, commands)
-        served = cli_flags.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
+        served = flags.add_parser(sandboxes, system.name, f"run the {system.title} sandbox")
         system.cli.add_sandbox(served)
         for each in (own, served):
             each.set_defaults(screen=None)
@@ -234,6 +233,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
 
 def _dispatch(args: argparse.Namespace) -> int:
+    claim_outputs(args)
     if args.shell:
         import shtab
 
@@ -243,9 +243,9 @@ def _dispatch(args: argparse.Namespace) -> int:
         from console.launch import open_console
 
         return open_console(args)
-    from console import headless
+    from console.headless import session
 
-    return headless.run(args)
+    return session.run(args)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

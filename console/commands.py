@@ -3,12 +3,23 @@
 import difflib
 import inspect
 import math
+import re
 import types
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import (
+    Any,
+    Literal,
+    LiteralString,
+    NamedTuple,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
 from console.errors import UsageError
 from console.storage import user_path
@@ -25,8 +36,23 @@ class Key(NamedTuple):
     line: str
 
 
-Words = Iterable[str | tuple[str, str] | Key]
+Word = str | tuple[str, str] | Key
+Words = Iterable[Word]
 """A sentence in pieces: plain text, text with its style, and keys."""
+
+
+def keyed(template: LiteralString, *outside: Word | int) -> list[Word]:
+    """A sentence with keys in it: `keyed("{zoom} zooms in on {}.", name)`.
+
+    `{line}` is the key of that command line. Each `{}` takes one of `outside` as it stands, so
+    text from a server or a user never passes through the template.
+    """
+    given = (str(each) if isinstance(each, int) else each for each in outside)
+    parts = re.split(r"\{(.*?)\}", template)
+    words = [
+        (Key(part) if part else next(given)) if at % 2 else part for at, part in enumerate(parts)
+    ]
+    return [word for word in words if word]
 
 
 class MissingArgument(UsageError):

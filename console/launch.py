@@ -79,7 +79,7 @@ def build(
 
 
 def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
-    from console.recording.recorder import Recorder, create_recording
+    from console.recording.recorder import Recorder, RecordingFile
     from console.recording.rotation import RotatingFiles
 
     def warn(text: str) -> None:
@@ -87,7 +87,7 @@ def _record(app: "Quarterdeck", path: Path | None, stack: ExitStack) -> None:
 
     limit = app.shared.settings.record_limit_mb * 2**20
     if path:
-        recorder = Recorder(app.shared.journal, create_recording(path), warn)
+        recorder = Recorder(app.shared.journal, RecordingFile(path), warn)
     else:
         parts = RotatingFiles(limit, app.shared.live.state_notes)
         app.shared.journal.subscribe(parts.plan)

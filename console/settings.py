@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from console.cli_flags import TIMEOUT_SECONDS
 from console.commands import nearest
 from console.errors import UsageError
+from console.headless.flags import TIMEOUT_SECONDS
 from console.storage import read_text, settings_folder, update_text, user_path
 from console.systems import SYSTEMS
 from console.tab_options import Option, Options

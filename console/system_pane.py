@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, Generic, Literal, Protocol, TypeVar, cast
 
-from console.commands import Key, Words, command
+from console.commands import Words, command, keyed
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.pane import BasePane, Host, Shell, Status, Tone, explain
@@ -191,7 +191,7 @@ class SystemPane(BasePane, Generic[M]):
         again = f"Retrying in {wait:.0f} s. " if self.phase == "retrying" and wait > 0.5 else ""
         sentence = f"✗ {capitalised(self.problem).rstrip('.')}. "
         retry = " retries, " if self.reconnects else " starts afresh, "
-        return [(sentence, "bad"), again, Key("retry"), retry, Key("connect"), " changes server."]
+        return keyed("{}{}{retry}{}{connect} changes server.", (sentence, "bad"), again, retry)
 
     @command("connect", "Switch between the sandbox and a real server", keys="ctrl+o")
     async def connect_to(self, target: str | None = None) -> str | None:

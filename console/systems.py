@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Callable, Sequence
 
-    from console.cli_flags import Subcommands
     from console.demo.steps import TourStep
+    from console.headless.flags import Subcommands
     from console.history.state import Stored
     from console.tab_options import Option
     from console.wire.frame import Description, Frame, Model

@@ -7,8 +7,8 @@ from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from console.processes.child import own_command
 from console.wire.sandbox_process import SandboxProcess
-from console.wire.supervisor import own_command
 
 ROOT = Path(__file__).parent.parent
 FIELD = ROOT.parent / "shared" / "field"

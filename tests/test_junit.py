@@ -1,6 +1,6 @@
 from xml.etree import ElementTree
 
-from console.junit import Case, write_junit
+from console.headless.junit import Case, write_junit
 
 
 def test_each_verdict_is_counted_and_any_text_stays_legal_xml(tmp_path):

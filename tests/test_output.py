@@ -12,13 +12,13 @@ import pytest
 
 from console import cli, faults
 from console.errors import UsageError
+from console.headless.output import MAX_BACKLOG
 from console.history.export import export_frames
 from console.history.source import LiveSource
-from console.output import MAX_BACKLOG
+from console.processes.child import own_command
 from console.storage import state_folder
 from console.wire.journal import Journal
 from console.wire.link import Link
-from console.wire.supervisor import own_command
 from tests.platforms import (
     needs_signals,
 )
@@ -51,12 +51,14 @@ async def test_a_run_whose_reader_goes_is_no_success():
     assert (command.returncode, err) == (141, b"")
 
 
-def test_a_report_that_does_not_fit_leaves_the_earlier_one(tmp_path):
-    (report := tmp_path / "report.html").write_text("earlier")
+def test_a_report_that_does_not_fit_leaves_neither_it_nor_the_last_runs(tmp_path):
+    report = tmp_path / "report.html"
+    assert finished(*RUN, "--report", report, stdin=b'{"action": "PING"}', stdout=PIPE).stdout
+    assert report.exists()
     with disk_with_room_for(500):
         result = finished(*RUN, "--report", report, stdin=b'{"action": "PING"}' * 9, stdout=PIPE)
     assert (result.returncode, b"cannot write" in result.stderr) == (2, True)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize("room", [10, 200])

@@ -18,10 +18,10 @@ from console.errors import UsageError
 from console.mythril import pictures
 from console.mythril.config import pipe_path
 from console.mythril.protocol import read_reply
+from console.output_files import OUR_OWN, write_output
 from console.platforms import native
 from console.platforms.shells import PosixShell, PowerShell
-from console.storage import write_over
-from console.wire.supervisor import own_command, split_command
+from console.processes.child import own_command, split_command
 from tests.mythril.games import program
 from tests.peers import serve, silent
 from tests.platforms import WINDOWS, only_on_path, only_unix, only_windows, wrapper
@@ -114,10 +114,10 @@ def test_a_file_is_replaced_once_its_reader_lets_go(tmp_path, monkeypatch):
     with path.open() as reader:
         monkeypatch.setattr(native, "REPLACE_SECONDS", 0.05)
         with pytest.raises(UsageError, match="another program has it open"):
-            write_over(path, "later")
+            write_output(path, "later", OUR_OWN)
         monkeypatch.setattr(native, "REPLACE_SECONDS", PATIENCE)
         threading.Timer(0.1, reader.close).start()
-        write_over(path, "later")
+        write_output(path, "later", OUR_OWN)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["later"]
 
 

@@ -13,7 +13,7 @@ from textual.widget import Widget
 
 from console.app import Quarterdeck
 from console.errors import QuarterdeckError, UsageError
-from console.storage import check_writable, write_new
+from console.output_files import check_output, write_output
 
 SIZE = (120, 36)
 SCREENS_A_SECOND = 10
@@ -68,7 +68,7 @@ Film = Callable[[Quarterdeck, Cast], Awaitable[float]]
 
 def prepare(path: Path) -> None:
     """Call before the console is built: it takes its colours from the environment."""
-    check_writable(path)
+    check_output(path)
     os.environ.update(COLORTERM="truecolor", TERM="xterm-256color")
     os.environ.pop("STY", None)
 
@@ -89,7 +89,7 @@ async def export(app: Quarterdeck, film: Film, size: tuple[int, int], path: Path
     if failure or not outcome.done():
         raise failure or QuarterdeckError(f"stopped, so {path} was not written")
     seconds, text = outcome.result()
-    write_new(path, text)
+    write_output(path, text)
     return float(seconds + LAST_SCREEN_SECONDS)
 
 

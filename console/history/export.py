@@ -9,8 +9,8 @@ import msgspec
 
 from console.history.recorded_source import stored_mark
 from console.history.source import Source, in_slices
+from console.output_files import open_output
 from console.recording.format import encode_frame, encode_header
-from console.storage import whole_file
 
 BATCH = 1000
 
@@ -20,7 +20,7 @@ async def export_frames(source: Source, chosen: Sequence[int], path: Path) -> No
     requests: dict[int, int] = {}
     batch = [encode_header(excerpt=True)]
     with ExitStack() as stack:
-        file = await asyncio.to_thread(stack.enter_context, whole_file(path, private=True))
+        file = await asyncio.to_thread(stack.enter_context, open_output(path, private=True))
         async for number, seq in in_slices(enumerate(chosen)):
             frame = source.frame(seq)
             if frame.dir == "tx":

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from console.errors import UsageError
-from console.headless import Session
+from console.headless.session import Session
 from console.history.blame import explained
 from console.history.filter import Filter, SlowPattern, typed_filter
 from console.history.models import Models

@@ -1,6 +1,6 @@
 """The Wire tab: its help, its hints, and the commands and views that it holds."""
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.grammar import counted
 from console.history.filter import FIELDS, FLAGS
 from console.inspector.frame_commands import FrameCommands
@@ -85,22 +85,11 @@ class Pane(BasePane):
         if self.shared.tap and self.shared.tap.held():
             return self.tap_commands.held_hint()
         if self.state.view == "links":
-            return [
-                "Each link's traffic. ",
-                Key("open"),
-                " lists its frames, ",
-                Key("back"),
-                " goes back.",
-            ]
+            return keyed("Each link's traffic. {open} lists its frames, {back} goes back.")
         if self.state.view == "detail":
-            return [Key("move"), " scroll, ", Key("copy"), " copies, ", Key("back"), " goes back."]
+            return keyed("{move} scroll, {copy} copies, {back} goes back.")
         if self.shared.past:
-            return [
-                Key("move"),
-                " choose a moment, and the other tabs show it. ",
-                Key("playback"),
-                " plays.",
-            ]
+            return keyed("{move} choose a moment, and the other tabs show it. {playback} plays.")
         if not self.shared.journal.end:
             waiting = (
                 "Point your client at the tap." if self.shared.tap else "Open a tab to start one."

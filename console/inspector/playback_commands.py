@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from console.commands import Key, command
+from console.commands import command, keyed
 from console.errors import UsageError
 from console.history.source import in_slices
 from console.pane import Shell
@@ -214,9 +214,9 @@ class PlaybackCommands:
         if recording and not recording.indexed:
             note = [(f" reading {recording.progress:.0%}", "warn")]
         elif self._following and not past.at_end:
-            note = self.shell.render_words([" ", Key("seek 100"), " follows"])
+            note = self.shell.render_words(keyed(" {seek 100} follows"))
         else:
-            note = [] if recording else self.shell.render_words([" ", Key("look-back"), " now"])
+            note = [] if recording else self.shell.render_words(keyed(" {look-back} now"))
         right = [(f" {clock_text(past.clock)} / {clock_text(end)}", "text"), *note, (" ", "")]
         track, label = surface.view(x, 0).split_x(-width_of(right))
         label.line(0, right)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from console.commands import Candidates, Key, Words, command
+from console.commands import Candidates, Words, command, keyed
 from console.errors import UsageError
 from console.history.filter import typed_filter
 from console.history.source import describe
@@ -117,7 +117,7 @@ class TapCommands:
     def held_hint(self) -> Words:
         names = ", ".join(self.tap.held())
         if not (frame := self.tap.relays[self._held_link()].next_frame):
-            return [(f"Holding {names}. ", "warn"), "No line waits. ", Key("release"), " lets go."]
+            return keyed("{}No line waits. {release} lets go.", (f"Holding {names}. ", "warn"))
         line = f"{ARROWS[frame.dir][0]} {describe(frame, None).summary}"
         return [(f"Holding {names} before ", "warn"), line]
 

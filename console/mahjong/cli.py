@@ -3,13 +3,14 @@
 import argparse
 from pathlib import Path
 
-from console import cli_flags
+from console.headless import flags
+from console.headless.output_flags import add_output
 from console.mahjong.options import NAMES_HELP, PLAYER_HELP
 
 
-def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
-    commands = cli_flags.subcommands(parser)
-    auto = cli_flags.add_command(
+def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
+    commands = flags.subcommands(parser)
+    auto = flags.add_command(
         commands,
         "auto",
         "console.mahjong.headless:auto",
@@ -20,17 +21,15 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     auto.add_argument("url", metavar="URL", help="the server")
     auto.add_argument(
         "--rounds",
-        type=cli_flags.number(int, 1, 16),
+        type=flags.number(int, 1, 16),
         default=8,
         metavar="N",
         help="4 is East only (default: %(default)s, a hanchan)",
     )
     auto.add_argument("--player", action="append", default=[], metavar="SEAT=WHO", help=PLAYER_HELP)
     auto.add_argument("--names", default="", metavar="NAMES", help=NAMES_HELP)
-    auto.add_argument(
-        "--save", type=Path, metavar="FILE", help="write an MJAI log, or Tenhou's JSON to a .json"
-    )
-    review = cli_flags.add_command(
+    add_output(auto, "--save", help="write an MJAI log, or Tenhou's JSON to a .json")
+    review = flags.add_command(
         commands,
         "review",
         "console.mahjong.logs.review:run",
@@ -41,7 +40,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         "log", type=Path, metavar="LOG", help="MJAI, mjlog XML or Tenhou's JSON, plain or gzipped"
     )
     review.add_argument(
-        "--seat", type=cli_flags.number(int, 0, 3), metavar="N", help="only this seat's choices"
+        "--seat", type=flags.number(int, 0, 3), metavar="N", help="only this seat's choices"
     )
     review.add_argument(
         "--reviewer",
@@ -53,8 +52,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     _add_arena(commands)
 
 
-def _add_advise(commands: cli_flags.Subcommands) -> None:
-    advise = cli_flags.add_command(
+def _add_advise(commands: flags.Subcommands) -> None:
+    advise = flags.add_command(
         commands,
         "advise",
         "console.mahjong.advice.headless:run",
@@ -69,8 +68,8 @@ def _add_advise(commands: cli_flags.Subcommands) -> None:
         advise.add_argument(flag, action="append", default=[], metavar="TILES", help=about)
 
 
-def _add_arena(commands: cli_flags.Subcommands) -> None:
-    arena = cli_flags.add_command(
+def _add_arena(commands: flags.Subcommands) -> None:
+    arena = flags.add_command(
         commands,
         "arena",
         "console.mahjong.arena.headless:run",
@@ -87,7 +86,7 @@ def _add_arena(commands: cli_flags.Subcommands) -> None:
     )
     arena.add_argument(
         "--games",
-        type=cli_flags.number(int, 1),
+        type=flags.number(int, 1),
         required=True,
         metavar="N",
         help="how many hanchan; each four have the same walls, with the seats rotated",
@@ -100,14 +99,14 @@ def _add_arena(commands: cli_flags.Subcommands) -> None:
     )
     arena.add_argument(
         "--jobs",
-        type=cli_flags.number(int, 1, 256),
+        type=flags.number(int, 1, 256),
         metavar="N",
         help="games at once (default: one a core)",
     )
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    cli_flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)
+    flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)
     parser.add_argument(
         "--allow-origin",
         action="append",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from console.errors import UsageError
 from console.grammar import counted
-from console.headless import Session
+from console.headless.session import Session
 from console.mahjong import mjai
 from console.mahjong.client import MahjongClient
 from console.mahjong.describe import event_summary
@@ -15,7 +15,7 @@ from console.mahjong.model import Model
 from console.mahjong.players import PERSON, parse_names, seat_players
 from console.mahjong.protocol import Event
 from console.mahjong.result import standings
-from console.storage import check_writable
+from console.output_files import check_output
 
 _ROUTINE_EVENTS = {
     "skip",
@@ -33,7 +33,7 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     if PERSON in players:
         raise UsageError("a person needs the console; use `remote` for a seat played from one")
     if args.save:
-        check_writable(args.save)
+        check_output(args.save)
 
     def print_event(event: Event) -> None:
         if event.name != "end_game":

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 
 from console import faults
-from console.commands import Candidates, Key, Words
+from console.commands import Candidates, Words, keyed
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mahjong.client import UNAVAILABLE, MahjongClient, Refusal
 from console.mahjong.game_loop import GameLoop
@@ -50,7 +50,9 @@ class Pane(SystemPane[Model]):
 
     def trouble(self) -> Words:
         if self._bug:
-            return [("✗ Play has stopped; ", "bad"), Key("retry"), " goes on. ", (self._bug, "bad")]
+            return keyed(
+                "{}{retry} goes on. {}", ("✗ Play has stopped; ", "bad"), (self._bug, "bad")
+            )
         return super().trouble()
 
     def state_word(self) -> str:

@@ -5,16 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from console import cli_flags
+from console.headless import flags
+from console.headless.output_flags import add_output
 from console.mythril.options import AGENT, GAME_HELP, LAUNCH
+from console.output_files import REPORT
 from console.tab_options import Option
 
 RUN = "console.mythril.headless:"
 
 
-def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
-    commands = cli_flags.subcommands(parser)
-    run = cli_flags.add_command(
+def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
+    commands = flags.subcommands(parser)
+    run = flags.add_command(
         commands,
         "run",
         RUN + "run",
@@ -33,15 +35,15 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     add("--out", type=Path, default=Path(), metavar="DIR", help="for screenshots (default: here)")
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
     add("--update-baselines", action="store_true", help="replace the baselines that differ")
-    add("--junit", type=Path, metavar="FILE", help="write the results as JUnit XML")
+    flags.add_junit(run)
     add(
         "--retries",
-        type=cli_flags.number(int, 0),
+        type=flags.number(int, 0),
         default=0,
         metavar="N",
         help="run a script that fails up to N more times; one that then passes is flaky",
     )
-    read = cli_flags.add_command(
+    read = flags.add_command(
         commands,
         "read",
         RUN + "read",
@@ -49,7 +51,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
         "quarterdeck mythril read screenshot.png --json",
     )
     read.add_argument("picture", type=Path, metavar="PICTURE", help="a PNG file")
-    agent = cli_flags.add_command(
+    agent = flags.add_command(
         commands,
         "agent",
         RUN + "agent",
@@ -67,27 +69,25 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     agent.add_argument("--out", type=Path, metavar="DIR", help="save its screenshots here")
     _add_options(agent, AGENT)
     for each in (run, agent):
-        each.add_argument(
-            "--report", type=Path, metavar="FILE", help="write the run as one HTML file"
-        )
+        add_output(each, "--report", REPORT, help="write the run as one HTML file")
         _add_game_flags(each)
     _add_top_level(top_level)
 
 
-def _add_top_level(commands: cli_flags.Subcommands) -> None:
-    parser = cli_flags.add_parser(
+def _add_top_level(commands: flags.Subcommands) -> None:
+    parser = flags.add_parser(
         commands,
         "mcp",
         "offer Mythril's commands to an agent, as an MCP server on stdio",
         "quarterdeck mcp\nquarterdeck mcp --game ./Mythril",
     )
-    cli_flags.add_link_flags(parser)
+    flags.add_link_flags(parser)
     _add_game_flags(parser)
     parser.set_defaults(run=RUN + "mcp", screen=None, serves=True)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    cli_flags.add_sandbox_flags(parser, "console.mythril.sandbox.server:serve", 5555)
+    flags.add_sandbox_flags(parser, "console.mythril.sandbox.server:serve", 5555)
     parser.add_argument(
         "--transport", choices=("stdio", "tcp", "pipe"), default="stdio", help="default: stdio"
     )
@@ -109,7 +109,7 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
 
 def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
     """Add flags under the names that the console's own have, so either place for one works."""
-    kinds = {"int": cli_flags.number(int, 1), "float": cli_flags.number(float, 0.001)}
+    kinds = {"int": flags.number(int, 1), "float": flags.number(float, 0.001)}
     for option in options:
         value: dict[str, Any] = {"action": "store_true"}
         if option.kind != "switch":

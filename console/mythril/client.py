@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 from msgspec.structs import replace
 
-from console.cli_flags import TIMEOUT_SECONDS
 from console.errors import LinkError, UsageError
+from console.headless.flags import TIMEOUT_SECONDS
 from console.mythril import pictures, protocol
 from console.mythril.config import Config, starts_program
 from console.mythril.connection import Connection, GameLost

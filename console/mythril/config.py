@@ -12,11 +12,11 @@ from console.errors import UsageError
 from console.mythril.options import SCREENSHOT_MODES, TRANSPORTS
 from console.mythril.protocol import Fields
 from console.platforms import native
+from console.processes.child import split_command
 from console.storage import read_text, user_path
 from console.tab_options import Options
 from console.wire.address import LOOPBACK, Address, parse_address
 from console.wire.safe_json import check_depth
-from console.wire.supervisor import split_command
 
 FILE_NAME = "ai_config.json"
 MAX_FILE_BYTES = 2**20

@@ -9,8 +9,9 @@ from console.errors import UsageError
 from console.mythril.config import Config
 from console.mythril.conversation import Conversation
 from console.mythril.script import write_script
+from console.output_files import OUR_OWN, make_folder, write_output
 from console.platforms.shells import users_shell
-from console.storage import make_folder, state_folder, write_over
+from console.storage import state_folder
 
 
 def script_of(conversation: Conversation, config: Config | None = None) -> str:
@@ -39,7 +40,7 @@ async def save_crash(conversation: Conversation, config: Config) -> Path | None:
     script = script_of(conversation, config)
     try:
         await asyncio.to_thread(make_folder, folder)
-        await asyncio.to_thread(write_over, path, script)
+        await asyncio.to_thread(write_output, path, script, OUR_OWN)
     except UsageError as error:
         raise UsageError(f"the script that repeats the crash was not saved: {error}") from None
     return path

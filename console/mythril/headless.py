@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from console.errors import QuarterdeckError, UsageError
-from console.headless import Session, warn
+from console.headless.session import Session, warn
 from console.mythril import pictures
 from console.mythril.agents.gemini import Gemini
 from console.mythril.agents.jules import Jules
@@ -25,7 +25,7 @@ from console.mythril.script import Step
 from console.mythril.suite import Suite, read_scripts, report_step
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.mythril.window.display import find_xvfb
-from console.storage import make_folder
+from console.output_files import make_folder
 from console.tab_options import Options
 
 

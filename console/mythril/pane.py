@@ -7,7 +7,7 @@ from textual.events import MouseDown
 from textual.geometry import Region
 from textual.strip import Strip
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.mythril import protocol
@@ -190,10 +190,10 @@ class Pane(SystemPane[Model]):
         first = self.problem.partition("\n")[0].removesuffix("; its stderr ended:")
         sentence = (f"✗ {capitalised(first).rstrip('.')}. ", "bad")
         if not self.sender.client or self.sender.client.config.attach_to:
-            return [sentence, Key("retry"), " tries again, ", Key("connect"), " changes the game."]
+            return keyed("{}{retry} tries again, {connect} changes the game.", sentence)
         steps = len(self.live.history)
         if not steps:
-            return [sentence, Key("retry"), " restarts it."]
+            return keyed("{}{retry} restarts it.", sentence)
         replay = (Key("restart-replay"), f" also replays {count_steps(steps)}.")
         return [sentence, Key("retry"), " restarts it, ", *replay]
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.protocol import MAX_LINE, base64_of
+from console.output_files import PICTURE, make_folder, write_output
 from console.platforms import native
-from console.storage import make_folder, write_over
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -159,7 +159,7 @@ def save_png(path: Path, png: bytes) -> None:
     """Replace the file whole. A link there is replaced, not followed."""
     make_folder(path.parent)
     remove_link(path)
-    write_over(path, png)
+    write_output(path, png, PICTURE)
 
 
 def remove_link(path: Path) -> None:

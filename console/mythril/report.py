@@ -11,7 +11,7 @@ from pathlib import Path
 from console.mythril import pictures
 from console.mythril.runner import Outcome
 from console.mythril.text import labels
-from console.storage import check_writable, make_folder, whole_file
+from console.output_files import REPORT, check_output, make_folder, open_output
 from widgets.safe import safe_lines
 
 MAX_CLOSE_UPS = 4
@@ -58,7 +58,7 @@ class Report:
 
     def __init__(self, path: Path, title: str, game: str) -> None:
         make_folder(path.parent)
-        check_writable(path, replace=True)
+        check_output(path, REPORT)
         self._path, self._title, self._game = path, title, game
         self._failures, self._steps = _Part(), _Part()
         self._run = ""
@@ -104,7 +104,7 @@ class Report:
         rows = (f'<li class="{how}">{_text(name)} <small>{how}</small>' for name, how in scripts)
         table = f"<h2>Scripts</h2><ul>{''.join(rows)}</ul>" if len(scripts) > 1 else ""
         failures, steps = self._failures.file, self._steps.file
-        with failures, steps, whole_file(self._path, replace=True) as file:
+        with failures, steps, open_output(self._path, REPORT) as file:
             if failure := self._failures.failure or self._steps.failure:
                 raise failure
             first = "<h2>Failures</h2>" if failures.tell() else ""

@@ -20,7 +20,7 @@ from console.mythril.script import ClickText, Compare, ExpectLog, ExpectText, Re
 from console.mythril.text import labels
 from console.mythril.text.labels import Label, Place
 from console.mythril.text.reader import TextReader, Unreadable, why_unavailable
-from console.storage import make_folder
+from console.output_files import make_folder
 
 LOOK_AGAIN_SECONDS = 0.1
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from console.errors import LinkError, UsageError
 from console.grammar import counted
-from console.headless import Session, warn
-from console.junit import Case, write_junit
+from console.headless.junit import Case, write_junit
+from console.headless.session import Session, warn
 from console.mythril.client import MythrilClient
 from console.mythril.config import FILE_NAME, Config, game_name, game_title
 from console.mythril.gestures import warning_for
@@ -22,7 +22,8 @@ from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner, check_runnable
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, Step, parse_script
 from console.mythril.text.reader import TextReader
-from console.storage import check_writable, make_folder, read_text
+from console.output_files import JUNIT, check_output, make_folder
+from console.storage import read_text
 from console.wire import stdin
 
 SUFFIXES = (".json", ".jsonl")
@@ -144,7 +145,7 @@ class Suite:
         make_folder(args.out)
         if args.junit:
             make_folder(args.junit.parent)
-            check_writable(args.junit, replace=True)
+            check_output(args.junit, JUNIT)
         title = scripts[0].name if len(scripts) == 1 else counted(len(scripts), "script")
         self._report = args.report and Report(args.report, f"Mythril: {title}", game_title(config))
 

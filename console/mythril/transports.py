@@ -14,13 +14,13 @@ from console.mythril.config import DEFAULT_PORT, Config, pipe_path
 from console.mythril.protocol import MAX_LINE
 from console.mythril.window.display import Display
 from console.platforms import native
+from console.processes.child import own_command, split_command
 from console.wire.address import LOOPBACK, Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.link import Link, OnFrame
 from console.wire.process import ProcessLink
 from console.wire.sandbox_process import BANNER
-from console.wire.supervisor import own_command, split_command
 from console.wire.tcp import LineLink
 
 SYSTEM = "mythril"

@@ -3,19 +3,19 @@
 import argparse
 from pathlib import Path
 
-from console import cli_flags
+from console.headless import flags
 from console.playerbots.options import DEFAULT_PORT, ROUTE_OPTIONS
 
 RUN = "console.playerbots."
 LOGIN = "--account quarterdeck"
 
 
-def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
-    commands = cli_flags.subcommands(parser)
+def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
+    commands = flags.subcommands(parser)
 
     def add(name: str, run: str, summary: str, *examples: str) -> argparse.ArgumentParser:
         lines = "\n".join(f"quarterdeck playerbots {name} 8888 {each}" for each in examples)
-        command = cli_flags.add_command(commands, name, RUN + run, summary, lines)
+        command = flags.add_command(commands, name, RUN + run, summary, lines)
         command.add_argument("address", metavar="ADDRESS", help="the command port, as host:port")
         return command
 
@@ -63,7 +63,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     )
     status.add_argument(
         "--watch",
-        type=cli_flags.number(float, 4, 3600),
+        type=flags.number(float, 4, 3600),
         default=4,
         metavar="SECONDS",
         help="with --problems, the time between the two looks (default: %(default)s)",
@@ -86,7 +86,7 @@ def _add_bot_flags(parser: argparse.ArgumentParser) -> None:
     add("--bots-from", type=Path, metavar="FILE", help="a file of names")
     add(
         "--poll-budget",
-        type=cli_flags.number(int, 1),
+        type=flags.number(int, 1),
         default=50,
         metavar="N",
         help="queries a second (default: %(default)s)",
@@ -103,10 +103,10 @@ def _add_shared_flags(parser: argparse.ArgumentParser, routes: bool) -> None:
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    cli_flags.add_sandbox_flags(parser, RUN + "sandbox.server:serve", DEFAULT_PORT)
+    flags.add_sandbox_flags(parser, RUN + "sandbox.server:serve", DEFAULT_PORT)
     parser.add_argument(
         "--bots",
-        type=cli_flags.number(int, 1, 20_000),
+        type=flags.number(int, 1, 20_000),
         default=10,
         metavar="N",
         help="how many bots, with the GUIDs 1 to N (default: %(default)s)",
@@ -115,7 +115,7 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
     for route, what in (("soap", "SOAP"), ("realm", "a realm with the character Deity")):
         parser.add_argument(
             f"--{route}-port",
-            type=cli_flags.port,
+            type=flags.port,
             metavar="PORT",
             help=f"also serve {what}, for the account admin with the password admin",
         )

@@ -9,7 +9,6 @@ from itertools import groupby
 from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
-from console.platforms import native
 from console.playerbots import orders, protocol
 from console.playerbots.options import DEFAULT_PORT
 from console.playerbots.protocol import Conversation, Exchange, Request
@@ -48,14 +47,6 @@ class Reply:
         return decode(self.request.query, self.data)
 
 
-class _PortLink(LineLink):
-    def data_received(self, data: bytes) -> None:
-        # The server holds each reply until the last is acknowledged, which would take 40 ms.
-        if self._writer:
-            native.acknowledge_at_once(self._writer.get_extra_info("socket"))
-        super().data_received(data)
-
-
 class PlayerbotsClient:
     """One connection to the command port.
 
@@ -69,7 +60,8 @@ class PlayerbotsClient:
         """`address` is `host:port`. `timeout` is for one reply, and `journal` gets the frames."""
         self._address = parse_address(address, DEFAULT_PORT)
         self._timeout = timeout
-        self.link = _PortLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
+        self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
+        self.link.acknowledges_at_once = True
         self._conversation = Conversation()
         self._token = random.getrandbits(24)
         self._held: deque[tuple[bytes, bool]] = deque()

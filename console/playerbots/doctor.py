@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, closing
 
 from console.errors import LinkError
-from console.headless import Session
+from console.headless.session import Session
 from console.playerbots.access import RouteRefused
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.headless_fleet import new_fleet, read_access, read_login

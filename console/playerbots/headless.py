@@ -8,7 +8,7 @@ from contextlib import aclosing
 import msgspec
 
 from console.errors import LinkError, QuarterdeckError, UsageError
-from console.headless import Session
+from console.headless.session import Session
 from console.platforms import native
 from console.playerbots import orders, protocol
 from console.playerbots.access import NO_SOAP

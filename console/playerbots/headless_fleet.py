@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from console import storage
 from console.errors import UsageError
-from console.headless import Session
+from console.headless.session import Session
 from console.platforms import native
 from console.playerbots import protocol
 from console.playerbots.access import Access, Login

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 
-from console.commands import Candidates, Key, Words
+from console.commands import Candidates, Words, keyed
 from console.errors import UsageError
 from console.pane import Shell
 from console.playerbots.access import Access
@@ -79,7 +79,7 @@ class Pane(SystemPane[Model]):
         if self.problem or not closed:
             return super().trouble()
         names = " or ".join(route for route, why in closed if why == closed[0][1])
-        return [(f"✗ No {names}: {closed[0][1]}. ", "bad"), Key("retry"), " tries again."]
+        return keyed("{}{retry} tries again.", (f"✗ No {names}: {closed[0][1]}. ", "bad"))
 
     async def restart(self, *, fresh_sandbox: bool = False, options: Options | None = None) -> None:
         self.connection.forget_refusals()

@@ -8,7 +8,7 @@ import msgspec
 
 from console.errors import LinkError, QuarterdeckError
 from console.grammar import counted
-from console.headless import Session
+from console.headless.session import Session
 from console.playerbots import problems
 from console.playerbots.access import NO_SOAP
 from console.playerbots.bot import Bot

@@ -1,15 +1,14 @@
 """Writes a journal to disk from a thread, so that a slow disk never holds the loop."""
 
 import contextlib
-import os
 import threading
 from collections import deque
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
 from console.errors import UsageError
+from console.output_files import naming_errors, open_output
 from console.recording.format import encode_frame, encode_header
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -35,15 +34,16 @@ class RecordingFile:
 
     def __init__(self, path: Path, **header: Any) -> None:
         self.path = path
-        private = partial(os.open, mode=0o600)
-        self._file = open(path, "xb", 2**16, opener=private)  # noqa: SIM115 (closed by `close`)
+        self._open = contextlib.ExitStack()
+        self._file = self._open.enter_context(open_output(path, private=True, growing=True))
         try:
-            self.size = self._file.write(encode_header(**header))
-            self._file.flush()
-        except OSError:
+            with naming_errors(path):
+                self.size = self._file.write(encode_header(**header))
+                self._file.flush()
+        except UsageError:
             # An empty file would block the next try.
-            with contextlib.suppress(OSError):
-                self._file.close()
+            with contextlib.suppress(UsageError):
+                self.close()
             path.unlink()
             raise
 
@@ -54,17 +54,7 @@ class RecordingFile:
         self._file.flush()
 
     def close(self) -> None:
-        self._file.close()
-
-
-def create_recording(path: Path) -> RecordingFile:
-    """Create a recording at a path that the user chose."""
-    try:
-        return RecordingFile(path)
-    except FileExistsError:
-        raise UsageError(f"{path} exists, and a recording never overwrites a file") from None
-    except OSError as error:
-        raise UsageError(f"cannot record to {path}: {error.strerror}") from None
+        self._open.close()
 
 
 class Recorder:
@@ -92,12 +82,12 @@ class Recorder:
             while not self._closing.wait(FLUSH_SECONDS):
                 self._flush()
             self._flush()
-        except (OSError, TypeError, ValueError) as error:
+        except (OSError, UsageError, TypeError, ValueError) as error:
             self._unsubscribe()
             self._backlog.clear()
             self.stopped = True
             self._warn(f"Recording stopped: {getattr(error, 'strerror', None) or error}")
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(UsageError):
             self.sink.close()
 
     def _flush(self) -> None:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.history.source import FrozenSource, LiveSource, Source
 from console.settings import Settings
 from console.wire.frame import Model
@@ -48,11 +48,9 @@ class SharedState:
     def tap_hint(self) -> Words:
         assert self.tap
         if held := self.tap.held():
-            return [
-                (f"Holding {', '.join(held)}. ", "warn"),
-                "Step it in the Wire: ",
-                Key("drawer"),
-            ]
+            return keyed(
+                "{}Step it in the Wire: {drawer}", (f"Holding {', '.join(held)}. ", "warn")
+            )
         faults = "; ".join(fault.text for fault in self.tap.faults)
         spoiled: Words = [(f"Injecting: {faults}. ", "warn")] if faults else []
         if not self.tap.relays:
@@ -60,7 +58,7 @@ class SharedState:
             return [f"Point your client at {route}. ", *spoiled]
         if spoiled:
             return [*spoiled, Key("drawer"), " shows the frames."]
-        return ["The game as each tapped client knows it. ", Key("drawer"), " shows their frames."]
+        return keyed("The game as each tapped client knows it. {drawer} shows their frames.")
 
     def now(self) -> float:
         return self.past.clock if self.past else self.journal.now()

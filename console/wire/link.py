@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
+from console.errors import LinkError
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 
@@ -50,6 +51,12 @@ class Link:
 
     def mark_connected(self, target: str, **facts: Any) -> None:
         self.note("connected", f"connected to {target}", lasting=True, target=target, **facts)
+
+    def unreachable(self, target: object, why: str, kind: type[LinkError] = LinkError) -> LinkError:
+        """Note that connecting failed, and return the error to raise."""
+        self.reason = f"cannot connect to {target}: {why}"
+        self.note("unreachable", self.reason, target=str(target))
+        return kind(self.reason)
 
     def mark_closed(self, reason: str, *, failed: bool, **facts: Any) -> None:
         if not self.closed:

@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-from collections import deque
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,12 +9,10 @@ from typing import Any, cast
 
 from console.errors import LinkError
 from console.platforms import native
+from console.processes.child import Child
 from console.wire.lines import MAX_LINE, LineReader
 from console.wire.link import Link
-from console.wire.supervisor import Child
 from console.wire.tcp import StreamLink, record_line
-
-STDERR_LINES = 20
 
 
 class ProcessLink(StreamLink, Child):
@@ -36,7 +33,7 @@ class ProcessLink(StreamLink, Child):
         **facts: Any,
     ) -> None:
         """Start the program, or raise `LinkError`. `facts` go in the `connected` note."""
-        self.stderr_tail: deque[str] = deque(maxlen=STDERR_LINES)
+        Child.__init__(self)
         self._target = shlex.join(argv)
         self._facts = facts
         self._closing: tuple[str, bool] | None = None
@@ -57,7 +54,7 @@ class ProcessLink(StreamLink, Child):
 
     def close(self, reason: str = "stopped by us", *, failed: bool = False) -> None:
         """Signal the process group; the link closes once the process has gone."""
-        if self.pid and self.status is None and not self._closing:
+        if self.running and not self._closing:
             self._closing = (reason, failed)
             self.terminate()
 
@@ -87,7 +84,7 @@ class ProcessLink(StreamLink, Child):
         self._close_when_done()
 
     def _stderr_received(self, data: bytes, eol: bool) -> None:
-        self.stderr_tail.append(data.decode("utf-8", "replace").removesuffix("\r"))
+        super().pipe_data_received(2, data + b"\n")
         record_line(self._stderr, "rx", data, eol)
 
     def _overlong(self, problem: str) -> None:

@@ -1,23 +1,25 @@
 """Both ends of a sandbox that listens on a port: the console's child, and the child's side."""
 
+import asyncio
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 from console.errors import LinkError, Timeout
-from console.headless import print_line
+from console.headless.session import print_line
+from console.processes.child import own_command
 from console.wire import stdin
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.lines import MAX_LINE
 from console.wire.process import ProcessLink
-from console.wire.supervisor import own_command
 from console.wire.tcp import explain
 from console.wire.waiter import Waiter
 
 BANNER = "listening on "
 START_SECONDS = 30
+Talk = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
 class SandboxProcess:
@@ -80,6 +82,18 @@ def listening(host: str, port: int) -> Iterator[None]:
         yield
     except OSError as error:
         raise LinkError(f"cannot listen on {Address(host, port)}: {explain(error)}") from None
+
+
+async def serve_streams(
+    stack: ExitStack, host: str, port: int, talk: Talk, word: str | None = "listening"
+) -> int:
+    """Serve until `stack` closes, and return the port. It is announced unless `word` is None."""
+    with listening(host, port):
+        server = stack.enter_context(closing(await asyncio.start_server(talk, host, port)))
+    bound = Address(*server.sockets[0].getsockname()[:2])
+    if word:
+        announce(*bound, word)
+    return bound.port
 
 
 async def follow_console(on_line: Callable[[str], None]) -> None:

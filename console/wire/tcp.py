@@ -1,6 +1,7 @@
 """A link that carries lines over TCP or a named pipe."""
 
 import asyncio
+import contextlib
 import socket
 from pathlib import Path
 from typing import Any, cast
@@ -62,6 +63,8 @@ class LineLink(StreamLink, asyncio.Protocol):
     A last piece with no LF is an `rx` frame whose `eol` is false: it is not a whole message.
     """
 
+    acknowledges_at_once = False
+    """For a server that holds each line until the last is acknowledged, which takes 40 ms."""
     _reader: LineReader | None = None
 
     async def connect(
@@ -82,9 +85,7 @@ class LineLink(StreamLink, asyncio.Protocol):
         except OSError as error:
             timed_out = isinstance(error, TimeoutError)
             why = f"no answer in {timeout:g} s" if timed_out else explain(error)
-            self.reason = f"cannot connect to {target}: {why}"
-            self.note("unreachable", self.reason, target=self._target)
-            raise (Timeout if timed_out else LinkError)(self.reason) from None
+            raise self.unreachable(target, why, Timeout if timed_out else LinkError) from None
 
     def close(self, reason: str = "closed by us", *, failed: bool = False) -> None:
         if self._reader and self._writer:
@@ -105,6 +106,9 @@ class LineLink(StreamLink, asyncio.Protocol):
 
     def data_received(self, data: bytes) -> None:
         assert self._reader
+        if self.acknowledges_at_once and self._writer:
+            with contextlib.suppress(OSError):
+                native.acknowledge_at_once(self._writer.get_extra_info("socket"))
         self._reader.feed(data)
 
     def connection_lost(self, exc: Exception | None) -> None:

@@ -188,15 +188,12 @@ class HttpLink(Link):
         return self.record("rx", bytes(data), id=number, status=response.status_code, **moved)
 
     async def _fail(self, why: str, error: type[LinkError] = LinkError) -> NoReturn:
-        reason = (
-            f"{self.target}: {why}"
-            if self._connected
-            else f"cannot connect to {self.target}: {why}"
-        )
-        if not self._connected:
-            self.note("unreachable", reason, target=self.target)
-        await self.close(reason, failed=True)
-        raise error(reason) from None
+        if self._connected:
+            failure = error(f"{self.target}: {why}")
+        else:
+            failure = self.unreachable(self.target, why, error)
+        await self.close(str(failure), failed=True)
+        raise failure from None
 
 
 class WebSocketLink(Link):
@@ -225,9 +222,7 @@ class WebSocketLink(Link):
             why = f"no answer in {timeout:g} s" if timed_out else plainest_cause(error)
             if isinstance(error, InvalidStatus):
                 why = f"it answered HTTP {error.response.status_code}"
-            self.reason = f"cannot connect to {target}: {why}"
-            self.note("unreachable", self.reason, target=target)
-            raise (Timeout if timed_out else LinkError)(self.reason) from None
+            raise self.unreachable(target, why, Timeout if timed_out else LinkError) from None
         self.mark_connected(target)
         self._reader = asyncio.create_task(self._read(self._socket, target))
 

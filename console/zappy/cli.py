@@ -3,8 +3,8 @@
 import argparse
 from pathlib import Path
 
-from console import cli_flags
-from console.cli_flags import number
+from console.headless import flags
+from console.headless.flags import number
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 
 MAX_FREQUENCY = 10_000
@@ -13,23 +13,23 @@ MAX_SLOTS = 1000
 _TEAM_HELP = "the team to join (default: %(default)s)"
 
 
-def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcommands) -> None:
-    commands = cli_flags.subcommands(parser)
-    send = cli_flags.add_command(
+def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
+    commands = flags.subcommands(parser)
+    send = flags.add_command(
         commands,
         "send",
         "console.zappy.headless:send",
         "join as one player, send commands and print the replies",
         "quarterdeck zappy send localhost:4242 --team red Look Forward 'Take food'",
     )
-    auto = cli_flags.add_command(
+    auto = flags.add_command(
         commands,
         "auto",
         "console.zappy.headless:auto",
         "let the autopilot play a team until the game ends",
         "quarterdeck zappy auto localhost:4242 --team red --players 6",
     )
-    check = cli_flags.add_command(
+    check = flags.add_command(
         commands,
         "check",
         "console.zappy.check.headless:check",
@@ -78,7 +78,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     )
     _add_check_ai(commands)
     _add_race(commands)
-    explain = cli_flags.add_parser(
+    explain = flags.add_parser(
         commands,
         "explain",
         "say why each player of a recording died, and why each ritual failed",
@@ -92,8 +92,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: cli_flags.Subcomman
     )
 
 
-def _add_check_ai(commands: cli_flags.Subcommands) -> None:
-    check = cli_flags.add_command(
+def _add_check_ai(commands: flags.Subcommands) -> None:
+    check = flags.add_command(
         commands,
         "check-ai",
         "console.zappy.check_ai.headless:check_ai",
@@ -116,8 +116,8 @@ def _add_check_ai(commands: cli_flags.Subcommands) -> None:
     _add_rule_flags(check)
 
 
-def _add_race(commands: cli_flags.Subcommands) -> None:
-    race = cli_flags.add_command(
+def _add_race(commands: flags.Subcommands) -> None:
+    race = flags.add_command(
         commands,
         "race",
         "console.zappy.race:race",
@@ -148,11 +148,11 @@ def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--only", action="append", metavar="RULE", help="run this rule alone; * is a wildcard")
     add("--skip", action="append", metavar="RULE", help="leave this rule out; * is a wildcard")
-    add("--junit", type=Path, metavar="FILE", help="also write the findings as JUnit XML")
+    flags.add_junit(parser)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    cli_flags.add_sandbox_flags(parser, "console.zappy.sandbox.headless:serve", DEFAULT_PORT)
+    flags.add_sandbox_flags(parser, "console.zappy.sandbox.headless:serve", DEFAULT_PORT)
     _add_game_flags(parser)
     parser.add_argument(
         "-n",

@@ -1,10 +1,8 @@
 """What players and spectators share: opening a connection, and waiting for its next stage."""
 
-import contextlib
 from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, Timeout, UsageError
-from console.platforms import native
 from console.wire.address import Address, parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -41,12 +39,7 @@ def silence_at_login(team: str, seconds: float) -> str:
 
 
 class ZappyLink(LineLink):
-    def data_received(self, data: bytes) -> None:
-        # Most servers hold a line back until the one before is acknowledged, 40 ms by default.
-        if self._writer:
-            with contextlib.suppress(OSError):
-                native.acknowledge_at_once(self._writer.get_extra_info("socket"))
-        super().data_received(data)
+    acknowledges_at_once = True
 
     def send_piece(self, piece: bytes) -> None:
         """Send the start of a line, which only a check of the server has reason to send."""

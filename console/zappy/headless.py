@@ -6,7 +6,7 @@ import random
 from functools import partial
 
 from console.errors import LinkError
-from console.headless import Session
+from console.headless.session import Session
 from console.zappy import protocol
 from console.zappy.client import Dead, Ejected, Level, Message, Reply, ZappyClient
 from console.zappy.geometry import SIDES

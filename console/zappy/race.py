@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from console.errors import UsageError
-from console.headless import Session
+from console.headless.session import Session
 from console.wire.address import Address
 from console.zappy.connection import check_team
 from console.zappy.programs import AUTOPILOT, Program, ai_command, filled_in
@@ -149,7 +149,7 @@ async def _play(
 
 
 def _never_joined(programs: list[Program]) -> str:
-    return f"never joined: it {programs[0].ending()}"
+    return f"never joined: it {programs[0].describe_end()}"
 
 
 def _ending(joined: bool, alive: bool, levels: dict[int, int], programs: list[Program]) -> str:

@@ -2,7 +2,7 @@
 
 import statistics
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal, memory_mb, minimal_key_to_paint
 from tests.bench.report import heading, row
 

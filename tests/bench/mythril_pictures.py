@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal, cursor_row, minimal_key_to_paint
 from tests.bench.report import heading, row
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from console.mythril.client import Config, MythrilClient
 from console.mythril.text.labels import as_text
 from console.mythril.text.reader import TextReader
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal, cursor_row, memory_mb
 from tests.bench.report import heading, row
 

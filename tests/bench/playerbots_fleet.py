@@ -9,7 +9,7 @@ import time
 from collections import defaultdict
 from itertools import pairwise
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal, cursor_row, minimal_key_to_paint
 
 SIZES = ((80, 24), (140, 42))

@@ -14,9 +14,9 @@ import statistics
 import time
 
 from console.errors import LinkError
+from console.processes.child import own_command
 from console.wire.journal import Journal
 from console.wire.process import ProcessLink
-from console.wire.supervisor import own_command
 from console.zappy.autopilot.team import Team
 from console.zappy.client import ZappyClient
 from tests.bench.report import heading

@@ -16,8 +16,8 @@ from collections import Counter
 
 import pytest
 
+from console.processes.child import own_command
 from console.wire.journal import Journal
-from console.wire.supervisor import own_command
 from console.zappy.check.runner import run_check_afresh
 from console.zappy.check.suite import ALL_RULES
 from tests.bench.report import heading

@@ -9,7 +9,7 @@ import itertools
 import random
 import time
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from console.zappy.rules import COSTS, FOOD_UNITS, QUEUE_LIMIT, STARTING_FOOD
 from tests.bench.pty import cpu_seconds
 from tests.bench.report import heading

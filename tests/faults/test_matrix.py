@@ -6,8 +6,8 @@ from functools import cache
 
 import pytest
 
+from console.processes.child import own_command
 from console.wire.address import parse_address
-from console.wire.supervisor import own_command
 from tests.faults.clients import CLIENTS
 from tests.faults.saboteur import FAULTS, Saboteur
 from tests.peers import refusing, serve

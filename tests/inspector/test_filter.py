@@ -9,9 +9,9 @@ from console.errors import UsageError
 from console.history.filter import SlowPattern, typed_filter
 from console.history.source import LiveSource
 from console.inspector.filtered_rows import FilteredRows
+from console.processes.child import own_command
 from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
-from console.wire.supervisor import own_command
 from tests.peers import echo, serve
 
 FRAMES = [

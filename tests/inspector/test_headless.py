@@ -2,7 +2,7 @@ import asyncio
 import json
 import signal
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.platforms import (
     needs_signals,
 )

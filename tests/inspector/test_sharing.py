@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.support import console, run_cli
 
 HEADER = '{"format": "quarterdeck-recording", "version": 1%s}\n'

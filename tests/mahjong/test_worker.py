@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from console.mahjong.worker import Worker
+from console.processes.worker import Worker
 
 
 async def test_a_call_that_cannot_be_sent_does_not_take_the_next_ones_reply():

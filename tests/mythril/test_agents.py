@@ -11,8 +11,8 @@ from console.mythril import protocol
 from console.mythril.agents.answers import read_answer
 from console.mythril.agents.gemini import Gemini
 from console.mythril.protocol import Command
+from console.processes.child import own_command
 from console.storage import state_folder
-from console.wire.supervisor import own_command
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, heard, png, script, survivors, uri
 from tests.platforms import (

@@ -11,7 +11,7 @@ from console.mythril import client as client_module
 from console.mythril import connection, protocol
 from console.mythril.client import Client, Command, Config, GameLost
 from console.mythril.pictures import encode_png
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.mythril.games import (
     click,
     client_of,

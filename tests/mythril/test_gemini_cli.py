@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from console.mythril.text.reader import why_unavailable
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.mythril.games import click, game_saying, screen, uri
 from tests.mythril.model import model, pictures_in
 from tests.support import ROOT, run_cli

@@ -11,7 +11,7 @@ import tempfile
 import pytest
 from PIL import Image, ImageChops
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal
 from tests.mythril.games import game_saying, opened, png, uri
 from tests.platforms import (

@@ -10,7 +10,7 @@ import pytest
 
 from console.mythril.runner import Runner
 from console.mythril.text.reader import TextReader, why_unavailable
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.mythril.games import client_of, game, opened, script, survivors
 from tests.platforms import WINDOWS, WINE
 from tests.support import PATIENCE, until
@@ -80,7 +80,8 @@ async def test_a_crash_script_is_written_off_the_loop(tmp_path, monkeypatch):
 
     writers = []
     monkeypatch.setattr(
-        "console.mythril.crashes.write_over", lambda *_: writers.append(threading.current_thread())
+        "console.mythril.crashes.write_output",
+        lambda *_: writers.append(threading.current_thread()),
     )
     client = client_of(game(tmp_path, "if target: sys.exit(7)"))
     with pytest.raises(ToolError, match="status 7"):

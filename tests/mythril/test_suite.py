@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.mythril.games import click, game, heard, png, script, step, survivors, uri
 from tests.platforms import (
     needs_signals,
@@ -142,6 +142,6 @@ async def test_an_interrupted_run_reports_no_success(tmp_path):
         await until(lambda: heard(tmp_path))
         run.send_signal(signal.SIGTERM)
         assert run.wait(PATIENCE) == 143
-    suite = ElementTree.parse(tmp_path / "j.xml").getroot()
+    (suite,) = ElementTree.parse(tmp_path / "j.xml").getroot()
     assert [suite.get(count) for count in ("tests", "errors", "skipped")] == ["2", "1", "1"]
     assert "The run was interrupted" in (tmp_path / "r.html").read_text("utf-8")

@@ -6,7 +6,7 @@ import pytest
 
 from console.errors import UsageError
 from console.recording.reader import Reader
-from console.recording.recorder import Recorder, create_recording
+from console.recording.recorder import Recorder, RecordingFile
 from console.recording.rotation import RotatingFiles, recent_parts, recordings_folder
 from console.wire.journal import Journal
 from console.wire.link import Link
@@ -25,14 +25,14 @@ def frames_of(path):
 
 def test_a_recording_never_overwrites(tmp_path):
     (path := tmp_path / "kept").write_text("mine")
-    with pytest.raises(UsageError, match="never overwrites"):
-        create_recording(path)
+    with pytest.raises(UsageError, match="never overwritten"):
+        RecordingFile(path)
     assert path.read_text() == "mine"
 
 
 async def test_frames_reach_the_disk_without_a_close(tmp_path):
     journal, path = Journal(), tmp_path / "r.jsonl"
-    with closing(Recorder(journal, create_recording(path), pytest.fail)):
+    with closing(Recorder(journal, RecordingFile(path), pytest.fail)):
         journal.add("zappy", "zappy-1", "tx", b"Look")
         await until(lambda: b"Look" in path.read_bytes())
 
@@ -64,7 +64,7 @@ async def test_parts_are_private_capped_and_open_by_themselves():
 
 async def test_a_full_disk_stops_the_recording_with_one_warning(tmp_path):
     journal, warnings = Journal(), []
-    file = create_recording(tmp_path / "r.jsonl")
+    file = RecordingFile(tmp_path / "r.jsonl")
 
     def full():
         raise OSError(errno.ENOSPC, "No space left on device")

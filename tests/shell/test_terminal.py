@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from tests.bench.pty import Terminal
 from tests.platforms import WINDOWS, is_running
 from tests.support import run_cli

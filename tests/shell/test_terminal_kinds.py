@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 
 Terminal = pytest.importorskip("tests.bench.pty", reason="needs a pty").Terminal
 

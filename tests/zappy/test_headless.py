@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from console.wire.supervisor import own_command
+from console.processes.child import own_command
 from console.zappy.sandbox.game import Game
 from tests.peers import refusing, serve
 from tests.support import run_cli

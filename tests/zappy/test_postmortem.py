@@ -5,7 +5,7 @@ import contextlib
 
 import pytest
 
-from console.recording.recorder import Recorder, create_recording
+from console.recording.recorder import Recorder, RecordingFile
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.tap import Tap
@@ -118,7 +118,7 @@ def test_explain_prints_the_incidents_and_each_players_figures(tmp_path):
     @hurried
     async def record():
         journal = Journal()
-        with contextlib.closing(Recorder(journal, create_recording(file), print)):
+        with contextlib.closing(Recorder(journal, RecordingFile(file), print)):
             await tapped("ejected", False, journal)
 
     async def explain():

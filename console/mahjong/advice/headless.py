@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from typing import Any
 
-from console.headless import Session
+from console.headless.session import Session
 from console.mahjong.advice.advisor import advise
 from console.mahjong.advice.typed_hand import typed_question
 from console.mahjong.advice.values import Advice, Option, distance, percent

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from console.errors import UsageError
 from console.grammar import counted
-from console.headless import Session, warn
+from console.headless.session import Session, warn
 from console.mahjong.arena.results import GameResult, Standing
 from console.mahjong.players import AI, SIMPLE, parse_seat, seat_players
 from console.mahjong.protocol import MAX_NAME
 from console.mahjong.table import SEATS
-from console.mahjong.worker import Worker
-from console.storage import check_writable, make_folder, write_new
+from console.output_files import check_output, make_folder, write_output
+from console.processes.worker import Worker
 
 PROGRESS_SECONDS = 5
 
@@ -53,7 +53,7 @@ class Series:
                 )
                 self._add(number, seated, result)
                 if self._args.save:
-                    await asyncio.to_thread(write_new, self.log_path(number), result.log)
+                    await asyncio.to_thread(write_output, self.log_path(number), result.log)
         finally:
             await worker.stop()
 
@@ -96,7 +96,7 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     series, numbers = Series(args, session), iter(range(args.games))
     if args.save:
         make_folder(args.save)
-        check_writable(series.log_path(0))
+        check_output(series.log_path(0))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     warn(f"playing {counted(args.games, 'game')} with seed {series.seed}")
     jobs = range(min(args.jobs or cores or 1, args.games))

@@ -24,7 +24,10 @@ from console.mahjong.learned.network import best_rows
 from console.mahjong.learned.networks import Networks, calibration_inputs
 from console.mahjong.learned.position import NO_KIND, Array, Positions
 from console.mahjong.learned.samples import NO_CHOICE, Samples, read_samples
-from console.storage import check_writable, whole_file
+from console.output_files import FileKind, check_output, open_output
+
+WEIGHTS = FileKind("a file of weights", rb"(?s)PK.{28,60}format\.npy")
+
 
 HELD_OUT = 10
 BANDS = (0, 0.002, 0.01, 0.02, 0.05, 0.1, 1)
@@ -163,13 +166,13 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=8, help="for discards (default: %(default)s)")
     args = parser.parse_args()
     try:
-        check_writable(args.out, replace=True)
+        check_output(args.out, WEIGHTS)
         paths = sorted(path for path in args.folder.rglob("*") if path.is_file())
         games = [game for game in _each(read_samples, paths, "reading") if game.discards]
         if len(games) < 2:
             raise UsageError(f"{args.folder} holds fewer than two logs that show all four hands")
         networks = train([x for n, x in enumerate(games) if n % HELD_OUT], args.epochs)
-        with whole_file(args.out, replace=True) as file:
+        with open_output(args.out, WEIGHTS) as file:
             networks.save(file)
     except UsageError as error:
         parser.error(str(error))

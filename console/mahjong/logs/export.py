@@ -5,7 +5,7 @@ from pathlib import Path
 from console.errors import UsageError
 from console.mahjong import mjai
 from console.mahjong.logs import tenhou
-from console.storage import write_new
+from console.output_files import write_output
 
 
 def save(steps: list[mjai.Step], path: Path) -> str:
@@ -17,7 +17,7 @@ def save(steps: list[mjai.Step], path: Path) -> str:
             raise UsageError(
                 "no hand has ended, and Tenhou's JSON holds no other; save to a .jsonl"
             )
-        write_new(path, tenhou.dump(steps) + "\n")
+        write_output(path, tenhou.dump(steps) + "\n")
         return "Tenhou's JSON"
-    write_new(path, mjai.to_lines(steps))
+    write_output(path, mjai.to_lines(steps))
     return "an MJAI log"

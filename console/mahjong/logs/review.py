@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from console.errors import QuarterdeckError
-from console.headless import Session
+from console.headless.session import Session
 from console.mahjong.advice.advisor import advise
 from console.mahjong.advice.values import Advice, distance, percent
 from console.mahjong.logs.decisions import Decision, decisions

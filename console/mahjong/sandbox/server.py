@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from console.headless import Session
+from console.headless.session import Session
 from console.mahjong.sandbox.routes import MAX_BODY, Lobby
 from console.wire.origins import OriginGuard
 from console.wire.sandbox_process import announce, listening

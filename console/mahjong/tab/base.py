@@ -13,7 +13,7 @@ from console.mahjong.result import Result
 from console.mahjong.tab.view_state import ViewState, laid_out
 from console.mahjong.table import SEATS, Table
 from console.mahjong.tiles import Tile, plain
-from console.mahjong.worker import Worker
+from console.processes.worker import Worker
 from console.system_pane import SystemHost
 
 RESULT_SECONDS = 5.0

@@ -1,6 +1,6 @@
 """The mahjong tab's help."""
 
-from console.commands import Key
+from console.commands import keyed
 from console.pane import Section
 
 HELP = (
@@ -10,18 +10,13 @@ HELP = (
             "Build four sets and a pair. A set is three alike, or a run of three in one suit. Each "
             "turn you draw a tile and discard one. One tile short, you are ready (tenpai), and "
             "win on your own draw (tsumo) or on a discard (ron).",
-            [
+            keyed(
                 "A win needs a yaku, a scoring pattern. The easiest: call nothing, and declare "
-                "riichi (",
-                Key("riichi"),
-                ") when ready. Others are three dragons alike, or no 1s, 9s or honours. You may "
-                "call a discard to finish a set: pon (three alike), kan (four) or chi (a run, "
-                "from the left only). That opens your hand and rules out riichi. Unsure? ",
-                Key("advice"),
-                " suggests a move and ",
-                Key("follow"),
-                " plays it.",
-            ],
+                "riichi ({riichi}) when ready. Others are three dragons alike, or no 1s, 9s "
+                "or honours. You may call a discard to finish a set: pon (three alike), kan "
+                "(four) or chi (a run, from the left only). That opens your hand and rules out "
+                "riichi. Unsure? {advice} suggests a move and {follow} plays it."
+            ),
             "Furiten: if you have discarded or just let go any tile that you wait on, you can win "
             "only on your own draw.",
         ],
@@ -53,24 +48,16 @@ HELP = (
     Section(
         "Advice and review",
         [
-            [
-                "The advice was learnt from the games of Tenhou's Phoenix room, and sees only what "
-                "you do. With it on, ",
-                Key("details"),
-                " shows every discard with its waits, their points and its risk to each seat. ",
-                Key("advise"),
-                " does so for a typed hand.",
-            ],
-            [
-                Key("review"),
-                " reviews your last game, and ",
-                Key("open"),
-                " any log. The worst mistake comes first, ",
-                Key("mistake next"),
-                " goes to the next, and ",
-                Key("try"),
-                " plays on from there with the same wall. A rating of 100 is always as advised.",
-            ],
+            keyed(
+                "The advice was learnt from the games of Tenhou's Phoenix room, and sees only "
+                "what you do. With it on, {details} shows every discard with its waits, their "
+                "points and its risk to each seat. {advise} does so for a typed hand."
+            ),
+            keyed(
+                "{review} reviews your last game, and {open} any log. The worst mistake comes "
+                "first, {mistake next} goes to the next, and {try} plays on from there with "
+                "the same wall. A rating of 100 is always as advised."
+            ),
         ],
         legend=[
             ("discarded", "by that seat, or let go since its turn or riichi: it cannot win on it"),

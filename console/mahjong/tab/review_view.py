@@ -1,6 +1,6 @@
 """One choice of a game under review, and the line that says where the review stands."""
 
-from console.commands import Key, Words
+from console.commands import Words, keyed
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.logs.verdicts import in_words
@@ -26,14 +26,16 @@ def review_hint(review: Stepper) -> Words:
     if review.judged < hands:
         return [lead, f"Judging hand {review.judged + 1}…"]
     if review.rating is None:
-        return [lead, "This seat has no choice to judge. ", Key("view"), " changes seat."]
+        return keyed("{}This seat has no choice to judge. {view} changes seat.", lead)
     score = (f"Rating {review.rating:.0f}. ", "bold accent")
     if review.moment in mistakes:
         rank = f"Mistake {mistakes.index(review.moment) + 1} of {len(mistakes)}; "
-        return [lead, score, rank, Key("mistake next"), " is the next."]
+        return keyed("{}{}{}{mistake next} is the next.", lead, score, rank)
     if not mistakes:
         return [lead, score, "No mistakes."]
-    return [lead, score, Key("mistake next"), f" goes to the worst of {len(mistakes)} mistakes."]
+    return keyed(
+        "{}{}{mistake next}{}", lead, score, f" goes to the worst of {len(mistakes)} mistakes."
+    )
 
 
 def draw_decision(surface: Surface, tab: MahjongTab, review: Stepper, decision: Decision) -> None:

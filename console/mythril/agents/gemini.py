@@ -12,10 +12,14 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
+from console.output_files import (
+    OUR_OWN,
+    make_folder,
+    write_output,
+)
 from console.platforms import native
-from console.storage import make_folder, write_over
+from console.processes.child import Child, split_command
 from console.wire.safe_json import decode_json
-from console.wire.supervisor import Child, split_command
 from widgets.safe import safe_lines
 
 COMMAND = "mythril-screen"
@@ -37,6 +41,7 @@ _AUTO_APPROVAL = re.compile(
 
 class _Run(Child):
     def __init__(self) -> None:
+        super().__init__()
         self.output = {1: bytearray(), 2: bytearray()}
         self.over = asyncio.Event()
 
@@ -84,7 +89,7 @@ class Gemini:
     async def send_image(self, outcome: Outcome) -> None:
         self._pictures += 1
         path = self._folder / f"shot-{self._pictures}.png"
-        await asyncio.to_thread(write_over, path, outcome.picture or b"")
+        await asyncio.to_thread(write_output, path, outcome.picture or b"", OUR_OWN)
         self._unseen.append(path)
 
     async def get_commands(self, prompt: str) -> Answer:
@@ -108,7 +113,7 @@ class Gemini:
         """
         make_folder(folder := self._folder / ".gemini" / "commands")
         pictures = " ".join(f"@{{{path.name}}}" for path in self._unseen)
-        write_over(folder / f"{COMMAND}.toml", f'prompt = "The screen: {pictures}"\n')
+        write_output(folder / f"{COMMAND}.toml", f'prompt = "The screen: {pictures}"\n', OUR_OWN)
 
     async def _run(self, prompt: str, *flags: str) -> _Run:
         run = _Run()

@@ -2,7 +2,7 @@
 
 import re
 
-from console.headless import Session
+from console.headless.session import Session
 from console.mythril.agents.answers import MAX_ANSWER, Answer, read_answer
 from console.mythril.pictures import data_uri
 from console.mythril.runner import Outcome

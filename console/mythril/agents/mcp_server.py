@@ -13,7 +13,7 @@ from mcp.types import ToolAnnotations
 
 from console.errors import QuarterdeckError
 from console.grammar import capitalised
-from console.headless import print_line
+from console.headless.session import print_line
 from console.mythril import protocol
 from console.mythril.agents.briefing import about_game
 from console.mythril.client import MythrilClient

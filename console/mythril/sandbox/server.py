@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from console.errors import LinkError
-from console.headless import Session, print_line
+from console.headless.session import Session, print_line
 from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game

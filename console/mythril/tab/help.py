@@ -1,6 +1,6 @@
 """The tab's help."""
 
-from console.commands import Key
+from console.commands import keyed
 from console.mythril.tab.log_view import KINDS
 from console.pane import Section
 
@@ -11,36 +11,20 @@ HELP = (
             "Mythril is a card and resource game that takes commands and answers with screenshots, "
             "so that it can be tested from outside. This tab runs it, clicks its buttons and shows "
             "its screen after each click. The sandbox is a small stand-in with the same buttons.",
-            [
-                "The screen's text is printed over its picture. ",
-                Key("labels"),
-                " picks a label to click, ",
-                Key("find"),
-                " finds text, ",
-                Key("copy"),
-                " copies it and ",
-                Key("text"),
-                " hides it.",
-            ],
-            [
-                "The real game takes clicks only on its main buttons, unless it is started with "
-                "--window. Then the mouse clicks and drags in it, ",
-                Key("escape"),
-                " closes a dialog or leaves combat, and :explore clicks every label to find a "
-                "crash. ",
-                Key("retry"),
-                " restarts the game, and ",
-                Key("restart-replay"),
-                " also replays your steps.",
-            ],
-            [
-                Key("save-script"),
-                " saves your steps as a script, and ",
-                Key("run"),
-                " runs one. ",
-                Key("agent"),
-                " gives a goal to Gemini CLI, if you have it, and you watch it work.",
-            ],
+            keyed(
+                "The screen's text is printed over its picture. {labels} picks a label to "
+                "click, {find} finds text, {copy} copies it and {text} hides it."
+            ),
+            keyed(
+                "The real game takes clicks only on its main buttons, unless it is started "
+                "with --window. Then the mouse clicks and drags in it, {escape} closes a "
+                "dialog or leaves combat, and :explore clicks every label to find a crash. "
+                "{retry} restarts the game, and {restart-replay} also replays your steps."
+            ),
+            keyed(
+                "{save-script} saves your steps as a script, and {run} runs one. {agent} gives "
+                "a goal to Gemini CLI, if you have it, and you watch it work."
+            ),
         ),
     ),
     Section(

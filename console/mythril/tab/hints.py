@@ -1,6 +1,6 @@
 """The hint row's words for each state of the tab."""
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.mythril.model import Model
 from console.mythril.tab.base import ViewState
 from console.mythril.tab.log_view import LogView
@@ -65,14 +65,12 @@ def about_view(state: ViewState, log: LogView) -> Words:
 
 def next_step(model: Model) -> Words:
     if model.paused:
-        return [
+        return keyed(
+            "{}Only clicks on the picture and keys work. {restart-replay} restarts, replays.",
             ("Paused. ", "warn"),
-            "Only clicks on the picture and keys work. ",
-            Key("restart-replay"),
-            " restarts, replays.",
-        ]
+        )
     if model.combat:
-        return [("In combat. ", "warn"), "Click Attack or Defend; ", Key("escape"), " leaves it."]
+        return keyed("{}Click Attack or Defend; {escape} leaves it.", ("In combat. ", "warn"))
     if not (steps := len(model.history)):
         pick = (Key("pick"), " pick a button and ", Key("press"), " clicks it.")
         return ["Test a game from outside: ", *pick, " Try Settings."]

@@ -15,6 +15,7 @@ from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
+from console.output_files import write_output
 from console.platforms import native
 from widgets.viewport import Viewport
 
@@ -156,7 +157,7 @@ class PictureCommands:
         if file is None:
             names = (Path(f"mythril-{number}.png") for number in itertools.count(1))
             file = next(name for name in names if not name.exists())
-        await asyncio.to_thread(storage.write_new, file, png)
+        await asyncio.to_thread(write_output, file, png)
         return f"Saved {file}."
 
     @command("open", "Open the picture in the system's viewer", keys="o", view=True)

@@ -29,6 +29,7 @@ from console.mythril.tab.approval import Approval
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.sender import Sender
 from console.mythril.text.reader import TextReader
+from console.output_files import write_output
 from console.wire.link import Link
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")
@@ -104,7 +105,7 @@ class ScriptCommands:
     async def save_script(self, file: Path) -> str:
         if not (steps := self._host.model.script()):
             raise UsageError("There are no steps to save yet; click a button first")
-        await asyncio.to_thread(storage.write_new, file, script_of(self._host.model))
+        await asyncio.to_thread(write_output, file, script_of(self._host.model))
         return f"Saved {count_steps(len(steps))} in {file}."
 
     @command("restart-replay", "Restart the game and replay the steps so far", keys="R")

@@ -12,7 +12,7 @@ import msgspec
 from console.errors import QuarterdeckError
 from console.mythril.text.labels import Label
 from console.platforms import native
-from console.wire.supervisor import Child
+from console.processes.child import Child
 
 IDLE_SECONDS = 60.0
 READ_SECONDS = 120.0
@@ -38,6 +38,7 @@ def why_unavailable() -> str:
 
 class _Worker(Child):
     def __init__(self) -> None:
+        super().__init__()
         self.output, self.stderr = bytearray(), b""
         self.answered, self.gone = asyncio.Event(), asyncio.Event()
 

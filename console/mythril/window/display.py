@@ -15,8 +15,8 @@ from console.errors import LinkError, QuarterdeckError, Timeout, UsageError
 from console.mythril import pictures
 from console.mythril.gestures import MODIFIERS, Drag, Input, KeyPress
 from console.mythril.window import x11
-from console.storage import write_new
-from console.wire.supervisor import Child
+from console.output_files import write_output
+from console.processes.child import Child
 
 WIDTH, HEIGHT = 1920, 1200
 NUMBERS = range(200, 5000)
@@ -50,6 +50,7 @@ def find_xvfb() -> str:
 
 class _Server(Child):
     def __init__(self) -> None:
+        super().__init__()
         self.stderr = b""
         self.spoke = asyncio.Event()
         """It has named its display, which it does once it listens, or it has gone."""
@@ -80,7 +81,7 @@ class Display:
         program, cookie = find_xvfb(), secrets.token_bytes(16)
         self._timeout = timeout
         self._folder = Path(tempfile.mkdtemp(prefix="quarterdeck-display-"))
-        write_new(authority := self._folder / "Xauthority", x11.authority(cookie))
+        write_output(authority := self._folder / "Xauthority", x11.authority(cookie))
         async with self._in_time():
             number = await self._start(program, authority)
             self._x = x11.Connection(*await _connect(x11.socket_path(number)))

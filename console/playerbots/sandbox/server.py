@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 
-from console.headless import Session
+from console.headless.session import Session
 from console.playerbots.sandbox import soap
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.realm import Realm

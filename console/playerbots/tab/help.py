@@ -1,6 +1,6 @@
 """The tab's help."""
 
-from console.commands import Key
+from console.commands import keyed
 from console.pane import Section
 from console.playerbots.tab.wording import FATES, STATES
 
@@ -21,23 +21,21 @@ HELP = (
         (
             "Playerbots are computer players on a World of Warcraft server. They obey a human "
             "player, their master. This tab watches them and gives them orders in that name.",
-            [
-                "An order goes to the marked bots, or else to the selected one. Any chat command "
-                "can be typed on the : line, such as :co +dps -tank or :go 10350;-6360. ",
-                Key("attack"),
-                " attacks what the master has selected in the game.",
-            ],
-            [
+            keyed(
+                "An order goes to the marked bots, or else to the selected one. Any chat "
+                "command can be typed on the : line, such as :co +dps -tank or :go "
+                "10350;-6360. {attack} attacks what the master has selected in the game."
+            ),
+            keyed(
                 "A bot acts by its strategies: one list for combat and one for the rest of the "
-                "time. The game resets them now and then. ",
-                Key("preset"),
-                " applies the preset for each bot's class and role, and restores it after drift.",
-            ],
+                "time. The game resets them now and then. {preset} applies the preset for "
+                "each bot's class and role, and restores it after drift."
+            ),
         ),
     ),
     Section(
         "Routes",
-        [["The tab picks the route for each action. ", Key("connect"), " takes their addresses."]],
+        [keyed("The tab picks the route for each action. {connect} takes their addresses.")],
         (
             ("port", "health, state and place; on an extended server, also names and orders"),
             ("soap", "names, classes, levels, groups, the server's health, and remedies"),

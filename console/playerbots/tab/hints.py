@@ -1,6 +1,6 @@
 """The line above the tab: what to do next in each view."""
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.playerbots.bot import Bot
 from console.playerbots.model import Model
 from console.playerbots.problems import remedy_for
@@ -11,7 +11,7 @@ from console.playerbots.tab.view_state import ViewState
 def hint(model: Model, view: ViewState, why_no_orders: str) -> Words:
     bot = view.bot
     if view.showing == "detail":
-        turn: Words = [Key("side"), " turn the page, "]
+        turn: Words = keyed("{side} turn the page, ")
         return [
             *turn,
             Key("select next"),
@@ -22,85 +22,60 @@ def hint(model: Model, view: ViewState, why_no_orders: str) -> Words:
             " goes back.",
         ]
     if view.showing == "overview":
-        return ["The whole fleet. Arrows pick a bar, and ", Key("open-bar"), " lists its bots."]
+        return keyed("The whole fleet. Arrows pick a bar, and {open-bar} lists its bots.")
     if view.showing == "problems" and bot and bot.problems and not view.bot_rows.marked:
         return _for_problem(model, bot, why_no_orders)
     if why_no_orders:
         return _without_orders(model, why_no_orders)
     if not model.bots:
-        return [
-            "Command a party of bots. ",
-            Key("add"),
-            " adds some by name; pasting a list works too.",
-        ]
+        return keyed("Command a party of bots. {add} adds some by name; pasting a list works too.")
     if view.showing == "map":
-        return [
-            "Arrows or a click pick a point; ",
-            Key("send-here"),
-            " sends the chosen bots. ",
-            Key("zoom in"),
-            " ",
-            Key("zoom out"),
-            " zoom.",
-        ]
+        return keyed(
+            "Arrows or a click pick a point; {send-here} sends the chosen bots. {zoom in} "
+            "{zoom out} zoom."
+        )
     if view.showing == "strategies":
-        return [
-            Key("toggle"),
-            " toggles a strategy, ",
-            Key("preset"),
-            " applies the role's preset, :save-preset saves.",
-        ]
+        return keyed(
+            "{toggle} toggles a strategy, {preset} applies the role's preset, :save-preset saves."
+        )
     if view.showing == "orders":
         return ["The server takes anything, so each order is checked by its effect."]
     if marked := len(view.bot_rows.marked):
-        return [
+        return keyed(
+            "{}{back} unmarks.",
             f"Orders go to {wording.count(marked, 'marked bot')}. :group NAME keeps them, ",
-            Key("back"),
-            " unmarks.",
-        ]
+        )
     if not model.orders:
-        return [
-            "Command your bots: pick one, then ",
-            Key("attack"),
-            " attacks, ",
-            Key("follow"),
-            " follows, ",
-            Key("stay"),
-            " stays.",
-        ]
+        return keyed(
+            "Command your bots: pick one, then {attack} attacks, {follow} follows, {stay} stays."
+        )
     if model.troubled:
-        return [
-            Key("view problems"),
-            " shows the bots in trouble. ",
-            Key("mark"),
-            " marks several; : takes any order.",
-        ]
-    return [
-        Key("view map"),
-        " opens the map and ",
-        Key("view strategies"),
-        " the strategies; : takes any order.",
-    ]
+        return keyed(
+            "{view problems} shows the bots in trouble. {mark} marks several; : takes any order."
+        )
+    return keyed(
+        "{view map} opens the map and {view strategies} the strategies; : takes any order."
+    )
 
 
 def _for_problem(model: Model, bot: Bot, why_no_orders: str) -> Words:
     remedy, kind = remedy_for(bot), bot.problems[0].kind
     if "--read-only" in why_no_orders:
-        return [f"Watching only: {why_no_orders}. ", Key("open"), " shows more."]
+        return keyed("Watching only: {}. {open} shows more.", why_no_orders)
     if remedy and model.is_open("chat" if remedy == "login" else "soap"):
         every = f" does so for every bot that is {kind}."
         if kind not in ("dead", "stuck", "offline"):
             every = " mends all like it."
-        return [Key("fix chosen"), f" tries {remedy} on {bot.name}; ", Key("fix every"), every]
+        return keyed("{fix chosen} tries {} on {}; {fix every}{}", remedy, bot.name, every)
     if why_no_orders:
-        return ["Remedies need --soap and --account. ", Key("connect"), " takes them."]
-    return [f"For {bot.name}: {wording.advice(bot, soap=False)}. ", Key("open"), " shows more."]
+        return keyed("Remedies need --soap and --account. {connect} takes them.")
+    return keyed("{}{open} shows more.", f"For {bot.name}: {wording.advice(bot, soap=False)}. ")
 
 
 def _without_orders(model: Model, why: str) -> Words:
     if "--read-only" in why or not model.stock:
-        return [f"Watching only: {why}. ", Key("view problems"), " lists problems."]
+        return keyed("Watching only: {}. {view problems} lists problems.", why)
     if "chat" in model.routes:
         return ["Logging in to the game's chat, for orders…"]
     missing = "orders need --realm" if model.routes else "names need --soap, and orders --realm"
-    return [("A stock server: ", "warn"), f"{missing}. ", Key("connect"), " takes them."]
+    return keyed("{}{}. {connect} takes them.", ("A stock server: ", "warn"), missing)

@@ -10,11 +10,11 @@ from functools import partial
 from console.commands import nearest
 from console.errors import UsageError
 from console.grammar import counted
-from console.headless import Session, warn
-from console.junit import Case, Verdict, write_junit
-from console.storage import check_writable
+from console.headless.junit import Case, Verdict, write_junit
+from console.headless.session import Session, warn
+from console.output_files import JUNIT, check_output
+from console.processes.child import split_command
 from console.wire.address import parse_address
-from console.wire.supervisor import split_command
 from console.zappy.check import own_server
 from console.zappy.check.rules.joining import FILLED_AT_MOST, SLOTS_NEEDED
 from console.zappy.check.runner import run_check, run_check_afresh
@@ -44,7 +44,7 @@ class Printer:
         if not self.rules:
             raise UsageError("--skip leaves no rule to try")
         if args.junit:
-            check_writable(args.junit, replace=True)
+            check_output(args.junit, JUNIT)
         self._width = max(map(len, chosen))
         self._cases: list[Case] = []
         self._counts: Counter[str] = Counter()

@@ -50,7 +50,7 @@ async def started(
                     return
             if not tries_left or program.status is None:
                 raise LinkError(
-                    f"the server did not listen on the port of -p: it {program.ending()}"
+                    f"the server did not listen on the port of -p: it {program.describe_end()}"
                 )
         finally:
             await program.stop()

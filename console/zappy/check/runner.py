@@ -189,7 +189,7 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, 
         if suspect and not over and (state := await server_failure(context)):
             detail = f"the server {state}; the last input was {last_input}"
             if context.program:
-                exchange += (f"the process {context.program.ending()}",)
+                exchange += (f"the process {context.program.describe_end()}",)
             return Finding(name, "fail", detail, exchange), False
         if isinstance(ending, str):
             return Finding(name, "pass", ending, exchange), True

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from functools import partial
 
-from console.headless import Session
+from console.headless.session import Session
 from console.zappy.check.headless import Printer
 from console.zappy.check.runner import Pending, condensed, report_in_order
 from console.zappy.check.verdicts import Judged, Verdict

@@ -101,7 +101,7 @@ async def limit_of_ten(trial: Trial) -> str:
             raise Fail("at most ten commands unanswered", trial.deepest)
         trial.no_crash("while the server stalls")
         if trial.program.ended.is_set():
-            raise Blocked(f"it {trial.program.ending()} while the server stalled")
+            raise Blocked(f"it {trial.program.describe_end()} while the server stalled")
     return f"at most {trial.deepest} unanswered, even while the server stalls"
 
 
@@ -151,7 +151,7 @@ async def _start_of_ritual(trial: Trial) -> Trantorian:
         expected = (
             f"a ritual within {_RITUAL_BY_UNITS} units, with food and a linemate on every tile"
         )
-        raise Fail(expected, f"none; it {trial.program.ending()}")
+        raise Fail(expected, f"none; it {trial.program.describe_end()}")
     return frozen()[0]
 
 
@@ -168,7 +168,9 @@ async def ritual(trial: Trial) -> str:
         await trial.until(lambda: False, 50 / trial.setup.frequency)
         trial.no_crash("in a ritual")
         if body.level < 2 or not body.alive:
-            raise Fail("it to stay for its ritual's end", f"it leave; it {trial.program.ending()}")
+            raise Fail(
+                "it to stay for its ritual's end", f"it leave; it {trial.program.describe_end()}"
+            )
     return "it reaches level 2"
 
 
@@ -208,7 +210,7 @@ async def _ends_or_returns(trial: Trial, when: str, verdict: type[Fail] = Fail) 
         raise verdict(
             f"it to end or to connect again {when}", f"it still running after {patience:g} s"
         )
-    return f"it {trial.program.ending()} {when}"
+    return f"it {trial.program.describe_end()} {when}"
 
 
 async def full_team(trial: Trial) -> str:

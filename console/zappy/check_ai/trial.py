@@ -63,11 +63,11 @@ class Trial:
             address = await self.tap.listen(_ANY_PORT)
             await self.program.spawn(filled_in(self.setup.command, address, self.setup.team))
             if not await self.until(lambda: self.players, _START_SECONDS):
-                raise Blocked(f"it never connected, and {self.program.ending()}", "joins")
+                raise Blocked(f"it never connected, and {self.program.describe_end()}", "joins")
             yield
         finally:
             # What it says and does on being stopped is no part of the trial.
-            self.errors, self.tap.on_frame = self.program.last_words, None
+            self.errors, self.tap.on_frame = self.program.stderr_tail, None
             await self.program.stop()
             self.tap.close()
             listener.close()
@@ -101,12 +101,14 @@ class Trial:
 
     def no_crash(self, when: str) -> None:
         if self.program.crashed:
-            raise Fail(f"no crash {when}", f"that it {self.program.ending()}")
+            raise Fail(f"no crash {when}", f"that it {self.program.describe_end()}")
 
     async def joined(self, when: str) -> None:
         if not await self.until(self.living, self.seconds(0) + self.setup.timeout):
             self.no_crash(when)
-            raise Fail(f"it to join {self.setup.team} {when}", f"that it {self.program.ending()}")
+            raise Fail(
+                f"it to join {self.setup.team} {when}", f"that it {self.program.describe_end()}"
+            )
 
     async def plays_on(self, when: str) -> None:
         """Fails unless it goes on sending commands, each within a ritual's time of the last."""
@@ -114,7 +116,9 @@ class Trial:
         while self.commands < enough:
             if not await self._sends_more():
                 self.no_crash(when)
-                state = "fall silent" if self.living() else f"leave; it {self.program.ending()}"
+                state = (
+                    "fall silent" if self.living() else f"leave; it {self.program.describe_end()}"
+                )
                 raise Fail(f"it to play on {when}", f"it {state}")
         self.no_crash(when)
 

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from console.errors import UsageError
 from console.grammar import counted
-from console.headless import Session
+from console.headless.session import Session
 from console.history.source import in_slices
 from console.recording.reader import Reader
 from console.zappy.model import Model

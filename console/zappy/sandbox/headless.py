@@ -8,7 +8,7 @@ import random
 from msgspec import structs
 
 from console.errors import UsageError
-from console.headless import Session
+from console.headless.session import Session
 from console.wire.sandbox_process import announce, follow_console
 from console.zappy.connection import check_team
 from console.zappy.sandbox import arranging

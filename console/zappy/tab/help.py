@@ -1,6 +1,6 @@
 """The hint line and the help."""
 
-from console.commands import Key, Words
+from console.commands import Key, Words, keyed
 from console.pane import Section
 from console.zappy import rules
 from console.zappy.autopilot.runner import AUTOPILOT
@@ -15,16 +15,10 @@ _FAST_FREQUENCY = 45
 _RITUAL_FOOD = 9
 """Enough to call the team, wait for it and sit through a ritual."""
 
-TIPS: Words = [
-    Key("fetch food"),
-    " fetches food, ",
-    Key("fetch linemate"),
-    " a linemate. ",
-    Key("autopilot"),
-    " is the autopilot. ",
-    Key("watch"),
-    " shows the whole game.",
-]
+TIPS: Words = keyed(
+    "{fetch food} fetches food, {fetch linemate} a linemate. {autopilot} is the autopilot. "
+    "{watch} shows the whole game."
+)
 
 HELP = (
     Section(
@@ -35,33 +29,26 @@ HELP = (
             "time units and die without any. A step takes 7 units.",
             "To rise a level, lay the stones that the panel lists on a tile, with enough players "
             "of your level on it, and hold a ritual of 300 units. All of them rise.",
-            [
-                "In the sandbox, time passes only while you act. Five team-mates gather stones for "
-                "you: from level 2, stock up on food and press ",
-                Key("call"),
-                " for each ritual.",
-            ],
+            keyed(
+                "In the sandbox, time passes only while you act. Five team-mates gather stones "
+                "for you: from level 2, stock up on food and press {call} for each ritual."
+            ),
         ],
     ),
     Section(
         "Testing your own programs",
         [
-            [
-                Key("explain"),
-                " says why each player died and each ritual failed, and rewinds to it. On a tap, ",
-                Key("graphic"),
-                " opens a GRAPHIC link, which sets the truth beside what a player believes.",
-            ],
-            [
-                "`:scenario FILE` starts an arranged sandbox for your AI; `:scenario every-event` "
-                "is for a viewer. `:arrange` changes it, ",
-                Key("pause"),
-                " pauses it and ",
-                Key("step"),
+            keyed(
+                "{explain} says why each player died and each ritual failed, and rewinds to "
+                "it. On a tap, {graphic} opens a GRAPHIC link, which sets the truth beside "
+                "what a player believes."
+            ),
+            keyed(
+                "`:scenario FILE` starts an arranged sandbox for your AI; `:scenario "
+                "every-event` is for a viewer. `:arrange` changes it, {pause} pauses it and "
+                "{step}{}{check} tests a server.",
                 " steps it. `:race 'mine=./ai -p {port} -n {team}' autopilot` runs a race, and ",
-                Key("check"),
-                " tests a server.",
-            ],
+            ),
         ],
     ),
     Section(
@@ -82,25 +69,17 @@ HELP = (
 
 
 def hint(tab: TabState) -> Words:
-    back: list[str | Key] = [Key("cancel"), " goes back."]
+    back = keyed("{cancel} goes back.")
     player, held = tab.player, tab.held
     if tab.page == "check":
-        return [
-            Key("finding next"),
-            " shows a rule's exchange. ",
-            Key("cancel"),
-            " stops, then goes back.",
-        ]
+        return keyed("{finding next} shows a rule's exchange. {cancel} stops, then goes back.")
     if tab.page == "explain":
         return [Key("incident next"), " selects, ", Key("see"), " rewinds to that moment, ", *back]
     if held and held.stopped:
-        return [
+        return keyed(
+            "{}{step} steps to the next reply, {pause} lets it run.",
             (f"Paused, at {held.address}. ", "warn"),
-            Key("step"),
-            " steps to the next reply, ",
-            Key("pause"),
-            " lets it run.",
-        ]
+        )
     if tab.page == "timing":
         return ["How long the server takes, beside what the rules say. ", *back]
     if tab.page == "watch":
@@ -109,13 +88,10 @@ def hint(tab: TabState) -> Words:
         if held and held.absent:
             return [("; ".join(f"{team} {why}" for team, why in held.absent.items()), "bad")]
         if held and held.for_guests and not tab.host.options["race"]:
-            return [
-                f"Connect your AI or viewer to {held.address}. ",
-                Key("pause"),
-                " pauses, ",
-                Key("edit"),
-                " edits a tile.",
-            ]
+            return keyed(
+                "Connect your AI or viewer to {}. {pause} pauses, {edit} edits a tile.",
+                str(held.address),
+            )
         return [
             Key("player next"),
             " follows a player, ",
@@ -130,40 +106,27 @@ def hint(tab: TabState) -> Words:
     if not player:
         return ()
     if not held:
-        return [
-            "The game as this player knows it. ",
-            Key("player next"),
-            " shows the next, ",
-            Key("explain"),
-            " explains failures.",
-        ]
+        return keyed(
+            "The game as this player knows it. {player next} shows the next, {explain} "
+            "explains failures."
+        )
     return _pressing(tab, player, held) or _next_step(player, held, tab.host.now)
 
 
 def _pressing(tab: TabState, player: Player, held: HeldPlayers) -> Words:
     if player.has_won:
-        return [
-            ("Level 8, and the game is over: your team wins! ", "bold good"),
-            Key("new"),
-            " plays again.",
-        ]
+        return keyed(
+            "{}{new} plays again.", ("Level 8, and the game is over: your team wins! ", "bold good")
+        )
     if not player.alive:
         ending = "You starved. " if player.phase == "dead" else "The server hung up. "
-        return [
-            (ending, "bad"),
-            Key("new"),
-            " hatches a new player at level 1, which takes a slot.",
-        ]
+        return keyed(
+            "{}{new} hatches a new player at level 1, which takes a slot.", (ending, "bad")
+        )
     if tab.cursor:
-        return [
-            "Arrows move the cursor, ",
-            Key("goto"),
-            " walks there, ",
-            Key("cancel"),
-            " puts it away.",
-        ]
+        return keyed("Arrows move the cursor, {goto} walks there, {cancel} puts it away.")
     if player.driver == AUTOPILOT:
-        speed: Words = [", ", Key("speed faster"), " speeds up"] if held.sandbox else []
+        speed: Words = keyed(", {speed faster} speeds up") if held.sandbox else []
         return [
             "The autopilot plays. ",
             Key("autopilot"),
@@ -174,26 +137,20 @@ def _pressing(tab: TabState, player: Player, held: HeldPlayers) -> Words:
             ".",
         ]
     if starving(player, tab.host.now) and not held.assisted:
-        return [
+        return keyed(
+            "{}{fetch food} fetches food, {assist} keeps you fed while idle.",
             ("You are starving! ", "bold bad"),
-            Key("fetch food"),
-            " fetches food, ",
-            Key("assist"),
-            " keeps you fed while idle.",
-        ]
+        )
     frequency = player.clock.frequency or 0
     if not (held.sandbox or held.assisted) and frequency > _FAST_FREQUENCY:
         seconds = rules.STARTING_FOOD * FOOD_UNITS / frequency
         warning = f"Fast server: 10 food last {seconds:.0f} s. Start it with -f 10, or press "
-        return [(warning, "warn"), Key("assist"), " to stay fed."]
+        return keyed("{}{assist} to stay fed.", (warning, "warn"))
     if held.eggs_waiting > 0:
-        return [
-            "Your egg is laid. ",
-            Key("hatch"),
-            " hatches it; ",
-            Key("player next"),
-            " then switches between your players.",
-        ]
+        return keyed(
+            "Your egg is laid. {hatch} hatches it; {player next} then switches between your "
+            "players."
+        )
     if player.conversation.in_ritual:
         return ["The ritual takes 300 time units, and everybody in it is frozen."]
     return ()
@@ -205,33 +162,25 @@ def _next_step(player: Player, held: HeldPlayers, now: float) -> Words:
         return ["Level 8! The team wins once six of you are there."]
     short = rules.lacking(RITUAL_STONES[level], rules.total([player.stock, here.stock]))
     if level == 1 and (any(short) or len(player.map.tiles) <= 4):
-        return [
-            "Goal: level 8. Arrows walk. Find a linemate stone (",
+        return keyed(
+            "Goal: level 8. Arrows walk. Find a linemate stone ({}), take it with {collect}.",
             (symbols.GLYPHS[1], symbols.INKS[1]),
-            "), take it with ",
-            Key("collect"),
-            ".",
-        ]
+        )
     if not any(short) and here.others + 1 >= RITUAL_PLAYERS[level]:
-        return [
+        return keyed(
+            "{}{ritual} starts the ritual.",
             f"Goal: level 8. You have what level {level + 1} needs: ",
-            Key("ritual"),
-            " starts the ritual.",
-        ]
+        )
     if player.food(now) < _RITUAL_FOOD:
-        return [
-            "Rituals are long, so stock up on food: ",
-            Key("fetch food"),
-            " fetches one, ",
-            Key("collect"),
-            " takes all here.",
-        ]
+        return keyed(
+            "Rituals are long, so stock up on food: {fetch food} fetches one, {collect} takes "
+            "all here."
+        )
     if held.sandbox or any(member.driver == AUTOPILOT for member in held.members.values()):
-        return [
+        return keyed(
+            "{}{call} calls your team-mates, who bring stones.",
             f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
-            Key("call"),
-            " calls your team-mates, who bring stones.",
-        ]
+        )
     if any(short):
         stone = rules.spelled(short)[0]
         return [
@@ -239,12 +188,7 @@ def _next_step(player: Player, held: HeldPlayers, now: float) -> Words:
             Key(f"fetch {stone}"),
             " fetches the nearest.",
         ]
-    return [
+    return keyed(
+        "{}{new} adds one, {autopilot} lets it play, {call} calls it.",
         f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
-        Key("new"),
-        " adds one, ",
-        Key("autopilot"),
-        " lets it play, ",
-        Key("call"),
-        " calls it.",
-    ]
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from console.commands import Key
+from console.commands import keyed
 from console.grammar import capitalised
 from console.zappy.geometry import Point, Torus
 from console.zappy.player import Player
@@ -38,7 +38,7 @@ class Layout:
                 surface, tab.post_mortem, tab.incident, self._select_incident, tab.reading
             )
             if tab.post_mortem.incidents:
-                keys = self.host.shell.render_words([" ", Key("see"), " rewinds "])
+                keys = self.host.shell.render_words(keyed(" {see} rewinds "))
                 surface.line(0, keys, x=30)
         elif page == "watch" and model.world and model.world.torus:
             self._draw_world(surface, model.world, model.world.torus)
@@ -82,9 +82,7 @@ class Layout:
             panel, self.tab.model.shown_players, self.tab.link, self.host.now, pointed, tips
         )
         if player.phase == "dead":
-            panel.line(
-                1, self.host.shell.render_words([Key("explain"), " says why"]), align="right"
-            )
+            panel.line(1, self.host.shell.render_words(keyed("{explain} says why")), align="right")
 
     def _draw_world(self, surface: Surface, world: World, torus: Torus) -> None:
         room, panel = _split(surface)

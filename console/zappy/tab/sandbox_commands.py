@@ -5,7 +5,7 @@ import asyncio
 from console.commands import Candidates, command
 from console.errors import UsageError
 from console.grammar import capitalised
-from console.wire.supervisor import split_command
+from console.processes.child import split_command
 from console.zappy.rules import NOTHING, RESOURCES, Stock
 from console.zappy.tab.base import HasTab, TabState
 

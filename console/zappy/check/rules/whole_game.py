@@ -66,7 +66,7 @@ async def _fall_at_the_end(context: CheckContext, announced: bool) -> str:
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(program.ended.wait(), context.timeout)
     if program and (program.crashed or (program.status and not announced)):
-        return f"a crash: the process {program.ending()}"
+        return f"a crash: the process {program.describe_end()}"
     if announced or (program and program.status == 0):
         return ""
     return f"the server {'hang' if state == 'hangs' else 'go down'}, with no 'seg'"

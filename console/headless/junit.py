@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from console.storage import write_over
+from console.output_files import JUNIT, write_output
 from widgets.safe import safe_lines
 
 Verdict = Literal["passed", "failure", "error", "skipped"]
@@ -29,18 +29,19 @@ class Case(NamedTuple):
 def write_junit(
     path: Path, suite: str, cases: Sequence[Case], properties: Mapping[str, str] | None = None
 ) -> None:
-    """Write one suite, whole, over any earlier file. Blocks, and raises `UsageError`."""
+    """Write one suite, whole, over an earlier JUnit file. Blocks, and raises `UsageError`."""
     verdicts = [case.verdict for case in cases]
     totals = {
         "name": suite,
         "tests": len(cases),
         "failures": verdicts.count("failure"),
         "errors": verdicts.count("error"),
-        "skipped": verdicts.count("skipped"),
         "time": f"{sum(case.seconds for case in cases):.3f}",
     }
     root = ElementTree.Element("testsuites", _attributes(totals))
-    element = _add(root, "testsuite", timestamp=f"{datetime.now():%FT%T}", **totals)
+    # The schema of Jenkins's xUnit plug-in allows these on a suite, and not on the root.
+    own = {"skipped": verdicts.count("skipped"), "timestamp": f"{datetime.now():%FT%T}"}
+    element = _add(root, "testsuite", **totals, **own)
     if properties:
         listed = _add(element, "properties")
         for name, value in properties.items():
@@ -48,7 +49,7 @@ def write_junit(
     for case in cases:
         _add_case(element, case, suite)
     ElementTree.indent(root)
-    write_over(path, ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n")
+    write_output(path, ElementTree.tostring(root, "utf-8", xml_declaration=True) + b"\n", JUNIT)
 
 
 def _add_case(parent: ElementTree.Element, case: Case, suite: str) -> None:

@@ -3,10 +3,11 @@
 import argparse
 import math
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from console.grammar import capitalised
+from console.headless.output_flags import add_output
+from console.output_files import JUNIT
 
 Subcommands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Number = TypeVar("Number", int, float)
@@ -49,7 +50,7 @@ def add_command(
     """Add a headless command, with `--json`, `--timeout` and `--record`.
 
     `run` is the dotted name, `module:function`, of an
-    `async def (args: Namespace, session: console.headless.Session) -> int`.
+    `async def (args: Namespace, session: console.headless.session.Session) -> int`.
     """
     parser = add_parser(commands, name, summary, example)
     parser.add_argument("--json", action="store_true", help="print one JSON object a line")
@@ -67,14 +68,17 @@ def add_link_flags(parser: argparse.ArgumentParser, timeout: float = TIMEOUT_SEC
         metavar="SECONDS",
         help=f"how long to wait for one reply (default: {timeout:g})",
     )
-    parser.add_argument(
-        "--record",
-        type=Path,
-        default=argparse.SUPPRESS,
-        metavar="FILE",
-        help="record to this new file",
-    )
+    add_output(parser, "--record", default=argparse.SUPPRESS, help="record to this new file")
     parser.set_defaults(usual_timeout=timeout)
+
+
+def add_seed(parser: argparse.ArgumentParser, about: str) -> None:
+    """`--seed`. With no default here, it may also precede a subcommand."""
+    parser.add_argument("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help=about)
+
+
+def add_junit(parser: argparse.ArgumentParser) -> None:
+    add_output(parser, "--junit", JUNIT, help="also write the results as JUnit XML")
 
 
 def add_parser(
@@ -103,8 +107,6 @@ def add_sandbox_flags(parser: argparse.ArgumentParser, run: str, default_port: i
         default=default_port,
         help="0 picks a free port (default: %(default)s)",
     )
-    parser.add_argument(
-        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="make the game repeatable"
-    )
+    add_seed(parser, "make the game repeatable")
     parser.add_argument("--supervised", action="store_true", help=argparse.SUPPRESS)
     parser.set_defaults(run=run, json=False, record=None, serves=True)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from console.errors import UsageError
 from console.grammar import counted
-from console.output import DRAINED, Output
+from console.headless.output import DRAINED, Output
 from console.platforms import native
 from console.wire.journal import Journal
 from widgets.safe import safe_lines
@@ -83,11 +83,9 @@ def run(args: argparse.Namespace) -> int:
         for output in {out, err}:
             stack.callback(output.finish, LAST_WORDS_SECONDS)
         if args.record:
-            from console.recording.recorder import Recorder, create_recording
+            from console.recording.recorder import Recorder, RecordingFile
 
-            session.recorder = Recorder(
-                session.journal, create_recording(args.record), session.warn
-            )
+            session.recorder = Recorder(session.journal, RecordingFile(args.record), session.warn)
             stack.callback(session.recorder.close)
         status = asyncio.run(_run_until_stopped(args, session))
         if out.dropped:
