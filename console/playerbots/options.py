@@ -22,6 +22,7 @@ OPTIONS = (
     Option("master", "NAME", "the player in whose name orders are given", label="Master"),
     Option("bot", "NAME", "add this bot, by name or GUID, to the roster; repeats", (), "list"),
     Option("read-only", "", "forbid all orders to bots", False, "switch"),
+    Option("allow-plain-soap", "", "let SOAP carry the password off loopback", False, "switch"),
     Option("poll-budget", "N", "queries a second (default: 50)", 50, "int"),
     Option("sandbox-bots", "N", "how many bots the sandbox has (default: 10)", 10, "int"),
     Option("sandbox-stock", "", "make the sandbox a stock server, with chat", False, "switch"),
