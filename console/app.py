@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from rich.color import ColorSystem
 from textual import constants, events, on
-from textual._context import active_message_pump
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.dom import DOMNode
 from textual.driver import Driver
+from textual.message_pump import MessagePump
 from textual.screen import Screen
 
 import themes
@@ -35,6 +35,7 @@ from console.shell.typeahead import KEY_HOLD_SECONDS, Typeahead
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
+from widgets import textual_private
 from widgets.canvas import Backdrop, Canvas
 from widgets.prompt import Prompt
 from widgets.surface import Span
@@ -51,7 +52,7 @@ class _MainScreen(Backdrop, Screen[None]):
     pass
 
 
-class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
+class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
     """The Textual app. Its result, if it has one, is why it could not go on."""
 
     TITLE = "Quarterdeck"
@@ -230,7 +231,7 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self._apply_palette(await asyncio.to_thread(load_palette, name, folder))
 
     def suspend_job(self) -> None:
-        suspend = getattr(self._driver, "suspend_job", None)
+        suspend = getattr(textual_private.driver_of(self), "suspend_job", None)
         if suspend is None:
             raise UsageError("This terminal has no shell to go back to.")
         suspend()
@@ -242,18 +243,19 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         self.refresh(layout=True)
 
     def _show_cursor(self, shown: bool) -> None:
-        if self._driver:
-            self._driver.write(SHOW_CURSOR if shown else HIDE_CURSOR)
+        if driver := textual_private.driver_of(self):
+            driver.write(SHOW_CURSOR if shown else HIDE_CURSOR)
 
     def _fit_colours(self) -> None:
         if constants.COLOR_SYSTEM == "auto" and in_gnu_screen(os.environ):
             # It passes on the outer terminal's COLORTERM, but garbles 24-bit colours.
             has_256 = "256color" in os.environ.get("TERM", "")
-            self.console._color_system = ColorSystem.EIGHT_BIT if has_256 else ColorSystem.STANDARD
-        if self.console._color_system == ColorSystem.STANDARD:
+            system = ColorSystem.EIGHT_BIT if has_256 else ColorSystem.STANDARD
+            textual_private.use_colour_system(self, system)
+        if self.console.color_system == "standard":
             from themes.sixteen import SixteenColours
 
-            self._filters.append(SixteenColours())
+            textual_private.add_filter(self, SixteenColours())
 
     def _apply_palette(self, palette: Palette) -> None:
         # Textual restyles only when the name changes, and a theme file may have been edited.
@@ -330,19 +332,18 @@ class Quarterdeck(App[QuarterdeckError], inherit_bindings=False):
         else:
             self.painter.paint_later()
 
-    def _handle_exception(self, error: Exception) -> None:
+    def handle_error(self, error: Exception, source: MessagePump | None) -> None:
         """A fault in a dialog closes the dialog. Any other that gets here ends the console.
 
         Textual's own report is not used: it prints local variables, passwords among them.
         """
-        sentence, source = faults.report(error), active_message_pump.get(None)
+        sentence = faults.report(error)
         dialog = self.screen_stack[-1] if len(self.screen_stack) > 1 else None
         if isinstance(source, DOMNode) and dialog in source.ancestors:
             self.show_notice(sentence, "bad")
             self.call_later(dialog.run_action, "finish")
         else:
-            self._return_value, self._return_code = faults.Fault(sentence), 1
-            self._close_messages_no_wait()
+            self.end_at_once(faults.Fault(sentence))
 
     def _loop_fault(self, loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
         if error := context.get("exception"):

@@ -193,7 +193,9 @@ class SystemPane(BasePane, Generic[M]):
         retry = " retries, " if self.reconnects else " starts afresh, "
         return keyed("{}{}{retry}{}{connect} changes server.", (sentence, "bad"), again, retry)
 
-    @command("connect", "Switch between the sandbox and a real server", keys="ctrl+o")
+    @command(
+        "connect", "Switch between the sandbox and a real server", keys="ctrl+o", footer="connect"
+    )
     async def connect_to(self, target: str | None = None) -> str | None:
         if target is None:
             values = await self._ask_where()

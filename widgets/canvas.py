@@ -17,6 +17,7 @@ from textual.widget import Widget
 
 from themes.styles import Inks
 from widgets.surface import COVERED, Row, Surface
+from widgets.textual_private import write_now
 
 
 def _text_of(cells: list[str]) -> str:
@@ -71,7 +72,7 @@ class _Line(Strip):
     def divide(self, cuts: Iterable[int]) -> Sequence[Strip]:
         # An uncut `Strip` caches itself, and so stays in memory until a full collection.
         cuts = list(cuts)
-        return [self] if cuts == [self._cell_length] else super().divide(cuts)
+        return [self] if cuts == [self.cell_length] else super().divide(cuts)
 
 
 def strip_of(row: Row, inks: Inks) -> Strip:
@@ -150,8 +151,7 @@ class Canvas(Widget):
         if width and height and (changed := self._draw(Size(width, height))):
             self.refresh(*(Region(0, y, width, rows) for y, rows in _stretches(changed)))
             if at_once and self.is_attached:
-                self.screen._dirty_widgets.add(self)
-                self.screen._on_timer_update()
+                write_now(self)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         size = self.size

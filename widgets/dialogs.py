@@ -1,6 +1,7 @@
 """Modal dialogs. Each one's result is None, or false, when it is dismissed with Escape."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.style import Style
 from textual.widgets import Button, Input, Label, Static
 
 from themes.styles import css_word
@@ -244,7 +246,7 @@ class Choose(Dialog[int]):
 
 
 class Reader(Dialog[None]):
-    """Scrolling text."""
+    """Scrolling text, which `/` searches."""
 
     BINDINGS = [
         Binding("q,question_mark,enter,f1", "finish"),
@@ -257,20 +259,60 @@ class Reader(Dialog[None]):
     Reader > Vertical { width: 104; height: 100%; max-height: 60; }
     Reader VerticalScroll { height: 1fr; max-height: 100%; }
     """
+    KEYS = "↑↓ scroll · / search · esc close"
 
     def __init__(self, title: str, lay_out: Callable[[int], Sequence[Spans]]) -> None:
         """`lay_out` gives the lines for a width."""
         super().__init__(title)
         self._lay_out = lay_out
+        self._lines: list[Content] = []
+        self._query: str | None = None
+        self._match = 0
 
     def compose(self) -> ComposeResult:
-        with self._frame("↑↓ scroll · esc close"), VerticalScroll():
+        with self._frame(self.KEYS), VerticalScroll():
             yield Static()
 
     def on_resize(self, event: events.Resize) -> None:
-        lines = self._lay_out(min(event.size.width, 104) - 6)
-        for text in self.query(Static):
-            text.update(Content("\n").join(map(_content, lines)))
+        self._lines = list(map(_content, self._lay_out(min(event.size.width, 104) - 6)))
+        self._show()
+
+    def on_key(self, event: events.Key) -> None:
+        """While a search is typed, no letter is a command."""
+        if self._query is None:
+            if event.character != "/":
+                return
+            self._query = ""
+        elif event.is_printable:
+            self._query, self._match = f"{self._query}{event.character}", 0
+        elif event.key == "enter":
+            self._match += 1
+        elif event.key in ("backspace", "escape"):
+            self._query = self._query[:-1] if self._query and event.key == "backspace" else None
+        else:
+            return
+        event.stop()
+        self._show()
 
     async def action_turn(self, move: str) -> None:
         await self.query_one(VerticalScroll).run_action(move)
+
+    def _show(self) -> None:
+        lines, keys = list(self._lines), self.KEYS
+        if self._query is not None:
+            pattern = re.compile(re.escape(self._query), re.IGNORECASE)
+            found = [
+                y for y, line in enumerate(lines) if self._query and pattern.search(line.plain)
+            ]
+            count = "no match" if self._query else "type to search"
+            if found:
+                for y in found:
+                    lines[y] = lines[y].highlight_regex(pattern, style=Style(reverse=True))
+                at = self._match % len(found)
+                count = f"{at + 1} of {len(found)}"
+                self.query_one(VerticalScroll).scroll_to(y=found[at] - 2, animate=False)
+            keys = f"/{safe(self._query)} · {count} · enter next · esc back"
+        for frame in self.query(Vertical):
+            frame.border_subtitle = Content(keys)
+        for text in self.query(Static):
+            text.update(Content("\n").join(lines))

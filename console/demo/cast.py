@@ -9,11 +9,12 @@ from pathlib import Path
 
 from rich.color import ColorSystem
 from textual.pilot import Pilot
-from textual.widget import Widget
 
 from console.app import Quarterdeck
 from console.errors import QuarterdeckError, UsageError
 from console.output_files import check_output, write_output
+from console.wire.waiter import poll_until
+from widgets.textual_private import lay_out_now, strips_of
 
 SIZE = (120, 36)
 SCREENS_A_SECOND = 10
@@ -33,7 +34,7 @@ class Cast:
 
     def capture(self, t: float) -> None:
         changed = []
-        for y, strip in enumerate(self._app.screen._compositor.render_strips()):
+        for y, strip in enumerate(strips_of(self._app.screen)):
             line = "".join(
                 style.render(text, color_system=ColorSystem.TRUECOLOR) if style else text
                 for text, style, _ in strip.simplify()
@@ -95,10 +96,9 @@ async def export(app: Quarterdeck, film: Film, size: tuple[int, int], path: Path
 
 async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
     shared = app.shared
-    while not (shared.recording and shared.recording.indexed):
-        if shared.recording and not app.working:
-            raise UsageError("the recording could not be read to its end")
-        await asyncio.sleep(0.01)
+    await poll_until(lambda: shared.recording and (shared.recording.indexed or not app.working))
+    if not (shared.recording and shared.recording.indexed):
+        raise UsageError("the recording could not be read to its end")
     await app.open_pane(app.tab_area.active)
     await _finish_drawing(app)
     past = shared.past
@@ -134,14 +134,12 @@ async def _finish_drawing(app: Quarterdeck) -> None:
 def _draw(app: Quarterdeck) -> None:
     """Paint, and lay out at once. Textual does that on a timer, which a capture would outrun."""
     app.painter.paint_now()
-    for widget in app.screen.walk_children(Widget, with_self=True):
-        widget._clear_arrangement_cache()
-    app.screen._refresh_layout()
+    lay_out_now(app.screen)
 
 
 async def film_tour(app: Quarterdeck, cast: Cast) -> float:
-    while not app.tour:
-        await asyncio.sleep(0.01)
+    await poll_until(lambda: app.tour)
+    assert app.tour
     tour, length, first = app.tour, 0.0, 0
 
     def end_step(seconds: float) -> None:

@@ -11,9 +11,9 @@ from console.pane import Shell
 from console.shell.tab_area import TabArea
 from console.system_pane import SystemPane
 from console.systems import SYSTEMS
+from console.wire.waiter import poll_until
 from widgets.surface import Span
 
-POLL_SECONDS = 0.05
 CONNECT_SECONDS = 30
 BUSY_SECONDS = 15
 OPENING_SECONDS = 0.5
@@ -138,7 +138,7 @@ class Tour:
         if played_before:
             # The person may have connected elsewhere meanwhile; the tour orders no real server.
             await pane.restart(fresh_sandbox=True, options=self._shell.shared.settings.options)
-        await self._wait(lambda: pane.phase == "connected", CONNECT_SECONDS)
+        await poll_until(lambda: pane.phase == "connected", CONNECT_SECONDS)
         return SYSTEMS[name].tour.TOUR
 
     async def _take(self, step: TourStep, name: str) -> None:
@@ -151,7 +151,7 @@ class Tour:
         self._shell.redraw_soon()
         began = self._shell.shared.journal.now()
         if until := step.until:
-            came = await self._wait(
+            came = await poll_until(
                 lambda: until(self._shell.shared.live.models[name]), step.patience
             )
             if not came:
@@ -161,17 +161,8 @@ class Tour:
         if self.on_step:
             took = clock() - began
             if busy := step.busy:
-                await self._wait(lambda: not busy(self._tab_area.panes[name]), BUSY_SECONDS)
+                await poll_until(lambda: not busy(self._tab_area.panes[name]), BUSY_SECONDS)
             self.on_step(max(took, step.seconds))
         self.paused = self.paused or self._stepwise
         self._shell.redraw_soon()
-        while self.paused:
-            await asyncio.sleep(POLL_SECONDS)
-
-    async def _wait(self, condition: Callable[[], object], seconds: float) -> bool:
-        deadline = self._shell.shared.journal.now() + seconds
-        while not condition():
-            if self._shell.shared.journal.now() > deadline:
-                return False
-            await asyncio.sleep(POLL_SECONDS)
-        return True
+        await poll_until(lambda: not self.paused)

@@ -1,6 +1,6 @@
 """The Wire tab: its help, its hints, and the commands and views that it holds."""
 
-from console.commands import Key, Words, keyed
+from console.commands import Words, keyed
 from console.grammar import counted
 from console.history.filter import FIELDS, FLAGS
 from console.inspector.frame_commands import FrameCommands
@@ -95,8 +95,8 @@ class Pane(BasePane):
                 "Point your client at the tap." if self.shared.tap else "Open a tab to start one."
             )
             return [f"Every message of every game will be listed here. {waiting}"]
-        return [
-            *("Every message, live. ", Key("move"), " inspect, ", Key("hide-routine")),
-            " shows polls, " if self.state.hide_routine else " hides polls, ",
-            *(Key("rewind"), " shows the games at a frame."),
-        ]
+        return keyed(
+            "Every message, live. {move} inspect, {hide-routine} {} polls, "
+            "{rewind} shows the games at a frame.",
+            "shows" if self.state.hide_routine else "hides",
+        )

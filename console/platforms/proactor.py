@@ -19,12 +19,16 @@ _ONE_ATTEMPT = struct.pack("HBx", 0xFFFF, 0xFE)
 
 _winsock = ctypes.WinDLL("ws2_32")
 _Proactor: Any = asyncio.IocpProactor
-_Transport: Any = proactor_events._ProactorBasePipeTransport
-_usual_connect, _usual_connection_lost = _Proactor.connect, _Transport._call_connection_lost
+# Python has no cap, so a private name may go. The loop then runs uncorrected.
+_Transport: Any = getattr(proactor_events, "_ProactorBasePipeTransport", None)
+_usual_connect = _Proactor.connect
+_usual_connection_lost: Any = getattr(_Transport, "_call_connection_lost", None)
 
 
 def correct() -> None:
-    _Proactor.connect, _Transport._call_connection_lost = _connect, _connection_lost
+    _Proactor.connect = _connect
+    if _usual_connection_lost:
+        _Transport._call_connection_lost = _connection_lost
 
 
 def _connect(proactor: Any, connection: socket.socket, address: tuple[Any, ...]) -> Any:
@@ -49,7 +53,7 @@ def _is_loopback(host: str) -> bool:
 
 def _connection_lost(transport: Any, error: BaseException | None) -> None:
     """After a reset, asyncio's own `shutdown` raises, and leaves the socket open."""
-    if isinstance(connection := transport._sock, socket.socket):
+    if isinstance(connection := getattr(transport, "_sock", None), socket.socket):
         with contextlib.suppress(OSError):
             connection.shutdown(socket.SHUT_RDWR)
         connection.close()

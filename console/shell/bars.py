@@ -12,7 +12,8 @@ BRAND = " QUARTERDECK "
 BRAND_NEEDS = 110
 _MARKS = {"good": "●", "info": "◆", "warn": "○", "bad": "✗"}
 _ARROWS = ("left", "up", "down", "right")
-_ALWAYS_SHOWN = ("command-line", "help")
+_ALWAYS_SHOWN = ("connect", "command-line", "help", "quit")
+COMMAND_LINE_NEEDS = 100
 
 
 def status_spans(status: Status, room: int) -> list[Span]:
@@ -54,13 +55,16 @@ def draw_tabs(
 
 
 def draw_keys(surface: Surface, working: Sequence[Binding]) -> None:
-    """As many of the footer's commands as fit, and always the way to the rest."""
+    """As many of the footer's commands as fit, and always the way to the rest, and out."""
     surface.tint("surface")
     by_word: dict[str, list[Binding]] = {}
     for binding in working:
         if binding.command.footer:
             by_word.setdefault(binding.command.footer, []).append(binding)
-    fixed = {word: each for word, each in by_word.items() if each[0].command.name in _ALWAYS_SHOWN}
+    if surface.width < COMMAND_LINE_NEEDS:
+        by_word.pop("command", None)
+    words = {each[0].command.name: word for word, each in by_word.items()}
+    fixed = {words[name]: by_word[words[name]] for name in _ALWAYS_SHOWN if name in words}
     width = sum(width_of(_entry(word, bindings)) for word, bindings in fixed.items())
     left, right = surface.split_x(-width - 1)
     _draw_entries(left, {word: each for word, each in by_word.items() if word not in fixed})
@@ -71,7 +75,10 @@ def _entry(word: str, bindings: Sequence[Binding]) -> list[Span]:
     first_keys = {binding.line: binding.key for binding in reversed(bindings)}
     keys = [binding.key for binding in bindings if binding.key in _ARROWS]
     keys = keys or [binding.key for binding in bindings if binding.key in first_keys.values()][:4]
-    return [(f" {keys_label(keys)}", "bold accent"), (f" {word} ", "muted")]
+    label = keys_label(keys)
+    if bindings[0].command.name in _ALWAYS_SHOWN:
+        label = label.replace("ctrl+", "^")
+    return [(f" {label}", "bold accent"), (f" {word} ", "muted")]
 
 
 def _draw_entries(surface: Surface, by_word: Mapping[str, Sequence[Binding]]) -> None:

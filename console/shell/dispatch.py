@@ -16,6 +16,7 @@ from console.commands import (
     Words,
     bindings_of,
     commands_of,
+    keyed,
     nearest,
 )
 from console.errors import UsageError
@@ -25,6 +26,8 @@ from widgets.prompt import Advice, Choice
 from widgets.surface import Span
 
 MAX_CHOICES = 60
+QUIT_WORDS = ("q", "q!", "qa", "qa!", "wq", "exit")
+"""What other programs have taught people to type. Alone on the line, each means `quit`."""
 _KEY_LABELS = {
     "up": "↑",
     "down": "↓",
@@ -149,8 +152,12 @@ class Dispatcher:
         bound.sort(key=lambda pair: not self.usable(pair[0], pair[1].command))
         for owner, binding in bound[:1]:
             self._run(owner, binding.command, binding.arguments)
+        if len(key) == 1 and not self.is_bound(key):
+            words = keyed("{} does nothing here. {help} lists the keys, and {quit} quits.", key)
+            self._shell.show_notice("".join(text for text, _ in self.render_words(words)))
 
     def run_line(self, line: str) -> None:
+        line = "quit" if line.strip().lower() in QUIT_WORDS else line
         name, _, arguments = line.strip().partition(" ")
         named = [pair for pair in self.commands() if pair[1].name == name.lower()]
         for owner, command in named:

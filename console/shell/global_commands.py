@@ -5,6 +5,7 @@ import sys
 from functools import partial
 from typing import Protocol
 
+from console.clipboard import copy_text
 from console.commands import command, nearest
 from console.errors import UsageError
 from console.pane import Shell
@@ -60,6 +61,28 @@ class GlobalCommands:
     def drawer(self) -> None:
         self.tab_area.toggle_drawer()
 
+    @command(
+        "export",
+        "Save the Wire's frames as a recording",
+        when=lambda self: not self._in_wire(),
+        view=True,
+    )
+    async def export(self, file: str) -> None:
+        await self.shell.open_pane("wire")
+        self.tab_area.show("wire")
+        self.shell.run_line(f"export {file}")
+
+    @command(
+        "tap",
+        "Copy the command that taps your own client",
+        when=lambda self: self.tab_area.active != "wire" and not self.shell.shared.tap,
+        view=True,
+    )
+    async def tap(self) -> str:
+        line = f"quarterdeck tap {self.tab_area.active}"
+        copied = await copy_text(line, self.shell.copy_to_clipboard)
+        return f"{copied}: {line}. Run it with --to ADDRESS, and point your client at its port."
+
     @command("command-line", "Type a command", keys=":", footer="command", view=True)
     def command_line(self) -> None:
         self.shell.open_prompt()
@@ -110,9 +133,15 @@ class GlobalCommands:
     def suspend(self) -> None:
         self.shell.suspend_job()
 
-    @command("quit", "Quit, ending the sandboxes", keys="ctrl+q f9 ctrl+c", view=True)
+    @command(
+        "quit", "Exit, ending the sandboxes", keys="ctrl+q f9 ctrl+c", footer="quit", view=True
+    )
     def quit(self) -> None:
         self.shell.exit()
+
+    def _in_wire(self) -> bool:
+        pane = self.tab_area.focused
+        return bool(pane and pane.system == "wire")
 
     def _first_key(self, name: str) -> str:
         label = self.dispatcher.short_label(name)

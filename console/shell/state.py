@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from console.commands import Key, Words, keyed
+from console.commands import Words, keyed
 from console.history.source import FrozenSource, LiveSource, Source
 from console.settings import Settings
 from console.wire.frame import Model
@@ -57,7 +57,7 @@ class SharedState:
             route = f"{self.tap.address}; it is relayed to {self.tap.target_name}"
             return [f"Point your client at {route}. ", *spoiled]
         if spoiled:
-            return [*spoiled, Key("drawer"), " shows the frames."]
+            return [*spoiled, *keyed("{drawer} shows the frames.")]
         return keyed("The game as each tapped client knows it. {drawer} shows their frames.")
 
     def now(self) -> float:

@@ -29,6 +29,7 @@ from console.platforms import native
 from widgets.canvas import Canvas
 from widgets.pixels import Graphics, Overlay, Placed, detect_graphics
 from widgets.surface import Span, Surface
+from widgets.textual_private import driver_of
 from widgets.viewport import Pair
 
 # What sixel terminals that tell no size take a cell to be.
@@ -184,6 +185,5 @@ class PictureView:
                 )
         escapes = self._overlay.update(picture, crosshair, damaged=self._damaged)
         self._overlay_due = self._damaged = False
-        # Textual has no public way to send a terminal bytes of one's own.
-        if escapes and (driver := self._canvas.app._driver):
+        if escapes and (driver := driver_of(self._canvas.app)):
             driver.write(escapes)
