@@ -68,7 +68,7 @@ class Subject:
         frame, mark = self.frame, self.mark
         summary = (self._source.describe(frame) if self._source else describe(frame, None)).summary
         route = f"{frame.meta['method']} {frame.meta.get('path')}" if "method" in frame.meta else ""
-        return "\n".join((summary, frame.link, frame.kind, route, mark.error, mark.violation))
+        return "\n".join((summary, frame.link, frame.kind, route, mark.error, mark.shown))
 
 
 Test = Callable[[Subject], object]
@@ -144,11 +144,11 @@ def _word(word: str) -> Test:
         raise UsageError(f'there is no field {name!r}{advice} To find this text, put it in "".')
     match word.lower():
         case "error":
-            return lambda subject: subject.mark.error or subject.mark.violation
+            return lambda subject: subject.mark.problem
         case "violation":
             return lambda subject: subject.mark.violation
         case "routine":
-            return lambda s: s.mark.routine and not (s.mark.error or s.mark.violation)
+            return lambda s: s.mark.routine and not s.mark.problem
     return _text(word)
 
 

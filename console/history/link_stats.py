@@ -45,7 +45,7 @@ class LinkStats:
 
     def count(self, frame: Frame, mark: Mark | None, latency: float | None) -> None:
         figures = self.links.get(frame.link) or self._add_link(frame)
-        if mark and (mark.error or mark.violation):
+        if mark and mark.problem:
             figures.errors += 1
         if frame.dir == "note":
             self._count_note(frame, figures)

@@ -4,8 +4,9 @@ import pickle
 from collections.abc import Iterator
 
 from console import faults
+from console.history.blame import PARTIES, from_version_1
 from console.systems import SYSTEMS
-from console.wire.frame import AFTER_FAULT, Frame, Mark, Model
+from console.wire.frame import Frame, Mark, Model
 
 
 class Models:
@@ -33,15 +34,15 @@ class Models:
         except Exception as error:
             return Mark(error=faults.report(error))
         if mark is None and (kind == "unreachable" or frame.meta.get("failed") is True):
-            mark = Mark(error=frame.text)
+            party, mark = frame.meta.get("party"), Mark(error=frame.text)
+            mark = Mark(error=frame.text, party=party) if party in PARTIES else from_version_1(mark)
         if kind == "fault" and frame.meta.get("lasting"):
             self._disturbed.add(frame.link)
         elif frame.link in self._disturbed:
             if kind == "closed":
                 self._disturbed.remove(frame.link)
-            if mark and (problem := mark.violation or mark.error):
-                unblamed = problem.removeprefix("client: ").removeprefix("server: ")
-                return Mark(mark.answers, AFTER_FAULT + unblamed)
+            if mark and mark.problem:
+                return Mark(mark.answers, mark.problem, after_fault=True)
         return mark
 
     def snapshot(self) -> bytes:

@@ -2,18 +2,24 @@
 
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
+from console.history.blame import from_version_1
 from console.history.checkpoints import Checkpoints
 from console.history.link_stats import LinkStats
 from console.history.models import Models
 from console.history.source import Source
 from console.recording.reader import Reader
-from console.wire.frame import Frame, Mark
+from console.wire.frame import Frame, Mark, Party
 
 MAX_VERDICTS = 2**16 - 4
 FOLLOW_SECONDS = 0.1
-Verdict = tuple[str, str, bool]
+Verdict = tuple[str, str, bool, Party | None, bool]
+"""The fields of a mark after `answers`."""
+_StoredMark = tuple[int | None, str, str, bool, Party | None, bool]
 
 
 def stored_mark(mark: Mark | None, renumbered: dict[int, int]) -> dict[str, object]:
@@ -21,13 +27,20 @@ def stored_mark(mark: Mark | None, renumbered: dict[int, int]) -> dict[str, obje
     if mark is None:
         return {}
     answers = renumbered.get(-1 if mark.answers is None else mark.answers)
-    return {"mark": [answers, mark.error, mark.violation, mark.routine]}
+    return {"mark": [answers, *_verdict(mark)]}
+
+
+def _verdict(mark: Mark) -> Verdict:
+    return mark.error, mark.violation, mark.routine, mark.party, mark.after_fault
 
 
 def _read_stored_mark(frame: Frame) -> Mark | None:
     match frame.meta.get("mark"):
         case [int() | None as answers, str(error), str(violation), bool(routine)]:
-            return Mark(answers, error, violation, routine)
+            return from_version_1(Mark(answers, error, violation, routine))
+        case [_, _, _, _, _, _] as fields:
+            with suppress(msgspec.ValidationError):
+                return Mark(*msgspec.convert(fields, _StoredMark))
     return None
 
 
@@ -46,7 +59,7 @@ class RecordedSource(Source):
         self._times = array("d")
         self._requests = array("i")
         self._verdict_numbers = array("H")
-        self._verdicts: list[Verdict] = [("", "", False)]
+        self._verdicts: list[Verdict] = [_verdict(Mark())]
         self._numbers = {self._verdicts[0]: 0}
 
     @property
@@ -99,9 +112,10 @@ class RecordedSource(Source):
         self.checkpoints.close()
 
     def _number(self, mark: Mark) -> int:
-        verdict = (mark.error, mark.violation, mark.routine)
+        verdict = _verdict(mark)
         if verdict not in self._numbers and len(self._verdicts) >= MAX_VERDICTS:
-            verdict = (mark.error and "error", mark.violation and "violation", False)
+            error, violation = mark.error and "error", mark.violation and "violation"
+            verdict = (error, violation, False, mark.party, mark.after_fault)
         if verdict not in self._numbers:
             self._numbers[verdict] = len(self._verdicts)
             self._verdicts.append(verdict)

@@ -113,9 +113,9 @@ class Detail:
     ) -> Iterator[Spans]:
         description = describe(frame, request)
         if mark and mark.violation:
-            yield [(f"‼ Violation: {mark.violation}", "bold bad")]
+            yield [(f"‼ Violation: {mark.shown}", "bold bad")]
         if mark and mark.error:
-            yield [(f"✗ {mark.error}", "warn")]
+            yield [(f"✗ {mark.error if mark.violation else mark.shown}", "warn")]
         if request:
             yield [(f"Answers #{request.seq} ", "faint"), describe(request, None).summary[:200]]
         if description.picture:

@@ -57,9 +57,10 @@ class FrameRows:
         frame, mark, latency = source.frame(seq), source.mark(seq), source.latency(seq)
         text = source.describe(frame).summary[:SUMMARY_LENGTH]
         summary: Spans = [(text, "muted" if frame.dir == "note" or (mark and mark.routine) else "")]
-        if mark and (why := mark.violation or mark.error):
+        if mark and mark.problem:
             sign, style = ("‼", "bold bad") if mark.violation else ("✗", "warn")
-            summary = [(f"{sign} {text}", style), ("" if why in text else f"  {why}", "muted")]
+            why = "" if mark.problem in text and not mark.after_fault else f"  {mark.shown}"
+            summary = [(f"{sign} {text}", style), (why, "muted")]
         return [
             [(f"{frame.t:.3f}" if frame.t < 10_000 else f"{frame.t:.1f}", "faint")],
             [(frame.link, _LINK_STYLES.get(frame.system, "muted"))],

@@ -15,6 +15,7 @@ from console.wire.address import parse_url
 from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
 from console.wire.journal import Journal
+from console.wire.queries import with_query
 from console.wire.safe_json import decode_json
 from console.wire.web import HttpLink, WebSocketLink, explain_status
 
@@ -119,9 +120,10 @@ class MahjongClient:
             self.socket,
             WebSocketLink(self.link.journal, SYSTEM, SOCKET_LINK, self._heard),
         )
-        tail = f"?{urlencode(query)}" if query else ""
+        base, _, own_query = self._url.partition("?")
+        url = with_query(f"{base}/ws/{self.game_id}?{urlencode(query)}", own_query)
         try:
-            await self.socket.connect(f"{self._url}/ws/{self.game_id}{tail}", self.timeout)
+            await self.socket.connect(url, self.timeout)
         finally:
             if earlier:
                 await earlier.close()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from console.errors import UsageError
 from console.grammar import counted
+from console.headless.junit import Case
+from console.headless.results import Results
 from console.headless.session import Session
 from console.mahjong import mjai
 from console.mahjong.client import MahjongClient
@@ -17,6 +19,7 @@ from console.mahjong.protocol import Event
 from console.mahjong.result import standings
 from console.output_files import check_output
 
+GAME = "the game"
 _ROUTINE_EVENTS = {
     "skip",
     "claims",
@@ -29,6 +32,14 @@ _ROUTINE_EVENTS = {
 
 
 async def auto(args: argparse.Namespace, session: Session) -> int:
+    with Results("mahjong auto", planned=[GAME]) as results:
+        faults = await _play(args, session)
+        results.add(Case(GAME, "failure" if faults else "passed"))
+    return results.status
+
+
+async def _play(args: argparse.Namespace, session: Session) -> tuple[str, ...]:
+    """Play a game to its end, and return the faults of its bots."""
     players = seat_players(None, args.player)
     if PERSON in players:
         raise UsageError("a person needs the console; use `remote` for a seat played from one")
@@ -70,7 +81,7 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     session.emit(
         {"event": "end_game", "scores": scores, "faults": faults, **reason}, f"end_game: {places}"
     )
-    return 1 if faults else 0
+    return faults
 
 
 def _save_finished_hands(model: Model, path: Path, session: Session) -> None:

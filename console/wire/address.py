@@ -5,6 +5,7 @@ from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from console.errors import UsageError
+from console.wire.queries import MASK, mask_url
 
 __all__ = ["Address", "parse_address", "parse_url"]
 
@@ -66,7 +67,7 @@ def parse_address(text: str, default_port: int) -> Address:
 def parse_url(text: str, default_port: int) -> str:
     """An HTTP base URL with no trailing slash. `default_port` is for one typed with no scheme.
 
-    Raises `UsageError`, which shows no password.
+    A query is kept. Raises `UsageError`, which shows no password.
     """
     address = parse_address(text, default_port)
     parts, port = _split(text.strip())
@@ -75,7 +76,8 @@ def parse_url(text: str, default_port: int) -> str:
     place = str(address)
     if "://" in text and port is None:
         place = place.rpartition(":")[0]
-    return f"{parts.scheme}://{_login(parts)}{place}{parts.path.rstrip('/')}"
+    query = f"?{parts.query}" if parts.query else ""
+    return f"{parts.scheme}://{_login(parts)}{place}{parts.path.rstrip('/')}{query}"
 
 
 def _login(parts: SplitResult) -> str:
@@ -83,14 +85,16 @@ def _login(parts: SplitResult) -> str:
 
 
 def without_credentials(url: str) -> str:
-    """The form of an address that may be shown and recorded.
+    """The form of an address that may be shown and recorded: no login, and its secrets masked.
 
     Of one that cannot be read, everything up to the last `@` is left out.
     """
     if "@" not in url:
-        return url
+        return mask_url(url)
     try:
-        return url.replace(_login(_split(url)[0]), "", 1)
+        return mask_url(url.replace(_login(_split(url)[0]), "", 1))
     except ValueError:
         scheme = re.match(r"\s*(https?|wss?|tcp)://", url, re.IGNORECASE)
-        return (scheme[0] if scheme else "") + url.rpartition("@")[2]
+        in_a_secret = mask_url(url).count("@") < url.count("@")
+        rest = MASK if in_a_secret else mask_url(url.rpartition("@")[2])
+        return (scheme[0] if scheme else "") + rest

@@ -8,8 +8,7 @@ import msgspec
 __all__ = ["Direction", "Frame"]
 
 Direction = Literal["tx", "rx", "note"]
-AFTER_FAULT = "after an injected fault: "
-"""The start of a mark's error when a tap's own change may have caused it."""
+Party = Literal["client", "server"]
 
 
 class Frame(msgspec.Struct, frozen=True, gc=False):
@@ -51,6 +50,20 @@ class Mark(msgspec.Struct, frozen=True, gc=False):
     """A breach of the protocol by either side, in words."""
     routine: bool = False
     """A heartbeat or a poll, which one key hides."""
+    party: Party | None = None
+    """Who caused the problem, where the frame's direction does not tell."""
+    after_fault: bool = False
+    """A tap's own change may have caused the problem, so neither party is to blame."""
+
+    @property
+    def problem(self) -> str:
+        return self.violation or self.error
+
+    @property
+    def shown(self) -> str:
+        """The problem for people, led by its cause."""
+        cause = "after an injected fault" if self.after_fault else self.party
+        return f"{cause}: {self.problem}" if cause and self.problem else self.problem
 
 
 class Model(Protocol):

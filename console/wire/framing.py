@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from console.wire.frame import Direction
+from console.wire.frame import Direction, Party
 from console.wire.lines import LineReader, Throttle
 from console.wire.link import Link
 from console.wire.tcp import record_line
@@ -23,9 +23,9 @@ class Message(NamedTuple):
 class Refused(Exception):
     """The connection cannot go on. `reply` is the last that the client hears."""
 
-    def __init__(self, why: str, reply: bytes = b"") -> None:
+    def __init__(self, party: Party, why: str, reply: bytes = b"") -> None:
         super().__init__(why)
-        self.reply = reply
+        self.party, self.reply = party, reply
 
 
 class Framing:

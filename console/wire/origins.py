@@ -38,13 +38,14 @@ def _origin(text: str) -> tuple[str, str, int]:
 
 
 class OriginGuard:
-    """The check for a server that listens on `host`.
+    """The check for an `owner`, a server or a tap, that listens on `host`.
 
     Pages served from loopback pass, as do the `allowed` origins (`*` is all). While it listens on
     loopback, `Host` must name loopback or the host of an allowed origin.
     """
 
-    def __init__(self, host: str, allowed: Iterable[str] = ()) -> None:
+    def __init__(self, host: str, allowed: Iterable[str] = (), owner: str = "server") -> None:
+        self._remedy = f"the {owner}'s --allow-origin can allow it"
         wanted = set(allowed)
         self._open, self._on_loopback = ANY in wanted, is_loopback(host)
         for text in wanted - {ANY}:
@@ -61,11 +62,11 @@ class OriginGuard:
         if origin is not None:
             page = _origin(origin)
             if not (page in self._origins or is_loopback(page[1])):
-                return "This Origin is not allowed; the server's --allow-origin can allow it"
+                return f"This Origin is not allowed; {self._remedy}"
         if host is not None and self._on_loopback:
             name = _origin(f"http://{host}")[1]
             if not (is_loopback(name) or any(name == each[1] for each in self._origins)):
-                return "This Host is not allowed; the server's --allow-origin can allow it"
+                return f"This Host is not allowed; {self._remedy}"
         return ""
 
     def around(self, app: App) -> App:

@@ -155,7 +155,7 @@ class Relay:
                 self._waiting.append(_Waiting(origin, message))
                 self._waiting_bytes += len(message.wire)
         except Refused as refusal:
-            self.link.note("refused", str(refusal), failed=True)
+            self.link.note("refused", str(refusal), failed=True, party=refusal.party)
             assert self.client.transport
             self.client.transport.write(refusal.reply)
             self.stop("closed by the tap")

@@ -2,10 +2,8 @@
 
 import asyncio
 import base64
-import importlib
 import os
 import ssl
-import sys
 import time
 from contextlib import suppress
 from http import HTTPStatus
@@ -14,6 +12,7 @@ from itertools import count
 from typing import Any, NoReturn
 from urllib.parse import unquote, urljoin, urlsplit
 
+import httpx
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 
@@ -23,21 +22,9 @@ from console.wire.address import without_credentials
 from console.wire.frame import Frame
 from console.wire.lines import SLICE_SECONDS, describe_size
 from console.wire.link import Link
+from console.wire.queries import mask_reply, mask_text, mask_url, with_query
 from console.wire.safe_json import decode_json
 from console.wire.tcp import explain
-
-# httpx loads its own command line, with click and pygments, unless that import fails. The block is
-# lifted at once, so that a program which uses this library can still import it.
-_blocked = sys.modules.setdefault("httpx._main", None) is None  # type: ignore[arg-type]
-import httpx  # noqa: E402
-
-if _blocked:
-    del sys.modules["httpx._main"]
-
-    def _httpx_main(*arguments: Any, **named: Any) -> Any:
-        return importlib.import_module("httpx._main").main(*arguments, **named)
-
-    vars(httpx)["main"] = _httpx_main
 
 MAX_BODY = 16 * 2**20
 MAX_MESSAGE = 2**20
@@ -47,14 +34,18 @@ KEEP_ALIVE_SECONDS = 3
 CLOSE_SECONDS = 0.2
 
 
-def split_login(url: str) -> tuple[str, dict[str, str]]:
-    """A URL without its login, and the header that carries the login."""
+def split_secrets(url: str) -> tuple[str, str, dict[str, str]]:
+    """A URL without its login and query, the query, and the header that carries the login."""
     parts = urlsplit(url)
-    target = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+    target = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="", fragment="").geturl()
     if parts.username is None:
-        return target, {}
+        return target, parts.query, {}
     login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-    return target, {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"}
+    return (
+        target,
+        parts.query,
+        {"authorization": f"Basic {base64.b64encode(login.encode()).decode()}"},
+    )
 
 
 def tls_context() -> ssl.SSLContext:
@@ -90,7 +81,7 @@ def plainest_cause(error: BaseException) -> str:
         if isinstance(link, OSError) and (link.errno or not link.__cause__):
             return explain(link)
         link = link.__cause__ or link.__context__
-    return str(error)[:200] or "the connection was closed"
+    return mask_text(str(error))[:200] or "the connection was closed"
 
 
 class HttpLink(Link):
@@ -106,7 +97,7 @@ class HttpLink(Link):
 
     async def open(self, url: str, timeout: float, *, max_body: int = MAX_BODY) -> None:
         """Prepare the link. Nothing is sent yet: the first request connects."""
-        self.target, login = split_login(url)
+        self.target, self._query, login = split_secrets(url)
         self._timeout, self._max_body = timeout, max_body
         self._headers = {"accept-encoding": "identity", **login}
         self._ids = count(1)
@@ -135,11 +126,11 @@ class HttpLink(Link):
                         raise
                     return await self._exchange(method, path, body, body_type)
         except httpx.InvalidURL as error:
-            raise UsageError(f"cannot request {path!r}: {error}") from None
+            raise UsageError(f"cannot request {mask_url(path)!r}: {error}") from None
         except TimeoutError:
             await self._fail(f"no answer in {self._timeout:g} s", Timeout)
         except httpx.RemoteProtocolError as error:
-            await self._fail(f"no whole HTTP reply ({str(error)[:120].rstrip('.')})")
+            await self._fail(f"no whole HTTP reply ({mask_text(str(error))[:120].rstrip('.')})")
         except (httpx.TransportError, OSError) as error:
             await self._fail(plainest_cause(error))
 
@@ -165,11 +156,12 @@ class HttpLink(Link):
                 if not self._connected:
                     self._connected = True
                     self.mark_connected(self.target)
-                self.record("tx", body, id=number, method=method, path=path)
+                self.record("tx", body, id=number, method=method, path=mask_url(path))
 
         headers = self._headers | ({"content-type": body_type} if body else {})
+        url = self.target + with_query(path, self._query)
         request = httpx.Request(
-            method, self.target + path, headers=headers, content=body, extensions={"trace": trace}
+            method, url, headers=headers, content=body, extensions={"trace": trace}
         )
         response = await self._transport.handle_async_request(request)
         data = bytearray()
@@ -184,8 +176,10 @@ class HttpLink(Link):
         if response.has_redirect_location:
             with suppress(ValueError):
                 place = urljoin(self.target + path, response.headers["location"])
-                moved["location"] = without_credentials(place).removesuffix(path)[:MAX_LOCATION]
-        return self.record("rx", bytes(data), id=number, status=response.status_code, **moved)
+                place = without_credentials(place).removesuffix(mask_url(url[len(self.target) :]))
+                moved["location"] = place.removesuffix(mask_url(path))[:MAX_LOCATION]
+        status = response.status_code
+        return self.record("rx", mask_reply(status, bytes(data)), id=number, status=status, **moved)
 
     async def _fail(self, why: str, error: type[LinkError] = LinkError) -> NoReturn:
         if self._connected:
@@ -203,12 +197,14 @@ class WebSocketLink(Link):
 
     async def connect(self, url: str, timeout: float, *, max_message: int = MAX_MESSAGE) -> None:
         """Connect to an `http`, `https`, `ws` or `wss` URL, or raise `LinkError`."""
-        target, login = split_login(url)
+        target, query, login = split_secrets(url)
         target = "ws" + target.removeprefix("http") if target.startswith("http") else target
+        url = with_query(target, query)
+        target = mask_url(url)
         tls = await asyncio.to_thread(tls_context) if target.startswith("wss:") else None
         try:
             self._socket = await connect(
-                target,
+                url,
                 additional_headers=login,
                 ssl=tls,
                 proxy=None,

@@ -13,11 +13,12 @@ from websockets.frames import Frame as SocketFrame
 from websockets.frames import Opcode
 from websockets.protocol import OPEN, Protocol, Side
 
-from console.wire.frame import Direction
-from console.wire.framing import PARTIES, Framing, Message, Refused
+from console.wire.frame import Direction, Party
+from console.wire.framing import Framing, Message, Refused
 from console.wire.lines import describe_size
 from console.wire.link import Link
 from console.wire.origins import OriginGuard
+from console.wire.queries import mask_reply, mask_text, mask_url
 from console.wire.web import MAX_BODY
 
 Headers = Iterable[tuple[bytes, bytes]]
@@ -33,6 +34,7 @@ class Talk:
     link: Link
     guard: OriginGuard
     base_path: bytes
+    base_query: str
     own_headers: dict[bytes, bytes]
     """`Host`, and any login, as the server must get them."""
     pending: deque[tuple[int, str]] = field(default_factory=deque)
@@ -53,7 +55,7 @@ def _refusal(status: HTTPStatus, why: str) -> Refused:
     start = f"HTTP/1.1 {status.value} {status.phrase}".encode()
     headers = [(b"Content-Type", b"application/json"), (b"Connection", b"close")]
     reply = _with_body(start, headers, json.dumps({"detail": why}).encode())
-    return Refused(f"client: {why}", reply)
+    return Refused("client", why, reply)
 
 
 class _WebFraming(Framing):
@@ -78,7 +80,7 @@ class _WebFraming(Framing):
                 if not self._completes(parser, data):
                     return
             except h11.ProtocolError as error:
-                yield from self._unreadable(str(error)[:120])
+                yield from self._unreadable(mask_text(str(error))[:120])
                 return
             data = parser.trailing_data[0]
             raw, body = bytes(self._raw[: len(self._raw) - len(data)]), bytes(self._body)
@@ -89,7 +91,8 @@ class _WebFraming(Framing):
 
     def passed(self, message: Message) -> None:
         if message.wrap:
-            self._talk.link.record(self.direction, message.data, **message.meta)
+            data = mask_reply(message.meta.get("status", 0), message.data)
+            self._talk.link.record(self.direction, data, **message.meta)
 
     def _new_parser(self) -> h11.Connection:
         raise NotImplementedError
@@ -134,8 +137,8 @@ class _WebFraming(Framing):
                 body, wrap = bytes(self._body), partial(_socket_frame, self._opcode, masked)
                 yield Message(wrap(body), body, {"websocket": True}, wrap)
         if socket.parser_exc:
-            party = PARTIES[self.direction].removeprefix("the ")
-            raise Refused(f"{party}: its WebSocket cannot be read: {socket.parser_exc}")
+            party: Party = "client" if masked else "server"
+            raise Refused(party, f"the {party}'s WebSocket cannot be read: {socket.parser_exc}")
 
 
 def _socket_frame(opcode: Opcode, masked: bool, data: bytes) -> bytes:
@@ -160,13 +163,16 @@ class Requests(_WebFraming):
         assert isinstance(head, h11.Request)
         named = {name: value.decode("latin-1") for name, value in head.headers}
         if why := talk.guard.refusal(named.get(b"origin"), named.get(b"host")):
-            raise _refusal(HTTPStatus.FORBIDDEN, why.replace("server's", "tap's"))
+            raise _refusal(HTTPStatus.FORBIDDEN, why)
         left_out = _NOT_PASSED | {name.lower() for name in talk.own_headers}
         kept = [pair for pair in head.headers.raw_items() if pair[0].lower() not in left_out]
-        start = b"%s %s HTTP/%s" % (head.method, talk.base_path + head.target, head.http_version)
+        target = talk.base_path + head.target
+        if talk.base_query:
+            target += (b"&" if b"?" in target else b"?") + talk.base_query.encode()
+        start = b"%s %s HTTP/%s" % (head.method, target, head.http_version)
         sized = any(name in _LENGTHS for name, _ in head.headers)
         wrap = partial(_with_body, start, [*talk.own_headers.items(), *kept], sized=sized)
-        meta = {"method": head.method.decode(), "path": head.target.decode()}
+        meta = {"method": head.method.decode(), "path": mask_url(head.target.decode())}
         return Message(wrap(body), body, meta, wrap)
 
     def _unreadable(self, why: str) -> Iterator[Message]:
@@ -210,7 +216,7 @@ class Replies(_WebFraming):
         return Message(raw, body, {"id": number, "status": head.status_code}, wrap)
 
     def _unreadable(self, why: str) -> Iterator[Message]:
-        text = f"server: this is no whole HTTP reply ({why}); the rest passes unread"
-        self._talk.link.note("unreadable", text, failed=True)
+        text = f"this is no whole HTTP reply ({why}); the rest passes unread"
+        self._talk.link.note("unreadable", text, failed=True, party="server")
         self._unread = True
         yield Message(bytes(self._raw))

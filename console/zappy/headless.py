@@ -10,7 +10,7 @@ from console.headless.session import Session
 from console.zappy import protocol
 from console.zappy.client import Dead, Ejected, Level, Message, Reply, ZappyClient
 from console.zappy.geometry import SIDES
-from console.zappy.rules import WINNERS
+from console.zappy.rules import RITUAL_PLAYERS
 
 
 async def send(args: argparse.Namespace, session: Session) -> int:
@@ -36,7 +36,7 @@ async def send(args: argparse.Namespace, session: Session) -> int:
                 session.warn(f"the server's fault: {entry.text}")
     if client.player.phase == "dead":
         raise client.loss()
-    return 0
+    return 1 if client.player.faults else 0
 
 
 def _print_reply(session: Session, done: asyncio.Future[Reply]) -> None:
@@ -100,5 +100,6 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
             why = f": {team.why}" if team.why else ""
             ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}{why}."
             emit({"event": "end", "level": team.level, "won": team.won, "why": team.why}, ending)
-    # Fewer than six cannot win, so for them running out of players is the planned end.
-    return 0 if team.won or (args.players < WINNERS and not team.stalled) else 1
+    # Fewer than six cannot win, so their planned end is the level whose ritual takes more.
+    highest = next((level for level, need in RITUAL_PLAYERS.items() if need > args.players), None)
+    return 0 if team.won or (highest and team.level >= highest and not team.stalled) else 1

@@ -121,5 +121,5 @@ class Model(Struct):
             finding = Finding(str(facts["rule"]), str(facts["result"]), frame.text, exchange)
             self.check_run.findings.append(finding)
             if finding.result == "fail":
-                return Mark(violation=f"server: {finding.rule}")
+                return Mark(violation=finding.rule, party="server")
         return None

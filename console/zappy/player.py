@@ -138,7 +138,7 @@ class Player(Struct):
         if isinstance(event, protocol.Unknown):
             fault = f"{outcome.fault}: {line[:60]!r}"
         request = outcome.request
-        error = violation = ""
+        error, breach = "", Mark()
         if request and not isinstance(event, protocol.Underway):
             refused = event == Verdict(False)
             self.clock.answered(request, t, in_full=not refused)
@@ -147,15 +147,16 @@ class Player(Struct):
             self.last_refused = request.text if refused else ""
             if refused:
                 error = f"{request.text[:40]} failed"
-                violation = self._refused(request, outcome)
+                breach = self._refused(request, outcome)
         if fault:
-            violation = self._fault(fault).violation
+            breach = self._fault(fault)
         if isinstance(event, protocol.Dead):
             error = "the player starved"
-        if not (request or error or violation):
+        if not (request or error or breach.violation):
             return None, outcome
-        routine = bool(request and request.routine) and not violation
-        return Mark(request.seq if request else None, error, violation, routine), outcome
+        routine = bool(request and request.routine) and not breach.violation
+        answers = request.seq if request else None
+        return Mark(answers, error, breach.violation, routine, breach.party), outcome
 
     def _names(self, line: str) -> bool:
         """Whether a line sent ahead of the greeting is a team's name rather than a command."""
@@ -173,7 +174,7 @@ class Player(Struct):
                 self.phase = "refused"
                 return Mark(error=f"team {self.team} is unknown or full")
             case _, protocol.Message():
-                return Mark(violation="server: a broadcast for somebody who has not joined")
+                return Mark(violation="a broadcast for somebody who has not joined", party="server")
             case "size", _:
                 self.phase, self.from_start = "playing", True
                 self.clock.advance(t)
@@ -244,7 +245,7 @@ class Player(Struct):
         elif request.verb == "Eject":
             self.map.looked = None
 
-    def _refused(self, request: Request, outcome: Outcome) -> str:
+    def _refused(self, request: Request, outcome: Outcome) -> Mark:
         """Takes in a `ko`, and names the player's mistake if it could have known."""
         here = self.map.tiles.get(self.map.place)
         if request.verb == "Take" and not request.mistake and here:
@@ -257,12 +258,12 @@ class Player(Struct):
             needed = RITUAL_STONES.get(self.level, rules.NOTHING)
             if here and any(missing := rules.lacking(needed, here.stock)):
                 lack = rules.in_words(missing)
-                return self._mistake(f"a ritual without its stones: it lacked {lack}").violation
+                return self._mistake(f"a ritual without its stones: it lacked {lack}")
             if here and here.others + 1 < rules.RITUAL_PLAYERS.get(self.level, 0):
-                return self._mistake("a ritual without enough players").violation
+                return self._mistake("a ritual without enough players")
         if not (outcome.ends_ritual or request.mistake or self.driver):
             self._log("info", f"{request.text}: ko")
-        return ""
+        return Mark()
 
     def _see(self, fields: list[list[str]]) -> str:
         if not self.from_start or self.clock.exact:  # The console's sandbox can set a level.
@@ -338,12 +339,12 @@ class Player(Struct):
     def _mistake(self, text: str) -> Mark:
         self.mistakes += 1
         self._log("mistake", text)
-        return Mark(violation=f"client: {text}")
+        return Mark(violation=text, party="client")
 
     def _fault(self, text: str) -> Mark:
         self.faults += 1
         self._log("fault", text)
-        return Mark(violation=f"server: {text}")
+        return Mark(violation=text, party="server")
 
     def _log(self, tone: Tone, text: str) -> None:
         entry = add_entry(self.log, tone, text[:_TEXT_KEPT])

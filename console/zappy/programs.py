@@ -11,7 +11,13 @@ from console.wire.address import Address
 AUTOPILOT = "autopilot"
 """Stands for the autopilot wherever an AI's command may."""
 _given: deque[Address] = deque(maxlen=100)
-_CRASH = re.compile(r"^Traceback \(most recent|panicked at|^Exception in thread|^panic: ", re.M)
+_CRASH = re.compile(
+    r"^Traceback \(most recent|panicked at|^Exception in thread|^panic: |^Node\.js v\d"
+    r"|^Unhandled [Ee]xception|ERROR: AddressSanitizer",
+    re.M,
+)
+_SHELLS_SIGNALS = (132, 134, 136, 139)
+"""How a shell script ends whose program died of SIGILL, SIGABRT, SIGFPE or SIGSEGV."""
 
 
 class Program(Child):
@@ -19,8 +25,9 @@ class Program(Child):
 
     @property
     def crashed(self) -> bool:
-        """Whether a signal ended it, or it printed a traceback. Any exit status may be meant."""
-        return (self.status or 0) < 0 or bool(_CRASH.search("\n".join(self.stderr_tail)))
+        """Whether a signal ended it, or it printed a traceback. An exit status may be meant."""
+        signalled = (self.status or 0) < 0 or self.status in _SHELLS_SIGNALS
+        return signalled or bool(_CRASH.search("\n".join(self.stderr_tail)))
 
 
 def free_address() -> Address:

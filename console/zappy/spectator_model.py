@@ -90,7 +90,9 @@ class World(Struct):
             if not self.greeted and isinstance(protocol.parse(line), protocol.Welcome):
                 self.greeted = True
                 return None
-            return Mark(violation="server: a line that the spectator protocol does not have")
+            return Mark(
+                violation="a line that the spectator protocol does not have", party="server"
+            )
         if report.word in ("suc", "sbp"):
             return self._refused()
         if report.word == "pnw" and self.id_prefix is None:
@@ -99,10 +101,10 @@ class World(Struct):
         answers = self.asked.pop((report.word, about), None)
         self.pushes_moves |= report.word == "ppo" and answers is None
         if wrong := wrong_value(report, self.torus) or self._unknown_id(report):
-            return Mark(answers, violation=f"server: {report.word!r} with {wrong}")
+            return Mark(answers, violation=f"{report.word!r} with {wrong}", party="server")
         fault = self._learn(report, frame.t) or ("a 'pnw' without its facing" if mended else "")
         routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
-        return Mark(answers, violation=fault and f"server: {fault}", routine=routine)
+        return Mark(answers, violation=fault, routine=routine, party="server" if fault else None)
 
     def _unknown_id(self, report: Report) -> str:
         if not self.from_start or max(len(self.players), len(self.eggs)) >= _LIMIT:
@@ -117,7 +119,7 @@ class World(Struct):
     def _asked(self, frame: Frame) -> Mark | None:
         if mistake := mistake_in_query(frame.text):
             self.asked["suc", None] = frame.seq
-            return Mark(violation=f"client: {mistake}")
+            return Mark(violation=mistake, party="client")
         word, _, argument = frame.text.partition(" ")
         digits = argument.removeprefix("#")[:18]
         about = int(digits) if word in _ABOUT_A_PLAYER and digits.isdecimal() else None

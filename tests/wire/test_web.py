@@ -1,7 +1,5 @@
 import asyncio
 import base64
-import subprocess
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -190,12 +188,6 @@ async def test_a_server_with_no_socket_gives_its_status():
     async with http(reply(status=404)) as (web, _):
         with pytest.raises(LinkError, match="it answered HTTP 404"):
             await WebSocketLink(web.journal, "mahjong").connect(web.target, 10)
-
-
-def test_the_http_librarys_command_line_is_neither_loaded_nor_blocked():
-    loaded = "{'click', 'pygments', 'httpx._main'} & set(sys.modules)"
-    code = f"import sys, console.wire.web; print({loaded})"
-    assert subprocess.check_output([sys.executable, "-P", "-c", code]).strip() == b"set()"
 
 
 async def test_an_at_sign_in_the_path_names_no_other_host():

@@ -65,7 +65,7 @@ def test_a_tap_follows_french_and_flags_the_other_language():
     script("> avance|< ok|> prend sibur|< ok|> Forward")
     assert (script.player.map.place, script.player.stock[3]) == ((0, 9), 1)
     assert script.violations == ["client: 'Forward' is English, and this server speaks French"]
-    assert Script()("> avance")[0].violation == "client: unknown command 'avance'"
+    assert Script()("> avance")[0].shown == "client: unknown command 'avance'"
 
 
 @hurried

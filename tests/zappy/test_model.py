@@ -40,7 +40,7 @@ class Script:
 
     @property
     def violations(self):
-        return [mark.violation for mark in self.marks if mark and mark.violation]
+        return [mark.shown for mark in self.marks if mark and mark.violation]
 
     @property
     def player(self):

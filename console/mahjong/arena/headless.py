@@ -7,36 +7,52 @@ import secrets
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from console.errors import UsageError
 from console.grammar import counted
+from console.headless.junit import Case
+from console.headless.results import Results
 from console.headless.session import Session, warn
+from console.headless.table import table_lines
 from console.mahjong.arena.results import GameResult, Standing
 from console.mahjong.players import AI, SIMPLE, parse_seat, seat_players
 from console.mahjong.protocol import MAX_NAME
 from console.mahjong.table import SEATS
 from console.output_files import check_output, make_folder, write_output
 from console.processes.worker import Worker
+from console.wire.waiter import run_together
 
 PROGRESS_SECONDS = 5
+_HEADINGS = (">place", "95% interval", ">wins", ">deals in", ">faults", "player")
+
+
+class Plan(NamedTuple):
+    """What a series is to play. `players` are the `SEAT=WHO` that were typed."""
+
+    players: list[str]
+    games: int
+    seed: int
+    timeout: float
+    save: Path | None
+
+    def log_path(self, number: int) -> Path:
+        assert self.save
+        return self.save / f"{self.seed}-{number + 1:04}.mjai.jsonl"
 
 
 class Series:
     """Game `n` has the walls of set `n // 4`, with every player moved on `n % 4` seats."""
 
-    def __init__(self, args: argparse.Namespace, session: Session) -> None:
-        self._args, self._session = args, session
-        self._players = seat_players(None, args.player)
+    def __init__(self, plan: Plan, session: Session, results: Results) -> None:
+        self._plan, self._session, self._results = plan, session, results
+        self._players = seat_players(None, plan.players)
         for player in self._players:
             if not player.command and player not in (AI, SIMPLE):
                 raise UsageError(f"the arena seats ai, simple and bots, but not {player.role}")
-        typed = {parse_seat(x.partition("=")[0]): x.partition("=")[2].strip() for x in args.player}
+        typed = {parse_seat(x.partition("=")[0]): x.partition("=")[2].strip() for x in plan.players}
         self.standings = [Standing(f"{seat}={typed.get(seat, 'ai')}") for seat in SEATS]
-        self.seed = secrets.randbelow(10**6) if args.seed is None else args.seed
         self.done, self._began, self._told = 0, time.monotonic(), 0.0
-
-    def log_path(self, number: int) -> Path:
-        return Path(self._args.save, f"{self.seed}-{number + 1:04}.mjai.jsonl")
 
     async def work(self, numbers: Iterator[int]) -> None:
         """Play games on one core for as long as there are any."""
@@ -48,12 +64,12 @@ class Series:
                     "console.mahjong.arena.game:play_game",
                     [self._players[each] for each in seated],
                     [self.standings[each].player[:MAX_NAME] for each in seated],
-                    f"{self.seed}/{number // 4}",
-                    self._args.timeout,
+                    f"{self._plan.seed}/{number // 4}",
+                    self._plan.timeout,
                 )
                 self._add(number, seated, result)
-                if self._args.save:
-                    await asyncio.to_thread(write_output, self.log_path(number), result.log)
+                if self._plan.save:
+                    await asyncio.to_thread(write_output, self._plan.log_path(number), result.log)
         finally:
             await worker.stop()
 
@@ -65,7 +81,7 @@ class Series:
         self._session.emit(
             {
                 "game": number + 1,
-                "seed": self.seed,
+                "seed": self._plan.seed,
                 "seats": [self.standings[each].player for each in seated],
                 "scores": result.scores,
                 "places": result.places,
@@ -73,42 +89,50 @@ class Series:
             },
             None,
         )
+        self._results.add(Case(_name(number), "failure" if result.faults else "passed"))
         self.done += 1
-        now, games = time.monotonic(), self._args.games
+        now, games = time.monotonic(), self._plan.games
         if now - self._told > PROGRESS_SECONDS and self.done < games:
             self._told, left = now, (now - self._began) / self.done * (games - self.done)
             means = " ".join(f"{each.summary()['mean_place']:.2f}" for each in self.standings)
             warn(f"{self.done} of {games} games, mean places {means}; about {left:.0f} s to go")
 
     def report(self) -> None:
-        self._session.emit(None, f"{counted(self.done, 'game')} with seed {self.seed}")
-        self._session.emit(None, "place  95% interval   wins  deals in  faults  player")
+        self._session.emit(None, f"{counted(self.done, 'game')} with seed {self._plan.seed}")
+        rows = []
         for each in (standing.summary() for standing in self.standings):
-            low, high = each["interval"]
-            self._session.emit(
-                each,
-                f"{each['mean_place']:5.2f}  {low:.2f} to {high:.2f}  {each['win_rate']:5.1%}"
-                f"  {each['deal_in_rate']:8.1%}  {each['faults']:6}  {each['player']}",
+            self._session.emit(each, None)
+            place, interval = (
+                f"{each['mean_place']:.2f}",
+                "{:.2f} to {:.2f}".format(*each["interval"]),
             )
+            rates = f"{each['win_rate']:.1%}", f"{each['deal_in_rate']:.1%}"
+            rows.append([place, interval, *rates, each["faults"], each["player"]])
+        self._session.emit(None, "\n".join(table_lines(_HEADINGS, rows)))
 
 
 async def run(args: argparse.Namespace, session: Session) -> int:
-    series, numbers = Series(args, session), iter(range(args.games))
-    if args.save:
-        make_folder(args.save)
-        check_output(series.log_path(0))
+    seed = secrets.randbelow(10**6) if args.seed is None else args.seed
+    plan = Plan(args.player, args.games, seed, args.timeout, args.save)
+    results = Results("mahjong arena", planned=map(_name, range(plan.games)))
+    series, numbers = Series(plan, session, results), iter(range(plan.games))
+    if plan.save:
+        make_folder(plan.save)
+        taken = filter(os.path.lexists, map(plan.log_path, range(plan.games)))
+        check_output(next(taken, plan.log_path(0)))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    warn(f"playing {counted(args.games, 'game')} with seed {series.seed}")
-    jobs = range(min(args.jobs or cores or 1, args.games))
-    tasks = [asyncio.create_task(series.work(numbers)) for _ in jobs]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-        if series.done:
-            if series.done < args.games:
-                session.warn(f"cut short after {series.done} of {args.games} games")
-            series.report()
-    return 1 if any(standing.faults for standing in series.standings) else 0
+    warn(f"playing {counted(plan.games, 'game')} with seed {seed}")
+    jobs = min(args.jobs or cores or 1, plan.games)
+    with results:
+        try:
+            await run_together(*(series.work(numbers) for _ in range(jobs)))
+        finally:
+            if series.done:
+                if series.done < plan.games:
+                    session.warn(f"cut short after {series.done} of {plan.games} games")
+                series.report()
+    return results.status
+
+
+def _name(number: int) -> str:
+    return f"game {number + 1}"

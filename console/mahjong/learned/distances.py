@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from console.mahjong.engine.efficiency import block_tables
+from console.mahjong.engine.efficiency import BLOCK_CLASSES, CLASS_DISTANCES
 from console.mahjong.learned.position import DEPTH, NO_KIND, SUIT, Array
 
 IMPOSSIBLE = 9
@@ -31,10 +31,8 @@ def _classes(distances: Array) -> tuple[Array, Array]:
 
 
 def _tables() -> tuple[Array, Array, Array, Array]:
-    suits, honours, vectors = block_tables()
-    blocks = np.frombuffer(suits + honours, np.uint8)
-    # A place for more than 14 tiles has no class, and reads as the first.
-    ones = np.array(vectors[: int(blocks.max()) + 1], np.int16)
+    blocks = np.frombuffer(BLOCK_CLASSES, np.uint8)
+    ones = np.array([list(each) for each in CLASS_DISTANCES], np.int16)
     twos, of_two = _classes(_merged(ones, ones))
     threes, of_three = _classes(_merged(twos, ones))
     # By the number of melds, then the class of three blocks, and of the fourth.

@@ -1,6 +1,5 @@
 """Opens a log in any of the forms that people have, told by its content and never by its name."""
 
-import codecs
 import gzip
 import io
 import re
@@ -20,7 +19,7 @@ from console.mahjong.engine import paifu
 from console.mahjong.game_record import MAX_HANDS, MAX_STEPS
 from console.mahjong.logs.dialects import THREE_PLAYERS, read_event
 from console.mahjong.logs.reader import Log, Walk, walk
-from console.storage import MAX_FILE_BYTES
+from console.storage import MAX_FILE_BYTES, decode_text
 from console.wire.safe_json import decode_json
 
 _GZIP = b"\x1f\x8b"
@@ -51,15 +50,11 @@ def _text_of(path: Path) -> str:
             data = file.read(MAX_FILE_BYTES + 1)
         if data.startswith(_GZIP) and len(data) <= MAX_FILE_BYTES:
             data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise UsageError(f"cannot read {path}: it holds more than {MAX_FILE_BYTES >> 20} MiB")
-        return codecs.decode(data, "utf-8-sig")
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise UsageError(f"cannot read {path}: its gzip is damaged or cut short") from None
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"cannot read {path}: it is neither UTF-8 text nor gzip") from None
+    return decode_text(data, str(path), MAX_FILE_BYTES)
 
 
 def _parse(text: str) -> Log:

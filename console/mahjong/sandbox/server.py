@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
+from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
 from console.headless.session import Session
@@ -29,6 +30,10 @@ async def serving(
     app: ASGIApp, host: str, port: int, origins: Iterable[str] = ()
 ) -> AsyncIterator[int]:
     """Serve while the block runs, and give it the port. `origins` are the foreign pages allowed."""
+    # Only the pages that the guard admits get this far.
+    app = CORSMiddleware(
+        app, allow_origin_regex=".*", allow_methods=("GET", "POST"), allow_headers=("*",)
+    )
     app = OriginGuard(host, origins).around(app)
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with listening(host, port):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from console.wire.address import Address
 from console.wire.frame import Frame
@@ -11,6 +12,16 @@ from console.zappy.programs import Program
 from console.zappy.rules import STEP_UNITS
 
 _LAGGING = 1.4
+
+
+class Input(NamedTuple):
+    """Something done to the server, which may be what brings it down."""
+
+    what: str
+    sender: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.what} from {self.sender}" if self.sender else self.what
 
 
 class CheckContext:
@@ -33,7 +44,7 @@ class CheckContext:
         self.unit = 0.02
         """Seconds in a time unit; a guess until it is measured."""
         self.transcript: deque[str] = deque(maxlen=64)
-        self.last_input = ""
+        self.last_input = Input("")
         self.step_seconds: deque[float] = deque(maxlen=200)
         """What the latest commands of seven units took, there and back."""
         self.strays: deque[str] = deque(maxlen=20)
@@ -56,7 +67,7 @@ class CheckContext:
 
     def transcribe(self, name: str, frame: Frame) -> None:
         if frame.dir == "tx":
-            self.last_input = f"{frame.text!r} from {name}"
+            self.last_input = Input(repr(frame.text), name)
         if frame.dir != "note":
             self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
         elif frame.kind == "closed" and frame.meta["failed"]:

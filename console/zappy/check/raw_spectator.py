@@ -26,8 +26,8 @@ class RawSpectator(Spectator):
         """Lines that cannot be true, each with the reason."""
 
     def on_mark(self, frame: Frame, mark: Mark | None) -> None:
-        if mark and mark.violation.startswith("server: "):
-            self.violations.append((frame.text[:80], mark.violation.removeprefix("server: ")))
+        if mark and mark.violation and mark.party == "server":
+            self.violations.append((frame.text[:80], mark.violation))
 
     def on_frame(self, frame: Frame) -> None:
         super().on_frame(frame)

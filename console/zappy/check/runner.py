@@ -11,6 +11,7 @@ from console.errors import LinkError
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.wire.link import Link
+from console.wire.waiter import running
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.raw_client import server_failure
@@ -21,14 +22,14 @@ from console.zappy.check.verdicts import (
     Blocked,
     Doubtful,
     Judged,
+    Lost,
     Silence,
     Starved,
     Verdict,
 )
 from console.zappy.model import Finding
 
-OnFinding = Callable[[Finding, float], object]
-"""Takes each finding, and the seconds that its rule took."""
+OnFinding = Callable[[Judged], object]
 Start = Callable[[str, bool], AbstractAsyncContextManager[Fixtures]]
 """Starts a fresh server for a group of rules, at a quarter of the speed if true."""
 Pending = Mapping[str, asyncio.Future[Judged]]
@@ -48,7 +49,7 @@ async def run_check(
     journal: Journal,
     rules: Sequence[str] = tuple(RULES),
     timeout: float = 3,
-    on_finding: OnFinding = lambda finding, seconds: None,
+    on_finding: OnFinding = lambda judged: None,
 ) -> list[Finding]:
     """Run the rules in turn on one server. Raises `LinkError` if not even one player can join."""
 
@@ -70,7 +71,7 @@ async def run_check_afresh(
     start: Start,
     journal: Journal,
     rules: Sequence[str],
-    on_finding: OnFinding = lambda finding, seconds: None,
+    on_finding: OnFinding = lambda judged: None,
     on_slowing: Callable[[str], object] = lambda why: None,
 ) -> list[Finding]:
     """Run the groups side by side, each on its own server, which is restarted after a crash."""
@@ -114,24 +115,27 @@ async def report_in_order(
     notes = Link(journal, "zappy", "zappy-check")
     notes.note("check-began", f"checking {subject}", total=len(rules))
     findings: list[Finding] = []
-    blame, tasks = Blame(), [asyncio.ensure_future(work(pending)) for work in works]
-    working = asyncio.gather(*tasks)
+    blame = Blame()
     try:
-        for name in rules:
-            either: list[asyncio.Future[Any]] = [pending[name], working]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            if not pending[name].done():
-                await working
-            finding, seconds = pending[name].result()
-            findings.append(finding := blame.settle(finding, needs(name)))
-            exchange = list(finding.exchange)
-            notes.note("check", finding.detail, rule=name, result=finding.result, exchange=exchange)
-            on_finding(finding, seconds)
-        await working
+        async with running(*(work(pending) for work in works)) as working:
+            for name in rules:
+                either: list[asyncio.Future[Any]] = [pending[name], working]
+                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+                if not pending[name].done():
+                    await working
+                judged = pending[name].result()
+                finding = blame.settle(judged, needs(name))
+                findings.append(finding)
+                notes.note(
+                    "check",
+                    finding.detail,
+                    rule=name,
+                    result=finding.result,
+                    exchange=list(finding.exchange),
+                )
+                on_finding(judged._replace(finding=finding))
+            await working
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(working, *tasks, return_exceptions=True)
         notes.note("check-ended", f"tried {len(findings)} of {len(rules)} rules")
     return findings
 
@@ -159,8 +163,8 @@ async def _run_until_down(fixtures: Fixtures, pending: Pending, may_slow: bool =
     for name, future in pending.items():
         if not future.done():
             began = clock()
-            finding, alive = await _try(name, fixtures, may_slow)
-            future.set_result(Judged(finding, clock() - began))
+            judged, alive = await _try(name, fixtures, may_slow)
+            future.set_result(judged._replace(seconds=clock() - began))
             if not alive:
                 return name
     return ""
@@ -169,43 +173,44 @@ async def _run_until_down(fixtures: Fixtures, pending: Pending, may_slow: bool =
 def _give_up(pending: Pending, why: str, cause: str = "") -> None:
     for name, future in pending.items():
         if not future.done():
-            future.set_result(Judged(Finding(name, "fail", str(Blocked(why)), (), cause)))
+            future.set_result(Judged.of(name, Blocked(why, cause)))
 
 
-async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Finding, bool]:
+async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Judged, bool]:
     """A rule's finding, and whether the server has outlived it."""
-    context, finding = fixtures.context, None
+    context, judged = fixtures.context, None
     for tries_left in reversed(range(_TRIES)):
-        ending: str | Verdict | LinkError
+        ending: str | Verdict
         try:
             ending = await fixtures.run(name, ALL_RULES[name].run)
-        except (Verdict, LinkError) as error:
-            ending = error
+        except Verdict as verdict:
+            ending = verdict
+        except LinkError as error:
+            ending = Lost(str(error))
         exchange, last_input = condensed(context.transcript), context.last_input
         cut_off = any(c.ended is not None and not c.starved for c in fixtures.players.values())
-        suspect = name in CRASH_RULES or cut_off or isinstance(ending, Silence | LinkError)
+        suspect = name in CRASH_RULES or cut_off or isinstance(ending, Silence | Lost)
         # A game that was played out is over, and its server may be too.
         over = ALL_RULES[name].group == "game" and fixtures.game_over
         if suspect and not over and (state := await server_failure(context)):
             detail = f"the server {state}; the last input was {last_input}"
             if context.program:
                 exchange += (f"the process {context.program.describe_end()}",)
-            return Finding(name, "fail", detail, exchange), False
+            return Judged.of(name, Lost(detail, state, last_input.what), exchange), False
         if isinstance(ending, str):
-            return Finding(name, "pass", ending, exchange), True
-        result = ending.result if isinstance(ending, Verdict) else "fail"
-        if result == "fail" and may_slow and (context.lags or isinstance(ending, Starved)):
+            return Judged.of(name, ending, exchange), True
+        if ending.result == "fail" and may_slow and (context.lags or isinstance(ending, Starved)):
             raise _TooFast(
                 f"{name} is tried again more slowly, as the machine may be busy: {ending}"
             )
         if isinstance(ending, Starved):
             fixtures.spare_food = 6
-        if not (isinstance(ending, Starved) and finding):  # An earlier try says more.
-            finding = Finding(name, result, str(ending), exchange, getattr(ending, "cause", ""))
-        if result == "fail" and not over:
+        if not (isinstance(ending, Starved) and judged):  # An earlier try says more.
+            judged = Judged.of(name, ending, exchange)
+        if ending.result == "fail" and not over:
             await fixtures.recover()
         if not (tries_left and isinstance(ending, Doubtful | Starved)) or over:
             break
         fixtures.forget_experiments()
-    assert finding
-    return finding, True
+    assert judged
+    return judged, True

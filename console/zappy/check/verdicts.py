@@ -1,8 +1,7 @@
 """How a rule ends other than by passing, and which of several failures gets the blame."""
 
-import re
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from console.zappy.model import Finding
 
@@ -10,6 +9,8 @@ from console.zappy.model import Finding
 class Verdict(Exception):
     result = ""
     cause = ""
+    symptom: tuple[str, ...] = ()
+    """What went wrong, whichever player met it. Failures with one symptom are blamed once."""
 
 
 class Fail(Verdict):
@@ -17,10 +18,22 @@ class Fail(Verdict):
 
     def __init__(self, expected: str, seen: object) -> None:
         super().__init__(f"expected {expected}; saw {seen}")
+        self.expected, self.seen = expected, str(seen)
+        self.symptom = (self.expected, self.seen)
 
 
 class Doubtful(Fail):
     """A failure that chance or a busy machine could explain. It stands if every try repeats it."""
+
+
+class Lost(Verdict):
+    """The server could not be reached, or went down."""
+
+    result = "fail"
+
+    def __init__(self, what: str, *symptom: str) -> None:
+        super().__init__(what)
+        self.symptom = symptom or (what,)
 
 
 class Silence(Fail):
@@ -39,6 +52,12 @@ class Skip(Verdict):
     result = "skip"
 
 
+class Unjudged(Verdict):
+    """The rule applies, but what was seen cannot decide it. That is neither a pass nor a fault."""
+
+    result = "skip"
+
+
 class Blocked(Verdict):
     """The rule could not be tried, because of what the program under test did.
 
@@ -49,7 +68,7 @@ class Blocked(Verdict):
 
     def __init__(self, why: str, cause: str = "") -> None:
         super().__init__(f"could not be tried: {why}")
-        self.why, self.cause = why, cause
+        self.why, self.cause, self.symptom = why, cause, (why,)
 
 
 class Starved(Blocked):
@@ -58,13 +77,24 @@ class Starved(Blocked):
     def __init__(self, name: str, then: Exception | None = None) -> None:
         also = f" ({then})" if isinstance(then, Fail) else ""
         super().__init__(f"player {name} starved{also}")
+        self.symptom = ("starved", *(then.symptom if isinstance(then, Fail) else ()))
 
 
 class Judged(NamedTuple):
-    """A finding before the blame is settled, with the seconds that its rule took."""
+    """A finding, with what the run needs to know of it and the reader does not."""
 
     finding: Finding
     seconds: float = 0.0
+    symptom: tuple[str, ...] = ()
+    applies: bool = True
+
+    @classmethod
+    def of(cls, rule: str, ending: str | Verdict, exchange: tuple[str, ...] = ()) -> Self:
+        """From what a rule returned or raised."""
+        if isinstance(ending, str):
+            return cls(Finding(rule, "pass", ending, exchange))
+        finding = Finding(rule, ending.result, str(ending), exchange, ending.cause)
+        return cls(finding, symptom=ending.symptom, applies=not isinstance(ending, Skip))
 
 
 class Blame:
@@ -73,26 +103,23 @@ class Blame:
     def __init__(self) -> None:
         self._causes: dict[str, str] = {}
         """For each rule so far, the failed rule behind it, or nothing."""
-        self._details: dict[str, str] = {}
+        self._first_with: dict[tuple[str, ...], str] = {}
 
-    def settle(self, finding: Finding, needs: Iterable[str]) -> Finding:
-        cause = self._cause_of(finding, needs) if finding.result == "fail" else ""
+    def settle(self, judged: Judged, needs: Iterable[str]) -> Finding:
+        finding = judged.finding
         failed = finding.result == "fail"
+        cause = self._cause_of(judged, needs) if failed else ""
         self._causes[finding.rule] = (cause or finding.rule) if failed else ""
         if cause:
             detail = f"not judged, since {cause} failed: {finding.detail}"
             return finding._replace(result="skip", detail=detail, cause=cause)
-        if failed:
-            self._details[_without_player(finding.detail)] = finding.rule
+        if failed and judged.symptom:
+            self._first_with[judged.symptom] = finding.rule
         return finding._replace(cause="")
 
-    def _cause_of(self, finding: Finding, needs: Iterable[str]) -> str:
-        if cause := self._causes.get(finding.cause):
+    def _cause_of(self, judged: Judged, needs: Iterable[str]) -> str:
+        if cause := self._causes.get(judged.finding.cause):
             return cause
         if cause := next((rule for rule in needs if self._causes.get(rule) == rule), ""):
             return cause
-        return self._details.get(_without_player(finding.detail), "")
-
-
-def _without_player(detail: str) -> str:
-    return re.sub(r" (from|player) [A-Z]\d*\b", "", detail)
+        return self._first_with.get(judged.symptom, "")

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from console.wire import pacing
 from console.wire.frame import Direction
 from console.zappy import rules
-from console.zappy.check.verdicts import Blocked, Fail, Skip, Verdict, Warn
+from console.zappy.check.verdicts import Blocked, Fail, Unjudged, Verdict, Warn
 from console.zappy.check_ai.trial import Trial
 from console.zappy.rules import FOOD_UNITS, QUEUE_LIMIT, RITUAL_UNITS, STARTING_FOOD
 from console.zappy.sandbox.board import Trantorian
@@ -57,7 +57,7 @@ async def _in_step(trial: Trial, when: str, ritual: bool = False) -> None:
         # At level 2 some AIs just wait for company.
         if trial.program.crashed or not ritual or (await _usual(trial, ritual)).plays_after_ritual:
             raise
-        raise Skip("it stops playing after an undisturbed ritual too") from None
+        raise Unjudged("it stops playing after an undisturbed ritual too") from None
     if trial.ahead() > 0.5 and (await _usual(trial, ritual)).waits:
         raise Fail(
             f"it to stay in step {when}",

@@ -11,6 +11,7 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.relay import Shaper
 from console.wire.tap import Tap
+from console.wire.waiter import poll_until
 from console.zappy.check.verdicts import Blocked, Fail
 from console.zappy.geometry import Point
 from console.zappy.player import Player
@@ -23,6 +24,7 @@ from console.zappy.sandbox.scenario import Scenario
 _ANY_PORT = Address("127.0.0.1", 0)
 _START_SECONDS = 20
 _ENOUGH_COMMANDS = 20
+_PAUSE = 0.01
 
 
 class Setup(NamedTuple):
@@ -78,12 +80,9 @@ class Trial:
 
     async def until(self, reached: Callable[[], object], seconds: float) -> bool:
         """False if the time runs out, or the AI ends, first."""
-        deadline = self.setup.journal.now() + seconds
-        while not reached() and self.setup.journal.now() < deadline:
-            ended = self.program.ended.is_set()
-            await asyncio.sleep(0.01)
-            if ended:
-                break
+        await poll_until(lambda: reached() or self.program.ended.is_set(), seconds, _PAUSE)
+        if not reached():
+            await asyncio.sleep(_PAUSE)  # The AI's last lines may still be on their way.
         return bool(reached())
 
     def living(self) -> list[Player]:

@@ -13,6 +13,7 @@ from console.zappy.player import Player
 from console.zappy.postmortem.model import PostMortem
 from console.zappy.spectator_client import Spectator
 from console.zappy.tab.held_players import HeldPlayer, HeldPlayers
+from widgets.rows import RowList
 
 Page = Literal["play", "watch", "timing", "check", "explain"]
 
@@ -32,8 +33,8 @@ class TabState:
         self.hovered: Point | None = None
         self.close_up = False
         self._opening = asyncio.Lock()
-        self.finding = 0
-        self.incident = 0
+        self.findings = RowList()
+        self.incidents = RowList()
         self.whole_recording: Model | None = None
         """The model at a recording's end, or as far as it has been read while `reading`."""
         self.reading = False

@@ -74,7 +74,7 @@ def hint(tab: TabState) -> Words:
     if tab.page == "check":
         return keyed("{finding next} shows a rule's exchange. {cancel} stops, then goes back.")
     if tab.page == "explain":
-        return [Key("incident next"), " selects, ", Key("see"), " rewinds to that moment, ", *back]
+        return keyed("{incident next} selects, {see} rewinds to that moment, {cancel} goes back.")
     if held and held.stopped:
         return keyed(
             "{}{step} steps to the next reply, {pause} lets it run.",
@@ -92,17 +92,10 @@ def hint(tab: TabState) -> Words:
                 "Connect your AI or viewer to {}. {pause} pauses, {edit} edits a tile.",
                 str(held.address),
             )
-        return [
-            Key("player next"),
-            " follows a player, ",
-            Key("speed faster"),
-            " ",
-            Key("speed slower"),
-            " change the speed, ",
-            Key("zoom"),
-            " zooms, ",
-            *back,
-        ]
+        return keyed(
+            "{player next} follows a player, {speed faster} {speed slower} change the speed, "
+            "{zoom} zooms, {cancel} goes back."
+        )
     if not player:
         return ()
     if not held:
@@ -127,15 +120,8 @@ def _pressing(tab: TabState, player: Player, held: HeldPlayers) -> Words:
         return keyed("Arrows move the cursor, {goto} walks there, {cancel} puts it away.")
     if player.driver == AUTOPILOT:
         speed: Words = keyed(", {speed faster} speeds up") if held.sandbox else []
-        return [
-            "The autopilot plays. ",
-            Key("autopilot"),
-            " takes over, ",
-            Key("watch"),
-            " shows the whole map",
-            *speed,
-            ".",
-        ]
+        plays = keyed("The autopilot plays. {autopilot} takes over, {watch} shows the whole map")
+        return [*plays, *speed, "."]
     if starving(player, tab.host.now) and not held.assisted:
         return keyed(
             "{}{fetch food} fetches food, {assist} keeps you fed while idle.",
@@ -168,8 +154,7 @@ def _next_step(player: Player, held: HeldPlayers, now: float) -> Words:
         )
     if not any(short) and here.others + 1 >= RITUAL_PLAYERS[level]:
         return keyed(
-            "{}{ritual} starts the ritual.",
-            f"Goal: level 8. You have what level {level + 1} needs: ",
+            "Goal: level 8. You have what level {} needs: {ritual} starts the ritual.", level + 1
         )
     if player.food(now) < _RITUAL_FOOD:
         return keyed(
@@ -178,17 +163,16 @@ def _next_step(player: Player, held: HeldPlayers, now: float) -> Words:
         )
     if held.sandbox or any(member.driver == AUTOPILOT for member in held.members.values()):
         return keyed(
-            "{}{call} calls your team-mates, who bring stones.",
-            f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
+            "Level {} takes {} players. {call} calls your team-mates, who bring stones.",
+            level + 1,
+            RITUAL_PLAYERS[level],
         )
     if any(short):
         stone = rules.spelled(short)[0]
-        return [
-            f"Level {level + 1} needs a {stone}: ",
-            Key(f"fetch {stone}"),
-            " fetches the nearest.",
-        ]
+        fetch = Key(f"fetch {stone}")
+        return keyed("Level {} needs a {}: {} fetches the nearest.", level + 1, stone, fetch)
     return keyed(
-        "{}{new} adds one, {autopilot} lets it play, {call} calls it.",
-        f"Level {level + 1} takes {RITUAL_PLAYERS[level]} players. ",
+        "Level {} takes {} players. {new} adds one, {autopilot} lets it play, {call} calls it.",
+        level + 1,
+        RITUAL_PLAYERS[level],
     )

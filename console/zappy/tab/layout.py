@@ -31,12 +31,10 @@ class Layout:
         if self.tab.hovered:
             surface.on_hover(lambda x, y: self._hover_over(None))
         if page == "check" and model.check_run:
-            draw_check_run(surface, model.check_run, self.tab.finding, self._select_finding)
+            draw_check_run(surface, model.check_run, self.tab.findings)
         elif page == "explain":
             tab = self.tab
-            draw_post_mortem(
-                surface, tab.post_mortem, tab.incident, self._select_incident, tab.reading
-            )
+            draw_post_mortem(surface, tab.post_mortem, tab.incidents, tab.reading)
             if tab.post_mortem.incidents:
                 keys = self.host.shell.render_words(keyed(" {see} rewinds "))
                 surface.line(0, keys, x=30)
@@ -128,13 +126,6 @@ class Layout:
         standing = (number for number, player in players.items() if player.place == place)
         self.tab.followed = next(standing, None)
         self.tab.cursor = place if self.tab.followed is None else None
-
-    def _select_incident(self, index: int) -> None:
-        self.tab.incident = max(0, min(index, len(self.tab.post_mortem.incidents) - 1))
-
-    def _select_finding(self, index: int) -> None:
-        if self.tab.model.check_run:
-            self.tab.finding = min(index, len(self.tab.model.check_run.findings) - 1)
 
 
 def _split(surface: Surface) -> tuple[Surface, Surface]:

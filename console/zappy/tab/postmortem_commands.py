@@ -55,7 +55,8 @@ class PostMortemCommands:
     )
     def select_incident(self, which: Literal["next", "previous"]) -> None:
         if count := len(self.tab.post_mortem.incidents):
-            self.tab.incident = (self.tab.incident + (1 if which == "next" else -1)) % count
+            rows = self.tab.incidents
+            rows.cursor = (rows.cursor + (1 if which == "next" else -1)) % count
 
     @command(
         "see",
@@ -69,7 +70,7 @@ class PostMortemCommands:
         incidents, shared = self.tab.post_mortem.incidents, self.host.shared
         if not incidents:
             raise UsageError(NOTHING_TO_EXPLAIN)
-        incident = incidents[min(self.tab.incident, len(incidents) - 1)]
+        incident = incidents[min(self.tab.incidents.cursor, len(incidents) - 1)]
         if incident.seq < shared.source.first:
             raise UsageError("That moment has left the memory; open the recording to see it.")
         if incident.seq >= shared.source.end:

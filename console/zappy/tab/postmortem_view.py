@@ -1,13 +1,12 @@
 """The post-mortem page: each death and failed ritual, and what each player did with its time."""
 
-from collections.abc import Callable
-
 from console.zappy.postmortem.model import Incident, PostMortem
 from console.zappy.postmortem.record import Record
 from console.zappy.rules import FOOD, TOP_LEVEL
 from console.zappy.tab import symbols
 from widgets.charts import sparkline
-from widgets.surface import Span, Surface
+from widgets.rows import RowList
+from widgets.surface import Surface
 
 NOTHING_TO_EXPLAIN = "No player that this console plays or taps has died or lost a ritual."
 _DETAIL_ROWS = 3
@@ -15,11 +14,7 @@ _LEVELS = range(2, TOP_LEVEL + 1)
 
 
 def draw_post_mortem(
-    surface: Surface,
-    post_mortem: PostMortem,
-    selected: int,
-    select: Callable[[int], object],
-    reading: bool,
+    surface: Surface, post_mortem: PostMortem, rows: RowList, reading: bool
 ) -> None:
     surface = surface.view(1, 0, surface.width - 2)
     incidents, records = list(post_mortem.incidents), post_mortem.records
@@ -31,31 +26,23 @@ def draw_post_mortem(
     )
     link = ""
     if incidents:
-        selected = min(selected, len(incidents) - 1)
-        link, room = incidents[selected].link, max(top.height - _DETAIL_ROWS - 1, 1)
-        _draw_incidents(top.view(0, 1, None, room), incidents, selected, select)
-        top.view(0, room + 2).paragraph(0, incidents[selected].detail, "accent")
+        room = max(top.height - _DETAIL_ROWS - 1, 1)
+        rows.draw(
+            top.view(0, 1, None, room),
+            len(incidents),
+            lambda row, at: _draw_incident(row, incidents[at]),
+        )
+        link = incidents[rows.cursor].link
+        top.view(0, room + 2).paragraph(0, incidents[rows.cursor].detail, "accent")
     else:
         top.view(0, 1).message(NOTHING_TO_EXPLAIN)
     _draw_players(table, records, link)
 
 
-def _draw_incidents(
-    surface: Surface, incidents: list[Incident], selected: int, select: Callable[[int], object]
-) -> None:
-    first = max(0, min(selected - surface.height // 2, len(incidents) - surface.height))
-    for y, each in enumerate(incidents[first : first + surface.height]):
-        what = ("† died  ", "bold bad") if each.event == "death" else ("* ritual", "bold series5")
-        start: list[str | Span] = [
-            (f"{each.t:8.2f}  ", "faint"),
-            f"{each.link:<9} ",
-            what,
-            f"  {each.cause:<13}",
-        ]
-        surface.line(y, [*start, (each.detail, "muted")])
-    surface.view(0, selected - first, None, 1).tint("cursor")
-    surface.on_click(lambda _, y: select(first + y))
-    surface.on_scroll(lambda step: select(max(selected + step, 0)))
+def _draw_incident(row: Surface, each: Incident) -> None:
+    what = ("† died  ", "bold bad") if each.event == "death" else ("* ritual", "bold series5")
+    when, cause = (f"{each.t:7.2f}  ", "faint"), f"  {each.cause:<13}"
+    row.line(0, [when, f"{each.link:<9} ", what, cause, (each.detail, "muted")])
 
 
 def _draw_players(surface: Surface, records: dict[str, Record], link: str) -> None:

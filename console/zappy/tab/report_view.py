@@ -1,12 +1,12 @@
 """The report pages: a player's timing, and the check's findings."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from console.zappy.model import CheckRun
 from console.zappy.player import Player
 from console.zappy.rules import COSTS
 from widgets.charts import bar, duration
+from widgets.rows import RowList
 from widgets.surface import Surface
 
 _RESULTS = {
@@ -42,9 +42,7 @@ def draw_timing(surface: Surface, player: Player) -> None:
         queue.line(ahead + 2, [f"{ahead:>5}  ", *share, (f" {count}", "muted")])
 
 
-def draw_check_run(
-    surface: Surface, check_run: CheckRun, selected: int, select: Callable[[int], object]
-) -> None:
+def draw_check_run(surface: Surface, check_run: CheckRun, rows: RowList) -> None:
     surface = surface.view(1, 0, surface.width - 2)
     findings = check_run.findings
     counts = Counter(finding.result for finding in findings)
@@ -64,18 +62,15 @@ def draw_check_run(
     )
     if not findings:
         return
-    rules, detail = surface.view(0, 1).split_x(24, gap=2)
+    rules, detail = surface.view(0, 1).split_x(26, gap=1)
     rules.rule(0, "Rules")
-    rules = rules.view(0, 1)
-    selected = min(selected, len(findings) - 1)
-    first = max(0, min(selected - rules.height // 2, len(findings) - rules.height))
-    for y, finding in enumerate(findings[first : first + rules.height]):
-        sign, ink = _RESULTS.get(finding.result, _RESULTS["skip"])
-        rules.line(y, [(f"{sign} ", f"bold {ink}"), finding.rule])
-    rules.view(0, selected - first, None, 1).tint("cursor")
-    rules.on_click(lambda _, y: select(first + y))
-    rules.on_scroll(lambda step: select(max(selected + step, 0)))
-    finding = findings[selected]
+
+    def draw_rule(row: Surface, index: int) -> None:
+        sign, ink = _RESULTS.get(findings[index].result, _RESULTS["skip"])
+        row.line(0, [(f"{sign} ", f"bold {ink}"), findings[index].rule])
+
+    rows.draw(rules.view(0, 1), len(findings), draw_rule)
+    finding = findings[rows.cursor]
     ink = _RESULTS.get(finding.result, _RESULTS["skip"])[1]
     detail.rule(0, [(f"{finding.rule}: {finding.result}", f"bold {ink}")])
     y = detail.paragraph(1, finding.detail) + 1

@@ -119,8 +119,8 @@ class ViewCommands:
     )
     def select_finding(self, which: Literal["next", "previous"]) -> None:
         if self.tab.model.check_run and self.tab.model.check_run.findings:
-            step = 1 if which == "next" else -1
-            self.tab.finding = (self.tab.finding + step) % len(self.tab.model.check_run.findings)
+            rows, step = self.tab.findings, 1 if which == "next" else -1
+            rows.cursor = (rows.cursor + step) % len(self.tab.model.check_run.findings)
 
     @command("check", "Test the server against the rules", keys="C", footer="check")
     async def check_server(self) -> None:
@@ -141,7 +141,7 @@ class ViewCommands:
             if not (teams := values["teams"].split()):
                 raise UsageError("The check needs a team to join.")
         if not self.tab.checking:
-            self.tab.finding, self.tab.checking = 0, self.host.spawn(self._check(teams))
+            self.tab.findings.cursor, self.tab.checking = 0, self.host.spawn(self._check(teams))
         self.tab.turn_to("check")
 
     async def _check(self, teams: list[str]) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from console.zappy.check.context import Input
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.verdicts import Warn
 from console.zappy.rules import STEP_UNITS
@@ -35,7 +36,7 @@ async def leave_after_refusal(fixtures: Fixtures) -> str:
     leaver = await fixtures.player("B", 0)
     await fixtures.new_client("X", "no-such-team").log_in()
     leaver.close()
-    fixtures.context.last_input = "B's leaving, while a refused connection was open"
+    fixtures.context.last_input = Input("B's leaving, while a refused connection was open")
     await asyncio.sleep(fixtures.context.seconds(10))
     return "it survives a player's leaving after a refused login"
 
@@ -47,12 +48,12 @@ async def speed_zero(fixtures: Fixtures) -> str:
     refused = await viewer.awaits(since, "sbp", "suc")
     try:
         client.send("Look")
-        fixtures.context.last_input = "'sst 0' from the spectator"
+        fixtures.context.last_input = Input("'sst 0'", "the spectator")
         await client.reply("Look, after 'sst 0'", STEP_UNITS)
     finally:
         if not (refused or viewer.link.closed) and fixtures.context.stated:
             viewer.link.send(f"sst {fixtures.context.stated}".encode())
-            fixtures.context.last_input = "'sst 0' from the spectator"
+            fixtures.context.last_input = Input("'sst 0'", "the spectator")
     if not refused:
         raise Warn("'sbp' for 'sst 0'", "no such answer")
     return "it refuses a speed of 0"

@@ -6,7 +6,7 @@ import math
 from console.zappy import protocol
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import Line, RawClient
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Skip, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Skip, Unjudged, Warn
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 
 _TIMED_ABOVE_SECONDS = 0.0015
@@ -116,7 +116,7 @@ async def timing(fixtures: Fixtures) -> str:
             raise Doubtful(expected, f"{best / unit - 1:.1f}")
         if took > 1.4 * cost + 2 or turn > 3 * STEP_UNITS * unit:
             if (late := await _own_lateness(unit)) > unit:
-                raise Skip(
+                raise Unjudged(
                     f"this machine wakes the check {late * 1000:.0f} ms late: it is too busy"
                 )
             raise Doubtful(expected, f"{(best - idle) / unit:.1f}")
