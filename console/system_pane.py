@@ -24,7 +24,6 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.sandbox_process import SandboxProcess
 from widgets.fields import Field
-from widgets.safe import masked
 
 M = TypeVar("M")
 M_co = TypeVar("M_co", covariant=True)
@@ -208,7 +207,7 @@ class SystemPane(BasePane, Generic[M]):
         if name := values.get("profile"):
             chosen = {option.name: options[option.name] for option in self._table if option.label}
             left_out = ""
-            if masked(self.target) != self.target:
+            if without_credentials(self.target) != self.target:
                 chosen[self._table[0].name] = without_credentials(self.target)
                 left_out = " without the login"
             await asyncio.to_thread(save_profile, self.shared.settings.path, name, chosen)

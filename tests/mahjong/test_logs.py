@@ -187,7 +187,7 @@ def test_a_damaged_log_is_refused_or_read_and_never_a_bug(game, saved):
         (b'<mjloggm><GO type="185"/></mjloggm>', "three-player"),
         (json.dumps({"name": ["a", "b", "c", ""], "log": [[[]] * 17]}).encode(), "three-player"),
         (b'{"type":"start_kyoku","tehais":[["E"],["E"],["E"]]}', "three-player"),
-        (gzip.compress(bytes(MAX_FILE_BYTES + 1), 1), "more than 16 MiB"),
+        (gzip.compress(bytes(MAX_FILE_BYTES + 1), 1), "larger than 16 MiB"),
         (gzip.compress(b"{}" * 99)[:-9], "gzip is damaged"),
         (b'<!DOCTYPE x [<!ENTITY a "b">]><x/>', "DOCTYPE"),
         (b"<mjloggm><GO", "cut short"),

@@ -87,7 +87,7 @@ async def test_a_foreign_or_broken_request_is_refused_and_other_connections_go_o
         assert (await exchange(tap, request_)).split()[1] == status
         assert (await other.get("/", headers={"origin": "https://ours.example"})).text == "hello"
     assert len(heard) == 2
-    assert [f.text[:7] for f in tap.journal.frames() if f.kind == "refused"] == ["client:"]
+    assert [f.meta["party"] for f in tap.journal.frames() if f.kind == "refused"] == ["client"]
 
 
 async def test_a_reply_that_is_not_http_is_noted_and_passed_on():

@@ -55,6 +55,8 @@ class Game:
         self._seating = Seating((None,) * 4)
         self._record, self._folded = GameRecord(), 0
         self._wins: dict[int, object] = {}
+        self._auto_callers: set[int] = set()
+        """Seats for which `auto` has called the tile on offer."""
         self.match = Match(names, rounds, rng, self._emit, walls, start)
 
     @property
@@ -108,6 +110,9 @@ class Game:
         offer = self.match.state.last_discard if wanted.action == "auto" else None
         self._wins.clear()
         self.match.play(seat, move)
+        if wanted.action == "auto" and move.action in ("chi", "pon"):
+            self._auto_callers.add(seat)
+        self._discard_after_auto_call()
         self._emit_allowed()
         if wanted.action == "auto":
             return WIRE_TILES.get(move.tile) or offer or OK
@@ -118,6 +123,7 @@ class Game:
             raise Illegal("This game cannot be dealt again")
         if round_number > self.match.state.max_rounds:
             raise Illegal("That round is past the end of the game")
+        self._auto_callers.clear()
         self.match.redeal(dealer, round_number)
         self._emit_allowed()
         return self.history[-1]
@@ -126,6 +132,15 @@ class Game:
         if not self.match.over:
             self.match.end("ended_early")
             self._emit_allowed()
+
+    def _discard_after_auto_call(self) -> None:
+        """As on MyMahjong, one `auto` makes both a call and its discard."""
+        if any(SKIP in moves for moves in self.match.options.values()):
+            return
+        callers, self._auto_callers = self._auto_callers, set()
+        for seat in callers & self.match.options.keys():
+            if msgspec.json.decode(self.history[-1], type=Event).name == "meld":
+                self.match.play(seat, self._find(seat, Move("auto")))
 
     def _find(self, seat: int, wanted: Move) -> Move:
         if self.match.over:

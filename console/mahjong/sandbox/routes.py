@@ -20,6 +20,7 @@ from console.mahjong import mjai, protocol
 from console.mahjong.engine.efficiency import shanten
 from console.mahjong.logs import tenhou
 from console.mahjong.protocol import MAX_NAME, MAX_ROUNDS, WIRE_TILES, names_of
+from console.mahjong.sandbox import web_page
 from console.mahjong.sandbox.game import Game, Illegal, Listener
 from console.mahjong.sandbox.resume import resumed
 from console.mahjong.table import SEATS
@@ -172,7 +173,10 @@ class Lobby:
             raise Refused(400, "Unknown ai_type")
         if (needed := _NEEDS.get(wanted.action)) and not getattr(wanted, needed):
             raise _invalid("body", f"{wanted.action} needs `{needed}`")
-        bare = wanted.action in ("skip", "auto", "nine_terminals")
+        # MyMahjong's web client names the same tile in every win.
+        bare = wanted.action in ("skip", "auto", "nine_terminals") or (
+            wanted.action in ("tsumo", "ron") and web_page.is_browser(request.headers)
+        )
         return game.act(seat, protocol.Move(wanted.action) if bare else wanted.move)
 
     async def _redeal(self, request: Request) -> object:
@@ -210,8 +214,12 @@ async def _send_events(socket: WebSocket, backlog: list[bytes], listener: Listen
     with suppress(WebSocketDisconnect, RuntimeError):
         for old in backlog:
             await socket.send_text(old.decode())
-        while event := await listener.unsent.get():
-            await socket.send_text(event.decode())
+        if web_page.is_browser(socket.headers):
+            async for paced in web_page.paced(listener.unsent):
+                await socket.send_text(paced.decode())
+        else:
+            while event := await listener.unsent.get():
+                await socket.send_text(event.decode())
         await socket.close(_POLICY_VIOLATION, "too slow")
 
 
