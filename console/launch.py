@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from console.errors import QuarterdeckError, UsageError
+from console.headless.parser import OPTION
 from console.platforms import native
 from console.settings import Settings, load_palette, load_settings
 from console.systems import SYSTEMS
@@ -32,9 +33,9 @@ See quarterdeck --help."""
 
 def read_settings(args: argparse.Namespace) -> Settings:
     flags = {
-        name.removeprefix("option:"): value
+        name.removeprefix(OPTION): value
         for name, value in vars(args).items()
-        if name.startswith("option:") and value is not None
+        if name.startswith(OPTION)
     }
     settings = load_settings(args.config, args.profile, flags)
     settings.seed, settings.timeout, settings.password = args.seed, args.timeout, args.password
@@ -104,8 +105,6 @@ def open_console(args: argparse.Namespace) -> int:
     if args.export:
         gc.enable()
         return _export(args, settings)
-    if args.speed or args.size:
-        raise UsageError("--speed and --size go with --export")
     with ExitStack() as stack:
         if not (native.is_terminal(sys.stdin) and native.is_terminal(sys.stdout)):
             if args.screen == "replay" and args.file:
@@ -136,8 +135,6 @@ def _return_memory_regularly() -> None:
 def _export(args: argparse.Namespace, settings: Settings) -> int:
     from console.demo import cast
 
-    if getattr(args, "follow", False) or getattr(args, "step", False):
-        raise UsageError("--export does not go with --follow or --step")
     cast.prepare(args.export)
     settings.record, settings.options = False, {**settings.options, "graphics": "blocks"}
     film = cast.film_tour if args.screen == "demo" else partial(cast.film_replay, args.speed or 1)

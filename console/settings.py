@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from console.commands import nearest
+from console.discovery import is_system
 from console.errors import UsageError
 from console.headless.flags import TIMEOUT_SECONDS
+from console.profiles import inherited
 from console.storage import read_text, settings_folder, update_text, user_path
-from console.systems import SYSTEMS
+from console.systems import SYSTEMS, TITLES
 from console.tab_options import Option, Options
 from themes.palettes import PALETTES, Palette
 
 VERSION = 1
 MAX_BYTES = 2**20
-KEY_SCOPES = ("global", *SYSTEMS, "wire")
 _TOP_KEYS = {
     "version": int,
     "theme": str,
@@ -43,6 +44,8 @@ def all_options() -> dict[str, Option]:
 class Settings:
     path: Path
     options: Options
+    inherited: Options = field(default_factory=dict)
+    """Those of the options that came from the profile."""
     seed: int | None = None
     timeout: float = TIMEOUT_SECONDS
     password: str = field(default="", repr=False)
@@ -77,6 +80,17 @@ class _Table:
                 raise self.fail(key, "it is given twice")
             found[name] = value
         return found
+
+    def drop_absent_systems(self, names: Collection[str]) -> None:
+        """Pass over the tables of plug-ins that are not installed. A near miss stays a mistake."""
+        self.values = {
+            key: value
+            for key, value in self.values.items()
+            if not isinstance(value, dict)
+            or key.lower() in names
+            or is_system(key.lower())
+            or nearest(key, names, cutoff=0.8)
+        }
 
     def typed(self, kinds: Mapping[str, type]) -> dict[str, Any]:
         found = self.known(kinds)
@@ -136,7 +150,18 @@ def read_option(option: Option, value: object) -> object:
 
 
 def _read_profile(table: _Table) -> dict[str, object]:
-    options = all_options()
+    """A built-in system's options stand in the profile, and a plug-in's in a table of its name."""
+    options = {o.name: o for each in SYSTEMS.values() if each.built_in for o in each.options}
+    table.drop_absent_systems(options)
+    values: dict[str, object] = {}
+    for system in (each for each in SYSTEMS.values() if not each.built_in):
+        for key in [key for key in table.values if key.lower() == system.name]:
+            own = _Table(table.path, table.values.pop(key), f"{table.place}{key}.")
+            values |= _read_options(own, {option.name: option for option in system.options})
+    return values | _read_options(table, options)
+
+
+def _read_options(table: _Table, options: Mapping[str, Option]) -> dict[str, object]:
     values = {}
     for name, value in table.known(options).items():
         try:
@@ -171,13 +196,18 @@ def load_settings(config: Path | None, profile: str | None, flags: Options) -> S
         advice = nearest(profile, profiles) or _listed(profiles)
         raise UsageError(f"{path}: there is no profile {profile!r}{advice}")
     defaults = {name: option.default for name, option in all_options().items()}
-    settings = Settings(path, {**defaults, **profiles.get(profile or "", {}), **flags})
+    kept: dict[str, object] = {}
+    for system in SYSTEMS.values():
+        kept |= inherited(system, profiles.get(profile or "", {}), flags)
+    settings = Settings(path, {**defaults, **kept, **flags}, kept)
     settings.theme = values.get("theme", settings.theme)
     settings.record = values.get("record", settings.record)
     settings.record_limit_mb = values.get("record-limit-mb", settings.record_limit_mb)
     if settings.record_limit_mb < 1:
         raise top.fail("record-limit-mb", "it must be at least 1; record = false turns it off")
-    scopes = _Table(path, values.get("keys", {}), "keys.").known(KEY_SCOPES)
+    keys = _Table(path, values.get("keys", {}), "keys.")
+    keys.drop_absent_systems(("global", *TITLES))
+    scopes = keys.known(("global", *TITLES))
     settings.keys = {
         scope: _read_keys(_Table(path, each, f"keys.{scope}.")) for scope, each in scopes.items()
     }
@@ -204,11 +234,11 @@ def load_palette(theme: str, folder: Path) -> Palette:
     return {**PALETTES[base], **colours}
 
 
-def save_profile(path: Path, name: str, values: Options) -> None:
+def save_profile(path: Path, name: str, values: Options, plugin: str = "") -> None:
     saved = {
         key: list(value) if isinstance(value, tuple) else value for key, value in values.items()
     }
-    _save(path, ("profiles", name), saved)
+    _save(path, ("profiles", name, plugin) if plugin else ("profiles", name), saved)
 
 
 def save_theme(path: Path, theme: str) -> None:

@@ -8,7 +8,10 @@ from __future__ import annotations
 
 import functools
 import importlib
+import importlib.util
 from typing import TYPE_CHECKING, NamedTuple, Protocol, cast
+
+from console.headless.flags import add_tap_target
 
 if TYPE_CHECKING:
     import argparse
@@ -19,6 +22,11 @@ if TYPE_CHECKING:
     from console.history.state import Stored
     from console.tab_options import Option
     from console.wire.frame import Description, Frame, Model
+    from console.wire.journal import Journal
+    from console.wire.tap import Tap
+
+API_VERSION = 1
+"""Of `console.plugin`. It rises when a plug-in written for the last would no longer work."""
 
 
 class OptionsModule(Protocol):
@@ -28,7 +36,11 @@ class OptionsModule(Protocol):
 
 
 class CliModule(Protocol):
-    """A system's command line. Every start imports it, so it must be light."""
+    """A system's command line. Every start imports it, so it must be light.
+
+    It may also have `add_tap_flags(parser)` and `make_tap(args, journal)`. Without them, its tap
+    takes `--to` and relays lines.
+    """
 
     def add_commands(self, parser: argparse.ArgumentParser, top_level: Subcommands, /) -> None:
         """Add subcommands to `parser`, and to `top_level` any that lack the system's name."""
@@ -67,63 +79,102 @@ class TourModule(Protocol):
         """The command lines after which the tab plays by itself for as long as it is left."""
 
 
-@functools.cache
-def _module(system: str, name: str) -> object:
-    return importlib.import_module(f"console.{system}.{name}")
-
-
 class System(NamedTuple):
+    """One protocol that the console speaks, built in or from a plug-in."""
+
     name: str
-    """Also the name of its package under `console`."""
     title: str
     summary: str
+    package: str = ""
+    """The package that holds a plug-in's modules. A built-in system's is `console.NAME`."""
+    api: int = 0
+    """The `API_VERSION` that a plug-in was written for."""
     tap_port: int = 0
-    """Where a tap looks for the server, unless it is told."""
-    tap_maker: str = "console.history.taps:line_tap"
-    """The dotted name of a function that makes its `Tap` from the flags and a journal."""
+    """Its usual port: where a tap looks for the server, and what a bare host means."""
+    guards: tuple[str, ...] = ()
+    """Options that forbid something, and so pass from a profile to any server."""
+    display: tuple[str, ...] = ()
+    """Options that only change how the tab is drawn, and so also apply to a recording or a tap."""
+    routes: tuple[str, ...] = ()
+    """Options that lead to the profile's own server, and never pass to another."""
+    permits: tuple[str, ...] = ()
+    """Routes' options that permit a risk, and so lapse when another route is typed."""
+
+    @property
+    def built_in(self) -> bool:
+        return not self.package
+
+    def module_name(self, name: str) -> str:
+        return f"{self.package or f'console.{self.name}'}.{name}"
+
+    def has(self, module: str) -> bool:
+        """Whether it has `stored` or `tour`, which a plug-in may go without."""
+        return self.built_in or importlib.util.find_spec(self.module_name(module)) is not None
 
     @property
     def options(self) -> Sequence[Option]:
-        return cast(OptionsModule, _module(self.name, "options")).OPTIONS
+        return cast(OptionsModule, _module(self, "options")).OPTIONS
 
     @property
     def cli(self) -> CliModule:
-        return cast(CliModule, _module(self.name, "cli"))
+        return cast(CliModule, _module(self, "cli"))
 
     @property
     def model(self) -> ModelModule:
-        return cast(ModelModule, _module(self.name, "model"))
+        return cast(ModelModule, _module(self, "model"))
 
     @property
     def stored(self) -> Stored:
-        return cast(StoredModule, _module(self.name, "stored")).STORED
+        return cast(StoredModule, _module(self, "stored")).STORED
 
     @property
     def describe(self) -> DescribeModule:
-        return cast(DescribeModule, _module(self.name, "describe"))
+        return cast(DescribeModule, _module(self, "describe"))
 
     @property
     def tour(self) -> TourModule:
-        return cast(TourModule, _module(self.name, "tour"))
+        return cast(TourModule, _module(self, "tour"))
 
+    @property
+    def make_tap(self) -> Callable[[argparse.Namespace, Journal], Tap] | None:
+        return getattr(self.cli, "make_tap", None)
+
+    def add_tap_flags(self, parser: argparse.ArgumentParser) -> None:
+        if add := getattr(self.cli, "add_tap_flags", None):
+            add(parser)
+        else:
+            add_tap_target(parser, self.options[0].name)
+
+
+def _module(system: System, name: str) -> object:
+    return _import(system.module_name(name))
+
+
+_import = functools.cache(importlib.import_module)
 
 SYSTEMS = {
     system.name: system
     for system in (
         System("zappy", "Zappy", "play, automate or check a Zappy server", tap_port=4242),
-        System("playerbots", "Playerbots", "query and command playerbots", tap_port=8888),
+        System(
+            "playerbots",
+            "Playerbots",
+            "query and command playerbots",
+            tap_port=8888,
+            guards=("read-only",),
+            routes=("soap", "realm", "allow-plain-soap"),
+            permits=("allow-plain-soap",),
+        ),
         System(
             "mythril",
             "Mythril",
             "drive the Mythril game by script or agent",
-            tap_maker="console.mythril.tap:from_flags",
+            tap_port=5555,
+            display=("graphics", "no-text", "button"),
         ),
-        System(
-            "mahjong",
-            "Mahjong",
-            "play or review riichi mahjong",
-            tap_port=8000,
-            tap_maker="console.history.taps:web_tap",
-        ),
+        System("mahjong", "Mahjong", "play or review riichi mahjong", tap_port=8000),
     )
 }
+"""The built-in systems, and after `console.discovery.load_plugins` the plug-ins too."""
+TITLES = {name: system.title for name, system in SYSTEMS.items()} | {"wire": "Wire"}
+"""The tabs in order. Plug-ins come after the Wire, so that its number never changes."""

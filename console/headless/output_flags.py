@@ -2,6 +2,8 @@
 
 import argparse
 import os
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,20 +21,42 @@ def add_output(
 
 
 def claim_outputs(args: argparse.Namespace) -> None:
-    """Refuse an output that would cost a file, and then remove the last run's reports."""
-    given = {name: path for name in args.outputs if (path := getattr(args, name, None))}
+    """Remove the last run's reports, and refuse an output that would cost a file."""
+    clear_reports(args)
+    given = _given(args)
     for name, path in given.items():
-        for other, value in vars(args).items():
-            values = value if isinstance(value, list) else [value]
-            if other != name and any(_is_same_file(path, each) for each in values):
-                also = f"--{other}" if other in given else "an input"
-                raise UsageError(f"{path} cannot be both --{name} and {also}; choose another name")
+        for other in _also_named_by(args, name):
+            also = f"--{other}" if other in given else "an input"
+            raise UsageError(f"{path} cannot be both --{name} and {also}; choose another name")
     for name, path in given.items():
         if path.parent.exists() or not args.outputs[name]:
             check_output(path, args.outputs[name])
     for name, path in given.items():
         if args.outputs[name]:
             clear_report(path, args.outputs[name])
+
+
+def clear_reports(args: argparse.Namespace) -> None:
+    """Remove each earlier report that may go, so that none outlives a run that is refused."""
+    given = _given(args)
+    for name, path in given.items():
+        is_input = not set(_also_named_by(args, name)) <= given.keys()
+        if args.outputs[name] and not is_input:
+            with suppress(UsageError, OSError):
+                if path.is_file():
+                    clear_report(path, args.outputs[name])
+
+
+def _given(args: argparse.Namespace) -> dict[str, Path]:
+    return {name: path for name in args.outputs if (path := getattr(args, name, None))}
+
+
+def _also_named_by(args: argparse.Namespace, output: str) -> Iterator[str]:
+    path = getattr(args, output)
+    for other, value in vars(args).items():
+        values = value if isinstance(value, list) else [value]
+        if other != output and any(_is_same_file(path, each) for each in values):
+            yield other
 
 
 def _is_same_file(output: Path, value: object) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 
 from console.commands import nearest
+from console.discovery import load_plugins
 from console.errors import UsageError
 from console.history.source import Source, describe
 from console.systems import SYSTEMS
@@ -84,6 +85,8 @@ def _field(name: str, value: str) -> Test:
     values = tuple(value.split(","))
     if not all(values):
         raise UsageError(f"{name}: needs a value: {FIELDS[name]}")
+    if name == "system" and not SYSTEMS.keys() >= set(values):
+        load_plugins()
     known = {"system": tuple(SYSTEMS), "dir": DIRECTIONS}.get(name)
     if known and (wrong := next((each for each in values if each not in known), None)):
         raise UsageError(f"{name}: is one of {', '.join(known)}, not {wrong!r}")

@@ -6,7 +6,6 @@ from collections import deque
 from contextlib import closing
 from pathlib import Path
 
-from console.errors import UsageError
 from console.headless.session import Session
 from console.history.blame import explained
 from console.history.filter import Filter, SlowPattern, typed_filter
@@ -22,10 +21,6 @@ REQUESTS_KEPT = 500
 
 
 async def replay(args: argparse.Namespace, session: Session) -> int:
-    if args.file is None:
-        raise UsageError("replay --json needs a FILE")
-    if args.export:
-        raise UsageError("--export writes what the screen shows, so it does not go with --json")
     rule = typed_filter(args.filter)
     path: Path | None = args.file
     continued = False

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from console import faults
 from console.history.blame import PARTIES, from_version_1
+from console.discovery import is_system
 from console.systems import SYSTEMS
 from console.wire.frame import Frame, Mark, Model
 
@@ -26,7 +27,7 @@ class Models:
         return self._models[system]
 
     def apply(self, frame: Frame) -> Mark | None:
-        if frame.system not in SYSTEMS:
+        if frame.system not in SYSTEMS and not is_system(frame.system):
             return None
         kind = frame.kind
         try:
@@ -53,6 +54,8 @@ class Models:
         from console.history import state
 
         for system, model in self._models.items():
+            if not SYSTEMS[system].has("stored"):
+                continue
             saved = state.to_json(model, SYSTEMS[system].stored)
             meta = {"kind": "state", "version": state.VERSION, "model": saved}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)

@@ -10,19 +10,13 @@ from console.commands import nearest
 from console.errors import UsageError
 from console.history.filter import seconds_of, typed_filter
 from console.systems import SYSTEMS
-from console.wire.address import Address, parse_address, parse_url
+from console.wire.address import Address, parse_address
 from console.wire.injection import KINDS, Fault
 from console.wire.journal import Journal
 from console.wire.tap import Tap
 
 MAX_DELAY_SECONDS = 3600
 MAX_FAULTS = 32
-_OWN_FLAGS = {
-    "beside": ("--graphic", "zappy"),
-    "game": ("--game", "mythril"),
-    "game_dir": ("--game-dir", "mythril"),
-    "allow_origin": ("--allow-origin", "mahjong"),
-}
 
 
 def typed_fault(text: str) -> Fault:
@@ -55,20 +49,9 @@ def line_tap(args: argparse.Namespace, journal: Journal) -> Tap:
     return Tap(journal, args.system, parse_address(args.to or str(port), port), args.timeout)
 
 
-def web_tap(args: argparse.Namespace, journal: Journal) -> Tap:
-    from console.wire.web_tap import WebTap
-
-    port = SYSTEMS[args.system].tap_port
-    url = parse_url(args.to or str(port), port)
-    return WebTap(journal, args.system, url, args.timeout, args.allow_origin or ())
-
-
 def tap_for(args: argparse.Namespace, journal: Journal) -> tuple[Tap, Address]:
     """The tap that the flags ask for, and where it is to listen."""
-    for name, (flag, system) in _OWN_FLAGS.items():
-        if getattr(args, name) and args.system != system:
-            raise UsageError(f"{flag} is for a tap of {SYSTEMS[system].title}")
-    tap: Tap = pkgutil.resolve_name(SYSTEMS[args.system].tap_maker)(args, journal)
+    tap = (SYSTEMS[args.system].make_tap or line_tap)(args, journal)
     for text in args.fault or ():
         add_fault(tap, text)
     return tap, parse_address(args.listen, 0)

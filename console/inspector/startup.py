@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 def prepare_replay(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:
-    if args.record:
-        raise UsageError("--record goes with --json here; in the console, :export saves frames")
-    if args.export and not args.file:
-        raise UsageError("replay --export needs a FILE")
     parts = [] if args.file else recent_parts()
     if not args.file and not parts:
         raise UsageError(f"there are no recordings yet in {recordings_folder()}; name a FILE")

@@ -2,10 +2,17 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from console.headless import flags
 from console.headless.output_flags import add_output
 from console.mahjong.options import NAMES_HELP, PLAYER_HELP
+
+if TYPE_CHECKING:
+    from console.wire.journal import Journal
+    from console.wire.tap import Tap
+
+DEFAULT_PORT = 8000
 
 
 def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
@@ -18,7 +25,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         "quarterdeck mahjong auto localhost:8000 --rounds 4 --save game.mjai.jsonl\n"
         "quarterdeck mahjong auto 8000 --player '1=mjai:python my_bot.py'",
     )
-    auto.add_argument("url", metavar="URL", help="the server")
+    flags.add_address(auto, "mahjong", "the server", dest="url")
     auto.add_argument(
         "--rounds",
         type=flags.number(int, 1, 16),
@@ -48,6 +55,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="WHO",
         help="ai (the default), mjai:COMMAND or mortal:COMMAND",
     )
+    why = "is for a bot's link, so it goes with --reviewer mjai:COMMAND or mortal:COMMAND"
+    flags.only_if(review, "--timeout --record", lambda args: ":" in args.reviewer, why)
     _add_advise(commands)
     _add_arena(commands)
 
@@ -59,6 +68,7 @@ def _add_advise(commands: flags.Subcommands) -> None:
         "console.mahjong.advice.headless:run",
         "say what to discard from a typed hand",
         "quarterdeck mahjong advise '23478m 23499p 2345s' --dora 9p --seen '66m 9m'",
+        timeout=None,
     )
     advise.add_argument("hand", nargs="+", metavar="HAND", help="14 tiles, or 13 before the draw")
     for flag, about in (
@@ -76,7 +86,11 @@ def _add_arena(commands: flags.Subcommands) -> None:
         "play a series between AIs and bots, with no server",
         "quarterdeck mahjong arena --player 0=simple --games 40 --seed 1\n"
         "quarterdeck mahjong arena --player '0=mjai:python my_bot.py' --games 300 --save logs",
+        timeout=None,
     )
+    flags.add_timeout(arena)
+    why = "is a bot's time to answer, so it goes with --player SEAT=mjai:COMMAND or mortal:COMMAND"
+    flags.only_if(arena, "--timeout", lambda args: ":" in "".join(args.player), why)
     arena.add_argument(
         "--player",
         action="append",
@@ -91,9 +105,7 @@ def _add_arena(commands: flags.Subcommands) -> None:
         metavar="N",
         help="how many hanchan; each four have the same walls, with the seats rotated",
     )
-    arena.add_argument(
-        "--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="choose the walls"
-    )
+    flags.add_seed(arena, "choose the walls")
     arena.add_argument(
         "--save", type=Path, metavar="FOLDER", help="write each game's MJAI log here"
     )
@@ -105,8 +117,27 @@ def _add_arena(commands: flags.Subcommands) -> None:
     )
 
 
+def add_tap_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_tap_target(parser, "mahjong")
+    parser.add_argument(
+        "--allow-origin",
+        action="append",
+        default=[],
+        metavar="ORIGIN",
+        help="let a web page that is not on loopback in; repeats",
+    )
+
+
+def make_tap(args: argparse.Namespace, journal: "Journal") -> "Tap":
+    from console.wire.address import parse_url
+    from console.wire.web_tap import WebTap
+
+    url = parse_url(args.to or str(DEFAULT_PORT), DEFAULT_PORT)
+    return WebTap(journal, "mahjong", url, args.timeout, args.allow_origin)
+
+
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
-    flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", 8000)
+    flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", DEFAULT_PORT)
     parser.add_argument(
         "--allow-origin",
         action="append",

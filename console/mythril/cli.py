@@ -1,15 +1,18 @@
 """The flags of the Mythril commands."""
 
 import argparse
-from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from console.headless import flags
 from console.headless.output_flags import add_output
 from console.mythril.options import AGENT, GAME_HELP, LAUNCH
 from console.output_files import REPORT
-from console.tab_options import Option
+
+if TYPE_CHECKING:
+    from console.wire.journal import Journal
+    from console.wire.tap import Tap
 
 RUN = "console.mythril.headless:"
 
@@ -32,7 +35,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="SCRIPT",
         help="a file of JSON steps, a folder, or - for stdin",
     )
-    add("--out", type=Path, default=Path(), metavar="DIR", help="for screenshots (default: here)")
+    add("--out", type=Path, metavar="DIR", help="for screenshots (default: mythril-results)")
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
     add("--update-baselines", action="store_true", help="replace the baselines that differ")
     flags.add_junit(run)
@@ -49,6 +52,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         RUN + "read",
         "print the text in a picture",
         "quarterdeck mythril read screenshot.png --json",
+        timeout=None,
     )
     read.add_argument("picture", type=Path, metavar="PICTURE", help="a PNG file")
     agent = flags.add_command(
@@ -67,7 +71,9 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         help="jules is a conversation on stdin and stdout (default: detect it)",
     )
     agent.add_argument("--out", type=Path, metavar="DIR", help="save its screenshots here")
-    _add_options(agent, AGENT)
+    flags.add_options(agent, AGENT)
+    why = "is for Gemini CLI, so it does not go with --agent jules"
+    flags.only_if(agent, "--agent-command --agent-timeout", lambda args: args.agent != "jules", why)
     for each in (run, agent):
         add_output(each, "--report", REPORT, help="write the run as one HTML file")
         _add_game_flags(each)
@@ -83,7 +89,7 @@ def _add_top_level(commands: flags.Subcommands) -> None:
     )
     flags.add_link_flags(parser)
     _add_game_flags(parser)
-    parser.set_defaults(run=RUN + "mcp", screen=None, serves=True)
+    parser.set_defaults(run=RUN + "mcp", serves=True)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
@@ -92,6 +98,12 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
         "--transport", choices=("stdio", "tcp", "pipe"), default="stdio", help="default: stdio"
     )
     parser.add_argument("--pipe", default="mythril_ai", metavar="NAME", help="default: %(default)s")
+    for names, kind in (("--host --port", "tcp"), ("--pipe", "pipe")):
+        flags.only_if(parser, names, partial(_serves_by, kind), f"needs --transport {kind}")
+
+
+def _serves_by(transport: str, args: argparse.Namespace) -> bool:
+    return bool(args.supervised or args.transport == transport)
 
 
 def _add_game_flags(parser: argparse.ArgumentParser) -> None:
@@ -101,24 +113,37 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
         dest="option:mythril",
         default=argparse.SUPPRESS,
         metavar="COMMAND",
-        help=f"{GAME_HELP} (default: the sandbox)",
+        help=f"{GAME_HELP} (default: the profile's, or else the sandbox)",
     )
-    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="the sandbox's seed")
-    _add_options(parser, LAUNCH)
+    flags.add_options(parser, LAUNCH)
+    flags.add_profile_flags(parser)
+    _add_sandbox_seed(parser, "option:mythril")
+    for flag, transport in (("--tcp-port", "tcp"), ("--pipe-name", "pipe")):
+        flags.only_if(parser, flag, partial(_may_use, transport), f"needs --transport {transport}")
 
 
-def _add_options(parser: argparse.ArgumentParser, options: Iterable[Option]) -> None:
-    """Add flags under the names that the console's own have, so either place for one works."""
-    kinds = {"int": flags.number(int, 1), "float": flags.number(float, 0.001)}
-    for option in options:
-        value: dict[str, Any] = {"action": "store_true"}
-        if option.kind != "switch":
-            kind = kinds.get(option.kind, str)
-            value = {"type": kind, "choices": option.choices or None, "metavar": option.metavar}
-        parser.add_argument(
-            f"--{option.name}",
-            dest=f"option:{option.name}",
-            default=argparse.SUPPRESS,
-            help=option.help,
-            **value,
-        )
+def _may_use(transport: str, args: argparse.Namespace) -> bool:
+    """With no transport given, `ai_config.json` may yet choose this one."""
+    attaches = getattr(args, "option:mythril", "").lower().startswith(f"{transport}://")
+    return attaches or getattr(args, "option:transport", "") in ("", transport)
+
+
+def _add_sandbox_seed(parser: argparse.ArgumentParser, game: str) -> None:
+    flags.add_seed(parser, "the sandbox's seed")
+    why = "is the sandbox's, so it does not go with a game from --game or the profile"
+    flags.only_if(parser, "--seed", lambda args: not getattr(args, game, ""), why)
+
+
+def add_tap_flags(parser: argparse.ArgumentParser) -> None:
+    about = "the game to start (default: the profile's, or else the sandbox)"
+    parser.add_argument("--game", metavar="COMMAND", help=about)
+    parser.add_argument("--game-dir", metavar="DIR", help="the game's working directory")
+    flags.use_option(parser, "mythril", "game")
+    flags.use_option(parser, "game-dir", "game_dir")
+    _add_sandbox_seed(parser, "game")
+
+
+def make_tap(args: argparse.Namespace, journal: "Journal") -> "Tap":
+    from console.mythril.tap import from_flags
+
+    return from_flags(args, journal)

@@ -21,8 +21,6 @@ from console.wire.tcp import MAX_UNREAD
 
 
 def from_flags(args: argparse.Namespace, journal: Journal) -> Tap:
-    if args.to:
-        raise UsageError("this tap starts the game itself: give --game COMMAND, not --to")
     if args.game_dir and not args.game:
         raise UsageError("--game-dir needs --game")
     options = {option.name: option.default for option in LAUNCH}

@@ -1,13 +1,15 @@
 """The flags of the playerbots commands."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from console.headless import flags
-from console.playerbots.options import DEFAULT_PORT, ROUTE_OPTIONS
+from console.playerbots.options import DEFAULT_PORT, OPTIONS
 
 RUN = "console.playerbots."
 LOGIN = "--account quarterdeck"
+REMEDIES = ("revive", "unstuck", "refresh", "teleport")
 
 
 def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) -> None:
@@ -16,7 +18,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     def add(name: str, run: str, summary: str, *examples: str) -> argparse.ArgumentParser:
         lines = "\n".join(f"quarterdeck playerbots {name} 8888 {each}" for each in examples)
         command = flags.add_command(commands, name, RUN + run, summary, lines)
-        command.add_argument("address", metavar="ADDRESS", help="the command port, as host:port")
+        flags.add_address(command, "playerbots", "the command port, as host:port")
+        flags.add_options(command, (option for option in OPTIONS if option.name == "read-only"))
         return command
 
     send = add(
@@ -52,7 +55,14 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         "say which routes answer, and the setting for each that does not",
         f"--soap 7878 --realm 3724 {LOGIN} --character Deity",
     )
-    send.add_argument("requests", nargs="+", metavar="REQUEST", help="such as hp,Xiara")
+    flags.add_request(
+        send,
+        "requests",
+        lambda word: "," in word,
+        nargs="+",
+        metavar="REQUEST",
+        help="such as hp,Xiara",
+    )
     listing.set_defaults(lists=True)
     for each in (status, order, remedy):
         _add_bot_flags(each)
@@ -68,19 +78,32 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="SECONDS",
         help="with --problems, the time between the two looks (default: %(default)s)",
     )
-    order.add_argument("order", metavar="ORDER", help="such as follow, or 'co +dps -tank'")
+    flags.add_request(
+        order,
+        "order",
+        lambda word: " " in word,
+        metavar="ORDER",
+        help="such as follow, or 'co +dps -tank'",
+    )
+    flags.only_if(status, "--watch", lambda args: args.problems, "goes with --problems")
     order.add_argument("--yes", action="store_true", help="send a destructive order unasked")
-    remedy.add_argument("remedy", choices=("revive", "unstuck", "refresh", "teleport"))
+    flags.add_request(
+        remedy, "remedy", REMEDIES.__contains__, metavar="REMEDY", help=", ".join(REMEDIES)
+    )
     remedy.add_argument("place", nargs="?", default="", metavar="PLACE", help="for teleport")
     for each in (order, remedy):
         each.add_argument("--confirm", action="store_true", help="wait up to 10 s for the effect")
-    for each in (send, listing, status, order, remedy, doctor):
-        _add_shared_flags(each, routes=each is not send)
+    for each in (listing, status, order, remedy, doctor):
+        _add_routes(each, chat=each is not listing)
+    why = "is only for seeing a remedy's effect, so it goes with --confirm"
+    flags.only_if(remedy, "--realm --character", lambda args: args.confirm, why)
 
 
 def _add_bot_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--master", default="", metavar="NAME", help="default: the saved roster's")
+    flags.use_option(parser, "master", "master")
+    flags.use_option(parser, "poll-budget", "poll_budget")
     add("--bot", action="append", default=[], metavar="NAME", help="a bot; repeats")
     add("--group", action="append", default=[], metavar="NAME", help="a saved group; repeats")
     add("--bots-from", type=Path, metavar="FILE", help="a file of names")
@@ -93,13 +116,21 @@ def _add_bot_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_shared_flags(parser: argparse.ArgumentParser, routes: bool) -> None:
-    """The console's own flags, which may also stand before the command."""
-    add, unset = parser.add_argument, argparse.SUPPRESS
-    for name, metavar, about, *_ in ROUTE_OPTIONS if routes else ():
-        add(f"--{name}", dest=f"option:{name}", default=unset, metavar=metavar, help=about)
-    about = "refuse to give any order"
-    add("--read-only", action="store_true", dest="option:read-only", default=unset, help=about)
+def _add_routes(parser: argparse.ArgumentParser, *, chat: bool) -> None:
+    names = ["soap", "allow-plain-soap", "account", "bot-accounts"]
+    names += ["realm", "character"] if chat else []
+    flags.add_options(parser, (option for option in OPTIONS if option.name in names))
+    for own, routes in (
+        ("--bot-accounts --allow-plain-soap", ("soap",)),
+        ("--character", ("realm",)),
+        ("--account", ("soap", "realm") if chat else ("soap",)),
+    ):
+        why = f"goes with {' or '.join(f'--{route}' for route in routes)}"
+        flags.only_if(parser, own, partial(_has_any, routes), why)
+
+
+def _has_any(routes: tuple[str, ...], args: argparse.Namespace) -> bool:
+    return any(getattr(args, f"option:{route}", "") for route in routes)
 
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:

@@ -39,9 +39,12 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         timeout=3,
     )
     for each in (send, auto):
-        each.add_argument("address", metavar="ADDRESS", help="the server, as host:port")
+        flags.add_address(each, "zappy")
+        flags.use_option(each, "team", "team")
         each.add_argument("--team", default=DEFAULT_TEAM, metavar="NAME", help=_TEAM_HELP)
-    send.add_argument("commands", nargs="+", metavar="COMMAND", help="one argument a command")
+    flags.add_request(
+        send, "commands", _is_command, nargs="+", metavar="COMMAND", help="one argument a command"
+    )
     auto.add_argument(
         "--players",
         type=number(int, 1, 100),
@@ -49,13 +52,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="N",
         help="how many to hold; it takes six to win (default: %(default)s)",
     )
-    auto.add_argument(
-        "--seed",
-        type=int,
-        default=argparse.SUPPRESS,
-        metavar="N",
-        help="seed the players' random choices",
-    )
+    flags.add_seed(auto, "seed the players' random choices")
     check.add_argument(
         "--team",
         action="append",
@@ -63,7 +60,10 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="NAME",
         help=f"a team of the server; give two if it has two (default: {DEFAULT_TEAM})",
     )
-    check.add_argument("address", nargs="?", metavar="ADDRESS", help="the server, as host:port")
+    flags.add_address(check, "zappy")
+    flags.use_option(check, "team", "teams")
+    why = "does not go with --server, which takes nothing from the settings"
+    flags.only_if(check, "--config --profile", lambda args: args.server is None, why)
     check.add_argument(
         "--server",
         metavar="COMMAND",
@@ -78,17 +78,35 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     )
     _add_check_ai(commands)
     _add_race(commands)
-    explain = flags.add_parser(
+    explain = flags.add_command(
         commands,
         "explain",
+        "console.zappy.postmortem.headless:explain",
         "say why each player of a recording died, and why each ritual failed",
         "quarterdeck zappy explain ai.jsonl",
+        timeout=None,
     )
-    explain.set_defaults(run="console.zappy.postmortem.headless:explain", lists=True)
+    explain.set_defaults(lists=True)
     explain.add_argument("recording", type=Path, metavar="RECORDING")
-    explain.add_argument("--json", action="store_true", help="print one JSON object a line")
     explain.add_argument(
         "--players", action="store_true", help="print each player's figures, and no incidents"
+    )
+
+
+def _is_command(word: str) -> bool:
+    from console.zappy.rules import COSTS
+
+    return " " in word or word.capitalize() in COSTS
+
+
+def add_tap_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_tap_target(parser, "zappy")
+    parser.add_argument(
+        "--graphic",
+        action="store_const",
+        dest="beside",
+        const="console.zappy.spectator_client:watch_beside",
+        help="also watch as GRAPHIC, to set what each player believes beside the truth",
     )
 
 
@@ -111,7 +129,7 @@ def _add_check_ai(commands: flags.Subcommands) -> None:
         default=200,
         help="time units a second (default: 200)",
     )
-    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="choose the maps")
+    flags.add_seed(check, "choose the maps")
     _add_like(check)
     _add_rule_flags(check)
 
@@ -123,6 +141,7 @@ def _add_race(commands: flags.Subcommands) -> None:
         "console.zappy.race:race",
         "play AIs against each other, and tabulate wins and the time to each level",
         "quarterdeck zappy race --ai 'mine=./zappy_ai -p {port} -n {team}' --ai autopilot",
+        timeout=None,
     )
     add = race.add_argument
     add(
@@ -140,7 +159,7 @@ def _add_race(commands: flags.Subcommands) -> None:
     ):
         help = f"{meaning} (default: %(default)s)"
         add(flag, type=number(int, 1, most), default=default, metavar="N", help=help)
-    add("--seed", type=int, default=argparse.SUPPRESS, metavar="N", help="the first (default: 1)")
+    flags.add_seed(race, "the first (default: 1)")
     _add_game_flags(race)
 
 
