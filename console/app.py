@@ -21,10 +21,12 @@ from textual.screen import Screen
 import themes
 from console import faults
 from console.commands import Words
+from console.discovery import find_plugins, load_plugins
 from console.errors import QuarterdeckError, UsageError
+from console.grammar import capitalised
 from console.inspector.playback_commands import PlaybackCommands
 from console.pane import BasePane, Tone, explain
-from console.settings import load_palette
+from console.settings import default_options, load_palette
 from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.global_commands import GlobalCommands
 from console.shell.painter import Painter
@@ -79,6 +81,7 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
         self.painter = Painter(shared, self.tab_area, self.dispatcher, self.playback.draw)
         self.prompt = Prompt(self.dispatcher.advise, self._show_cursor)
         self.typeahead = Typeahead(self)
+        self.plugins_added = asyncio.Event()
         self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
         self._keys_wait_for: set[asyncio.Future[Any]] = set()
@@ -110,6 +113,7 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
         asyncio.get_running_loop().set_exception_handler(self._loop_fault)
         self.shared.journal.subscribe(self._frame_arrived)
         self.tab_area.rearrange()
+        self.spawn(self._add_plugins())
         for task in self._startup_tasks:
             self.spawn(task(self))
 
@@ -183,9 +187,10 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
     async def lead_tour(self, *, stepwise: bool) -> None:
         from console.demo.tour import Tour
 
+        await self.plugins_added.wait()
         self.tour = Tour(self, self.tab_area, self.playback, stepwise)
         self.painter.tour_caption = self.tour.caption
-        self.tour.start(0)
+        self.tour.start(self.tour.chapters.index(self.tour.first))
 
     def run_line(self, line: str) -> None:
         self.act(partial(self.dispatcher.run_line, line))
@@ -241,6 +246,19 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
         self._show_cursor(self.prompt.display)
         self.tab_area.show_afresh()
         self.refresh(layout=True)
+
+    async def _add_plugins(self) -> None:
+        """Look for plug-ins once the first pane is up, so that it does not wait for them."""
+        await asyncio.wait([self.tab_area.open(self.tab_area.active)])
+        await asyncio.to_thread(find_plugins)
+        found, settings = load_plugins(), self.shared.settings
+        settings.options = {**default_options(), **settings.options}
+        self.plugins_added.set()
+        if found.systems:
+            self.painter.tabs.redraw()
+            self.tab_area.rearrange()
+        if found.problems:
+            self.show_notice(f"{capitalised('; '.join(found.problems))}.", "warn")
 
     def _show_cursor(self, shown: bool) -> None:
         if driver := textual_private.driver_of(self):

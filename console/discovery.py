@@ -38,7 +38,7 @@ def find_plugins() -> Found:
             system = entry.load()
             commands |= _checked_commands(entry.name, system, commands, options)
         except (Exception, SystemExit) as error:
-            found.problems.append(left_out(entry.name, error))
+            found.problems.append(_left_out(entry.name, error))
         else:
             options |= {option.name for option in system.options}
             found.systems.append(system)
@@ -64,7 +64,7 @@ class _Unfit(Exception):
     """A plug-in breaks a rule that the message gives."""
 
 
-def left_out(name: str, error: BaseException) -> str:
+def _left_out(name: str, error: BaseException) -> str:
     why = error if isinstance(error, _Unfit) else f"{type(error).__name__}: {error}"
     return f"the plug-in {name} is left out: {why}"
 
@@ -84,6 +84,10 @@ def _checked_commands(name: str, system: object, commands: set[str], options: se
     for part in (system.model.Model, system.describe.describe, system.describe.reproduce):
         if not callable(part):
             raise _Unfit(f"{part!r} cannot be called")
+    if system.has("stored") and not system.stored.records:
+        raise _Unfit("its STORED names no record")
+    if system.has("tour") and not system.tour.TOUR:
+        raise _Unfit("its TOUR has no step")
     scratch = Parser()
     flags.add_options(scratch, system.options)
     top_level = flags.subcommands(scratch)

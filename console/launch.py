@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from console.errors import QuarterdeckError, UsageError
 from console.headless.parser import OPTION
 from console.platforms import native
-from console.settings import Settings, load_palette, load_settings
+from console.settings import Settings, default_options, load_palette, load_settings
 from console.systems import SYSTEMS
 from widgets.safe import safe_lines
 
@@ -44,7 +44,7 @@ def read_settings(args: argparse.Namespace) -> Settings:
         settings.theme = str(Path(args.theme).absolute()) if is_file else args.theme
     if args.screen == "demo":
         # The tour gives orders, so it never runs on the servers of a profile.
-        settings.options = {o.name: o.default for s in SYSTEMS.values() for o in s.options}
+        settings.options, settings.inherited = default_options(), {}
         settings.seed = DEMO_SEED if args.seed is None else args.seed
     if settings.keys:
         from console.shell.remaps import check_remaps

@@ -92,6 +92,10 @@ def _add_demo(commands: flags.Subcommands) -> None:
     # The tour gives orders, so it never runs on the servers of a profile.
     flags.add_config(demo)
     add_screen_flags(demo)
+    why = "names the system whose chapter comes first, and that tab has none to start with"
+    flags.only_if(
+        demo, "--tab", lambda args: args.tab != "wire" and SYSTEMS[args.tab].has("tour"), why
+    )
     _add_export(demo)
     flags.only_if(demo, "--step", lambda args: not args.export, "does not go with --export")
 

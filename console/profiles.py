@@ -44,3 +44,24 @@ def _identity(system: System, text: str) -> object:
     except UsageError:
         return text
     return LOOPBACK if host == "localhost" else host.rstrip("."), port, path
+
+
+def left_behind(system: System, now: Options, from_profile: Options, typed: Options) -> list[str]:
+    """The options in force that must not follow a tab to the address that is typed in it.
+
+    What a dialog shows counts as typed, but for a route that was left as it stood.
+    """
+    address = system.options[0].name
+    changed = {name: value for name, value in typed.items() if value != now[name]}
+    bound = {name for name in from_profile if now.get(name) == from_profile[name]} - typed.keys()
+    if now[address]:
+        bound |= set(system.routes)
+    else:
+        bound |= set(system.routes) & from_profile.keys()
+    holds = inherited(system, now, changed)
+    return [
+        option.name
+        for option in system.options
+        if option.name in bound - holds.keys() - changed.keys()
+        and now[option.name] != option.default
+    ]

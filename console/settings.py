@@ -36,8 +36,8 @@ _COMMENTS_AND_HEADER = re.compile(
 _TAGGED_HEADER = re.compile(r"^(.*) #quarterdeck-tag-(\d+)$", re.MULTILINE)
 
 
-def all_options() -> dict[str, Option]:
-    return {option.name: option for system in SYSTEMS.values() for option in system.options}
+def default_options() -> dict[str, object]:
+    return {option.name: option.default for each in SYSTEMS.values() for option in each.options}
 
 
 @dataclass
@@ -195,11 +195,10 @@ def load_settings(config: Path | None, profile: str | None, flags: Options) -> S
     if profile and profile not in profiles:
         advice = nearest(profile, profiles) or _listed(profiles)
         raise UsageError(f"{path}: there is no profile {profile!r}{advice}")
-    defaults = {name: option.default for name, option in all_options().items()}
     kept: dict[str, object] = {}
     for system in SYSTEMS.values():
         kept |= inherited(system, profiles.get(profile or "", {}), flags)
-    settings = Settings(path, {**defaults, **kept, **flags}, kept)
+    settings = Settings(path, {**default_options(), **kept, **flags}, kept)
     settings.theme = values.get("theme", settings.theme)
     settings.record = values.get("record", settings.record)
     settings.record_limit_mb = values.get("record-limit-mb", settings.record_limit_mb)

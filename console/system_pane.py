@@ -8,6 +8,7 @@ from console.commands import Words, command, keyed
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.pane import BasePane, Host, Shell, Status, Tone, explain
+from console.profiles import left_behind
 from console.settings import read_option, save_profile, show_option
 from console.systems import (
     SYSTEMS,
@@ -81,7 +82,9 @@ class SystemPane(BasePane, Generic[M]):
         self.timeout = self.shared.settings.timeout
         """Seconds to wait for one reply."""
         self._table = SYSTEMS[name].options
-        self.options: Options = {o.name: self.shared.settings.options[o.name] for o in self._table}
+        self.options: Options = {
+            o.name: self.shared.settings.options.get(o.name, o.default) for o in self._table
+        }
         self.sandbox: SandboxProcess | None = None
         self.phase: Phase = "connecting"
         self.problem = ""
@@ -202,15 +205,18 @@ class SystemPane(BasePane, Generic[M]):
                 return None
         else:
             values = {self._table[0].name: target}
-        options = self._read_options(values)
+        options, dropped = self._read_options(values), self._left_behind(self._typed(values))
         await self.restart(fresh_sandbox=True, options=options)
+        if dropped:
+            self.show_notice(f"Left behind with the last server: {', '.join(dropped)}.", "warn")
         if name := values.get("profile"):
             chosen = {option.name: options[option.name] for option in self._table if option.label}
             left_out = ""
             if without_credentials(self.target) != self.target:
                 chosen[self._table[0].name] = without_credentials(self.target)
                 left_out = " without the login"
-            await asyncio.to_thread(save_profile, self.shared.settings.path, name, chosen)
+            plugin = "" if SYSTEMS[self.system].built_in else self.system
+            await asyncio.to_thread(save_profile, self.shared.settings.path, name, chosen, plugin)
             return f"Saved{left_out}. Next time, start with --profile {name}"
         return None
 
@@ -237,11 +243,20 @@ class SystemPane(BasePane, Generic[M]):
         intro = f"Leave {fields[0].label} empty for the sandbox."
         return await self.form(f"Connect {self.title}", fields, intro, self._read_options)
 
-    def _read_options(self, values: dict[str, str]) -> Options:
+    def _typed(self, values: dict[str, str]) -> Options:
         typed = {o.name: read_option(o, values[o.name]) for o in self._table if o.name in values}
-        options = {**self.options, **typed}
-        if options[self._table[0].name].casefold() == "sandbox":
-            options[self._table[0].name] = ""
+        if str(typed[self._table[0].name]).casefold() == "sandbox":
+            typed[self._table[0].name] = ""
+        return typed
+
+    def _left_behind(self, typed: Options) -> list[str]:
+        from_profile = self.shared.settings.inherited
+        return left_behind(SYSTEMS[self.system], self.options, from_profile, typed)
+
+    def _read_options(self, values: dict[str, str]) -> Options:
+        typed = self._typed(values)
+        reset = {o.name: o.default for o in self._table if o.name in self._left_behind(typed)}
+        options = {**self.options, **typed, **reset}
         self.check_options(options)
         return options
 

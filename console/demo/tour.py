@@ -10,14 +10,13 @@ from console.inspector.playback_commands import PlaybackCommands
 from console.pane import Shell
 from console.shell.tab_area import TabArea
 from console.system_pane import SystemPane
-from console.systems import SYSTEMS
+from console.systems import SYSTEMS, TITLES
 from console.wire.waiter import poll_until
 from widgets.surface import Span
 
 CONNECT_SECONDS = 30
 BUSY_SECONDS = 15
 OPENING_SECONDS = 0.5
-CHAPTERS = (*SYSTEMS, "wire")
 REWIND = (
     TourStep(
         "All that you saw was frames on a wire. Here they are, decoded and timed.", seconds=3.5
@@ -45,6 +44,8 @@ class Tour:
         self._shell, self._tab_area, self._playback = shell, tab_area, playback
         self.leading = True
         """False while the person has the controls."""
+        self.chapters = [name for name in TITLES if name == "wire" or SYSTEMS[name].has("tour")]
+        self.first = tab_area.active if tab_area.active in self.chapters else self.chapters[0]
         self.chapter = 0
         self.paused = False
         self.missed: list[str] = []
@@ -61,7 +62,7 @@ class Tour:
         if not self.leading:
             return []
         waiting = "space for more" if self._stepwise else "paused"
-        place = f"{self.chapter + 1}/{len(CHAPTERS)} "
+        place = f"{self.chapter + 1}/{len(self.chapters)} "
         note = f"  ({waiting})" if self.paused else ""
         return [(place, "bold accent"), (self._text, "bold text"), (note, "warn")]
 
@@ -85,7 +86,9 @@ class Tour:
         view=True,
     )
     def change_chapter(self, which: Literal["previous", "next"]) -> None:
-        self.start(max(min(self.chapter + (1 if which == "next" else -1), len(CHAPTERS) - 1), 0))
+        self.start(
+            max(min(self.chapter + (1 if which == "next" else -1), len(self.chapters) - 1), 0)
+        )
 
     @command(
         "tour-controls",
@@ -114,8 +117,8 @@ class Tour:
         self._shell.show_notice(f"{why} {key} hands them back to the tour.", "good")
 
     async def _lead(self) -> None:
-        for self.chapter in range(self.chapter, len(CHAPTERS)):  # noqa: B020
-            name = CHAPTERS[self.chapter]
+        for self.chapter in range(self.chapter, len(self.chapters)):  # noqa: B020
+            name = self.chapters[self.chapter]
             steps = await self._open_chapter(name)
             if self.on_step:
                 self.on_step(OPENING_SECONDS)
@@ -127,14 +130,16 @@ class Tour:
 
     async def _open_chapter(self, name: str) -> Sequence[TourStep]:
         self._playback.now()
-        played_before = name in self._tab_area.panes and (name != CHAPTERS[0] or self._text)
+        played_before = name in self._tab_area.panes and (name != self.first or self._text)
         self._text = "Starting the sandbox…" if name in SYSTEMS else ""
         self._tab_area.drawer = False
         self._tab_area.show(name)
         pane = await self._shell.open_pane(name)
-        if not isinstance(pane, SystemPane):
+        if name == "wire":
             await self._shell.open_pane("mahjong")
             return REWIND
+        if not isinstance(pane, SystemPane):
+            return ()
         if played_before:
             # The person may have connected elsewhere meanwhile; the tour orders no real server.
             await pane.restart(fresh_sandbox=True, options=self._shell.shared.settings.options)

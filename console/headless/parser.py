@@ -104,9 +104,9 @@ def _where_it_belongs(root: Parser, command: Parser, flag: str) -> str:
     name = f"`{command.words}`" if command.words else "the console"
     if flag in command.flags:
         return f"{flag} is not taken before the command; write it after {name}"
-    family = set(command.words.split())
+    family = command.words.split()
     owners = [parser for parser in root.walk() if flag in parser.flags]
-    owners.sort(key=lambda parser: not family & set(parser.words.split()))
+    owners.sort(key=lambda parser: [word not in parser.words.split() for word in family])
     places = [f"`{each.words}`" if each.words else "the console (no command)" for each in owners]
     more = " and others" if len(places) > MOST_PLACES else ""
     return f"{name} does not use {flag}; it belongs to {', '.join(places[:MOST_PLACES])}{more}"

@@ -4,8 +4,8 @@ import pickle
 from collections.abc import Iterator
 
 from console import faults
-from console.history.blame import PARTIES, from_version_1
 from console.discovery import is_system
+from console.history.blame import PARTIES, from_version_1
 from console.systems import SYSTEMS
 from console.wire.frame import Frame, Mark, Model
 

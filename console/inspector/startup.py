@@ -37,6 +37,7 @@ def prepare_replay(
             for path, stat in parts
         ]
         recording = given
+        await app.plugins_added.wait()
         while not recording:
             index = await app.ask("Choose", "Recent recordings", items)
             if index is None:

@@ -32,9 +32,13 @@ LINK_COLUMNS = (
     Column("ERR", 4, align="right"),
     Column("RECON", 5, align="right"),
 )
-_LINK_STYLES = {
-    name: f"series{number}" for name, number in zip(SYSTEMS, (3, 1, 5, 7), strict=False)
-}
+_LINK_SERIES = (3, 1, 5, 7, 6, 4, 8, 2)
+
+
+def _link_style(system: str, otherwise: str) -> str:
+    if system not in SYSTEMS:
+        return otherwise
+    return f"series{_LINK_SERIES[list(SYSTEMS).index(system) % len(_LINK_SERIES)]}"
 
 
 def size_text(size: float) -> str:
@@ -63,7 +67,7 @@ class FrameRows:
             summary = [(f"{sign} {text}", style), (why, "muted")]
         return [
             [(f"{frame.t:.3f}" if frame.t < 10_000 else f"{frame.t:.1f}", "faint")],
-            [(frame.link, _LINK_STYLES.get(frame.system, "muted"))],
+            [(frame.link, _link_style(frame.system, "muted"))],
             [ARROWS[frame.dir]],
             summary,
             [("" if latency is None else duration(latency), "muted")],
@@ -77,7 +81,7 @@ def draw_link(row: Surface, columns: Columns, name: str, link: LinkFigures, now:
     cells: list[Spans] = [
         [
             ("● ", "good") if link.open else ("○ ", "faint"),
-            (name, _LINK_STYLES.get(link.system, "")),
+            (name, _link_style(link.system, "")),
         ],
         [(link.target, "muted")],
         f"{rate:.0f}" if rate >= 100 else f"{rate:.1f}",

@@ -26,6 +26,7 @@ from console.output_files import JUNIT, check_output, make_folder
 from console.storage import read_text
 from console.wire import stdin
 
+RESULTS_FOLDER = "mythril-results"
 SUFFIXES = (".json", ".jsonl")
 INTERRUPTED = "the run was interrupted"
 
@@ -142,7 +143,8 @@ class Suite:
         self._settled: set[Path] = set()
         self._folders = _folder_names(scripts)
         self._check()
-        make_folder(args.out)
+        if args.out:
+            make_folder(args.out)
         if args.junit:
             make_folder(args.junit.parent)
             check_output(args.junit, JUNIT)
@@ -202,8 +204,8 @@ class Suite:
     def _out(self, script: Script) -> Path:
         """Where its screenshots go: of several scripts, each has a folder of its own."""
         if len(self._scripts) == 1:
-            return Path(self._args.out)
-        return Path(self._args.out, self._folders[script.path])
+            return Path(self._args.out or RESULTS_FOLDER)
+        return Path(self._args.out or RESULTS_FOLDER, self._folders[script.path])
 
     async def _run_script(self, script: Script) -> None:
         output = OutputFolder(self._out(script))

@@ -22,6 +22,7 @@ from console.commands import (
 from console.errors import UsageError
 from console.pane import BasePane, Shell, explain
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS, intercepted_keys
+from console.systems import TITLES
 from widgets.prompt import Advice, Choice
 from widgets.surface import Span
 
@@ -152,7 +153,11 @@ class Dispatcher:
         bound.sort(key=lambda pair: not self.usable(pair[0], pair[1].command))
         for owner, binding in bound[:1]:
             self._run(owner, binding.command, binding.arguments)
-        if len(key) == 1 and not self.is_bound(key):
+        # Plug-ins are found after the keys of `tab` are bound.
+        numbered = {str(number): name for number, name in enumerate(TITLES, 1)}
+        if not bound and key in numbered and int(key) > list(TITLES).index("wire") + 1:
+            self.run_line(f"tab {numbered[key]}")
+        elif len(key) == 1 and not self.is_bound(key):
             words = keyed("{} does nothing here. {help} lists the keys, and {quit} quits.", key)
             self._shell.show_notice("".join(text for text, _ in self.render_words(words)))
 

@@ -12,7 +12,8 @@ from console.pane import Shell
 from console.settings import save_theme
 from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.help import key_section, lay_out
-from console.shell.tab_area import TITLES, TabArea
+from console.shell.tab_area import TabArea
+from console.systems import TITLES
 from themes.palettes import PALETTES
 from widgets.fields import Item
 
@@ -47,7 +48,7 @@ class GlobalCommands:
             raise UsageError(f"There is no tab {name!r}{nearest(name, TITLES)}")
         self.tab_area.show(name.lower())
 
-    @command("overview", "Show all four systems at once, or one again", keys="0", view=True)
+    @command("overview", "Show all the systems at once, or one again", keys="0", view=True)
     def overview(self) -> None:
         self.tab_area.toggle_overview()
 

@@ -10,7 +10,8 @@ from console.pane import BasePane, Status, Tone, explain
 from console.shell import bars
 from console.shell.dispatch import Dispatcher
 from console.shell.state import SharedState
-from console.shell.tab_area import TITLES, TabArea
+from console.shell.tab_area import TabArea
+from console.systems import TITLES
 from widgets.canvas import Canvas
 from widgets.surface import Span, Surface, wrap
 

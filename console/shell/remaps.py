@@ -11,6 +11,7 @@ from console.inspector.playback_commands import PlaybackCommands
 from console.settings import Settings
 from console.shell.global_commands import GlobalCommands
 from console.shell.tab_area import pane_class
+from console.systems import SYSTEMS
 
 _KEY_NAMES = {key.value for key in Keys} | {f"alt+{chr(code)}" for code in range(33, 127)}
 
@@ -19,7 +20,12 @@ def check_remaps(settings: Settings) -> None:
     for scope, remaps in settings.keys.items():
         owners: list[type] = [GlobalCommands, PlaybackCommands, Tour]
         if scope != "global":
-            owners = [*pane_class(scope).COMMAND_GROUPS, pane_class(scope)]
+            try:
+                owners = [*pane_class(scope).COMMAND_GROUPS, pane_class(scope)]
+            except (Exception, SystemExit):
+                if scope == "wire" or SYSTEMS[scope].built_in:
+                    raise
+                continue  # The plug-in's tab says what is wrong.
         commands = {name: each for owner in owners for name, each in commands_of(owner).items()}
         for line, keys in remaps.items():
             name, _, arguments = line.partition(" ")

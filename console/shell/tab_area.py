@@ -6,19 +6,31 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
 from console.errors import UsageError
-from console.pane import BasePane, Shell
+from console.pane import BasePane, Shell, Status
 from console.shell.bars import status_spans
-from console.systems import SYSTEMS
+from console.systems import SYSTEMS, TITLES
 from widgets.canvas import Backdrop
+from widgets.surface import Surface
 
-TITLES = {name: system.title for name, system in SYSTEMS.items()} | {"wire": "Wire"}
 OVERVIEW_SIZE = (120, 36)
 
 
 def pane_class(name: str) -> type[BasePane]:
-    package = "inspector" if name == "wire" else name
-    found: type[BasePane] = pkgutil.resolve_name(f"console.{package}.pane:Pane")
+    module = "console.inspector.pane" if name == "wire" else SYSTEMS[name].module_name("pane")
+    found: type[BasePane] = pkgutil.resolve_name(f"{module}:Pane")
     return found
+
+
+class _BrokenPane(BasePane):
+    """Stands in for a plug-in's pane that could not be built."""
+
+    problem = ""
+
+    def draw(self, surface: Surface) -> None:
+        surface.box(self.title).paragraph(0, self.problem, "warn")
+
+    def status(self) -> Status:
+        return Status("plug-in", "broken", "bad")
 
 
 class TabShell(Shell, Protocol):
@@ -112,9 +124,22 @@ class TabArea(Backdrop):
             in_drawer = self.drawer and pane.system == "wire"
             pane.caption = f"Wire: {TITLES[self.active]}" if in_drawer else ""
 
+    async def _new_pane(self, name: str) -> BasePane:
+        try:
+            # An import takes long enough to be felt in the other tabs.
+            pane = (await asyncio.to_thread(pane_class, name))(self.shell, name, TITLES[name])
+            if not isinstance(pane, BasePane):
+                raise TypeError("its Pane is no SystemPane")
+        except (Exception, SystemExit) as error:
+            if name == "wire" or SYSTEMS[name].built_in:
+                raise
+            pane = broken = _BrokenPane(self.shell, name, TITLES[name])
+            broken.problem = f"The plug-in {name} has no tab: {type(error).__name__}: {error}"
+            self.shell.show_notice(broken.problem, "warn")
+        return pane
+
     async def _build(self, name: str) -> BasePane:
-        # An import takes long enough to be felt in the other tabs.
-        pane = (await asyncio.to_thread(pane_class, name))(self.shell, name, TITLES[name])
+        pane = await self._new_pane(name)
         pane.display = False
         order = list(TITLES)
         place = sum(order.index(other) < order.index(name) for other in self.panes)

@@ -122,7 +122,7 @@ async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
         (("--game", "x"), [step("KEY", "Escape")], "--window"),
         (("--game", "x", "--window"), ["PING"], NO_WINDOW),
         (("--game", "tcp://127.0.0.1:9", "--retries", 1), ["PING"], "a fresh game"),
-        (("--junit", "s.json"), ["PING"], "would overwrite the script"),
+        (("--junit", "s.json"), ["PING"], "both --junit and an input"),
     ],
 )
 async def test_what_cannot_work_is_refused_before_the_start(

@@ -49,7 +49,7 @@ async def test_the_presenter_pauses_changes_chapter_and_takes_the_controls():
 
 
 async def export_tour(monkeypatch, path, *steps):
-    monkeypatch.setattr("console.demo.tour.CHAPTERS", ("zappy",))
+    monkeypatch.setattr("console.demo.tour.TITLES", {"zappy": "Zappy"})
     monkeypatch.setattr(SYSTEMS["zappy"].tour, "TOUR", steps)
     monkeypatch.setattr(cast, "HASTE", 0)
     args = cli.parse(["demo"])

@@ -1,3 +1,4 @@
+import asyncio
 from contextlib import ExitStack
 
 from console import cli, faults, launch
@@ -96,7 +97,7 @@ async def test_a_fault_in_one_pane_stays_there(monkeypatch):
 
 
 async def test_the_area_is_blank_while_the_first_tab_loads(monkeypatch):
-    monkeypatch.setattr(TabArea, "open", lambda area, name: None)
+    monkeypatch.setattr(TabArea, "open", lambda area, name: asyncio.Future())
     args = cli.parse([])
     with ExitStack() as stack:
         app = launch.build(args, launch.read_settings(args), stack)

@@ -1,0 +1,65 @@
+"""All that a plug-in may import. Provisional: a later release may change it, and `API_VERSION`.
+
+Each name loads on first use, so that a plug-in's command line does not wait for the screen's code.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from console.commands import command, keyed
+    from console.demo.steps import TourStep
+    from console.errors import LinkError, QuarterdeckError, Timeout, UsageError
+    from console.headless import flags
+    from console.headless.junit import Case
+    from console.headless.results import Results
+    from console.headless.session import Session
+    from console.history.state import Stored
+    from console.pane import Section
+    from console.system_pane import SystemPane
+    from console.systems import API_VERSION, System
+    from console.tab_options import Option
+    from console.wire.address import parse_address
+    from console.wire.frame import Description, Frame, Mark
+    from console.wire.sandbox_process import serve_streams
+    from console.wire.tap import Tap
+    from console.wire.tcp import LineLink
+    from console.wire.waiter import Waiter
+    from widgets.surface import Surface
+
+__all__ = [
+    "API_VERSION", "Case", "Description", "Frame", "LineLink", "LinkError", "Mark", "Option",
+    "QuarterdeckError", "Results", "Section", "Session", "Stored", "Surface", "System",
+    "SystemPane", "Tap", "Timeout", "TourStep", "UsageError", "Waiter", "command", "flags", "keyed",
+    "parse_address", "serve_streams",
+]  # fmt: skip
+
+_NAMES_BY_MODULE = {
+    "console.commands": "command keyed",
+    "console.demo.steps": "TourStep",
+    "console.errors": "LinkError QuarterdeckError Timeout UsageError",
+    "console.headless": "flags",
+    "console.headless.junit": "Case",
+    "console.headless.results": "Results",
+    "console.headless.session": "Session",
+    "console.history.state": "Stored",
+    "console.pane": "Section",
+    "console.system_pane": "SystemPane",
+    "console.systems": "API_VERSION System",
+    "console.tab_options": "Option",
+    "console.wire.address": "parse_address",
+    "console.wire.frame": "Description Frame Mark",
+    "console.wire.sandbox_process": "serve_streams",
+    "console.wire.tap": "Tap",
+    "console.wire.tcp": "LineLink",
+    "console.wire.waiter": "Waiter",
+    "widgets.surface": "Surface",
+}
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names.split():
+            # Unlike `import_module`, this also loads a name that is itself a module.
+            return getattr(importlib.__import__(module, fromlist=[name]), name)
+    raise AttributeError(f"console.plugin has no {name!r}")
