@@ -69,3 +69,10 @@ def test_the_interval_counts_sets_of_four_games_once_there_are_ten():
     found = summary([1, 1, 3, 3, 2, 2, 4, 4] * 5)
     assert (found["mean_place"], found["win_rate"], found["deal_in_rate"]) == (2.5, 0.2, 0.1)
     assert found["interval"] == [2.123, 2.877]
+
+
+async def test_no_game_is_played_if_any_log_would_replace_a_file(tmp_path):
+    (tmp_path / "7-0003.mjai.jsonl").write_text("mine")
+    run = await run_cli("mahjong", "arena", "--games", 4, "--seed", 7, "--save", tmp_path)
+    assert (run.status, "7-0003" in run.err) == (2, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -11,9 +11,11 @@ from collections.abc import AsyncIterator, Iterator, Mapping
 import msgspec
 
 from console.mahjong.protocol import Event
+from console.wire.waiter import poll_until
 
 PAUSE_SECONDS = 0.1
 """MyMahjong's server sends what has happened this often."""
+REMINDER_SECONDS = (1, 2, 4)
 _NOTHING_ALLOWED = msgspec.json.encode(Event("allowed_actions", {"actions": [[]] * 4}))
 
 
@@ -37,6 +39,14 @@ async def paced(unsent: asyncio.Queue[bytes | None]) -> AsyncIterator[bytes]:
             yield msgspec.json.encode(event)
         if None in batch:
             return
+        if allowed and any("discard" in each for each in (allowed[-1].payload or {})["actions"]):
+            # A busy browser may still have drawn the page only once. A changed list redraws it.
+            for seconds in REMINDER_SECONDS:
+                if await poll_until(unsent.qsize, seconds):
+                    break
+                yield _NOTHING_ALLOWED
+                await asyncio.sleep(PAUSE_SECONDS)
+                yield msgspec.json.encode(allowed[-1])
 
 
 def _with_first_draws(events: list[Event]) -> Iterator[Event]:
