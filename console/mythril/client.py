@@ -20,7 +20,7 @@ from console.mythril.protocol import Command
 from console.mythril.window.display import BadGesture, Display
 from console.wire.journal import Journal
 
-__all__ = ["Client", "Command", "Config", "GameLost", "MythrilClient", "Result"]
+__all__ = ["Command", "Config", "GameLost", "MythrilClient", "Result"]
 
 HEARTBEAT_SECONDS = 3.0
 LATE_PICTURE_SECONDS = 1.0
@@ -150,8 +150,8 @@ class MythrilClient:
     ) -> Result:
         """Run a command, and return what the game said. A refusal is a result that is not `ok`.
 
-        `folder` is where a game of ours may write a screenshot's file. `routine` says in a word
-        why a command is sent that nobody asked for. Raises `GameLost` if the game stalls or goes,
+        `folder`, by default `mythril-results`, is where a game of ours may write a screenshot.
+        `routine` says why a command is sent unasked. Raises `GameLost` if the game stalls or goes,
         and `UsageError` for a key or a drag without `Config(window=True)`.
         """
         if not (isinstance(command, Command) or self.config.window):
@@ -214,8 +214,11 @@ class MythrilClient:
         if inline is None:
             inline = self.config.screenshot_mode == "inline"
         name = pictures.file_name(command.filename)
-        if folder and not inline and not self.config.attach_to:
-            name = str(folder.absolute() / name)
+        if not inline and not self.config.attach_to:
+            path = (folder or pictures.RESULTS).absolute() / name
+            # The game would follow a link, and replace any file.
+            pictures.make_room(path)
+            name = str(path)
         return replace(command, filename=name, inline=inline)
 
     async def _prepare(self, command: Input | None) -> None:
@@ -356,6 +359,3 @@ class MythrilClient:
                     await self._connection.write(protocol.PING.encode(), "heartbeat")
                 else:
                     await self.send(protocol.PING, routine="heartbeat")
-
-
-Client = MythrilClient

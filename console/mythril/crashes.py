@@ -9,7 +9,7 @@ from console.errors import UsageError
 from console.mythril.config import Config
 from console.mythril.conversation import Conversation
 from console.mythril.script import write_script
-from console.output_files import OUR_OWN, make_folder, write_output
+from console.output_files import make_folder, write_output
 from console.platforms.shells import users_shell
 from console.storage import state_folder
 
@@ -35,12 +35,12 @@ async def save_crash(conversation: Conversation, config: Config) -> Path | None:
     if not (conversation.crashed and conversation.script()):
         return None
     folder = state_folder() / "mythril" / "crashes"
-    path = folder / f"{datetime.now():%Y%m%d-%H%M%S}-{os.getpid()}.json"
+    path = folder / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{os.getpid()}.json"
     # Written out before the first wait, during which a restart would empty the conversation.
     script = script_of(conversation, config)
     try:
         await asyncio.to_thread(make_folder, folder)
-        await asyncio.to_thread(write_output, path, script, OUR_OWN)
+        await asyncio.to_thread(write_output, path, script)
     except UsageError as error:
         raise UsageError(f"the script that repeats the crash was not saved: {error}") from None
     return path

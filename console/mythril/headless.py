@@ -8,6 +8,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from console.errors import QuarterdeckError, UsageError
+from console.headless.junit import Case
+from console.headless.results import Results
 from console.headless.session import Session, warn
 from console.mythril import pictures
 from console.mythril.agents.gemini import Gemini
@@ -22,16 +24,25 @@ from console.mythril.pictures import BadPicture, OutputFolder
 from console.mythril.report import Report
 from console.mythril.runner import Outcome, Runner
 from console.mythril.script import Step
-from console.mythril.suite import Suite, read_scripts, report_step
+from console.mythril.suite import RunFlags, Suite, read_scripts, report_step
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.mythril.window.display import find_xvfb
 from console.output_files import make_folder
 from console.tab_options import Options
 
+GOAL = "the goal"
+
 
 async def run(args: argparse.Namespace, session: Session) -> int:
-    scripts = await read_scripts(args.scripts)
-    return await Suite(args, session, _config(args), scripts).run()
+    given = {**vars(args), "out": args.out or pictures.RESULTS}
+    flags = RunFlags(*(given[name] for name in RunFlags._fields))
+    with Results("mythril", junit=flags.junit) as results:
+        scripts = await read_scripts(args.scripts)
+        results.plan(script.name for script in scripts)
+        config = _config(args)
+        results.properties["game"] = game_title(config)
+        await Suite(flags, session, config, scripts).run(results)
+    return results.status
 
 
 async def read(args: argparse.Namespace, session: Session) -> int:
@@ -51,6 +62,13 @@ async def read(args: argparse.Namespace, session: Session) -> int:
 
 
 async def agent(args: argparse.Namespace, session: Session) -> int:
+    with Results("mythril agent", [GOAL]) as results:
+        end = await _run_agent(args, session)
+        results.add(Case(GOAL, "passed" if end.reason == "done" else "failure"))
+    return results.status
+
+
+async def _run_agent(args: argparse.Namespace, session: Session) -> End:
     config, options = _config(args), _options(args)
     client = MythrilClient(config, timeout=args.timeout, journal=session.journal)
     out: Path | None = args.out
@@ -58,7 +76,10 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
         adapter: Agent
         if _detect(args.agent, options["agent-command"]) == "jules":
             inline = config.screenshot_mode == "inline"
-            adapter, out = Jules(session, inline=inline), out or (None if inline else Path())
+            adapter, out = (
+                Jules(session, inline=inline),
+                out or (None if inline else pictures.RESULTS),
+            )
         else:
             gemini = Gemini(options["agent-command"], options["agent-timeout"])
             adapter = stack.enter_context(gemini)
@@ -88,7 +109,7 @@ async def agent(args: argparse.Namespace, session: Session) -> int:
                 report.close(verdict, "passed" if passed else "failed")
     result = {"event": "end", **end._asdict(), "game": game_name(config)}
     session.emit(result, f"{end} Game: {game_title(config)}.")
-    return 0 if passed else 1
+    return end
 
 
 async def _follow_agent(

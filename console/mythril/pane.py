@@ -7,7 +7,7 @@ from textual.events import MouseDown
 from textual.geometry import Region
 from textual.strip import Strip
 
-from console.commands import Key, Words, keyed
+from console.commands import Words, keyed
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.mythril import protocol
@@ -194,8 +194,9 @@ class Pane(SystemPane[Model]):
         steps = len(self.live.history)
         if not steps:
             return keyed("{}{retry} restarts it.", sentence)
-        replay = (Key("restart-replay"), f" also replays {count_steps(steps)}.")
-        return [sentence, Key("retry"), " restarts it, ", *replay]
+        return keyed(
+            "{}{retry} restarts it, {restart-replay} also replays {}.", sentence, count_steps(steps)
+        )
 
     def hint(self) -> Words:
         return (

@@ -13,13 +13,15 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.protocol import MAX_LINE, base64_of
-from console.output_files import PICTURE, make_folder, write_output
+from console.output_files import PICTURE, check_output, make_folder, write_output
 from console.platforms import native
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_PIXELS = 2**24
+RESULTS = Path("mythril-results")
+"""Where pictures go unless a folder is named."""
 MAX_NAME = 60
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 # Changes are grouped into regions on a grid of about this many squares across.
@@ -157,13 +159,20 @@ def file_name(wanted: str) -> str:
 
 def save_png(path: Path, png: bytes) -> None:
     """Replace the file whole. A link there is replaced, not followed."""
-    make_folder(path.parent)
-    remove_link(path)
+    make_room(path)
     write_output(path, png, PICTURE)
 
 
-def remove_link(path: Path) -> None:
-    """Clear a name that a script or an agent chose of anything but a plain file."""
+def check_place(path: Path) -> None:
+    """Raise `UsageError` if a picture there would replace a file that is no picture."""
+    if not path.is_symlink() and (path.is_file() or path.is_dir()):
+        check_output(path, PICTURE)
+
+
+def make_room(path: Path) -> None:
+    """Prepare a name that a script or an agent chose. Only a link or a pipe is cleared away."""
+    make_folder(path.parent)
+    check_place(path)
     try:
         if path.is_symlink() or path.is_fifo():
             path.unlink()

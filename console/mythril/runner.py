@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,7 +20,6 @@ from console.mythril.script import ClickText, Compare, ExpectLog, ExpectText, Re
 from console.mythril.text import labels
 from console.mythril.text.labels import Label, Place
 from console.mythril.text.reader import TextReader, Unreadable, why_unavailable
-from console.output_files import make_folder
 
 LOOK_AGAIN_SECONDS = 0.1
 
@@ -74,6 +73,19 @@ def check_runnable(step: Step, config: Config) -> None:
         raise UsageError(f"{step.action} {NEEDS_WINDOW}")
     if isinstance(step, ExpectText | ClickText) and (why := why_unavailable()):
         raise UsageError(f"{step.action}: {why}")
+
+
+def picture_names(steps: Sequence[Step]) -> Iterator[str]:
+    """The names that these steps may ask of an `OutputFolder`."""
+    for step in steps:
+        if isinstance(step, Compare):
+            yield from (step.baseline, _difference_name(step))
+        elif isinstance(step, Command) and step.action == "SCREENSHOT":
+            yield step.filename
+
+
+def _difference_name(step: Compare) -> str:
+    return f"{Path(step.baseline).stem}-difference"
 
 
 def click_on(place: Place, config: Config) -> Command:
@@ -165,9 +177,7 @@ class Runner:
         if isinstance(step, Command) and step.action == "SCREENSHOT" and self._output:
             path = outcome.files.get("image") or self._output.place(step.filename)
             step = replace(step, filename=path.name)
-            # In path mode the game itself writes there, and would follow a link.
-            make_folder(path.parent)
-            pictures.remove_link(path)
+            pictures.make_room(path)
         result = await self.client.send(step, folder=path.parent if path else None, routine=routine)
         outcome.lines, outcome.picture = result.lines, result.picture
         outcome.error = protocol.explain(result.error)
@@ -252,7 +262,7 @@ class Runner:
         if not outcome.error:
             self._settled.add(path.resolve())
         elif self._output and outcome.difference:
-            marked = outcome.files["difference"] = self._output.place(f"{path.stem}-difference")
+            marked = outcome.files["difference"] = self._output.place(_difference_name(step))
             await asyncio.to_thread(pictures.save_png, marked, outcome.difference)
 
     async def _update_baseline(self, step: Compare, path: Path, outcome: Outcome) -> None:

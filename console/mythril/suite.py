@@ -1,34 +1,46 @@
 """`mythril run`: scripts, each on a fresh game, with retries, a report and JUnit XML."""
 
-import argparse
 import asyncio
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from console.errors import LinkError, UsageError
 from console.grammar import counted
-from console.headless.junit import Case, write_junit
+from console.headless.junit import Case
+from console.headless.results import INTERRUPTED, Results
 from console.headless.session import Session, warn
 from console.mythril.client import MythrilClient
 from console.mythril.config import FILE_NAME, Config, game_name, game_title
 from console.mythril.gestures import warning_for
-from console.mythril.pictures import OutputFolder
+from console.mythril.pictures import OutputFolder, check_place
 from console.mythril.protocol import PING
 from console.mythril.report import Report
-from console.mythril.runner import Outcome, Runner, check_runnable
+from console.mythril.runner import Outcome, Runner, check_runnable, picture_names
 from console.mythril.script import MAX_SCRIPT_BYTES, Compare, Step, parse_script
 from console.mythril.text.reader import TextReader
-from console.output_files import JUNIT, check_output, make_folder
-from console.storage import read_text
+from console.output_files import make_folder
+from console.storage import decode_text, read_text
 from console.wire import stdin
 
-RESULTS_FOLDER = "mythril-results"
 SUFFIXES = (".json", ".jsonl")
-INTERRUPTED = "the run was interrupted"
+
+
+class RunFlags(NamedTuple):
+    """What `mythril run` was told, besides its scripts and its game."""
+
+    out: Path
+    baselines: Path | None
+    update_baselines: bool
+    retries: int
+    timeout: float
+    report: Path | None
+    junit: Path | None
+    record: Path | None
 
 
 @dataclass
@@ -65,8 +77,6 @@ class Script:
         return "flaky" if len(self.attempts) > 1 else "passed"
 
     def as_case(self) -> Case:
-        if not self.attempts:
-            return Case(self.name, "skipped", INTERRUPTED)
         *earlier, last = self.attempts
         return Case(
             self.name,
@@ -125,65 +135,71 @@ async def _stdin() -> str:
     async for chunk in stdin.chunks():
         data += chunk
         if len(data) > MAX_SCRIPT_BYTES:
-            raise UsageError(f"the script is larger than {MAX_SCRIPT_BYTES // 2**20} MiB")
-    try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise UsageError("the script is not UTF-8 text") from None
+            break
+    return decode_text(bytes(data), "the script", MAX_SCRIPT_BYTES)
 
 
 class Suite:
     """Scripts to run. Making one refuses, with `UsageError`, what could be seen not to work."""
 
     def __init__(
-        self, args: argparse.Namespace, session: Session, config: Config, scripts: list[Script]
+        self, flags: RunFlags, session: Session, config: Config, scripts: list[Script]
     ) -> None:
-        self._args, self._session, self._config, self._scripts = args, session, config, scripts
+        self._flags, self._session, self._config, self._scripts = flags, session, config, scripts
         self._reader = TextReader()
         self._settled: set[Path] = set()
         self._folders = _folder_names(scripts)
         self._check()
-        if args.out:
-            make_folder(args.out)
-        if args.junit:
-            make_folder(args.junit.parent)
-            check_output(args.junit, JUNIT)
+        self._check_pictures()
         title = scripts[0].name if len(scripts) == 1 else counted(len(scripts), "script")
-        self._report = args.report and Report(args.report, f"Mythril: {title}", game_title(config))
+        self._report = flags.report and Report(
+            flags.report, f"Mythril: {title}", game_title(config)
+        )
 
-    async def run(self) -> int:
-        """Run them all, and return the exit status."""
+    async def run(self, results: Results) -> None:
+        """Run them all, and add each that was started to `results`."""
         steps = (step for script in self._scripts for step in script.steps)
         for warning in dict.fromkeys(warning_for(s, window=self._config.window) for s in steps):
             if warning:
                 self._session.warn(warning)
+        whole = False
         try:
-            for script in self._scripts:
-                await self._run_script(script)
+            async with contextlib.aclosing(self._reader):
+                for script in self._scripts:
+                    await self._run_script(script)
+            whole = True
         finally:
-            # Each is written even if the other cannot be.
-            with contextlib.ExitStack() as stack:
-                for write in self._writers():
-                    stack.callback(write)
-            await self._reader.aclose()
+            for script in self._scripts:
+                if script.attempts:
+                    results.add(script.as_case())
+            self._close_report(whole)
         if len(self._scripts) > 1:
             for script in self._scripts:
                 if script.verdict != "passed":
                     self._session.emit(None, f"{script.verdict.upper()} {script.name}")
         self._session.emit(None, f"{self._summary()} Game: {game_title(self._config)}.")
-        last = [script.attempts[-1] for script in self._scripts]
-        if any(attempt.lost for attempt in last):
-            return LinkError.exit_status
-        return int(any(attempt.problem for attempt in last))
+
+    def _check_pictures(self) -> None:
+        """Refuse a picture that would cost a file."""
+        flags = self._flags
+        others = {path.resolve() for path in (flags.report, flags.junit, flags.record) if path}
+        for script in self._scripts:
+            output = OutputFolder(self._out(script))
+            paths = [output.place(name) for name in picture_names(script.steps)]
+            if paths:
+                make_folder(output.folder)
+            if flags.update_baselines:
+                compared = (step for step in script.steps if isinstance(step, Compare))
+                paths += [self._baselines(script) / step.baseline for step in compared]
+            for path in paths:
+                if path.resolve() in others:
+                    raise UsageError(f"{path} cannot be both a picture and another output")
+                check_place(path)
 
     def _check(self) -> None:
-        args, scripts = self._args, self._scripts
-        if self._config.attach_to and (len(scripts) > 1 or args.retries):
+        scripts = self._scripts
+        if self._config.attach_to and (len(scripts) > 1 or self._flags.retries):
             raise UsageError("several scripts and --retries need a fresh game, not one attached to")
-        taken = {script.path.resolve(): "the script" for script in scripts}
-        for name, path in (("the report", args.report), ("the JUnit file", args.junit)):
-            if path and taken.setdefault(path.resolve(), name) != name:
-                raise UsageError(f"{name} would overwrite {taken[path.resolve()]}")
         baselines = {
             self._baselines(script).resolve()
             for script in scripts
@@ -199,18 +215,18 @@ class Suite:
                     raise UsageError(f"{script.name}: {error}") from None
 
     def _baselines(self, script: Script) -> Path:
-        return Path(self._args.baselines or script.path.parent / "baselines")
+        return self._flags.baselines or script.path.parent / "baselines"
 
     def _out(self, script: Script) -> Path:
         """Where its screenshots go: of several scripts, each has a folder of its own."""
         if len(self._scripts) == 1:
-            return Path(self._args.out or RESULTS_FOLDER)
-        return Path(self._args.out or RESULTS_FOLDER, self._folders[script.path])
+            return self._flags.out
+        return self._flags.out / self._folders[script.path]
 
     async def _run_script(self, script: Script) -> None:
         output = OutputFolder(self._out(script))
         while (
-            script.verdict in ("skipped", "failed") and len(script.attempts) <= self._args.retries
+            script.verdict in ("skipped", "failed") and len(script.attempts) <= self._flags.retries
         ):
             script.attempts.append(attempt := Attempt(lost=INTERRUPTED))
             number, started = len(script.attempts), time.monotonic()
@@ -233,11 +249,11 @@ class Suite:
             self._session.warn(f"{script.name} is flaky: it passed only on try {number}")
 
     async def _attempt(self, script: Script, output: OutputFolder) -> None:
-        args = self._args
-        client = MythrilClient(self._config, timeout=args.timeout, journal=self._session.journal)
+        flags = self._flags
+        client = MythrilClient(self._config, timeout=flags.timeout, journal=self._session.journal)
         baselines = self._baselines(script)
         runner = Runner(
-            client, self._reader, output, baselines, args.update_baselines, self._settled
+            client, self._reader, output, baselines, flags.update_baselines, self._settled
         )
         async with client:
             async for outcome in runner.run(script.steps):
@@ -272,22 +288,13 @@ class Suite:
             return f"{steps} But the game was then lost."
         return f"{steps} It is flaky: that took {tries} tries." if counts["flaky"] else steps
 
-    def _writers(self) -> list[Callable[[], None]]:
-        scripts, writers = self._scripts, []
+    def _close_report(self, whole: bool) -> None:
         if self._report:
-            verdicts = [(script.name, script.verdict) for script in scripts]
-            seen = {verdict for _, verdict in verdicts}
-            tone = next(kind for kind in ("failed", "skipped", "flaky", "passed") if kind in seen)
-            cut = any(each.lost == INTERRUPTED for script in scripts for each in script.attempts)
-            summary = self._summary() + (" The run was interrupted." if cut else "")
-            writers.append(lambda: self._report.close(summary, tone, verdicts))
-        if self._args.junit:
-            cases, game = (
-                [script.as_case() for script in scripts],
-                {"game": game_title(self._config)},
-            )
-            writers.append(lambda: write_junit(self._args.junit, "mythril", cases, game))
-        return writers
+            verdicts = [(script.name, script.verdict) for script in self._scripts]
+            seen = {verdict for _, verdict in verdicts} if whole else {"failed"}
+            tone = next(kind for kind in ("failed", "flaky", "passed") if kind in seen)
+            summary = self._summary() + ("" if whole else " The run was interrupted.")
+            self._report.close(summary, tone, verdicts)
 
 
 async def report_step(report: Report, runner: Runner, outcome: Outcome) -> None:

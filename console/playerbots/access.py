@@ -61,17 +61,31 @@ class Access(NamedTuple):
             raise UsageError("--realm needs --character, the account's character that whispers")
         if not re.fullmatch("[A-Za-z0-9_]{1,26}", options["bot-accounts"]):
             raise UsageError("--bot-accounts is letters and digits, such as rndbot")
-        return cls(
+        access = cls(
             parse_address(soap, SOAP_PORT) if soap else None,
             parse_address(realm, REALM_PORT) if realm else None,
             account,
             clean_name(character) if character else "",
             options["bot-accounts"].upper(),
         )
+        if access.soap and access.exposes_password and not options["allow-plain-soap"]:
+            host, port = access.soap
+            raise UsageError(
+                f"SOAP needs a tunnel: run `ssh -N -L {port}:127.0.0.1:{port} {host}` and use "
+                f"--soap {port}; or --allow-plain-soap sends the password in clear"
+            )
+        return access
+
+    @property
+    def exposes_password(self) -> bool:
+        """Whether SOAP is off loopback. Some resolvers ask DNS for a name under `localhost`."""
+        if not self.soap:
+            return False
+        return not is_loopback(self.soap.host) or ".localhost" in self.soap.host.lower()
 
     @property
     def warning(self) -> str:
-        if not self.soap or is_loopback(self.soap.host):
+        if not (self.soap and self.exposes_password):
             return ""
         return (
             f"SOAP has no TLS, so the password crosses the network to {self.soap.host} as it is; "

@@ -18,7 +18,7 @@ from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.wire.tcp import LineLink
 
-__all__ = ["Client", "PlayerbotsClient", "Refusal", "Refused", "Reply"]
+__all__ = ["PlayerbotsClient", "Refusal", "Refused", "Reply"]
 
 
 class Refused(QuarterdeckError):
@@ -215,6 +215,3 @@ class PlayerbotsClient:
                 waiter.set_exception((Timeout if self._timed_out else LinkError)(reason))
         self._waiters.clear()
         self._held.clear()
-
-
-Client = PlayerbotsClient

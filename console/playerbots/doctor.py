@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing, closing
 
 from console.errors import LinkError
+from console.headless.junit import Case
+from console.headless.results import Results
 from console.headless.session import Session
 from console.playerbots.access import RouteRefused
 from console.playerbots.client import PlayerbotsClient
-from console.playerbots.headless_fleet import new_fleet, read_access, read_login
+from console.playerbots.headless_fleet import Flags, new_fleet, read_login
 from console.playerbots.options import DEFAULT_PORT, REALM_PORT, SOAP_PORT
 from console.playerbots.routes import Routes
 from console.wire.address import Address, parse_address
@@ -21,14 +23,22 @@ LOGIN_SETTING = "an account with GM level 3 and a character, and its QUARTERDECK
 
 
 async def doctor(args: argparse.Namespace, session: Session) -> int:
-    access, fleet = read_access(args), new_fleet(args, session)
-    login = await read_login(args, session, access)
-    routes = Routes(fleet.model, fleet.notes, access, args.timeout, read_only=True)
-    address = parse_address(args.address, DEFAULT_PORT)
+    with Results("playerbots doctor") as results:
+        await _try_routes(Flags.read(args), session, results)
+    return results.status
+
+
+async def _try_routes(flags: Flags, session: Session, results: Results) -> None:
+    access, fleet = flags.access, new_fleet(flags, session)
+    addresses = {"port": flags.address, "soap": access.soap, "chat": access.realm}
+    results.plan(route for route, named in addresses.items() if named)
+    login = await read_login(flags, session, access)
+    routes = Routes(fleet.model, fleet.notes, access, flags.timeout, read_only=True)
+    address = parse_address(flags.address, DEFAULT_PORT)
 
     async def try_port() -> str:
         async with PlayerbotsClient(
-            args.address, timeout=args.timeout, journal=session.journal
+            flags.address, timeout=flags.timeout, journal=session.journal
         ) as port:
             extended = await port.is_extended()
         return "an extended server: queries and orders" if extended else "stock: queries by GUID"
@@ -42,7 +52,7 @@ async def doctor(args: argparse.Namespace, session: Session) -> int:
         with closing(await routes.open_chat(login)) as chat:
             return f"{chat.character} logged in; orders and answers"
 
-    async def check(route: str, attempt: Callable[[], Awaitable[str]], setting: str) -> bool:
+    async def check(route: str, attempt: Callable[[], Awaitable[str]], setting: str) -> None:
         try:
             ok, detail, setting = True, await attempt(), ""
         except LinkError as error:
@@ -50,22 +60,21 @@ async def doctor(args: argparse.Namespace, session: Session) -> int:
             if isinstance(error, RouteRefused):
                 setting = LOGIN_SETTING
         _print(session, route, ok, detail, setting)
-        return ok
+        results.add(Case(route, "passed" if ok else "error", detail))
 
-    results = [await check("port", try_port, PORT_SETTING)]
+    await check("port", try_port, PORT_SETTING)
     soap_flags = f"--soap {Address(address.host, SOAP_PORT)} --account NAME"
     chat_flags = f"--realm {Address(address.host, REALM_PORT)} --account NAME --character NAME"
-    for route, named, attempt, flags, setting in (
+    for route, named, attempt, to_give, setting in (
         ("soap", access.soap, try_soap, soap_flags, SOAP_SETTING),
         ("chat", access.realm, try_chat, chat_flags, CHAT_SETTING),
     ):
         if not named:
-            _print(session, route, None, f"not tried: give {flags}", setting)
+            _print(session, route, None, f"not tried: give {to_give}", setting)
         elif login.refused:
             _print(session, route, None, "not tried: the password was refused", LOGIN_SETTING)
         else:
-            results.append(await check(route, attempt, setting))
-    return 0 if all(results) else LinkError.exit_status
+            await check(route, attempt, setting)
 
 
 def _print(session: Session, route: str, ok: bool | None, detail: str, setting: str) -> None:

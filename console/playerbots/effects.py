@@ -2,16 +2,23 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 from console.playerbots import orders, protocol
 from console.playerbots.bot import ALREADY_SO, Bot, Fate, Order, fresh_attempts
 from console.playerbots.expected import LOGIN, LOGOUT, Effect, effect_of, gm_effect_of
-from console.playerbots.replies import Attempt, attempts
+from console.playerbots.replies import Attempt, Refusal, attempts
 
 # A bot acts on its next AI tick, so a reading sooner than this shows nothing.
 TICK_SECONDS = 0.3
 PATIENCE = 7
-HIDDEN = "shows only "
+
+
+class Judgement(NamedTuple):
+    fate: Fate
+    reason: str = ""
+    may_change: bool = False
+    """Whether the bot's state hides an effect that may yet show."""
 
 
 def effects_of(order: Order) -> tuple[Effect | None, ...]:
@@ -42,7 +49,7 @@ def queries_before(order: Order) -> list[str]:
     return list(dict.fromkeys([*compared, *queries_after(order)]))
 
 
-def judge(order: Order, bot: Bot, before: Bot) -> tuple[Fate, str]:
+def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
     """The fate so far of a delivered order, and the reason for it."""
     effects = list(filter(None, effects_of(order)))
     read = min(bot.read_at(query) for query in queries_after(order))
@@ -51,57 +58,72 @@ def judge(order: Order, bot: Bot, before: Bot) -> tuple[Fate, str]:
         return _judge_by_answer(order, overdue)
     if not effects:
         unknown = orders.unknown_parts(order.text)
-        return (
-            "unconfirmable",
-            "a verb that the catalogue lacks" if unknown else "no query shows it",
-        )
+        why = "a verb that the catalogue lacks" if unknown else "no query shows it"
+        return Judgement("unconfirmable", why)
     # A failure that came long after the order is not its doing.
     prompt = bot.trace != before.trace and bot.read_at("action") < order.t + 2 * PATIENCE
     if prompt and (failure := _failure(effects, fresh_attempts(before.trace, bot.trace))):
-        return "failed", failure
+        return Judgement("failed", failure)
     if bot.missing:
         return _judge_absence(effects, before, overdue)
     if read < order.t + TICK_SECONDS:
-        return "delivered", ""
+        return Judgement("delivered")
     results = [effect.test(bot, before, order.t + TICK_SECONDS) for effect in effects]
     if False in results:
         if not overdue:
-            return "delivered", ""
+            return Judgement("delivered")
         if failure := _failure(effects, attempts(bot.trace)):
-            return "failed", failure
-        return "no-effect", _why_no_effect(effects[results.index(False)], order, bot)
+            return Judgement("failed", failure)
+        return Judgement("no-effect", _why_no_effect(effects[results.index(False)], order, bot))
     if None in results:
-        hidden = HIDDEN + effects[results.index(None)].shows
+        hidden = f"shows only {effects[results.index(None)].shows}"
         if True in results:
             hidden += "; the rest is as ordered"
-        return "unconfirmable" if overdue else "delivered", hidden
+        return Judgement("unconfirmable" if overdue else "delivered", hidden, may_change=True)
     doubts = [_doubt(effect, bot, before) for effect in effects]
     changes = [effect.seen for effect, doubt in zip(effects, doubts, strict=True) if not doubt]
     if not changes:
-        return "unconfirmable", doubts[0]
+        return Judgement("unconfirmable", doubts[0])
     if len(effects) < len(effects_of(order)):
-        return "unconfirmable", f"{changes[0]}, but no query shows the rest"
-    return "confirmed", "; ".join(changes)
+        return Judgement("unconfirmable", f"{changes[0]}, but no query shows the rest")
+    return Judgement("confirmed", "; ".join(changes))
 
 
-def _judge_by_answer(order: Order, overdue: bool) -> tuple[Fate, str]:
+def was_seen(order: Order, bot: Bot) -> bool:
+    """Whether all that could show an `unconfirmable` order's effect was read after it."""
+    if order.by_chat and orders.is_question(order.text, order.gm):
+        return False
+    effects = list(filter(None, effects_of(order)))
+    if not effects or bot.missing:
+        return not effects or LOGOUT in effects
+    return all(
+        bot.read_at(query) >= order.t + TICK_SECONDS and not bot.read(query, Refusal)
+        for query in queries_after(order)
+    )
+
+
+def _judge_by_answer(order: Order, overdue: bool) -> Judgement:
     if order.answers:
-        return "confirmed", "it answered"
+        return Judgement("confirmed", "it answered")
     if not overdue:
-        return "delivered", ""
+        return Judgement("delivered")
     if order.gm:
-        return "no-effect", "it did not greet the console as its master"
-    return "unconfirmable", "no answer came: a bot answers only its master"
+        return Judgement("no-effect", "it did not greet the console as its master")
+    return Judgement("unconfirmable", "no answer came: a bot answers only its master")
 
 
-def _judge_absence(effects: list[Effect], before: Bot, overdue: bool) -> tuple[Fate, str]:
+def _judge_absence(effects: list[Effect], before: Bot, overdue: bool) -> Judgement:
     if LOGOUT in effects:
-        return ("unconfirmable", ALREADY_SO) if before.missing else ("confirmed", LOGOUT.seen)
+        if before.missing:
+            return Judgement("unconfirmable", ALREADY_SO)
+        return Judgement("confirmed", LOGOUT.seen)
     if not overdue:
-        return "delivered", ""
+        return Judgement("delivered")
     if LOGIN in effects:
-        return "no-effect", "it is still offline"
-    return "unconfirmable", "the bot is offline" if before.missing else "the bot went offline"
+        return Judgement("no-effect", "it is still offline")
+    return Judgement(
+        "unconfirmable", "the bot is offline" if before.missing else "the bot went offline"
+    )
 
 
 def _doubt(effect: Effect, bot: Bot, before: Bot) -> str:

@@ -16,6 +16,7 @@ from console.playerbots.replies import Health
 from console.playerbots.roster import Roster
 from console.playerbots.routes import Ask, Routes
 from console.wire.link import Link
+from console.wire.waiter import run_together
 
 LARGEST_BATCH = 200
 
@@ -67,13 +68,7 @@ class Fleet:
         work = [watch_port(), self.order_queue.run(routes), *more]
         if self._confirm:
             work.append(self.poller.run(routes, self.notes.journal.now))
-        tasks = [asyncio.create_task(each) for each in work]
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        await run_together(*work)
 
     async def ask_all(self, routes: Routes, asks: Sequence[Ask], share: float = 1) -> None:
         """Ask many queries in batches, on this share of the budget."""

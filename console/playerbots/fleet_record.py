@@ -191,9 +191,8 @@ class FleetRecord:
         """Judge a bot's open orders and its problems again."""
         for order in bot.orders:
             if order.before:
-                order.fate, order.reason = effects.judge(order, bot, order.before)
-                # An effect that the bot's state hides may yet show.
-                if not order.under_way and not order.reason.startswith(effects.HIDDEN):
+                order.fate, order.reason, may_change = effects.judge(order, bot, order.before)
+                if not order.under_way and not may_change:
                     self.set_fate(order, order.fate, order.reason)
         key = bot.key
         _keep(self.watched, key, any(order.fate == "delivered" for order in bot.orders))

@@ -1,153 +1,178 @@
 """`playerbots send`, `list`, `order` and `remedy`."""
 
 import argparse
-import asyncio
 import sys
 from contextlib import aclosing
+from functools import partial
 
 import msgspec
 
 from console.errors import LinkError, QuarterdeckError, UsageError
+from console.headless.junit import Case, Verdict
+from console.headless.results import Results
 from console.headless.session import Session
+from console.headless.table import table_lines
 from console.platforms import native
-from console.playerbots import orders, protocol
+from console.playerbots import effects, orders, protocol
 from console.playerbots.access import NO_SOAP
-from console.playerbots.bot import Order
+from console.playerbots.bot import Bot, Order
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.fleet import Fleet
 from console.playerbots.headless_fleet import (
+    Flags,
     ask_person,
     choose_bots,
-    is_read_only,
     new_fleet,
     open_routes,
-    read_access,
     read_login,
+    replan,
 )
 from console.playerbots.replies import Refusal
+from console.playerbots.roster import MAX_BOTS
 from console.playerbots.routes import Routes
 from console.playerbots.soap.listing import NO_ACCOUNTS, Listing
 from console.playerbots.soap.protocol import remedy_line
+from console.wire.waiter import poll_until, running
 from widgets.safe import safe
 
 CONFIRM_SECONDS = 10
 # A bot answers on its next AI tick, and a long answer comes in several lines.
 ANSWER_SECONDS = 1
+ONLINE = {True: "yes", False: "no", None: "?"}
 
 
 async def send(args: argparse.Namespace, session: Session) -> int:
-    for request in args.requests:
-        protocol.encode(request)
-        if request.startswith("cmd,"):
-            _require_orders_allowed(args)
-    status = 0
-    async with PlayerbotsClient(
-        args.address, timeout=args.timeout, journal=session.journal
-    ) as client:
+    with Results("playerbots send", args.requests) as results:
+        flags = Flags.read(args, routes=False)
         for request in args.requests:
-            reply = await client.request(request)
-            value = reply.value
-            result = {"request": request, "reply": reply.text, "value": msgspec.to_builtins(value)}
-            session.emit(result, reply.text)
-            status |= isinstance(value, Refusal)
-    return status
+            protocol.encode(request)
+            if request.startswith("cmd,"):
+                _require_orders_allowed(flags)
+        client = PlayerbotsClient(flags.address, timeout=flags.timeout, journal=session.journal)
+        async with client:
+            for request in args.requests:
+                reply = await client.request(request)
+                value = msgspec.to_builtins(reply.value)
+                session.emit({"request": request, "reply": reply.text, "value": value}, reply.text)
+                refused = isinstance(reply.value, Refusal)
+                results.add(Case(request, "failure" if refused else "passed"))
+    return results.status
 
 
 async def list_bots(args: argparse.Namespace, session: Session) -> int:
-    access, fleet = read_access(args)._replace(realm=None), new_fleet(args, session)
+    flags = Flags.read(args)
+    access, fleet = flags.access._replace(realm=None), new_fleet(flags, session)
     if not access.soap:
         raise UsageError(f"only SOAP can list the bots; {NO_SOAP}")
-    login = await read_login(args, session, access)
-    soap = await Routes(fleet.model, fleet.notes, access, args.timeout).open_soap(login)
+    login = await read_login(flags, session, access)
+    soap = await Routes(fleet.model, fleet.notes, access, flags.timeout).open_soap(login)
     listing = Listing(fleet.model, fleet.notes, access.bot_accounts)
     async with aclosing(soap):
         found = await listing.list_all(soap, fleet.server)
     if not found:
         raise QuarterdeckError(NO_ACCOUNTS)
-    session.emit(None, f"{'BOT':<13}{'GUID':>8}  {'CLASS':<14}{'LEVEL':>5}  ONLINE")
-    for name, guid, bot_class, level, online, *_ in map(msgspec.structs.astuple, found):
-        state = {True: "yes", False: "no", None: "?"}[online]
-        session.emit(
-            {"bot": name, "guid": guid, "class": bot_class, "level": level, "online": online},
-            f"{name:<13}{guid:>8}  {bot_class or '?':<14}{level or '?':>5}  {state}",
-        )
+    heading, *lines = table_lines(
+        ("BOT", ">GUID", "CLASS", ">LEVEL", "ONLINE"),
+        ((c.name, c.guid, c.bot_class or "?", c.level or "?", ONLINE[c.online]) for c in found),
+    )
+    session.emit(None, heading)
+    for each, line in zip(found, lines, strict=True):
+        who = {"bot": each.name, "guid": each.guid, "class": each.bot_class}
+        session.emit(who | {"level": each.level, "online": each.online}, line)
         await session.keep_pace()
+    if len(found) >= MAX_BOTS:
+        raise QuarterdeckError(f"a listing stops at {MAX_BOTS:,} bots, so there may be more")
     return 0
 
 
 async def order(args: argparse.Namespace, session: Session) -> int:
-    fleet, access = _ordered_fleet(args, session), read_access(args)
-    orders.prepare(args.order)
-    wipes = orders.wipes(args.order)
-    if not (fleet.model.master or access.realm):
-        raise UsageError("name the master with --master, or order by chat with --realm")
-    await _warn_and_ask(args, session, fleet, by_chat=bool(access.realm))
-    async with open_routes(args, session, fleet, access) as routes:
-        bots = list(fleet.model.bots.values())
-        if why := routes.why_not():
-            for bot in bots:
-                _print_fate(session, Order(bot.given_name, "", 0, "failed", why))
-            return 1
-        if wipes:
-            await fleet.ask_all(routes, [("action", bot) for bot in bots])
-        fleet.order_queue.queue(routes, bots, args.order)
-        return await _report_fates(session, fleet, routes, args.confirm)
+    with Results("playerbots order") as results:
+        await _order(Flags.read(args), args.order, session, results)
+    return results.status
 
 
 async def remedy(args: argparse.Namespace, session: Session) -> int:
-    fleet, access = _ordered_fleet(args, session), read_access(args)
-    text = f"{args.remedy} {args.place}".strip()
+    with Results("playerbots remedy") as results:
+        await _remedy(Flags.read(args), args.remedy, args.place, session, results)
+    return results.status
+
+
+async def _order(flags: Flags, text: str, session: Session, results: Results) -> None:
+    fleet, access = _ordered_fleet(flags, session), flags.access
+    parts, wipes = len(orders.prepare(text)), orders.wipes(text)
+    if not (fleet.model.master or access.realm):
+        raise UsageError("name the master with --master, or order by chat with --realm")
+    await _warn_and_ask(flags, text, session, fleet)
+    replan(results, fleet, parts)
+    async with open_routes(flags, session, fleet, access) as routes:
+        bots = list(fleet.model.bots.values())
+        if why := routes.why_not():
+            replan(results, fleet)
+            _fail_unsent(bots, why, session, results)
+            return
+        replan(results, fleet, parts)
+        if wipes:
+            await fleet.ask_all(routes, [("action", bot) for bot in bots])
+        fleet.order_queue.queue(routes, bots, text)
+        await _report_fates(session, fleet, routes, flags.confirm, results)
+
+
+async def _remedy(flags: Flags, kind: str, place: str, session: Session, results: Results) -> None:
+    fleet, text = _ordered_fleet(flags, session), f"{kind} {place}".strip()
     for bot in fleet.model.bots.values():
         # A GUID gets its name from the server, before anything is sent.
         remedy_line(text, bot.name if bot.named else "Name")
-    if not access.soap:
+    if not flags.access.soap:
         raise UsageError(f"a remedy needs SOAP; {NO_SOAP}")
     # Chat is only for reading the bots that the port does not know.
-    access = access if args.confirm else access._replace(realm=None)
-    async with open_routes(args, session, fleet, access) as routes:
+    access = flags.access if flags.confirm else flags.access._replace(realm=None)
+    replan(results, fleet)
+    async with open_routes(flags, session, fleet, access) as routes:
         assert routes.soap
-        if args.place:
+        replan(results, fleet)
+        if place:
             listing = Listing(fleet.model, fleet.notes, access.bot_accounts)
-            text = f"teleport {await listing.exact_place(routes.soap, args.place)}"
+            text = f"teleport {await listing.exact_place(routes.soap, place)}"
         bots = list(fleet.model.bots.values())
-        for bot in bots:
-            if not bot.character:
-                why = "the server has no character of that name or GUID"
-                _print_fate(session, Order(bot.given_name, "", 0, "failed", why))
-        known = [bot for bot in bots if bot.character]
-        fleet.order_queue.queue(routes, known, text, gm=True)
-        return await _report_fates(session, fleet, routes, args.confirm) or int(known != bots)
+        why = "the server has no character of that name or GUID"
+        _fail_unsent([bot for bot in bots if not bot.character], why, session, results)
+        fleet.order_queue.queue(routes, [bot for bot in bots if bot.character], text, gm=True)
+        await _report_fates(session, fleet, routes, flags.confirm, results)
 
 
-def _require_orders_allowed(args: argparse.Namespace) -> None:
-    if is_read_only(args):
+def _require_orders_allowed(flags: Flags) -> None:
+    if flags.read_only:
         raise UsageError("--read-only forbids all orders")
 
 
-def _ordered_fleet(args: argparse.Namespace, session: Session) -> Fleet:
-    _require_orders_allowed(args)
-    if not (args.bot or args.group or args.bots_from):
+def _ordered_fleet(flags: Flags, session: Session) -> Fleet:
+    _require_orders_allowed(flags)
+    if not (flags.bot or flags.group or flags.bots_from):
         raise UsageError("name the bots with --bot, --group or --bots-from")
-    fleet = new_fleet(args, session, args.confirm)
-    choose_bots(args, fleet)
+    fleet = new_fleet(flags, session, flags.confirm)
+    choose_bots(flags, fleet)
     return fleet
 
 
-async def _warn_and_ask(
-    args: argparse.Namespace, session: Session, fleet: Fleet, by_chat: bool
-) -> None:
+def _fail_unsent(bots: list[Bot], why: str, session: Session, results: Results) -> None:
+    for bot in bots:
+        _print_fate(session, Order(bot.given_name, "", 0, "failed", why))
+        results.add(Case(bot.given_name, "failure", why))
+
+
+async def _warn_and_ask(flags: Flags, text: str, session: Session, fleet: Fleet) -> None:
     names = [bot.name for bot in fleet.model.bots.values()]
-    if unknown := orders.unknown_parts(args.order):
-        hint = f"; did you mean {fixed!r}?" if (fixed := orders.corrected(args.order)) else ""
+    if unknown := orders.unknown_parts(text):
+        hint = f"; did you mean {fixed!r}?" if (fixed := orders.corrected(text)) else ""
         session.warn(f"{unknown[0]!r} is not a known order{hint}")
-    if not by_chat and (query := orders.shown_by(args.order)):
+    if not flags.access.realm and (query := orders.shown_by(text)):
         session.warn(f"the bot answers that in the game's chat; `send` can ask {query},{names[0]}")
-    if len(names) > 1 and orders.changes_strategies(args.order):
+    if len(names) > 1 and orders.changes_strategies(text):
         session.warn(orders.STRATEGIES_LAST)
-    dangers = orders.dangers(args.order)
-    if not dangers or args.yes:
+    dangers = orders.dangers(text)
+    if not dangers or flags.yes:
         return
-    what = f"{args.order!r} to {', '.join(names)} is destructive ({'; '.join(dangers)})"
+    what = f"{text!r} to {', '.join(names)} is destructive ({'; '.join(dangers)})"
     if not native.is_terminal(sys.stdin):
         raise UsageError(f"{what}; add --yes to send it")
 
@@ -159,28 +184,47 @@ async def _warn_and_ask(
         raise QuarterdeckError("nothing was sent")
 
 
-async def _report_fates(session: Session, fleet: Fleet, routes: Routes, confirm: bool) -> int:
-    """Send what is queued, print each fate as it is known, and return the exit status."""
+async def _report_fates(
+    session: Session, fleet: Fleet, routes: Routes, confirm: bool, results: Results
+) -> None:
+    """Send what is queued, and print and judge each fate as it is known."""
     given = list(fleet.model.orders)
     links = [client.link for client in (routes.port, routes.chat) if client]
-    working = asyncio.create_task(fleet.run(routes))
-    try:
+
+    def is_over(each: Order) -> bool:
+        return working.done() or _is_settled(each, session.journal.now(), confirm)
+
+    async with running(fleet.run(routes)) as working:
         for each in given:
-            while not working.done() and not _is_settled(each, session.journal.now(), confirm):
-                await asyncio.wait([working], timeout=0.02)
+            await poll_until(partial(is_over, each))
             _print_fate(session, each, confirm)
-    finally:
-        working.cancel()
-        (error,) = await asyncio.gather(working, return_exceptions=True)
-    if isinstance(error, Exception) and not isinstance(error, LinkError):
+            bot = fleet.model.find(each.bot) or Bot(each.bot)
+            results.add(Case(bot.given_name, _verdict(each, bot, confirm), each.reason))
+        error = working.exception() if working.done() else None
+    if error and not isinstance(error, LinkError):
         raise error
     fates = {each.fate for each in given}
     lost = [link.reason for link in links if link.closed] + fleet.order_queue.losses
-    if lost and (confirm or fates & {"unknown", "failed"}):
+    if lost and (confirm or results.status):
         raise LinkError(lost[0])
     if "unknown" in fates:
         raise LinkError("the server's reply to the order is in no known form")
-    return int(bool(fates & {"no-effect", "failed"}))
+
+
+def _verdict(given: Order, bot: Bot, confirm: bool) -> Verdict:
+    """An effect counts only with `confirm`, and only where a query can show it."""
+    match given.fate:
+        case "confirmed":
+            return "passed"
+        case "delivered" | "unconfirmable" if not confirm:
+            return "passed"
+        case "unconfirmable" if effects.was_seen(given, bot):
+            return "passed"
+        case "no-effect" | "failed":
+            return "failure"
+        case "unknown":
+            return "error"
+    return "skipped"
 
 
 def _is_settled(given: Order, now: float, confirm: bool) -> bool:

@@ -5,11 +5,15 @@ import getpass
 import signal
 import sys
 import time
-from collections.abc import AsyncIterator, Callable
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, fields
+from pathlib import Path
 
 from console import storage
 from console.errors import UsageError
+from console.headless.results import Results
 from console.headless.session import Session
 from console.platforms import native
 from console.playerbots import protocol
@@ -17,7 +21,7 @@ from console.playerbots.access import Access, Login
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.fleet import Fleet
 from console.playerbots.model import Model
-from console.playerbots.options import DEFAULT_PORT, ROUTE_OPTIONS
+from console.playerbots.options import DEFAULT_PORT, OPTIONS
 from console.playerbots.roster import Roster, clean_name, names_in, roster_store
 from console.playerbots.routes import Routes
 from console.playerbots.soap.listing import RELIST_SECONDS, Listing
@@ -29,13 +33,43 @@ from console.wire.link import Link
 MOST_ASKED_SINGLY = 100
 
 
-def read_access(args: argparse.Namespace) -> Access:
-    given = {each.name: getattr(args, f"option:{each.name}", None) for each in ROUTE_OPTIONS}
-    return Access.read({each.name: given[each.name] or each.default for each in ROUTE_OPTIONS})
+@dataclass(frozen=True)
+class Flags:
+    """What a command was told. A flag that the command lacks has its default."""
+
+    address: str
+    timeout: float
+    access: Access
+    read_only: bool
+    password: str = field(default="", repr=False)
+    master: str = ""
+    bot: Sequence[str] = ()
+    group: Sequence[str] = ()
+    bots_from: Path | None = None
+    poll_budget: int = 1
+    confirm: bool = False
+    yes: bool = False
+    problems: bool = False
+    watch: float = 0
+
+    @classmethod
+    def read(cls, args: argparse.Namespace, *, routes: bool = True) -> "Flags":
+        """Raises `UsageError` for a route that cannot work, unless `routes` are not used."""
+        given = vars(args)
+        options = {each.name: given.get(f"option:{each.name}") or each.default for each in OPTIONS}
+        plain = {each.name: given[each.name] for each in fields(cls) if each.name in given}
+        access = Access.read(options) if routes else Access()
+        plain.update(access=access, read_only=options["read-only"])
+        return cls(**plain)
 
 
-def is_read_only(args: argparse.Namespace) -> bool:
-    return bool(getattr(args, "option:read-only", False))
+def replan(results: Results, fleet: Fleet, each: int = 1) -> None:
+    """Plan `each` cases for every bot. The server may have listed more, or shown two to be one."""
+    planned = Counter(results.not_reached)
+    wanted = Counter({bot.given_name: each for bot in fleet.model.bots.values()})
+    for name in (planned - wanted).elements():
+        results.leave_out(name, "another name of the same bot")
+    results.plan((wanted - planned).elements())
 
 
 async def ask_person(session: Session, read: Callable[[], str]) -> str:
@@ -50,12 +84,12 @@ async def ask_person(session: Session, read: Callable[[], str]) -> str:
         signal.signal(signal.SIGINT, handler)
 
 
-async def read_login(args: argparse.Namespace, session: Session, access: Access) -> Login:
+async def read_login(flags: Flags, session: Session, access: Access) -> Login:
     if not (access.soap or access.realm):
         return Login("")
     if access.warning:
         session.warn(access.warning)
-    password = args.password
+    password = flags.password
     if not password and native.is_terminal(sys.stdin):
         password = await ask_person(
             session, lambda: getpass.getpass(f"Password of {access.account}: ")
@@ -65,7 +99,7 @@ async def read_login(args: argparse.Namespace, session: Session, access: Access)
     return Login(access.account, password)
 
 
-def new_fleet(args: argparse.Namespace, session: Session, confirm: bool = True) -> Fleet:
+def new_fleet(flags: Flags, session: Session, confirm: bool = True) -> Fleet:
     """A fleet with no bots yet, whose model follows the session's frames."""
     model = Model()
 
@@ -74,25 +108,29 @@ def new_fleet(args: argparse.Namespace, session: Session, confirm: bool = True) 
 
     session.journal.subscribe(fold)
     notes = Link(session.journal, "playerbots", "roster")
-    fleet = Fleet(model, notes, getattr(args, "poll_budget", 1), confirm)
-    fleet.server = str(parse_address(args.address, DEFAULT_PORT))
+    fleet = Fleet(model, notes, flags.poll_budget, confirm)
+    fleet.server = str(parse_address(flags.address, DEFAULT_PORT))
     return fleet
 
 
-def choose_bots(args: argparse.Namespace, fleet: Fleet) -> None:
+def choose_bots(flags: Flags, fleet: Fleet) -> None:
     """Take the bots that the flags name, or else the whole saved roster. Nothing is saved."""
     server = fleet.server
     saved = roster_store(server).load()
-    names = [*args.bot, *(names_in(storage.read_text(args.bots_from)) if args.bots_from else ())]
-    for group in args.group:
+    listed = [*names_in(storage.read_text(flags.bots_from))] if flags.bots_from else []
+    names = [*flags.bot, *listed]
+    # An empty file must not stand for the whole roster.
+    if flags.bots_from and not (names or flags.group):
+        raise UsageError(f"{flags.bots_from} names no bot")
+    for group in flags.group:
         members = [m.name for m in saved.bots if group.casefold() in map(str.casefold, m.groups)]
         if not members:
             raise UsageError(f"the roster of {server} has no group {group!r}")
         names += members
-    chosen = Roster(master=clean_name(args.master) if args.master else saved.master)
+    chosen = Roster(master=clean_name(flags.master) if flags.master else saved.master)
     chosen.prefix = saved.prefix
     chosen.add(names or (member.name for member in saved.bots))
-    if not chosen.bots and not read_access(args).soap:
+    if not chosen.bots and not flags.access.soap:
         raise UsageError(f"no roster is saved for {server}; name bots with --bot, or give --soap")
     known = {member.name.casefold(): member for member in saved.bots}
     chosen.bots = [known.get(member.name.casefold(), member) for member in chosen.bots]
@@ -103,13 +141,13 @@ def choose_bots(args: argparse.Namespace, fleet: Fleet) -> None:
 
 @asynccontextmanager
 async def open_routes(
-    args: argparse.Namespace, session: Session, fleet: Fleet, access: Access
+    flags: Flags, session: Session, fleet: Fleet, access: Access
 ) -> AsyncIterator[Routes]:
     """Open the port and each route of `access`, and join the fleet's names to their GUIDs."""
-    login = await read_login(args, session, access)
-    routes = Routes(fleet.model, fleet.notes, access, args.timeout, is_read_only(args))
+    login = await read_login(flags, session, access)
+    routes = Routes(fleet.model, fleet.notes, access, flags.timeout, flags.read_only)
     async with AsyncExitStack() as stack:
-        port = PlayerbotsClient(args.address, timeout=args.timeout, journal=session.journal)
+        port = PlayerbotsClient(flags.address, timeout=flags.timeout, journal=session.journal)
         routes.port = await stack.enter_async_context(port)
         await fleet.greet(port)
         if access.soap:

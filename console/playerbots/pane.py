@@ -54,7 +54,8 @@ class Pane(SystemPane[Model]):
         self._arrangement.draw(surface)
 
     def hint(self) -> Words:
-        return hint(self.model, self.view, self.order_commands.why_no_orders())
+        commands = self.order_commands
+        return hint(self.model, self.view, commands.why_no_orders(), commands.read_only)
 
     def suggest(self, line: str) -> Candidates:
         return self.order_commands.suggest(line)

@@ -37,7 +37,7 @@ class Routes:
         self.soap: SoapClient | None = None
         self.chat: ChatClient | None = None
         self._model, self._notes, self._timeout = model, notes, timeout
-        self._read_only = read_only
+        self.read_only = read_only
 
     async def open_soap(self, login: Login) -> "SoapClient":
         """Raises `LinkError` if SOAP does not answer or refuses the login."""
@@ -47,7 +47,7 @@ class Routes:
         from console.playerbots.soap.client import SoapClient
 
         journal = self._notes.journal
-        soap = SoapClient(self.access.soap, login, self._timeout, journal, self._read_only)
+        soap = SoapClient(self.access.soap, login, self._timeout, journal, self.read_only)
         try:
             await soap.run("server info")
         except BaseException:
@@ -61,7 +61,7 @@ class Routes:
         """Raises `LinkError` if the character cannot log in."""
         assert self.access.realm
         realm, character, journal = self.access.realm, self.access.character, self._notes.journal
-        chat = ChatClient(realm, login, character, self._timeout, journal, self._read_only)
+        chat = ChatClient(realm, login, character, self._timeout, journal, self.read_only)
         await chat.connect()
         self.chat = chat
         self.note_route("chat", "")
@@ -88,7 +88,7 @@ class Routes:
 
     def why_not(self, text: str = "", gm: bool = False) -> str:
         """Why an order, or with `gm` a remedy or a login, cannot be sent; "" if it can."""
-        if self._read_only:
+        if self.read_only:
             return "--read-only forbids all orders"
         route = self._route(text, gm)
         if route == "port":

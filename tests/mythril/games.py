@@ -12,7 +12,7 @@ import zlib
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from console.mythril.client import Client, Config
+from console.mythril.client import Config, MythrilClient
 from console.mythril.text.reader import why_unavailable
 from tests.platforms import (
     is_running,
@@ -68,7 +68,7 @@ def game_saying(folder, action, *lines):
 
 
 def client_of(command, timeout=PATIENCE, **settings):
-    return Client(Config(command, **settings), timeout=timeout)
+    return MythrilClient(Config(command, **settings), timeout=timeout)
 
 
 def heard(folder):

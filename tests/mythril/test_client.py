@@ -9,7 +9,7 @@ from PIL import Image
 from console.errors import LinkError, UsageError
 from console.mythril import client as client_module
 from console.mythril import connection, protocol
-from console.mythril.client import Client, Command, Config, GameLost
+from console.mythril.client import Command, Config, GameLost, MythrilClient
 from console.mythril.pictures import encode_png
 from console.processes.child import own_command
 from tests.mythril.games import (
@@ -205,7 +205,7 @@ async def test_a_missing_program():
 
 
 async def test_combat_takes_attack_and_defend_with_no_pong():
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         assert (await client.click("Test Combat")).lines[-1] == "Combat started!"
         assert client.health == "combat"
         assert (await client.click("Attack")).lines[-1] == "Hero's turn."
@@ -262,7 +262,7 @@ async def test_a_cancelled_command_keeps_its_own_replies(tmp_path):
 
 
 async def test_a_raw_line_is_sent_unless_it_jams():
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         assert (await client.send_raw(b'{"action":"DANCE"}')).error == "Unknown command: DANCE"
         assert await client.send_raw(b"") == ([], "", None)
         for line in (b'{"action":null}', b"a\nb", b"x" * (protocol.MAX_COMMAND + 1)):

@@ -254,10 +254,10 @@ async def test_own_buttons_are_kept_and_pictures_saved_and_opened(tmp_path, monk
         await person.sees("Added")
         await person.press("enter")
         await person.until(lambda: "Clicking button: Café [/]" in said(person))
-        for key, words in (("w", "Saved mythril-1.png"), ("w", "mythril-2.png"), ("o", "Opened")):
+        for key, words in (("w", "mythril-1.png"), ("w", "mythril-2.png"), ("o", "Opened")):
             await person.press(key)
             await person.sees(words)
-    for name in ("mythril-1.png", "viewed.png"):
+    for name in ("mythril-results/mythril-1.png", "viewed.png"):
         assert (tmp_path / name).read_bytes() == QUARTERS
     async with tab("--mythril", game(tmp_path, GAME), "--button", "Mine", size=(80, 30)) as person:
         await person.sees("Café [/]")

@@ -1,7 +1,7 @@
 import pytest
 
 from console.mythril import protocol
-from console.mythril.client import Client, Config
+from console.mythril.client import Config, MythrilClient
 from console.mythril.sandbox.game import Game
 from console.mythril.sandbox.world import BUTTON_PLACES, close_box
 from tests.mythril.games import click, script
@@ -16,7 +16,7 @@ async def said(game, *lines):
 
 
 async def test_every_harmless_button_and_a_point_change_the_picture():
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         seen = [(await client.screenshot()).picture]
         for label in protocol.BUTTONS:
             if label not in protocol.TRAPS:

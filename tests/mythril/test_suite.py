@@ -143,5 +143,19 @@ async def test_an_interrupted_run_reports_no_success(tmp_path):
         run.send_signal(signal.SIGTERM)
         assert run.wait(PATIENCE) == 143
     (suite,) = ElementTree.parse(tmp_path / "j.xml").getroot()
-    assert [suite.get(count) for count in ("tests", "errors", "skipped")] == ["2", "1", "1"]
+    assert [suite.get(count) for count in ("tests", "errors", "skipped")] == ["3", "2", "1"]
     assert "The run was interrupted" in (tmp_path / "r.html").read_text("utf-8")
+
+
+async def test_a_picture_replaces_only_a_picture_in_the_results_folder(tmp_path):
+    (tmp_path / "a.png").write_bytes(png())
+    (kept := tmp_path / "mythril-results" / "b.png").parent.mkdir()
+    kept.write_text("notes")
+    steps = script(step("SCREENSHOT", filename="a"), step("SCREENSHOT", filename="b"))
+    command = ("mythril", "run", "-", "--transport", "direct", "--junit", "j.xml")
+    refused = await run_cli(*command, stdin=steps, cwd=tmp_path)
+    assert (refused.status, refused.out, kept.read_text()) == (2, "", "notes")
+    assert ElementTree.parse(tmp_path / "j.xml").getroot().get("errors") == "1"
+    kept.write_bytes(png())
+    assert (await run_cli(*command, stdin=steps, cwd=tmp_path)).status == 0
+    assert (tmp_path / "a.png").read_bytes() == png() != kept.read_bytes()

@@ -4,8 +4,8 @@ import asyncio
 import itertools
 import json
 import random
-import sys
 from collections import Counter
+from contextlib import aclosing
 
 import pytest
 
@@ -131,8 +131,8 @@ async def test_the_steps_that_read_and_the_life_of_the_engine(tmp_path, monkeypa
     )
     assert labels.holds(gold.box, (40, 14)) and gold.box[2] < 90
 
-    worker = text._worker
-    monkeypatch.setattr(reader, "IDLE_SECONDS", 0)
+    worker = text._worker._process
+    monkeypatch.setattr(text._worker, "_idle_stop", 0)
     cancelled = asyncio.create_task(text.read(screen((9, 9, "first"))))
     await asyncio.sleep(0)
     cancelled.cancel()
@@ -143,11 +143,12 @@ async def test_the_steps_that_read_and_the_life_of_the_engine(tmp_path, monkeypa
 
 async def test_an_engine_that_fails_or_is_missing_passes_no_check(tmp_path, monkeypatch):
     absent = read_step(step("EXPECT_TEXT", "Error", absent=True))
-    monkeypatch.setattr(reader, "WORKER", (sys.executable, "-c", "exit('no model')"))
+    monkeypatch.setattr(reader, "READ", "no_model:read")
     async with client_of(game_saying(tmp_path, "SCREENSHOT", uri(png()))) as client:
-        for spec, why in ((True, "engine failed: no model"), (None, "reading text needs")):
+        for spec, why in ((True, "No module named 'no_model'"), (None, "reading text needs")):
             monkeypatch.setattr(reader, "find_spec", lambda name, spec=spec: spec)
-            assert why in (await Runner(client, TextReader()).take(absent, 1)).error
+            async with aclosing(TextReader()) as text:
+                assert why in (await Runner(client, text).take(absent, 1)).error
     with pytest.raises(Unreadable):
         await TextReader().read(png())
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from console.errors import Timeout, UsageError
-from console.mythril.client import Client, Config, GameLost
+from console.mythril.client import Config, GameLost, MythrilClient
 from console.mythril.config import load_config
 from console.mythril.options import LAUNCH, TRANSPORTS
 from console.wire.address import Address
@@ -52,7 +52,7 @@ def pipes(monkeypatch):
 
 @pytest.mark.parametrize("transport", TRANSPORTS)
 async def test_all_six_commands_on_each_transport(transport, pipes):
-    async with Client(Config(transport=transport)) as client:
+    async with MythrilClient(Config(transport=transport)) as client:
         assert (await client.ping()).lines == ["PONG"]
         assert (await client.click("Next Day")).lines[-1] == "Gold: -5"
         assert (await client.click_at(400, 240)).lines == ["Clicking coordinates: (400, 240)"]
@@ -97,7 +97,7 @@ async def test_an_attached_game_is_left_running():
 
 
 async def test_attaching_by_pipe():
-    async with Client(Config(transport="pipe", pipe_name="shared")) as owner:
+    async with MythrilClient(Config(transport="pipe", pipe_name="shared")) as owner:
         await owner.click("Next Day")
         async with client_of("pipe://shared") as guest:
             assert (await guest.click("Next Day")).lines[-1] == "Gold: -10"

@@ -6,7 +6,7 @@ from console.errors import UsageError
 from console.mythril import pictures, protocol
 from console.mythril.agents.answers import read_answer
 from console.mythril.agents.loop import Approver, run_agent
-from console.mythril.client import Client, Config
+from console.mythril.client import Config, MythrilClient
 from console.mythril.pictures import BadPicture
 from console.mythril.protocol import Command
 from console.mythril.runner import Runner
@@ -40,7 +40,7 @@ def test_pictures_of_two_sizes_never_match(size):
 
 
 async def test_only_what_the_game_logs_during_the_run_is_expected():
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         await client.click("Next Day")
         earlier, ours = (step("EXPECT_LOG", text, seconds=0) for text in ("Gold", "CLICK_BUTTON"))
         assert await verdicts(Runner(client, TextReader()), earlier, click("Shop"), ours) == [
@@ -90,7 +90,7 @@ def test_a_number_at_either_end_matches_whole(target, line, matches):
 
 
 async def test_a_log_line_with_a_longer_number_is_not_the_expected_one():
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         steps = [click("Next Day"), click("Next Day"), step("EXPECT_LOG", "Gold: -1", seconds=0)]
         assert await verdicts(Runner(client, TextReader()), *steps) == [True, True, False]
 
@@ -183,7 +183,7 @@ BLIND = "I cannot see the screen, so I could not check."
     ],
 )
 async def test_success_needs_a_done_after_the_results_were_seen(answers, reason):
-    async with Client(Config(transport="direct")) as client:
+    async with MythrilClient(Config(transport="direct")) as client:
         runner = Runner(client, TextReader())
         events = [each async for each in run_agent(Scripted(*answers), runner, "", 3, Approver())]
     assert events[-1].reason == reason

@@ -14,10 +14,10 @@ from console.playerbots.chat import crypto, packets
 from console.playerbots.chat.conversation import Exchange
 from console.playerbots.chat.packets import Message, Opcode
 from console.playerbots.describe import describe
+from console.playerbots.options import OPTIONS
 from console.playerbots.sandbox import logon
 from console.playerbots.sandbox.realm import Visitor
 from console.storage import settings_folder
-from console.wire.address import Address
 from console.wire.frame import Frame
 from tests.mythril.games import game
 from tests.peers import refusing
@@ -83,9 +83,14 @@ def test_no_packet_is_a_fault_in_the_model_or_the_wire_tab():
         assert describe(Frame(0, "playerbots", "chat-1", direction, data, meta), None).summary
 
 
-def test_soap_beyond_loopback_is_warned_of():
-    assert not Access(Address("::1", 7878)).warning
-    assert "no TLS" in Access(Address("realm.example", 7878)).warning
+@pytest.mark.parametrize("host", ["realm.example", "192.0.2.1", "a.localhost"])
+def test_soap_beyond_loopback_is_refused_unless_permitted(host):
+    options = {each.name: each.default for each in OPTIONS} | {"account": "gm"}
+    for local in ("7878", "localhost", "[::1]:7878"):
+        assert not Access.read(options | {"soap": local}).warning
+    with pytest.raises(UsageError, match=f"ssh -N -L 79:127.0.0.1:79 {host}`"):
+        Access.read(options | {"soap": f"{host}:79"})
+    assert "no TLS" in Access.read(options | {"soap": host, "allow-plain-soap": True}).warning
 
 
 async def test_an_order_by_chat_and_nothing_secret_in_its_recording(tmp_path, logons):

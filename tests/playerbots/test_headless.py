@@ -1,7 +1,10 @@
 import asyncio
 
+import pytest
+
+from console.playerbots.headless import _verdict
 from console.playerbots.roster import Member, roster_store
-from tests.playerbots.servers import StandIn, scripted, world_server
+from tests.playerbots.servers import Scribe, StandIn, scripted, world_server
 from tests.support import run_cli, sandbox
 
 
@@ -76,3 +79,47 @@ async def test_a_name_that_the_locale_cannot_spell_is_escaped(monkeypatch):
         result = await run_cli("playerbots", "status", server.address, "--bot", "Zoë")
     assert result.status == 0
     assert "Zo\\xeb" in result.out
+
+
+async def test_a_bot_that_was_not_read_is_no_pass():
+    async with scripted(StandIn(hp="???")) as garbled, world_server(stock=True) as stock:
+        unreadable, nameless = await asyncio.gather(
+            run_cli("playerbots", "status", garbled, "--bot", "Xiara", "--problems"),
+            run_cli("playerbots", "status", stock.address, "--bot", "Xiara"),
+        )
+    assert (unreadable.status, unreadable.out) == (3, "")
+    assert "Xiara: its hp could not be read" in unreadable.err
+    assert (nameless.status, "not judged: Xiara" in nameless.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "replies", "verdict"),
+    [
+        ("nc +stay", {}, "skipped"),
+        ("nc +stay", {"state": "bot not found"}, "skipped"),
+        ("nc +stay", {"state": "combat", "strategy": "Strategies: dps"}, "passed"),
+        ("nc +stay", {"state": "???", "strategy": "Strategies: dps"}, "skipped"),
+        ("emote wave", {}, "passed"),
+    ],
+)
+def test_confirm_needs_every_query_that_could_show_the_effect(text, replies, verdict):
+    scribe = Scribe("Xiara")
+    given = scribe.order(text)
+    bot = scribe.read(after=8, **(replies and {"action": "", **replies}))
+    assert _verdict(given, bot, confirm=True) == verdict
+    assert _verdict(given, bot, confirm=False) == "passed"
+
+
+async def test_an_empty_file_of_names_does_not_order_the_whole_roster(tmp_path):
+    (tmp_path / "names").touch()
+    stand_in = StandIn()
+    async with scripted(stand_in) as address:
+        roster_store(address).update(lambda roster: roster.add(["Xiara"]))
+        done = await order(address, "--bots-from", tmp_path / "names", "stay")
+    assert (done.status, stand_in.texts) == (2, [])
+
+
+async def test_soap_off_loopback_is_refused_before_the_password_is_wanted(monkeypatch):
+    monkeypatch.delenv("QUARTERDECK_PASSWORD", raising=False)
+    done = await run_cli("playerbots", "list", "8888", "--soap", "a.invalid", "--account", "gm")
+    assert (done.status, "ssh -N -L 7878:127.0.0.1:7878 a.invalid" in done.err) == (2, True)

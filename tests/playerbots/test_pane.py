@@ -273,3 +273,13 @@ async def test_the_overview_says_how_much_it_has_seen_and_a_bar_lists_its_bots()
             await user.until(lambda: user.pane.view.bot_rows.keys == [*"123456"])
             await user.press("escape")
             await user.sees("On one spot")
+
+
+async def test_a_lone_letter_is_an_order_only_in_its_longer_form():
+    stand_in = StandIn()
+    async with scripted(stand_in) as address, tab(address) as user:
+        await user.press(":", "e", "enter")
+        await user.sees("type :order e <item link>")
+        await user.press(":", *"order", "space", "q", "enter")
+        await user.until(lambda: stand_in.orders)
+    assert stand_in.texts == ["q"]

@@ -12,11 +12,7 @@ from typing import Any, Self
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
 from console.mythril.runner import Outcome
-from console.output_files import (
-    OUR_OWN,
-    make_folder,
-    write_output,
-)
+from console.output_files import OUR_OWN, make_folder, write_output
 from console.platforms import native
 from console.processes.child import Child, split_command
 from console.wire.safe_json import decode_json
@@ -40,20 +36,17 @@ _AUTO_APPROVAL = re.compile(
 
 
 class _Run(Child):
+    """One turn. All of stderr is kept too, since the CLI puts an error's JSON there."""
+
     def __init__(self) -> None:
         super().__init__()
         self.output = {1: bytearray(), 2: bytearray()}
-        self.over = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes) -> None:
         if len(self.output[fd]) > MAX_OUTPUT:
             self.terminate()
         else:
             self.output[fd] += data
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        super().connection_lost(exc)
-        self.over.set()
 
 
 class Gemini:
@@ -125,13 +118,11 @@ class Gemini:
                 if not as_argument:
                     stdin.write(prompt.encode())
                 stdin.close()
-            await asyncio.wait_for(run.over.wait(), self._timeout)
+            await asyncio.wait_for(run.ended.wait(), self._timeout)
         except TimeoutError:
             raise Timeout(f"Gemini CLI did not answer in {self._timeout:g} s") from None
         finally:
-            if run.pid:
-                run.terminate()
-                await run.over.wait()
+            await run.stop()
         return run
 
 

@@ -12,7 +12,7 @@ from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game
 from console.platforms import native
 from console.wire import stdin
-from console.wire.sandbox_process import BANNER, announce, listening
+from console.wire.sandbox_process import BANNER, serve_streams
 from console.wire.tcp import explain
 
 
@@ -44,10 +44,7 @@ class _Listener:
     async def serve(self, args: argparse.Namespace) -> None:
         with contextlib.ExitStack() as stack:
             if args.transport == "tcp":
-                with listening(args.host, args.port):
-                    server = await asyncio.start_server(self._talk, args.host, args.port)
-                stack.callback(server.close)
-                announce(*server.sockets[0].getsockname()[:2])
+                await serve_streams(stack, args.host, args.port, self._talk)
             else:
                 path = pipe_path(args.pipe)
                 try:

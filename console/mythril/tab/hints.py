@@ -1,28 +1,32 @@
 """The hint row's words for each state of the tab."""
 
-from console.commands import Key, Words, keyed
+from console.commands import Words, keyed
 from console.mythril.model import Model
 from console.mythril.tab.base import ViewState
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.script_commands import ScriptCommands, count_steps
 
 SLOW_SECONDS = 0.5
-_BACK = (Key("back"), " goes back.")
 
 
 def about_job(jobs: ScriptCommands) -> Words:
-    approval, stop = jobs.approval, (Key("stop"), " stops.")
+    approval = jobs.approval
     if not jobs.working:
         return ()
     if approval.proposal:
         step = (f"Next: {str(approval.proposal)[:40]}. ", "bold text")
-        return [step, Key("approve"), " runs it, ", Key("reject"), " skips it, ", *stop]
+        return keyed("{}{approve} runs it, {reject} skips it, {stop} stops.", step)
     if approval.paused:
-        return [("Paused. ", "warn"), Key("hold"), " goes on, ", *stop]
-    controls = (Key("hold"), " pauses, ", Key("one-by-one"), " asks before each step, ")
+        return keyed("{}{hold} goes on, {stop} stops.", ("Paused. ", "warn"))
     if jobs.job_name == "agent":
-        return ["Agent at work: ", *controls, Key("feedback"), " advises, ", *stop]
-    return [f"Running {jobs.job_name[:20]}: ", *controls, *stop]
+        return keyed(
+            "Agent at work: {hold} pauses, {one-by-one} asks before each step, "
+            "{feedback} advises, {stop} stops."
+        )
+    return keyed(
+        "Running {}: {hold} pauses, {one-by-one} asks before each step, {stop} stops.",
+        jobs.job_name[:20],
+    )
 
 
 def about_game(model: Model, now: float) -> Words:
@@ -33,33 +37,41 @@ def about_game(model: Model, now: float) -> Words:
         if passed > exchange.seconds + SLOW_SECONDS:
             return [f"No answer to {exchange.title[:40]} yet, after {passed:.0f} s…"]
     if model.combat and not model.window:
-        restart = (Key("restart-replay"), " restarts, replays.")
-        return [("In combat ", "warn"), "only Attack and Defend work, with no pictures. ", *restart]
+        return keyed(
+            "{}only Attack and Defend work, with no pictures. {restart-replay} restarts, replays.",
+            ("In combat ", "warn"),
+        )
     return ()
 
 
 def about_view(state: ViewState, log: LogView) -> Words:
     if log.wide:
-        return [Key("scroll-log"), " scroll the log, ", Key("filter"), " filters it, ", *_BACK]
+        return keyed("{scroll-log} scroll the log, {filter} filters it, {back} goes back.")
     if state.drag_start:
-        drop = (Key("move"), " aim, ", Key("drag-here"), " lets go there, ")
-        return ["Dragging from {},{}: ".format(*state.drag_start), *drop, *_BACK]
+        return keyed(
+            "Dragging from {},{}: {move} aim, {drag-here} lets go there, {back} goes back.",
+            *state.drag_start,
+        )
     if state.keys_move == "labels":
-        pick = (Key("find-next"), " finds the next, ") if state.search else ()
-        use = (Key("click-label"), " clicks it, ", Key("copy"), " copies it, ")
-        return [*(pick or (Key("pick-label"), " pick a label, ")), *use, *_BACK]
+        pick = "{find-next} finds the next" if state.search else "{pick-label} pick a label"
+        return keyed(pick + ", {click-label} clicks it, {copy} copies it, {back} goes back.")
     if state.comparing:
-        film = (Key("film"), " pick a shot, ", Key("mark"), " marks a base, ")
-        return ["Changes are outlined. ", *film, *_BACK]
+        return keyed(
+            "Changes are outlined. {film} pick a shot, {mark} marks a base, {back} goes back."
+        )
+    if state.scale and state.aiming:
+        return keyed("Zoomed in: {move} aim, {click-here} clicks, {pan} pan, {back} goes back.")
     if state.scale:
-        aim = (Key("move"), " aim, ", Key("click-here"), " clicks, ") if state.aiming else ()
-        return ["Zoomed in: ", *aim, Key("pan"), " pan, ", *_BACK]
+        return keyed("Zoomed in: {pan} pan, {back} goes back.")
     if state.aiming:
-        aim = (Key("move"), " aim, ", Key("click-here"), " clicks there, ")
-        return [*aim, Key("zoom text"), " zooms in to read, ", Key("aim"), " goes to the buttons."]
+        return keyed(
+            "{move} aim, {click-here} clicks there, {zoom text} zooms in to read, "
+            "{aim} goes to the buttons."
+        )
     if not state.showing_latest:
-        keep = (Key("compare"), " compares it, ", Key("save"), " saves it, ")
-        return ["An earlier screenshot. ", *keep, *_BACK]
+        return keyed(
+            "An earlier screenshot. {compare} compares it, {save} saves it, {back} goes back."
+        )
     return ()
 
 
@@ -72,13 +84,19 @@ def next_step(model: Model) -> Words:
     if model.combat:
         return keyed("{}Click Attack or Defend; {escape} leaves it.", ("In combat. ", "warn"))
     if not (steps := len(model.history)):
-        pick = (Key("pick"), " pick a button and ", Key("press"), " clicks it.")
-        return ["Test a game from outside: ", *pick, " Try Settings."]
+        return keyed(
+            "Test a game from outside: {pick} pick a button and {press} clicks it. Try Settings."
+        )
     if steps < 3 and model.window:
-        picks = (Key("labels"), " picks a label, ", Key("escape"), " closes a dialog.")
-        return ["A click on the picture is a real one. ", *picks]
+        return keyed(
+            "A click on the picture is a real one. {labels} picks a label, "
+            "{escape} closes a dialog."
+        )
     if steps < 3:
-        look = (Key("compare"), " marks what changed, ", Key("aim"), " aims at a point.")
-        return ["Each click brings a new picture. ", *look]
-    again = (Key("retry"), " starts afresh, ", Key("agent"), " calls an agent.")
-    return [Key("save-script"), f" saves your {count_steps(steps)} as a script, ", *again]
+        return keyed(
+            "Each click brings a new picture. {compare} marks what changed, {aim} aims at a point."
+        )
+    return keyed(
+        "{save-script} saves your {} as a script, {retry} starts afresh, {agent} calls an agent.",
+        count_steps(steps),
+    )

@@ -15,7 +15,7 @@ from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
-from console.output_files import write_output
+from console.output_files import make_folder, write_output
 from console.platforms import native
 from widgets.viewport import Viewport
 
@@ -155,7 +155,8 @@ class PictureCommands:
     async def save(self, file: Path | None = None) -> str:
         png = await self._png()
         if file is None:
-            names = (Path(f"mythril-{number}.png") for number in itertools.count(1))
+            await asyncio.to_thread(make_folder, pictures.RESULTS)
+            names = (pictures.RESULTS / f"mythril-{number}.png" for number in itertools.count(1))
             file = next(name for name in names if not name.exists())
         await asyncio.to_thread(write_output, file, png)
         return f"Saved {file}."

@@ -1,10 +1,8 @@
-"""The process that reads text: a line of base64 PNG in, a line of JSON labels out."""
+"""Reads the text of one picture after another. Only a child process imports this."""
 
-import base64
-import sys
+from functools import cache
 
 import cv2
-import msgspec
 import numpy as np
 
 from console.mythril.pictures import Box, open_png
@@ -61,13 +59,10 @@ def _part(pixels: Pixels, box: Box) -> Pixels:
     return pixels[y : y + height, x : x + width]
 
 
-def main() -> None:
-    screen = Screen(Engine())
-    for line in sys.stdin.buffer:
-        labels = screen.read(np.asarray(open_png(base64.b64decode(line))))
-        sys.stdout.buffer.write(msgspec.json.encode(labels) + b"\n")
-        sys.stdout.buffer.flush()
+@cache
+def _screen() -> Screen:
+    return Screen(Engine())
 
 
-if __name__ == "__main__":
-    main()
+def read(png: bytes) -> list[Label]:
+    return _screen().read(np.asarray(open_png(png)))

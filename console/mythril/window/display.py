@@ -51,20 +51,14 @@ def find_xvfb() -> str:
 class _Server(Child):
     def __init__(self) -> None:
         super().__init__()
-        self.stderr = b""
         self.spoke = asyncio.Event()
-        """It has named its display, which it does once it listens, or it has gone."""
-        self.gone = asyncio.Event()
+        """Set when Xvfb names its display, which it does once it listens, or when it has gone."""
 
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        if fd == 1:
-            self.spoke.set()
-        else:
-            self.stderr = (self.stderr + data)[-500:]
+    def output_received(self, data: bytes) -> None:
+        self.spoke.set()
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        self.gone.set()
         self.spoke.set()
 
 
@@ -99,10 +93,8 @@ class Display:
     async def close(self) -> None:
         if self._x:
             self._x.close()
-        self._server.terminate()
         try:
-            if self._server.pid:
-                await self._server.gone.wait()
+            await self._server.stop()
         finally:
             if self._folder:
                 shutil.rmtree(self._folder, ignore_errors=True)
@@ -159,9 +151,9 @@ class Display:
                 [program, f":{number}", *flags, "-screen", "0", f"{WIDTH}x{HEIGHT}x24"]
             )
             await server.spoke.wait()
-            if not server.gone.is_set():
+            if not server.ended.is_set():
                 return number
-        why = " ".join(self._server.stderr.decode("utf-8", "replace").split())
+        why = " ".join(" ".join(self._server.stderr_tail).split())[-500:]
         raise LinkError(f"Xvfb did not start: {why}")
 
     async def _window(self) -> x11.Area:

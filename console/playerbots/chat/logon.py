@@ -47,24 +47,23 @@ async def handshake(link: Link, address: Address, timeout: float) -> AsyncIterat
             link.mark_connected(str(address))
             yield reader, writer
     except BaseException as error:
-        failure = _as_link_error(error, address, timeout, connected=bool(writer))
+        if isinstance(error, TimeoutError) and not writer:
+            raise link.unreachable(address, f"no answer in {timeout:g} s", Timeout) from None
+        if isinstance(error, OSError | ValueError) and not writer:
+            why = explain(error) if isinstance(error, OSError) else "no such host"
+            raise link.unreachable(address, why) from None
+        failure = _as_link_error(error, address, timeout)
         if writer:
             writer.transport.abort()
             link.mark_closed(str(failure) or "closed by us", failed=isinstance(failure, Exception))
-        elif failure is not error:
-            link.note("unreachable", str(failure), target=str(address))
         raise failure from None
 
 
-def _as_link_error(
-    error: BaseException, address: Address, timeout: float, connected: bool
-) -> BaseException:
+def _as_link_error(error: BaseException, address: Address, timeout: float) -> BaseException:
     if isinstance(error, TimeoutError):
         return Timeout(f"{address} did not answer in {timeout:g} s")
     if isinstance(error, OSError):
-        return LinkError(
-            f"{'lost' if connected else 'cannot connect to'} {address}: {explain(error)}"
-        )
+        return LinkError(f"lost {address}: {explain(error)}")
     if isinstance(error, EOFError):
         return LinkError(f"{address} closed the connection during the login")
     if isinstance(error, ValueError):

@@ -3,8 +3,7 @@
 import argparse
 import asyncio
 import socket
-from collections.abc import Awaitable, Callable
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from console.headless.session import Session
@@ -12,12 +11,10 @@ from console.playerbots.sandbox import soap
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.realm import Realm
 from console.playerbots.sandbox.world import World
-from console.wire.sandbox_process import announce, listening
+from console.wire.sandbox_process import Talk, announce, serve_streams
 
 READ_BYTES = 1024
 MAX_LINE = 2**16
-
-Converse = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 
 
 async def converse(
@@ -49,10 +46,8 @@ async def listen(
 ) -> dict[str, int]:
     """Serve until `stack` closes. Returns each route's port, by the word that announces it."""
 
-    async def bind(handle: Converse, port: int) -> int:
-        with listening(host, port):
-            server = stack.enter_context(closing(await asyncio.start_server(handle, host, port)))
-        return int(server.sockets[0].getsockname()[1])
+    async def bind(talk: Talk, port: int) -> int:
+        return await serve_streams(stack, host, port, talk, word=None)
 
     ports = {"listening": await bind(partial(converse, world, stock), port)}
     if soap_port is not None:

@@ -10,6 +10,7 @@ from console.playerbots.routes import OPENING, Routes
 from console.playerbots.sandbox import characters
 from console.playerbots.soap.listing import Listing
 from console.system_pane import SystemHost
+from console.wire.waiter import backoff
 from widgets.fields import Field
 
 RETRY_SECONDS = (2, 5, 15, 60)
@@ -85,11 +86,11 @@ class Connection:
     async def _keep_soap(
         self, routes: Routes, login: Login, listing: Listing, tried: asyncio.Event
     ) -> None:
-        failures = 0
+        waits = backoff(RETRY_SECONDS)
         while True:
             try:
                 soap = await routes.open_soap(login)
-                failures = 0
+                waits = backoff(RETRY_SECONDS)
                 tried.set()
                 await listing.keep_fresh(soap, self._fleet.server, self._fleet.poller.on_screen)
             except LinkError as error:
@@ -97,8 +98,7 @@ class Connection:
                 await routes.close("soap", str(error))
                 if isinstance(error, RouteRefused):
                     return
-            await asyncio.sleep(RETRY_SECONDS[min(failures, len(RETRY_SECONDS) - 1)])
-            failures += 1
+            await asyncio.sleep(next(waits))
 
     async def _keep_chat(self, routes: Routes, login: Login) -> None:
         """Once dropped it stays out: to log in again unasked would end somebody else's login."""

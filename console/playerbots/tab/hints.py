@@ -1,6 +1,6 @@
 """The line above the tab: what to do next in each view."""
 
-from console.commands import Key, Words, keyed
+from console.commands import Words, keyed
 from console.playerbots.bot import Bot
 from console.playerbots.model import Model
 from console.playerbots.problems import remedy_for
@@ -8,25 +8,19 @@ from console.playerbots.tab import wording
 from console.playerbots.tab.view_state import ViewState
 
 
-def hint(model: Model, view: ViewState, why_no_orders: str) -> Words:
+def hint(model: Model, view: ViewState, why_no_orders: str, read_only: bool) -> Words:
     bot = view.bot
     if view.showing == "detail":
-        turn: Words = keyed("{side} turn the page, ")
-        return [
-            *turn,
-            Key("select next"),
-            " is the next bot, ",
-            Key("filter"),
-            " searches, ",
-            Key("back"),
-            " goes back.",
-        ]
+        return keyed(
+            "{side} turn the page, {select next} is the next bot, {filter} searches, "
+            "{back} goes back."
+        )
     if view.showing == "overview":
         return keyed("The whole fleet. Arrows pick a bar, and {open-bar} lists its bots.")
     if view.showing == "problems" and bot and bot.problems and not view.bot_rows.marked:
-        return _for_problem(model, bot, why_no_orders)
+        return _for_problem(model, bot, why_no_orders, read_only)
     if why_no_orders:
-        return _without_orders(model, why_no_orders)
+        return _without_orders(model, why_no_orders, read_only)
     if not model.bots:
         return keyed("Command a party of bots. {add} adds some by name; pasting a list works too.")
     if view.showing == "map":
@@ -42,8 +36,8 @@ def hint(model: Model, view: ViewState, why_no_orders: str) -> Words:
         return ["The server takes anything, so each order is checked by its effect."]
     if marked := len(view.bot_rows.marked):
         return keyed(
-            "{}{back} unmarks.",
-            f"Orders go to {wording.count(marked, 'marked bot')}. :group NAME keeps them, ",
+            "Orders go to {}. :group NAME keeps them, {back} unmarks.",
+            wording.count(marked, "marked bot"),
         )
     if not model.orders:
         return keyed(
@@ -58,22 +52,21 @@ def hint(model: Model, view: ViewState, why_no_orders: str) -> Words:
     )
 
 
-def _for_problem(model: Model, bot: Bot, why_no_orders: str) -> Words:
+def _for_problem(model: Model, bot: Bot, why_no_orders: str, read_only: bool) -> Words:
     remedy, kind = remedy_for(bot), bot.problems[0].kind
-    if "--read-only" in why_no_orders:
+    if read_only:
         return keyed("Watching only: {}. {open} shows more.", why_no_orders)
     if remedy and model.is_open("chat" if remedy == "login" else "soap"):
-        every = f" does so for every bot that is {kind}."
-        if kind not in ("dead", "stuck", "offline"):
-            every = " mends all like it."
-        return keyed("{fix chosen} tries {} on {}; {fix every}{}", remedy, bot.name, every)
+        is_state = kind in ("dead", "stuck", "offline")
+        every = f"does so for every bot that is {kind}" if is_state else "mends all like it"
+        return keyed("{fix chosen} tries {} on {}; {fix every} {}.", remedy, bot.name, every)
     if why_no_orders:
         return keyed("Remedies need --soap and --account. {connect} takes them.")
-    return keyed("{}{open} shows more.", f"For {bot.name}: {wording.advice(bot, soap=False)}. ")
+    return keyed("For {}: {}. {open} shows more.", bot.name, wording.advice(bot, soap=False))
 
 
-def _without_orders(model: Model, why: str) -> Words:
-    if "--read-only" in why or not model.stock:
+def _without_orders(model: Model, why: str, read_only: bool) -> Words:
+    if read_only or not model.stock:
         return keyed("Watching only: {}. {view problems} lists problems.", why)
     if "chat" in model.routes:
         return ["Logging in to the game's chat, for orders…"]

@@ -101,6 +101,10 @@ class OrderCommands:
         # A slip in a console command is not an order.
         if orders.unknown_parts(verb) and (self.why_no_orders() or not self._view.bot):
             raise UsageError(f"There is no command {verb!r}{nearest(verb, known)}")
+        # A lone letter is more often an editor's command, typed from habit, than an order.
+        if len(verb) == 1 and verb in catalogue.entries() and not rest.strip():
+            usage = catalogue.entries()[verb][0].usage
+            raise UsageError(f"Not sent. To give the bots that order, type :order {usage}")
         commands = [name for name in known if name not in catalogue.entries()]
         return await self._give(self._view.chosen_bots(), line, nearest(verb, commands))
 
