@@ -199,6 +199,6 @@ async def test_a_crash_whose_script_cannot_be_saved_is_still_reported_as_the_cra
 async def test_jules_with_files_and_a_crash(tmp_path):
     flags = ("--agent", "jules", "--screenshot-mode", "path")
     result = await agent(tmp_path, *flags, stdin=script("SCREENSHOT", click("Crash")))
-    assert f"The screenshot is in {tmp_path / 'screenshot.png'}" in result.out
-    assert (tmp_path / "screenshot.png").read_bytes() == png()
+    assert f"The screenshot is in {tmp_path / 'mythril-results/screenshot.png'}" in result.out
+    assert (tmp_path / "mythril-results/screenshot.png").read_bytes() == png()
     assert (result.status, "status 5" in result.err) == (3, True)
