@@ -1,10 +1,10 @@
 """Reads screenshots in a child process, which starts on first need and ends when idle."""
 
-from functools import cache
 import asyncio
 import hashlib
 import platform
 import sys
+from functools import cache
 from importlib.util import find_spec
 
 from console.errors import QuarterdeckError
