@@ -86,7 +86,7 @@ def build_parser() -> Parser:
     sandbox = flags.add_parser(
         commands, "sandbox", "run a stand-alone sandbox server", "quarterdeck sandbox zappy -p 4242"
     )
-    sandboxes = flags.subcommands(sandbox)
+    sandboxes = flags.subcommands(sandbox, "system")
     for system in SYSTEMS.values():
         own = flags.add_parser(commands, system.name, system.summary)
         system.cli.add_commands(own, commands)
@@ -158,7 +158,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     except Unparsed as error:
         parser, message = error.parser, str(error)
         # The usage line alone does not say which commands there are.
-        lists = message.endswith("required: COMMAND")
+        lists = message.endswith(("required: COMMAND", "required: SYSTEM"))
         usage = parser.format_help() + "\n" if lists else parser.format_usage()
         parser.exit(2, f"{usage}{parser.prog}: error: {safe_lines(message)}\n")
     vars(args).setdefault("timeout", args.usual_timeout)

@@ -76,8 +76,10 @@ def _checked_commands(name: str, system: object, commands: set[str], options: se
     if system.api != API_VERSION:
         raise _Unfit(f"it is for version {system.api} of console.plugin, and this is {API_VERSION}")
     names = [option.name for option in system.options]
-    if not names or not all(map(_NAME.fullmatch, [name, *names])):
-        raise _Unfit("it needs an address option, and names of small letters, digits and dashes")
+    if not (names and system.options[0].label):
+        raise _Unfit("its first option must be the address, with a label")
+    if not all(map(_NAME.fullmatch, [name, *names])):
+        raise _Unfit("its name and its options' must be small letters, digits and dashes")
     for option in names:
         if option in options:
             raise _Unfit(f"the option {option} is taken; call it {name}-{option}")

@@ -70,7 +70,7 @@ def _add_taps(commands: flags.Subcommands) -> None:
         "quarterdeck tap mahjong --listen 8001 --to http://localhost:8000\n"
         "quarterdeck tap mythril --listen 5555 --game ./Mythril",
     )
-    taps = flags.subcommands(tap)
+    taps = flags.subcommands(tap, "system")
     for system in SYSTEMS.values():
         parser = flags.add_tap(taps, system.name, system.title)
         parser.set_defaults(system=system.name)

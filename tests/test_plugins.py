@@ -6,9 +6,11 @@ import subprocess
 import sys
 import tomllib
 
+import msgspec
 import pytest
 
 from console import discovery, plugin, systems
+from console.history.models import Models
 from console.settings import load_settings
 from tests.support import ROOT, console, run_cli, sandbox
 
@@ -77,7 +79,10 @@ async def test_the_tab_comes_after_the_wire_and_the_wire_has_its_rows(package):
         await person.connected()
         await person.run("say ahoy")
         await person.sees("AHOY")
-        await person.press("5")
+        await person.press("ctrl+w")
+        await person.sees("Wire: Shout")
+        assert person.text().index("Last reply") < person.text().index("Wire: Shout")
+        await person.press("ctrl+w", "5")
         await person.sees("heard AHOY")
 
 
@@ -112,6 +117,24 @@ async def test_a_broken_pane_costs_only_its_tab(package):
         await person.sees("The plug-in shout has no tab")
         await person.run("tab wire")
         await person.until(lambda: person.pane and person.pane.system == "wire")
+
+
+async def test_a_tour_and_stored_names_are_used_if_they_are_there(package):
+    (package / "tour.py").write_text(
+        "from console.plugin import TourStep\nTOUR = [TourStep('Hear it.', ('say hi',), 60)]"
+    )
+    (package / "stored.py").write_text(
+        "from console.plugin import Stored\nfrom shout.model import Model\n"
+        "STORED = Stored({'shout.model': Model})"
+    )
+    async with console("demo", "--tab", "shout") as person:
+        await person.sees("6/6 Hear it.")
+        await person.sees("HI")
+        later = Models()
+        for note in person.shared.live.models.as_notes(0):
+            meta = msgspec.json.decode(msgspec.json.encode(note.meta))
+            later.apply(msgspec.structs.replace(note, meta=meta))
+        assert later["shout"].reply == "HI"
 
 
 def test_a_profiles_table_is_used_or_ignored(package, tmp_path):

@@ -38,9 +38,11 @@ def number(kind: type[Number], low: float, high: float = math.inf) -> Callable[[
 port = number(int, 0, 65535)
 
 
-def subcommands(parser: argparse.ArgumentParser, *, required: bool = True) -> Subcommands:
+def subcommands(
+    parser: argparse.ArgumentParser, noun: str = "command", *, required: bool = True
+) -> Subcommands:
     return parser.add_subparsers(
-        title="commands", metavar="COMMAND", required=required, prog=parser.prog
+        title=f"{noun}s", metavar=noun.upper(), required=required, prog=parser.prog
     )
 
 
@@ -162,7 +164,9 @@ def add_request(
 
 def add_tap(commands: Subcommands, name: str, title: str) -> argparse.ArgumentParser:
     """Add a system's tap, with the flags that every tap has."""
-    tap = add_command(commands, name, "console.history.headless:tap", f"tap {title}", "")
+    tap = add_command(
+        commands, name, "console.history.headless:tap", f"sit between a client and {title}", ""
+    )
     tap.set_defaults(serves=True, screen="tap", beside=None)
     tap.add_argument(
         "--listen",

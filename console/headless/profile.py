@@ -28,7 +28,10 @@ def fill_in(args: argparse.Namespace) -> None:
             repeats = isinstance(action, argparse._AppendAction) and not isinstance(value, list)
             setattr(args, action.dest, [value] if repeats else value)
     if address and not getattr(args, address) and not _has_own_server(args):
-        raise UsageError(f"`{command.words}` needs an address: type one, or keep it in a profile")
+        other = " or --server" if "--server" in command.flags else ""
+        raise UsageError(
+            f"`{command.words}` needs an address{other}; a profile can keep the address"
+        )
 
 
 def _has_own_server(args: argparse.Namespace) -> bool:

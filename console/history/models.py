@@ -56,7 +56,11 @@ class Models:
         for system, model in self._models.items():
             if not SYSTEMS[system].has("stored"):
                 continue
-            saved = state.to_json(model, SYSTEMS[system].stored)
+            try:
+                saved = state.to_json(model, SYSTEMS[system].stored)
+            except Exception as error:
+                faults.report(error)
+                continue
             meta = {"kind": "state", "version": state.VERSION, "model": saved}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
 

@@ -141,7 +141,7 @@ class TabArea(Backdrop):
     async def _build(self, name: str) -> BasePane:
         pane = await self._new_pane(name)
         pane.display = False
-        order = list(TITLES)
+        order = [*SYSTEMS, "wire"]
         place = sum(order.index(other) < order.index(name) for other in self.panes)
         self.panes[name] = pane
         await self.mount(pane, before=place if place < len(self.children) else None)
