@@ -3,12 +3,9 @@
 import re
 from urllib.parse import unquote
 
+from widgets.safe import SECRET_KEY
+
 MASK = "***"
-_SECRET_KEY = re.compile(
-    r"token|key|secret|passw|passphrase|passcode|pwd|auth|signature|sess|credential|cookie|jwt"
-    r"|bearer|ticket|hmac|csrf|xsrf|(?<![a-z])(pass|pw|sig|sid|code|otp|pin)(?![a-z])",
-    re.IGNORECASE,
-)
 _KEY = re.compile(r"[?&;#]([^?&;#=]*)=")
 _PAIR = re.compile(_KEY.pattern + "([^&]+)")
 _QUERY_IN_TEXT = re.compile(r'[?#][^\s"<>\\]+')
@@ -20,7 +17,7 @@ def mask_url(url: str) -> str:
     def masked(pair: re.Match[str]) -> str:
         # A value may be a URL with a secret of its own, and so be encoded twice.
         keys = _KEY.findall(unquote(unquote(pair[0])))
-        secret = any(map(_SECRET_KEY.search, keys))
+        secret = any(map(SECRET_KEY.search, keys))
         return f"{pair[0][0]}{pair[1]}={MASK}" if secret else pair[0]
 
     return _PAIR.sub(masked, url)

@@ -10,6 +10,7 @@ from console.wire.web import HttpLink, WebSocketLink
 from tests.peers import refusing, serve
 from tests.support import until
 from tests.wire.test_web_tap import answering, exchange, tapping
+from widgets.safe import masked
 
 PAGE = b'<a href="/in?Session=s3cret">'
 MOVED = b"HTTP/1.1 302 Found\r\nLocation: /in?sig=s3cret\r\nContent-Length: %d\r\n\r\n" % len(PAGE)
@@ -28,6 +29,10 @@ MOVED = b"HTTP/1.1 302 Found\r\nLocation: /in?sig=s3cret\r\nContent-Length: %d\r
 )
 def test_only_the_values_of_secret_keys_are_masked(url, shown):
     assert mask_url(url) == shown
+
+
+def test_a_secret_is_dotted_as_it_is_typed():
+    assert masked("connect host?a=1&To%6Ben=abc x") == "connect host?a=1&To%6Ben=••• x"
 
 
 def test_an_address_is_shown_without_its_secrets_even_if_it_cannot_be_read():

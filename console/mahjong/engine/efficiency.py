@@ -48,13 +48,14 @@ def best_discards(hand: Sequence[Tile], tiles: Iterable[Tile]) -> tuple[int, lis
 def shanten(hand: Sequence[Tile]) -> int:
     """Useful draws short of tenpai: 0 is ready, and -1 complete. Melds follow from its size."""
     sets = _sets_of(len(hand))
-    usual = sets_shanten(hand, sets)
-    return min(usual, _special_shanten(count_kinds(hand))) if sets == 4 else usual
+    counts = count_kinds(hand)
+    usual = _whole(counts)[5 + sets] - 1
+    return min(usual, _special_shanten(counts)) if sets == 4 else usual
 
 
 def sets_shanten(tiles: Iterable[Tile], sets: int) -> int:
     """Shanten towards this many sets and a pair, for any number of tiles."""
-    return reduce(_merged, map(_distances, _places(count_kinds(tiles))))[5 + sets] - 1
+    return _whole(count_kinds(tiles))[5 + sets] - 1
 
 
 def useful_draws(hand: Sequence[Tile]) -> tuple[Tile, ...]:
@@ -78,6 +79,10 @@ def _places(counts: list[int]) -> list[int]:
         counts = [min(count, _COPIES) for count in counts]
     *suits, honours = (sum(map(mul, counts[start : start + 9], _STEPS)) for start in _STARTS)
     return [*suits, honours + 5**9]
+
+
+def _whole(counts: list[int]) -> Distances:
+    return reduce(_merged, map(_distances, _places(counts)))
 
 
 def _distances(place: int) -> Distances:

@@ -29,13 +29,12 @@ def review_hint(review: Stepper) -> Words:
         return keyed("{}This seat has no choice to judge. {view} changes seat.", lead)
     score = (f"Rating {review.rating:.0f}. ", "bold accent")
     if review.moment in mistakes:
-        rank = f"Mistake {mistakes.index(review.moment) + 1} of {len(mistakes)}; "
-        return keyed("{}{}{}{mistake next} is the next.", lead, score, rank)
+        rank = mistakes.index(review.moment) + 1
+        place = keyed("Mistake {} of {}; {mistake next} is the next.", rank, len(mistakes))
+        return [lead, score, *place]
     if not mistakes:
         return [lead, score, "No mistakes."]
-    return keyed(
-        "{}{}{mistake next}{}", lead, score, f" goes to the worst of {len(mistakes)} mistakes."
-    )
+    return [lead, score, *keyed("{mistake next} goes to the worst of {} mistakes.", len(mistakes))]
 
 
 def draw_decision(surface: Surface, tab: MahjongTab, review: Stepper, decision: Decision) -> None:
