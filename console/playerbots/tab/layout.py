@@ -73,7 +73,7 @@ class Layout:
         if self._host.shared.mode != "live":
             return "No bot has been asked about yet."
         if not self._fleet.server:
-            return "Opening the roster…"
+            return "" if self._host.problem else "Opening the roster…"
         if "soap" in self._host.model.routes:
             listed = self._host.model.is_open("soap") and self._host.model.listing is None
             return NO_ACCOUNTS if listed and self._host.model.places else "Waiting for SOAP's list…"
