@@ -16,10 +16,6 @@ READ_SECONDS = 120.0
 REMEMBERED = 100
 READ = "console.mythril.text.worker:read"
 MISSING = "reading text needs the ocr extra: in a clone, pip install '.[ocr]'"
-NO_WHEEL = (
-    "reading text needs onnxruntime, which has no wheel here: it takes Python up to 3.14 on "
-    "Apple silicon with macOS 13 (14 for Python 3.14), Linux with glibc 2.27, or 64-bit Windows"
-)
 WHEELS = {("linux", "x86_64"), ("linux", "aarch64"), ("darwin", "arm64"), ("win32", "AMD64")}
 
 
@@ -31,18 +27,24 @@ def why_unavailable() -> str:
     """Why no text can be read here, or nothing."""
     if all(map(find_spec, ("rapidocr", "onnxruntime"))):
         return ""
-    return MISSING if _has_wheel() else NO_WHEEL
+    lacking = _what_a_wheel_needs()
+    return f"reading text needs the ocr extra, and that needs {lacking}" if lacking else MISSING
 
 
 @cache
-def _has_wheel() -> bool:
-    """The extra's markers in pyproject.toml, and the system's version, which they cannot see."""
-    if (sys.platform, platform.machine()) not in WHEELS or sys.version_info >= (3, 15):
-        return False
+def _what_a_wheel_needs() -> str:
+    """By the extra's markers in pyproject.toml, and the system's version, which they cannot see."""
+    if (sys.platform, platform.machine()) not in WHEELS:
+        return "Apple silicon, or 64-bit Linux or Windows"
+    if sys.version_info >= (3, 15):
+        return "Python 3.14 or earlier"
     if platform.system() == "Darwin":
-        return _numbers(platform.mac_ver()[0]) >= [14 if sys.version_info >= (3, 14) else 13]
-    library, version = platform.libc_ver()
-    return platform.system() != "Linux" or (library == "glibc" and _numbers(version) >= [2, 27])
+        oldest = 14 if sys.version_info >= (3, 14) else 13
+        return "" if _numbers(platform.mac_ver()[0]) >= [oldest] else f"macOS {oldest} or later"
+    if platform.system() == "Linux":
+        library, version = platform.libc_ver()
+        return "" if library == "glibc" and _numbers(version) >= [2, 27] else "glibc 2.27 or later"
+    return ""
 
 
 def _numbers(version: str) -> list[int]:
