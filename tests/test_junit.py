@@ -25,3 +25,19 @@ def test_each_verdict_is_counted_and_any_text_stays_legal_xml(tmp_path):
     ]
     failure = suite.find("testcase[@classname='rules']/failure")
     assert (failure.get("message"), failure.text) == ("wrong", "wrong\nin detail")
+
+
+def test_each_element_has_only_the_attributes_that_jenkins_allows(tmp_path):
+    """As `junit-10.xsd` of its xUnit plug-in lists them."""
+    counts = {"name", "time", "tests", "failures", "errors"}
+    allowed = {
+        "testsuites": counts,
+        "testsuite": counts | {"skipped", "timestamp"},
+        "testcase": {"name", "time", "classname"},
+        "property": {"name", "value"},
+        **dict.fromkeys(("failure", "error", "skipped", "rerunFailure"), {"message", "type"}),
+    }
+    cases = [Case(each, each, "why", 1, "out", "g", ["x"]) for each in ("failure", "error", "skipped")]
+    write_junit(path := tmp_path / "junit.xml", "suite", cases, {"game": "ours"})
+    for element in ElementTree.parse(path).iter():
+        assert set(element.attrib) <= allowed.get(element.tag, set()), element.tag
