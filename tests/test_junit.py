@@ -35,9 +35,11 @@ def test_each_element_has_only_the_attributes_that_jenkins_allows(tmp_path):
         "testsuite": counts | {"skipped", "timestamp"},
         "testcase": {"name", "time", "classname"},
         "property": {"name", "value"},
-        **dict.fromkeys(("failure", "error", "skipped", "rerunFailure"), {"message", "type"}),
+        **{tag: {"message", "type"} for tag in ("failure", "error", "skipped", "rerunFailure")},
     }
-    cases = [Case(each, each, "why", 1, "out", "g", ["x"]) for each in ("failure", "error", "skipped")]
+    cases = [
+        Case(each, each, "why", 1, "out", "g", ["x"]) for each in ("failure", "error", "skipped")
+    ]
     write_junit(path := tmp_path / "junit.xml", "suite", cases, {"game": "ours"})
     for element in ElementTree.parse(path).iter():
         assert set(element.attrib) <= allowed.get(element.tag, set()), element.tag

@@ -3,8 +3,6 @@
 A new command needs an entry in `TALKERS`, or in `WITHOUT_A_PEER`.
 """
 
-from console.mahjong import mjai
-from tests.mahjong.games import play_out
 import argparse
 import asyncio
 import json
@@ -17,9 +15,11 @@ from xml.etree import ElementTree
 import pytest
 
 from console import cli
+from console.mahjong import mjai
 from console.processes.child import own_command
 from tests.faults.bad_peers import WAYS, bad_server, program
-from tests.support import PATIENCE, ROOT, sandbox, until
+from tests.mahjong.games import play_out
+from tests.support import PATIENCE, sandbox, until
 
 GREEN_JUNIT = '<testsuites><testsuite><testcase name="yesterday"/></testsuite></testsuites>'
 LOGIN = "--soap {address} --account admin"
@@ -46,7 +46,11 @@ MCP_CALL = [
         },
     },
     {"method": "notifications/initialized"},
-    {"id": 2, "method": "tools/call", "params": {"name": "click_button", "arguments": {"label": "Shop"}}},
+    {
+        "id": 2,
+        "method": "tools/call",
+        "params": {"name": "click_button", "arguments": {"label": "Shop"}},
+    },
 ]
 
 
@@ -69,7 +73,9 @@ TALKERS = {
     "zappy check": [
         Talker("{address} --only handshake --only 'look*' --junit j.xml", "zappy", "Look"),
     ],
-    "zappy check-ai": [Talker("'{program} {{port}}' --junit j.xml --only survival", "", AI_THAT_DIES)],
+    "zappy check-ai": [
+        Talker("'{program} {{port}}' --junit j.xml --only survival", "", AI_THAT_DIES)
+    ],
     "zappy race": [
         Talker("--ai 'red={program} {{port}}' --games 1 --players 1 --limit 99", "", AI_THAT_DIES)
     ],
@@ -80,7 +86,7 @@ TALKERS = {
         Talker("{address} --master Deity --bot Xiara --confirm stay", BOTS, "stay")
     ],
     "playerbots remedy": [Talker(f"{{real}} {LOGIN} --bot Oddny --confirm revive", SOAP, "revive")],
-    "playerbots doctor": [Talker(f"{{address}} --soap {{real}} --account admin", BOTS, ".")],
+    "playerbots doctor": [Talker("{address} --soap {real} --account admin", BOTS, ".")],
     "mythril run": [
         Talker("a.json --game tcp://{address} --junit j.xml --report r.html", GAME, "Shop"),
         Talker("a.json --game '{program}' --junit j.xml --report r.html", "", "input()"),
@@ -177,7 +183,9 @@ async def run_against(name, talker, way, folder, server):
     if way == "dies half way" and talker.sandbox and name != "tap":
         assert peer.dead, told
     if "--junit" in words and (folder / "j.xml").exists():
-        assert {"error", "failure"} & {each.tag for each in ElementTree.parse(folder / "j.xml").iter()}, told
+        assert {"error", "failure"} & {
+            each.tag for each in ElementTree.parse(folder / "j.xml").iter()
+        }, told
     if (folder / "r.html").exists():
         assert 'class="verdict passed"' not in (folder / "r.html").read_text("utf-8"), told
 
