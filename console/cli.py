@@ -11,9 +11,9 @@ from console.discovery import load_plugins
 from console.errors import QuarterdeckError, UsageError
 from console.headless import flags
 from console.headless.output_flags import claim_outputs, clear_reports
+from console.headless.own_commands import add_own_commands, add_screen_flags
 from console.headless.parser import Parser, Unparsed, refuse_idle, refuse_unknown, typed_flags
-from console.headless.profile import fill_in
-from console.own_commands import add_own_commands, add_screen_flags
+from console.headless.profile_flags import fill_in
 from console.platforms import native
 from console.systems import SYSTEMS
 from widgets.safe import safe_lines
@@ -176,7 +176,7 @@ def _dispatch(args: argparse.Namespace) -> int:
         _print(shtab.complete(build_parser(), args.shell) + "\n")
         return 0
     if args.screen and not args.json:
-        from console.launch import open_console
+        from console.shell.launch import open_console
 
         return open_console(args)
     from console.headless import session
@@ -193,8 +193,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except Exception as error:
-        from console import faults
+        from console import internal_errors
 
-        why, status = faults.report(error), faults.Fault.exit_status
+        why, status = internal_errors.report(error), internal_errors.InternalError.exit_status
     _complain(why)
     return status

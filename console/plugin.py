@@ -7,22 +7,22 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from console.commands import command, keyed
     from console.demo.steps import TourStep
     from console.errors import LinkError, QuarterdeckError, Timeout, UsageError
     from console.headless import flags
     from console.headless.junit import Case
     from console.headless.results import Results
     from console.headless.session import Session
-    from console.history.state import Stored
-    from console.pane import Section
-    from console.system_pane import SystemPane
+    from console.history.saved_state import Stored
+    from console.processes.sandbox import serve_streams
+    from console.shell.commands import command, keyed
+    from console.shell.pane import Section
+    from console.shell.system_pane import SystemPane
     from console.systems import API_VERSION, System
     from console.tab_options import Option
+    from console.tap.server import Tap
     from console.wire.address import parse_address
     from console.wire.frame import Description, Frame, Mark
-    from console.wire.sandbox_process import serve_streams
-    from console.wire.tap import Tap
     from console.wire.tcp import LineLink
     from console.wire.waiter import Waiter
     from widgets.surface import Surface
@@ -35,22 +35,22 @@ __all__ = [
 ]  # fmt: skip
 
 _NAMES_BY_MODULE = {
-    "console.commands": "command keyed",
+    "console.shell.commands": "command keyed",
     "console.demo.steps": "TourStep",
     "console.errors": "LinkError QuarterdeckError Timeout UsageError",
     "console.headless": "flags",
     "console.headless.junit": "Case",
     "console.headless.results": "Results",
     "console.headless.session": "Session",
-    "console.history.state": "Stored",
-    "console.pane": "Section",
-    "console.system_pane": "SystemPane",
+    "console.history.saved_state": "Stored",
+    "console.shell.pane": "Section",
+    "console.shell.system_pane": "SystemPane",
     "console.systems": "API_VERSION System",
     "console.tab_options": "Option",
     "console.wire.address": "parse_address",
     "console.wire.frame": "Description Frame Mark",
-    "console.wire.sandbox_process": "serve_streams",
-    "console.wire.tap": "Tap",
+    "console.processes.sandbox": "serve_streams",
+    "console.tap.server": "Tap",
     "console.wire.tcp": "LineLink",
     "console.wire.waiter": "Waiter",
     "widgets.surface": "Surface",

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from console.commands import nearest
 from console.discovery import is_system
 from console.errors import UsageError
 from console.headless.flags import TIMEOUT_SECONDS
 from console.profiles import inherited
+from console.shell.commands import nearest
 from console.storage import read_text, settings_folder, update_text, user_path
 from console.systems import SYSTEMS, TITLES
 from console.tab_options import Option, Options

@@ -1,7 +1,7 @@
 """The registry of systems, and the modules that each must provide.
 
 A module is imported when it is first used. Each system's `__init__.py` passes its modules to
-`console.system_pane.check_contract`, where mypy compares them with these protocols.
+`console.shell.system_pane.check_contract`, where mypy compares them with these protocols.
 """
 
 from __future__ import annotations
@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 
     from console.demo.steps import TourStep
     from console.headless.flags import Subcommands
-    from console.history.state import Stored
+    from console.history.saved_state import Stored
     from console.tab_options import Option
+    from console.tap.server import Tap
     from console.wire.frame import Description, Frame, Model
     from console.wire.journal import Journal
-    from console.wire.tap import Tap
 
 API_VERSION = 1
 """Of `console.plugin`. It rises when a plug-in written for the last would no longer work."""

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from console import faults
+from console import internal_errors
 from console.platforms import native
 
 # The tests start hundreds of processes, and each would compile the source again.
@@ -35,6 +35,6 @@ def posix_shell(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_contained_fault():
     """The console survives its own bugs, but a test must not. One that means to, clears them."""
-    faults.recent.clear()
+    internal_errors.recent.clear()
     yield
-    assert not faults.recent, "\n".join(faults.recent)
+    assert not internal_errors.recent, "\n".join(internal_errors.recent)

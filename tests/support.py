@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from console.processes.child import own_command
-from console.wire.sandbox_process import SandboxProcess
+from console.processes.sandbox import SandboxProcess
 
 ROOT = Path(__file__).parent.parent
 FIELD = ROOT.parent / "shared" / "field"
@@ -130,7 +130,8 @@ class Driver:
 @asynccontextmanager
 async def console(*arguments, size=(80, 24)):
     """The console in this process, as `quarterdeck ARGUMENTS` would open it."""
-    from console import cli, launch
+    from console import cli
+    from console.shell import launch
 
     args = cli.parse([str(argument) for argument in arguments])
     with ExitStack() as stack:

@@ -5,8 +5,9 @@ import shlex
 
 import pytest
 
-from console import cli, discovery, launch
+from console import cli, discovery
 from console.errors import UsageError
+from console.shell import launch
 from console.storage import settings_folder
 from console.systems import SYSTEMS
 from tests.support import console, run_cli, sandbox

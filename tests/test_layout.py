@@ -15,8 +15,8 @@ import pytest
 
 import console
 from console import cli
+from console.shell.system_pane import SystemPane
 from console.shell.tab_area import pane_class
-from console.system_pane import SystemPane
 from console.systems import SYSTEMS
 
 PUBLIC_SURFACE = Path(__file__).with_name("public-surface.txt")
@@ -97,7 +97,7 @@ every_system = pytest.mark.parametrize("system", SYSTEMS)
 def test_a_system_has_the_common_shape(system):
     modules = "options cli headless protocol model stored describe client pane tour"
     for name in (*modules.split(), "sandbox/server", "tab/base", "tab/layout", "tab/help"):
-        assert (SOURCE / system / f"{name}.py").exists()
+        assert (SOURCE / system / f"{name}.py").exists() or (SOURCE / system / name).is_dir()
     assert "check_contract(" in (SOURCE / system / "__init__.py").read_text("utf-8")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from console import cli, faults
+from console import cli, internal_errors
 from console.errors import UsageError
 from console.headless.output import MAX_BACKLOG
 from console.history.export import export_frames
@@ -82,7 +82,7 @@ def test_a_bug_is_logged_and_is_no_success(monkeypatch, capfd):
     assert cli.main(["completion", "bash"]) == 70
     assert "Internal error: ZeroDivisionError" in capfd.readouterr().err
     assert "Traceback" in (state_folder() / "faults.log").read_text()
-    faults.recent.clear()
+    internal_errors.recent.clear()
 
 
 @needs_signals

@@ -13,7 +13,6 @@ from pathlib import Path
 
 import pytest
 
-from console.clipboard import copy_text
 from console.errors import UsageError
 from console.mythril import pictures
 from console.mythril.config import pipe_path
@@ -22,6 +21,7 @@ from console.output_files import OUR_OWN, write_output
 from console.platforms import native
 from console.platforms.shells import PosixShell, PowerShell
 from console.processes.child import own_command, split_command
+from console.shell.clipboard import copy_text
 from tests.mythril.games import program
 from tests.peers import serve, silent
 from tests.platforms import WINDOWS, only_on_path, only_unix, only_windows, wrapper

@@ -4,9 +4,10 @@ import sys
 
 import pytest
 
-from console import cli, launch
+from console import cli
 from console.errors import UsageError
 from console.settings import load_palette, load_settings, save_profile, save_theme
+from console.shell import launch
 from themes.palettes import PALETTES
 
 WRITTEN = """\

@@ -10,9 +10,9 @@ from pathlib import Path
 from rich.color import ColorSystem
 from textual.pilot import Pilot
 
-from console.app import Quarterdeck
 from console.errors import QuarterdeckError, UsageError
 from console.output_files import check_output, write_output
+from console.shell.app import Quarterdeck
 from console.wire.waiter import poll_until
 from widgets.textual_private import lay_out_now, strips_of
 

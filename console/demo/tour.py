@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from console.commands import Key, command
 from console.demo.steps import TourStep
 from console.inspector.playback_commands import PlaybackCommands
-from console.pane import Shell
+from console.shell.commands import Key, command
+from console.shell.pane import Shell
+from console.shell.system_pane import SystemPane
 from console.shell.tab_area import TabArea
-from console.system_pane import SystemPane
 from console.systems import SYSTEMS, TITLES
 from console.wire.waiter import poll_until
 from widgets.surface import Span

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from console.commands import nearest
 from console.discovery import load_plugins
 from console.errors import UsageError
 from console.history.source import Source, describe
+from console.shell.commands import nearest
 from console.systems import SYSTEMS
 from console.wire.frame import Frame, Mark
 

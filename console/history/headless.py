@@ -79,7 +79,7 @@ class _Latest(Source):
 
 
 async def tap(args: argparse.Namespace, session: Session) -> int:
-    from console.history.taps import serving, tap_for
+    from console.tap.flags import serving, tap_for
 
     rule = typed_filter(args.filter)
     relay, address = tap_for(args, session.journal)

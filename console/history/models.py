@@ -3,7 +3,7 @@
 import pickle
 from collections.abc import Iterator
 
-from console import faults
+from console import internal_errors
 from console.discovery import is_system
 from console.history.blame import PARTIES, from_version_1
 from console.systems import SYSTEMS
@@ -33,7 +33,7 @@ class Models:
         try:
             mark = self._restore(frame) if kind == "state" else self[frame.system].apply(frame)
         except Exception as error:
-            return Mark(error=faults.report(error))
+            return Mark(error=internal_errors.report(error))
         if mark is None and (kind == "unreachable" or frame.meta.get("failed") is True):
             party, mark = frame.meta.get("party"), Mark(error=frame.text)
             mark = Mark(error=frame.text, party=party) if party in PARTIES else from_version_1(mark)
@@ -51,28 +51,28 @@ class Models:
 
     def as_notes(self, t: float) -> Iterator[Frame]:
         """A `state` note of each system, for a recording. `apply` takes it as it is read back."""
-        from console.history import state
+        from console.history import saved_state
 
         for system, model in self._models.items():
             if not SYSTEMS[system].has("stored"):
                 continue
             try:
-                saved = state.to_json(model, SYSTEMS[system].stored)
+                saved = saved_state.to_json(model, SYSTEMS[system].stored)
             except Exception as error:
-                faults.report(error)
+                internal_errors.report(error)
                 continue
-            meta = {"kind": "state", "version": state.VERSION, "model": saved}
+            meta = {"kind": "state", "version": saved_state.VERSION, "model": saved}
             yield Frame(t, system, f"{system}-state", "note", b"the game as this part begins", meta)
 
     def _restore(self, note: Frame) -> Mark | None:
-        from console.history import state
+        from console.history import saved_state
 
         kind, stored = type(self[note.system]), SYSTEMS[note.system].stored
         try:
-            model = state.from_json(note.meta.get("model"), note.meta.get("version"), stored)
+            model = saved_state.from_json(note.meta.get("model"), note.meta.get("version"), stored)
             if type(model) is not kind:
                 raise ValueError("it is not a model")
         except ValueError as error:
-            return Mark(error=f"{state.UNUSABLE}: {error}")
+            return Mark(error=f"{saved_state.UNUSABLE}: {error}")
         self._models[note.system] = model
         return Mark(routine=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import TypeVar
 
-from console import faults
+from console import internal_errors
 from console.history.link_stats import LinkStats
 from console.history.models import Models
 from console.systems import SYSTEMS
@@ -36,7 +36,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
         return SYSTEMS[frame.system].describe.describe(frame, request)
     except Exception as error:
         # A frame that its system cannot read is the very one that a person wants to see.
-        return Description(f"{plain}  ({faults.report(error)})")
+        return Description(f"{plain}  ({internal_errors.report(error)})")
 
 
 class Source:

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from console import clipboard
-from console.commands import command, nearest
 from console.errors import UsageError
 from console.history.export import export_frames
 from console.history.source import FrozenSource
 from console.inspector.list_state import ListState
-from console.pane import Host
-from console.system_pane import SystemPane
+from console.shell import clipboard
+from console.shell.commands import command, nearest
+from console.shell.pane import Host
+from console.shell.system_pane import SystemPane
 from console.systems import SYSTEMS
 from console.wire.frame import Frame
 from widgets.fields import Field, Item

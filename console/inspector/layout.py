@@ -11,7 +11,7 @@ from console.inspector.table_view import (
     draw_link,
     size_text,
 )
-from console.pane import Host
+from console.shell.pane import Host
 from console.wire.frame import Frame, Mark
 from widgets.charts import bar
 from widgets.rows import WHEEL_ROWS, Columns

@@ -1,11 +1,11 @@
 """Commands that move through the Wire list: the cursor, the tail and the filter."""
 
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.history.filter import DIRECTIONS, FIELDS, FLAGS, typed_filter
 from console.history.source import Source
 from console.inspector.list_state import ListState
-from console.pane import Host
+from console.shell.commands import Candidates, command
+from console.shell.pane import Host
 from console.systems import SYSTEMS
 from widgets.rows import MOVE_KEYS, Move
 

@@ -6,7 +6,7 @@ from typing import Literal
 from console.errors import UsageError
 from console.history.filter import Filter
 from console.inspector.filtered_rows import FilteredRows
-from console.pane import Host
+from console.shell.pane import Host
 from console.wire.frame import Frame
 from widgets.rows import RowList
 

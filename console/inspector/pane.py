@@ -1,6 +1,5 @@
 """The Wire tab: its help, its hints, and the commands and views that it holds."""
 
-from console.commands import Words, keyed
 from console.grammar import counted
 from console.history.filter import FIELDS, FLAGS
 from console.inspector.frame_commands import FrameCommands
@@ -9,7 +8,8 @@ from console.inspector.list_commands import ListCommands
 from console.inspector.list_state import ListState
 from console.inspector.table_view import ARROWS
 from console.inspector.tap_commands import TapCommands
-from console.pane import BasePane, Section, Shell, Status
+from console.shell.commands import Words, keyed
+from console.shell.pane import BasePane, Section, Shell, Status
 from widgets.surface import Surface
 
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from console.commands import command, keyed
 from console.errors import UsageError
 from console.history.source import in_slices
-from console.pane import Shell
+from console.shell.commands import command, keyed
+from console.shell.pane import Shell
 from widgets.surface import Surface, width_of
 
 if TYPE_CHECKING:

@@ -17,7 +17,7 @@ from console.wire.address import LOOPBACK
 from widgets.fields import Item
 
 if TYPE_CHECKING:
-    from console.app import Quarterdeck, StartupTask
+    from console.shell.app import Quarterdeck, StartupTask
 
 
 def prepare_replay(
@@ -60,7 +60,7 @@ def prepare_replay(
 def prepare_tap(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:
-    from console.history.taps import serving, tap_for
+    from console.tap.flags import serving, tap_for
 
     shared.tap, address = tap_for(args, shared.journal)
 

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from console.commands import Candidates, Words, command, keyed
 from console.errors import UsageError
 from console.history.filter import typed_filter
 from console.history.source import describe
@@ -10,13 +9,14 @@ from console.inspector.frame_commands import editable
 from console.inspector.list_commands import complete_filter
 from console.inspector.list_state import ListState
 from console.inspector.table_view import ARROWS
-from console.pane import Host
+from console.shell.commands import Candidates, Words, command, keyed
+from console.shell.pane import Host
+from console.tap.faults import KINDS
 from console.wire.frame import Frame
-from console.wire.injection import KINDS
 from widgets.fields import Field
 
 if TYPE_CHECKING:
-    from console.wire.tap import Tap
+    from console.tap.server import Tap
 
 
 def _tapping(commands: "TapCommands") -> bool:
@@ -106,7 +106,7 @@ class TapCommands:
         complete=_complete_fault,
     )
     def fault(self, spec: str = "") -> str:
-        from console.history.taps import add_fault
+        from console.tap.flags import add_fault
 
         if spec.strip().lower() in ("", "off"):
             self.tap.faults = ()

@@ -9,8 +9,8 @@ from console.headless.output_flags import add_output
 from console.mahjong.options import NAMES_HELP, PLAYER_HELP
 
 if TYPE_CHECKING:
+    from console.tap.server import Tap
     from console.wire.journal import Journal
-    from console.wire.tap import Tap
 
 DEFAULT_PORT = 8000
 
@@ -129,8 +129,8 @@ def add_tap_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def make_tap(args: argparse.Namespace, journal: "Journal") -> "Tap":
+    from console.tap.web import WebTap
     from console.wire.address import parse_url
-    from console.wire.web_tap import WebTap
 
     url = parse_url(args.to or str(DEFAULT_PORT), DEFAULT_PORT)
     return WebTap(journal, "mahjong", url, args.timeout, args.allow_origin)

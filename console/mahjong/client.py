@@ -8,9 +8,9 @@ import msgspec
 
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mahjong import protocol
+from console.mahjong.game.tiles import Tile
 from console.mahjong.model import HTTP_LINK, SOCKET_LINK, Model
 from console.mahjong.protocol import NAMES, ActionRequest, Event, Move, State, WireTile
-from console.mahjong.tiles import Tile
 from console.wire.address import parse_url
 from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
@@ -118,7 +118,7 @@ class MahjongClient:
         """
         earlier, self.socket = (
             self.socket,
-            WebSocketLink(self.link.journal, SYSTEM, SOCKET_LINK, self._heard),
+            WebSocketLink(self.link.journal, SYSTEM, SOCKET_LINK, self._on_frame),
         )
         base, _, own_query = self._url.partition("?")
         url = with_query(f"{base}/ws/{self.game_id}?{urlencode(query)}", own_query)
@@ -256,7 +256,7 @@ class MahjongClient:
             raise _refusal(reply)
         return self.link.json(reply, shape)
 
-    def _heard(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         mark = self.model.apply(frame)
         if self.on_event and frame.dir == "rx" and not (mark and mark.violation):
             self.callbacks.call(self.on_event, decode_json(frame.data, Event))

@@ -3,9 +3,9 @@
 import msgspec
 
 from console.mahjong import protocol
+from console.mahjong.game.tiles import label, labels
 from console.mahjong.model import ROUTE, is_event
 from console.mahjong.protocol import ActionRequest, Event, State, names_of
-from console.mahjong.tiles import label, labels
 from console.platforms.shells import users_shell
 from console.wire.frame import Description, Frame
 from console.wire.safe_json import decode_json

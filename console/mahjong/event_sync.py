@@ -11,9 +11,9 @@ from typing import NamedTuple, TypeVar
 
 from console.errors import LinkError
 from console.mahjong.client import NOT_FOUND, UNAVAILABLE, MahjongClient, Refusal
+from console.mahjong.game.table import SEATS
+from console.mahjong.game.tiles import label, plain
 from console.mahjong.protocol import UNLISTED_EVENTS, Event, State
-from console.mahjong.table import SEATS
-from console.mahjong.tiles import label, plain
 
 READ_TRIES = 3
 LAG_SECONDS = 0.4
@@ -43,7 +43,7 @@ class EventSync:
         self.name = secrets.token_hex(4)
         """How a server that seats its clients knows this one."""
         self._client, self._model, self._on_event = client, client.model, on_event
-        client.on_event, client.callbacks.on_error = self._heard, self.wake
+        client.on_event, client.callbacks.on_error = self._on_game_event, self.wake
         self._woken, self._told = asyncio.Event(), asyncio.Event()
         self._allowed: Allowed = ()
         self._claim: dict[str, object] | None = None
@@ -195,7 +195,7 @@ class EventSync:
                 self._on_event(event)
         self._events_heard = len(events)
 
-    def _heard(self, event: Event) -> None:
+    def _on_game_event(self, event: Event) -> None:
         listed = event.name not in UNLISTED_EVENTS
         if event.seq is not None and event.seq < self._events_heard:
             return

@@ -11,12 +11,12 @@ from typing import Any
 
 import msgspec
 
-from console.mahjong import mjai
-from console.mahjong.engine.efficiency import waits
 from console.mahjong.engine.scoring import win_value
-from console.mahjong.hand_analysis import ranked_discards
-from console.mahjong.moves import open_moves
-from console.mahjong.table import STICK, Table, advance, deal
+from console.mahjong.engine.shanten import waits
+from console.mahjong.game import mjai
+from console.mahjong.game.hand_analysis import ranked_discards
+from console.mahjong.game.moves import open_moves
+from console.mahjong.game.table import STICK, Table, advance, deal
 
 PASS = {"type": "none"}
 

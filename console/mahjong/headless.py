@@ -8,15 +8,15 @@ from console.grammar import counted
 from console.headless.junit import Case
 from console.headless.results import Results
 from console.headless.session import Session
-from console.mahjong import mjai
 from console.mahjong.client import MahjongClient
 from console.mahjong.describe import event_summary
-from console.mahjong.game_loop import GameLoop
+from console.mahjong.game import mjai
+from console.mahjong.game.result import standings
 from console.mahjong.logs import export
 from console.mahjong.model import Model
-from console.mahjong.players import PERSON, parse_names, seat_players
+from console.mahjong.players.game_loop import GameLoop
+from console.mahjong.players.seats import PERSON, parse_names, seat_players
 from console.mahjong.protocol import Event
-from console.mahjong.result import standings
 from console.output_files import check_output
 
 GAME = "the game"

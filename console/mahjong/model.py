@@ -11,12 +11,13 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from console.mahjong import mjai, protocol
-from console.mahjong.game_record import GameRecord
-from console.mahjong.mjai import Scores, SeatNumber
+from console.mahjong import protocol
+from console.mahjong.game import mjai
+from console.mahjong.game.mjai import Scores, SeatNumber
+from console.mahjong.game.record import GameRecord
+from console.mahjong.game.result import Result
+from console.mahjong.game.table import Discard, Seat, Table
 from console.mahjong.protocol import Event, Move, State
-from console.mahjong.result import Result
-from console.mahjong.table import Discard, Seat, Table
 from console.wire.frame import Frame, Mark
 from console.wire.safe_json import decode_json
 
@@ -114,7 +115,7 @@ class Model:
             if "id" in frame.meta:
                 return self._exchanged(frame)
             if frame.dir == "rx" and is_event(frame):
-                return self._heard(frame)
+                return self._on_socket_frame(frame)
         except (ValueError, msgspec.ValidationError) as error:
             return Mark(violation=str(error))
         return None
@@ -214,7 +215,7 @@ class Model:
             self.record.lost = True
             self._compare()
 
-    def _heard(self, frame: Frame) -> Mark | None:
+    def _on_socket_frame(self, frame: Frame) -> Mark | None:
         event: Event = decode_json(frame.data, Event)
         record = self.record
         before = (record.table, record.lost)

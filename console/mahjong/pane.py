@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Sequence
 
-from console import faults
-from console.commands import Candidates, Words, keyed
+from console import internal_errors
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mahjong.client import UNAVAILABLE, MahjongClient, Refusal
-from console.mahjong.game_loop import GameLoop
 from console.mahjong.model import Model
+from console.mahjong.players.game_loop import GameLoop
 from console.mahjong.tab import help, hint_view, seating
 from console.mahjong.tab.base import RESULT_SECONDS, Finished, MahjongTab
 from console.mahjong.tab.details_commands import DetailsCommands
@@ -17,8 +16,9 @@ from console.mahjong.tab.play_commands import PlayCommands, discards
 from console.mahjong.tab.review_commands import ReviewCommands
 from console.mahjong.tab.seat_commands import SeatCommands
 from console.mahjong.tab.view_commands import ViewCommands
-from console.pane import Shell
-from console.system_pane import SystemPane
+from console.shell.commands import Candidates, Words, keyed
+from console.shell.pane import Shell
+from console.shell.system_pane import SystemPane
 from console.tab_options import Options
 from console.wire.frame import Frame
 from widgets.surface import Surface
@@ -101,7 +101,7 @@ class Pane(SystemPane[Model]):
         except QuarterdeckError:
             raise
         except Exception as error:
-            self._bug = faults.report(error)
+            self._bug = internal_errors.report(error)
             self.redraw_soon()
             raise LinkError(await loop.client.link.wait_closed()) from None
         finally:

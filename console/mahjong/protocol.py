@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 import msgspec
 from msgspec import Meta, Struct
 
-from console.mahjong import table
-from console.mahjong.mjai import Count, Points, Scores, SeatNumber
-from console.mahjong.tiles import INDEX, KINDS, Tile, in_order, is_red
+from console.mahjong.game import table
+from console.mahjong.game.mjai import Count, Points, Scores, SeatNumber
+from console.mahjong.game.tiles import INDEX, KINDS, Tile, in_order, is_red
 from console.wire.safe_json import decode_json
 
 Suit = Literal["man", "pin", "sou", "wind", "dragon"]

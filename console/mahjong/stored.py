@@ -1,7 +1,8 @@
 """The names under which a recording stores the mahjong model's records. A name never changes."""
 
-from console.history.state import Stored
-from console.mahjong import game_record, mjai, model, protocol, result, table
+from console.history.saved_state import Stored
+from console.mahjong import model, protocol
+from console.mahjong.game import mjai, record, result, table
 
 STORED = Stored(
     {
@@ -14,7 +15,7 @@ STORED = Stored(
         "mahjong.draw": mjai.Draw,
         "mahjong.end-game": mjai.EndGame,
         "mahjong.end-kyoku": mjai.EndKyoku,
-        "mahjong.game-record": game_record.GameRecord,
+        "mahjong.game-record": record.GameRecord,
         "mahjong.hora": mjai.Hora,
         "mahjong.kakan": mjai.Kakan,
         "mahjong.meld": table.Meld,

@@ -11,8 +11,8 @@ from console.mythril.options import AGENT, GAME_HELP, LAUNCH
 from console.output_files import REPORT
 
 if TYPE_CHECKING:
+    from console.tap.server import Tap
     from console.wire.journal import Journal
-    from console.wire.tap import Tap
 
 RUN = "console.mythril.headless:"
 

@@ -13,11 +13,11 @@ from console.errors import LinkError, UsageError
 from console.headless.flags import TIMEOUT_SECONDS
 from console.mythril import pictures, protocol
 from console.mythril.config import Config, starts_program
-from console.mythril.connection import Connection, GameLost
+from console.mythril.connection import GameConnection, GameLost
 from console.mythril.conversation import Exchange, Health
-from console.mythril.gestures import NEEDS_WINDOW, Drag, Input, KeyPress
 from console.mythril.protocol import Command
 from console.mythril.window.display import BadGesture, Display
+from console.mythril.window.gestures import NEEDS_WINDOW, Drag, Input, KeyPress
 from console.wire.journal import Journal
 
 __all__ = ["Command", "Config", "GameLost", "MythrilClient", "Result"]
@@ -63,7 +63,7 @@ class MythrilClient:
         self.config = config or Config()
         self.timeout = timeout
         self._journal = journal or Journal(2**16)
-        self._connection = Connection(self._journal)
+        self._connection = GameConnection(self._journal)
         self.conversation = self._connection.conversation
         self._heartbeat: asyncio.Task[None] | None = None
         self._lock = asyncio.Lock()

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from console.commands import nearest
 from console.errors import UsageError
 from console.mythril.options import SCREENSHOT_MODES, TRANSPORTS
 from console.mythril.protocol import Fields
 from console.platforms import native
 from console.processes.child import split_command
+from console.shell.commands import nearest
 from console.storage import read_text, user_path
 from console.tab_options import Options
 from console.wire.address import LOOPBACK, Address, parse_address

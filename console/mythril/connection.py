@@ -29,7 +29,7 @@ class GameLost(LinkError):
         self.lines = lines
 
 
-class Connection:
+class GameConnection:
     def __init__(self, journal: Journal) -> None:
         self.journal = journal
         self.conversation = Conversation()
@@ -55,7 +55,7 @@ class Connection:
 
     async def start(self, config: Config, timeout: float) -> None:
         conversation = self.conversation
-        transport = self.transport = transport_for(config, self.journal, self._received)
+        transport = self.transport = transport_for(config, self.journal, self._on_frame)
         seconds_allowed = config.start_timeout if transport.launched else timeout
         conversation.on_start()
         self.stopping, self.start_failure = False, ""
@@ -111,7 +111,7 @@ class Connection:
         assert self.transport
         self.transport.link.record("note", text.encode("utf-8", "replace"), kind=kind, **facts)
 
-    def _received(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         self.conversation.apply(frame)
         self.waiter.notify()
         if frame.kind == "closed" and self.transport and frame.link == self.transport.link.name:

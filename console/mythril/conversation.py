@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from console.errors import UsageError
-from console.mythril.gestures import Input, read_input
 from console.mythril.protocol import SCREENSHOT, Command, Reply, parse_command, read_reply
+from console.mythril.window.gestures import Input, read_input
 from console.wire.frame import Frame, Mark
 from console.wire.safe_json import decode_json
 

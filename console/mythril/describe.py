@@ -2,7 +2,7 @@
 
 from console.errors import QuarterdeckError, UsageError
 from console.mythril.pictures import png_of
-from console.mythril.protocol import explain, parse_command, read_reply
+from console.mythril.protocol import parse_command, read_reply, refusal_text
 from console.platforms import native
 from console.platforms.shells import users_shell
 from console.wire.frame import Description, Frame
@@ -26,7 +26,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
         return Description(f"{command} ({routine})" if routine else str(command))
     reply = read_reply(frame.data)
     if reply.kind != "picture":
-        return Description(explain(reply.text) or "(empty)")
+        return Description(refusal_text(reply.text) or "(empty)")
     try:
         png = png_of(reply.content)
     except QuarterdeckError as error:

@@ -17,16 +17,16 @@ from console.mythril.agents.jules import Jules
 from console.mythril.agents.loop import Agent, Approver, End, Remark, run_agent
 from console.mythril.client import MythrilClient
 from console.mythril.config import Config, game_name, game_title, load_config
-from console.mythril.crashes import report_crash
-from console.mythril.gestures import warning_for
 from console.mythril.options import GEMINI, OPTIONS
 from console.mythril.pictures import BadPicture, OutputFolder
-from console.mythril.report import Report
-from console.mythril.runner import Outcome, Runner
-from console.mythril.script import Step
-from console.mythril.suite import RunFlags, Suite, read_scripts, report_step
+from console.mythril.scripts.crash_script import report_crash
+from console.mythril.scripts.html_report import Report
+from console.mythril.scripts.runner import Outcome, Runner
+from console.mythril.scripts.steps import Step
+from console.mythril.scripts.suite import RunFlags, Suite, read_scripts, report_step
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.mythril.window.display import find_xvfb
+from console.mythril.window.gestures import warning_for
 from console.output_files import make_folder
 from console.tab_options import Options
 

@@ -7,14 +7,13 @@ from textual.events import MouseDown
 from textual.geometry import Region
 from textual.strip import Strip
 
-from console.commands import Words, keyed
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.mythril import protocol
 from console.mythril.client import GameLost, MythrilClient
 from console.mythril.config import Config, load_config
-from console.mythril.crashes import save_crash
 from console.mythril.model import Model
+from console.mythril.scripts.crash_script import save_crash
 from console.mythril.tab import help, hints
 from console.mythril.tab.base import ViewState
 from console.mythril.tab.game_commands import GameCommands
@@ -30,8 +29,9 @@ from console.mythril.tab.script_commands import ScriptCommands, count_steps
 from console.mythril.tab.sender import Sender
 from console.mythril.tab.text_commands import TextCommands
 from console.mythril.tab.window_commands import WindowCommands
-from console.pane import Shell, Status
-from console.system_pane import SystemPane
+from console.shell.commands import Words, keyed
+from console.shell.pane import Shell, Status
+from console.shell.system_pane import SystemPane
 from console.tab_options import Options
 from console.wire.frame import Frame
 from widgets.surface import Surface

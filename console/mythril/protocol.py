@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from console.commands import nearest
 from console.errors import UsageError
+from console.shell.commands import nearest
 from console.wire.safe_json import decode_json
 
 ACTIONS = ("CLICK_BUTTON", "CLICK_COORDS", "WAIT", "SCREENSHOT", "PING", "EXIT")
@@ -218,7 +218,7 @@ def find_whole(text: str, line: str, *, loose: bool = False) -> Iterator[re.Matc
     return re.finditer(before + body + after, line)
 
 
-def explain(refusal: str) -> str:
+def refusal_text(refusal: str) -> str:
     """What a refusal of the real game's really means."""
     label = refusal.removeprefix("Button not found: ")
     if refusal == COORDS_REFUSAL:

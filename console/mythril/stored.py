@@ -1,7 +1,8 @@
 """The names under which a recording stores the Mythril model's records. A name never changes."""
 
-from console.history.state import Stored
-from console.mythril import conversation, gestures, model, protocol
+from console.history.saved_state import Stored
+from console.mythril import conversation, model, protocol
+from console.mythril.window import gestures
 
 STORED = Stored(
     {

@@ -10,13 +10,13 @@ from console.mythril.config import Config, game_name, load_config
 from console.mythril.options import LAUNCH
 from console.mythril.protocol import MAX_LINE
 from console.mythril.transports import SYSTEM, Stdio
+from console.processes.link import ProcessLink
+from console.tap.relay import End
+from console.tap.server import Tap
 from console.wire.address import Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.link import Link
-from console.wire.process import ProcessLink
-from console.wire.relay import End
-from console.wire.tap import Tap
 from console.wire.tcp import MAX_UNREAD
 
 
@@ -59,7 +59,7 @@ class _Game(Stdio):
     link: _GameLink
 
     def _make_link(self) -> Link:
-        return _GameLink(self._journal, SYSTEM, on_frame=self._received)
+        return _GameLink(self._journal, SYSTEM, on_frame=self._on_frame)
 
 
 class _Turn(asyncio.Transport):
@@ -72,7 +72,7 @@ class _Turn(asyncio.Transport):
         self._mid_line = self._closed = False
         self.finished = asyncio.Event()
         """The client will send no more, so the next may have the game."""
-        game.listener = self._heard
+        game.listener = self._on_output
         end.connection_made(self)
 
     def write(self, data: bytes | bytearray | memoryview) -> None:
@@ -111,7 +111,7 @@ class _Turn(asyncio.Transport):
     def resume_reading(self) -> None:
         self._game.hold_output(False)
 
-    def _heard(self, data: bytes) -> None:
+    def _on_output(self, data: bytes) -> None:
         if self._timer:
             self.write_eof()
         self._end.data_received(data)
@@ -164,11 +164,11 @@ class GameTap(Tap):
 
     async def _running_game(self) -> _GameLink:
         if not self._game or self._game.link.closed or not self._game.link.pid:
-            self._game = _Game(self._config, self.journal, self._game_said)
+            self._game = _Game(self._config, self.journal, self._on_frame)
             await self._game.open(self._config.start_timeout)
         return self._game.link
 
-    def _game_said(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         if frame.kind == "closed" and self._game:
             crashed = frame.meta["failed"]
             text = f"the game crashed: {frame.text}" if crashed else "the game has exited"

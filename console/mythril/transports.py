@@ -15,12 +15,12 @@ from console.mythril.protocol import MAX_LINE
 from console.mythril.window.display import Display
 from console.platforms import native
 from console.processes.child import own_command, split_command
+from console.processes.link import ProcessLink
+from console.processes.sandbox import BANNER
 from console.wire.address import LOOPBACK, Address
 from console.wire.frame import Direction, Frame
 from console.wire.journal import Journal
 from console.wire.link import Link, OnFrame
-from console.wire.process import ProcessLink
-from console.wire.sandbox_process import BANNER
 from console.wire.tcp import LineLink
 
 SYSTEM = "mythril"
@@ -43,7 +43,7 @@ class Transport:
     def __init__(self, config: Config, journal: Journal, on_frame: OnFrame) -> None:
         self._config = config
         self._journal = journal
-        self._on_frame = on_frame
+        self._pass_on = on_frame
         self.link = self._make_link()
 
     async def open(self, timeout: float) -> None:
@@ -106,13 +106,13 @@ class Stdio(Transport):
         return list(self.link.stderr_tail)
 
     def _make_link(self) -> Link:
-        return ProcessLink(self._journal, SYSTEM, on_frame=self._received)
+        return ProcessLink(self._journal, SYSTEM, on_frame=self._on_frame)
 
     def _sandbox_flags(self) -> list[str]:
         return []
 
-    def _received(self, frame: Frame) -> None:
-        self._on_frame(frame)
+    def _on_frame(self, frame: Frame) -> None:
+        self._pass_on(frame)
 
 
 class _RetriedLink(LineLink):
@@ -171,11 +171,11 @@ class LaunchedSocket(Stdio):
             return [f"--pipe={self._place}"]
         return [f"--port={self._config.tcp_port}"]
 
-    def _received(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         # The sandbox says which port it took.
         if not self._socket and frame.dir == "rx" and (port := _BANNER.fullmatch(frame.data)):
             self._place = Address(LOOPBACK, min(int(port[1]), 65535))
-        self._on_frame(frame)
+        self._pass_on(frame)
 
     def _received_on_socket(self, frame: Frame) -> None:
         if frame.kind == "closed" and not self.link.closed:
@@ -183,7 +183,7 @@ class LaunchedSocket(Stdio):
             asyncio.get_running_loop().call_later(
                 EXIT_STATUS_SECONDS, lambda: self.link.close(reason, failed=True)
             )
-        self._on_frame(frame)
+        self._pass_on(frame)
 
 
 class Attached(Transport):
@@ -202,7 +202,7 @@ class Attached(Transport):
         self.link.close()
 
     def _make_link(self) -> Link:
-        return LineLink(self._journal, SYSTEM, on_frame=self._on_frame)
+        return LineLink(self._journal, SYSTEM, on_frame=self._pass_on)
 
 
 class DirectGame(Protocol):
@@ -236,7 +236,7 @@ class Direct(Transport):
             self.link.mark_closed("stopped by us", failed=False)
 
     def _make_link(self) -> Link:
-        return Link(self._journal, SYSTEM, f"{SYSTEM}-direct", self._on_frame)
+        return Link(self._journal, SYSTEM, f"{SYSTEM}-direct", self._pass_on)
 
     async def _play(self, game: DirectGame) -> None:
         try:

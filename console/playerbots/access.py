@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from console.errors import LinkError, UsageError
+from console.playerbots.fleet.roster import clean_name
 from console.playerbots.options import REALM_PORT, SOAP_PORT
-from console.playerbots.roster import clean_name
 from console.wire.address import Address, parse_address
 from console.wire.origins import is_loopback
 

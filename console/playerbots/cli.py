@@ -24,34 +24,36 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
 
     send = add(
         "send",
-        "headless:send",
+        "headless.orders:send",
         "send raw requests and print their replies",
         "hp,Xiara budget,Xiara cmd,Xiara,Deity,follow",
     )
-    listing = add("list", "headless:list_bots", "list the server's bots", f"--soap 7878 {LOGIN}")
+    listing = add(
+        "list", "headless.orders:list_bots", "list the server's bots", f"--soap 7878 {LOGIN}"
+    )
     status = add(
         "status",
-        "status:status",
+        "headless.status:status",
         "print the bots named, or else the saved roster and those that SOAP lists",
         "--bot Xiara --bot Oddny --problems",
     )
     order = add(
         "order",
-        "headless:order",
+        "headless.orders:order",
         "give an order to bots and print its fate",
         f"--realm 3724 {LOGIN} --character Deity --bot Xiara --confirm stay",
         "--master Deity --group healers 'co +cure -aoe'",
     )
     remedy = add(
         "remedy",
-        "headless:remedy",
+        "headless.orders:remedy",
         "revive, free, refresh or teleport bots, and print the fate",
         f"--soap 7878 {LOGIN} --bot Oddny --confirm revive",
         f"--soap 7878 {LOGIN} --bot Oddny teleport Dalaran",
     )
     doctor = add(
         "doctor",
-        "doctor:doctor",
+        "headless.doctor:doctor",
         "say which routes answer, and the setting for each that does not",
         f"--soap 7878 --realm 3724 {LOGIN} --character Deity",
     )

@@ -9,10 +9,11 @@ from itertools import groupby
 from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
-from console.playerbots import orders, protocol
+from console.playerbots import protocol
 from console.playerbots.options import DEFAULT_PORT
+from console.playerbots.orders import syntax
+from console.playerbots.port.replies import Decoded, Refusal, decode
 from console.playerbots.protocol import Conversation, Exchange, Request
-from console.playerbots.replies import Decoded, Refusal, decode
 from console.wire.address import parse_address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
@@ -25,7 +26,7 @@ class Refused(QuarterdeckError):
     """The server answered with one of its errors."""
 
     def __init__(self, refusal: Refusal) -> None:
-        super().__init__(protocol.explain(refusal))
+        super().__init__(protocol.refusal_text(refusal))
         self.refusal = refusal
 
 
@@ -60,7 +61,7 @@ class PlayerbotsClient:
         """`address` is `host:port`. `timeout` is for one reply, and `journal` gets the frames."""
         self._address = parse_address(address, DEFAULT_PORT)
         self._timeout = timeout
-        self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._heard)
+        self.link = LineLink(journal or Journal(2**14), "playerbots", on_frame=self._on_frame)
         self.link.acknowledges_at_once = True
         self._conversation = Conversation()
         self._token = random.getrandbits(24)
@@ -93,10 +94,10 @@ class PlayerbotsClient:
         and so does a `wipe` that could crash the server.
         """
         request = Request.parse(protocol.encode(line))
-        if orders.wipes(request.order):
+        if syntax.wipes(request.order):
             trace = await self.submit([protocol.query_line("action", request.bot)])
             if not trace.data or isinstance(trace.value, Refusal):
-                raise orders.blind_wipe(request.bot)
+                raise syntax.blind_wipe(request.bot)
         return await self.submit([line], routine=False)
 
     async def query(self, query: str, bot: str | int) -> Decoded:
@@ -109,10 +110,10 @@ class PlayerbotsClient:
         Delivered is not yet obeyed. An error reply raises `Refused`, and a `wipe` that could
         crash the server `UsageError`.
         """
-        orders.wipes(order)
-        for index, text in enumerate(orders.prepare(order)):
+        syntax.wipes(order)
+        for index, text in enumerate(syntax.prepare(order)):
             if index:
-                await asyncio.sleep(orders.SPACING)
+                await asyncio.sleep(syntax.SPACING)
             await self._accepted(protocol.order_line(bot, master, text))
 
     async def is_extended(self) -> bool:
@@ -132,7 +133,7 @@ class PlayerbotsClient:
         encoded = [protocol.encode(line) for line in lines]
         for line in encoded:
             if line.startswith(b"cmd,"):
-                orders.wipes(Request.parse(line).order)
+                syntax.wipes(Request.parse(line).order)
         if self.link.closed:
             raise LinkError(self.link.reason)
         waiter: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
@@ -169,7 +170,7 @@ class PlayerbotsClient:
         for routine, run in groupby(lines, key=lambda entry: entry[1]):
             self.link.send(*(line for line, _ in run), **({} if routine else {"by_hand": True}))
 
-    def _heard(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         if frame.dir == "tx":
             self._conversation.sent(frame.data, frame.seq)
         elif frame.dir == "rx" and frame.meta.get("eol", True):

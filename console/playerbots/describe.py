@@ -6,8 +6,8 @@ from console.platforms.shells import users_shell
 from console.playerbots import protocol
 from console.playerbots.chat import describe as chat
 from console.playerbots.chat.conversation import Exchange
+from console.playerbots.port.replies import Refusal, decode, refusal
 from console.playerbots.protocol import Request
-from console.playerbots.replies import Refusal, decode, refusal
 from console.playerbots.soap import protocol as soap
 from console.wire.address import parse_address
 from console.wire.frame import Description, Frame
@@ -33,7 +33,7 @@ def describe(frame: Frame, request: Frame | None) -> Description:
         if asked == Request("cmd"):
             kind = "a stock" if refused.error == "invalid guid" else "an extended"
             return Description(f"this is {kind} server", refused)
-        return Description(protocol.explain(refused), refused)
+        return Description(protocol.refusal_text(refused), refused)
     value = decode(asked.query, frame.data)
     if asked.query == "cmd" and not isinstance(value, Refusal):
         return Description(f"{asked.bot} was handed {asked.order}", value)

@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import msgspec
 
-from console.playerbots.bot import Order
-from console.playerbots.census import Tally, tally
-from console.playerbots.characters import Character
 from console.playerbots.chat.channel import ChatChannel
-from console.playerbots.fleet_record import FleetRecord
-from console.playerbots.port_channel import PortChannel
-from console.playerbots.roster import Roster
+from console.playerbots.fleet.bot import Order
+from console.playerbots.fleet.census import Tally, tally
+from console.playerbots.fleet.characters import Character
+from console.playerbots.fleet.record import FleetRecord
+from console.playerbots.fleet.roster import Roster
+from console.playerbots.port.channel import PortChannel
 from console.playerbots.soap.channel import SoapChannel
 from console.wire.frame import Frame, Mark
 

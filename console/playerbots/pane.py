@@ -3,20 +3,18 @@
 import asyncio
 from collections.abc import Awaitable, Sequence
 
-from console.commands import Candidates, Words, keyed
 from console.errors import UsageError
-from console.pane import Shell
 from console.playerbots.access import Access
 from console.playerbots.client import PlayerbotsClient
+from console.playerbots.fleet.poller import Attention
+from console.playerbots.fleet.roster import MAX_BOTS, clean_name, playbook_store, roster_store
 from console.playerbots.model import Model
 from console.playerbots.options import DEFAULT_PORT
-from console.playerbots.poller import Attention
-from console.playerbots.roster import MAX_BOTS, clean_name, playbook_store, roster_store
 from console.playerbots.routes import OPENING, Routes
 from console.playerbots.sandbox import characters
 from console.playerbots.tab import help
 from console.playerbots.tab.base import FleetState, NotSaved
-from console.playerbots.tab.connection import Connection
+from console.playerbots.tab.connection import RouteKeeper
 from console.playerbots.tab.hints import hint
 from console.playerbots.tab.layout import Layout
 from console.playerbots.tab.order_commands import OrderCommands
@@ -25,7 +23,9 @@ from console.playerbots.tab.roster_commands import RosterCommands
 from console.playerbots.tab.strategy_commands import StrategyCommands
 from console.playerbots.tab.view_commands import ViewCommands
 from console.playerbots.tab.view_state import ViewState
-from console.system_pane import SystemPane
+from console.shell.commands import Candidates, Words, keyed
+from console.shell.pane import Shell
+from console.shell.system_pane import SystemPane
 from console.tab_options import Options
 from console.wire.address import parse_address
 from console.wire.frame import Frame
@@ -41,7 +41,7 @@ class Pane(SystemPane[Model]):
         view, state = self.view, self.state = ViewState(self), FleetState(self)
         self.view_commands = ViewCommands(self, view, state)
         self.roster_commands = RosterCommands(self, view, state)
-        self.connection = Connection(self, state.fleet)
+        self.connection = RouteKeeper(self, state.fleet)
         self.remedy_commands = RemedyCommands(self, view, state, self.connection)
         self.order_commands = OrderCommands(
             self, view, state, self.view_commands, self.roster_commands, self.remedy_commands

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from console.errors import UsageError
-from console.playerbots.replies import Refusal
+from console.playerbots.port.replies import Refusal
 
 STOCK_QUERIES = (
     *("hp", "state", "position", "target", "tpos", "movement"),
@@ -42,13 +42,13 @@ EXPLANATIONS = {
 }
 
 
-def explain(refused: Refusal) -> str:
+def refusal_text(refused: Refusal) -> str:
     return f"{refused.error}: {EXPLANATIONS.get(refused.error, refused.detail)}"
 
 
 def explain_words(error: str) -> str:
     """One of the errors above with its meaning; any other text as it is."""
-    return explain(Refusal(error)) if error in EXPLANATIONS else error
+    return refusal_text(Refusal(error)) if error in EXPLANATIONS else error
 
 
 def encode(request: str) -> bytes:

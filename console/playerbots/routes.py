@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from console.errors import LinkError, UsageError
-from console.playerbots import orders, protocol
+from console.playerbots import protocol
 from console.playerbots.access import NO_CHAT, NO_SOAP, Access, Login
-from console.playerbots.bot import Bot
 from console.playerbots.chat import packets
 from console.playerbots.chat.client import ChatClient
 from console.playerbots.client import PlayerbotsClient
+from console.playerbots.fleet.bot import Bot
 from console.playerbots.model import Model
+from console.playerbots.orders import syntax
 from console.playerbots.soap.protocol import REMEDIES, remedy_line
 from console.wire.link import Link
 
@@ -115,7 +116,7 @@ class Routes:
         elif route == "port":
             protocol.encode(self._port_order(bot, text))
         elif not gm:
-            packets.checked_whisper(orders.with_prefix(text, self._model.prefix))
+            packets.checked_whisper(syntax.with_prefix(text, self._model.prefix))
 
     async def send(self, bot: Bot, text: str, gm: bool) -> None:
         """Send one order on its route, and wait until the server has taken it."""
@@ -127,7 +128,7 @@ class Routes:
         elif route == "chat" and self.chat and gm:
             await self.chat.command(text, bot.name)
         elif route == "chat" and self.chat:
-            await self.chat.order(bot.name, orders.with_prefix(text, self._model.prefix))
+            await self.chat.order(bot.name, syntax.with_prefix(text, self._model.prefix))
         else:
             raise LinkError(self.why_not(text, gm) or "the connection closed")
 
@@ -157,7 +158,7 @@ class Routes:
 
     def _port_order(self, bot: Bot, text: str) -> str:
         model = self._model
-        return protocol.order_line(bot.name, model.master, orders.with_prefix(text, model.prefix))
+        return protocol.order_line(bot.name, model.master, syntax.with_prefix(text, model.prefix))
 
     def _soap_name(self, bot: Bot, remedy: str) -> str:
         if remedy == "refresh" and not bot.character:

@@ -1,10 +1,12 @@
 """The names under which a recording stores the playerbots model's records. A name never changes."""
 
-from console.history.state import Stored
-from console.playerbots import bot, census, characters, model, port_channel, protocol, replies
+from console.history.saved_state import Stored
+from console.playerbots import model, protocol
 from console.playerbots.chat import packets
 from console.playerbots.chat.channel import ChatChannel
 from console.playerbots.chat.conversation import Exchange as ChatExchange
+from console.playerbots.fleet import bot, census, characters
+from console.playerbots.port import channel, replies
 from console.playerbots.soap.channel import SoapChannel
 from console.playerbots.soap.protocol import Command, ServerInfo
 
@@ -29,7 +31,7 @@ STORED = Stored(
         "playerbots.model": model.Model,
         "playerbots.order": bot.Order,
         "playerbots.point": replies.Point,
-        "playerbots.port-channel": port_channel.PortChannel,
+        "playerbots.port-channel": channel.PortChannel,
         "playerbots.position": replies.Position,
         "playerbots.problem": bot.Problem,
         "playerbots.quest": replies.Quest,

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from console.commands import Binding
-from console.pane import Status
+from console.shell.commands import Binding
 from console.shell.dispatch import keys_label
+from console.shell.pane import Status
 from widgets.charts import duration
 from widgets.surface import Span, Surface, width_of
 

@@ -7,7 +7,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from console.commands import (
+from console.errors import UsageError
+from console.shell.commands import (
     Binding,
     Candidates,
     Command,
@@ -19,8 +20,7 @@ from console.commands import (
     keyed,
     nearest,
 )
-from console.errors import UsageError
-from console.pane import BasePane, Shell, explain
+from console.shell.pane import BasePane, Shell, error_text
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS, intercepted_keys
 from console.systems import TITLES
 from widgets.prompt import Advice, Choice
@@ -183,13 +183,13 @@ class Dispatcher:
         try:
             self._finish(action())
         except Exception as error:
-            self._shell.show_notice(explain(error), "bad")
+            self._shell.show_notice(error_text(error), "bad")
 
     def advise(self, line: str) -> Advice:
         try:
             return self._advise(line.lstrip())
         except Exception as error:
-            return Advice([], explain(error))
+            return Advice([], error_text(error))
 
     def _advise(self, line: str) -> Advice:
         name, space, typed = line.partition(" ")

@@ -5,13 +5,13 @@ import sys
 from functools import partial
 from typing import Protocol
 
-from console.clipboard import copy_text
-from console.commands import command, nearest
 from console.errors import UsageError
-from console.pane import Shell
 from console.settings import save_theme
+from console.shell.clipboard import copy_text
+from console.shell.commands import command, nearest
 from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.help import key_section, lay_out
+from console.shell.pane import Shell
 from console.shell.tab_area import TabArea
 from console.systems import TITLES
 from themes.palettes import PALETTES

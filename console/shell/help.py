@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from console.commands import commands_of
-from console.pane import Section
+from console.shell.commands import commands_of
 from console.shell.dispatch import Dispatcher, Scope, keys_label
+from console.shell.pane import Section
 from widgets.surface import Span, Spans, styled, width_of, wrap
 
 MAX_TERM_WIDTH = 17

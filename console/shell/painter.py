@@ -5,10 +5,10 @@ import contextlib
 import time
 from collections.abc import Callable
 
-from console.commands import Binding
-from console.pane import BasePane, Status, Tone, explain
 from console.shell import bars
+from console.shell.commands import Binding
 from console.shell.dispatch import Dispatcher
+from console.shell.pane import BasePane, Status, Tone, error_text
 from console.shell.state import SharedState
 from console.shell.tab_area import TabArea
 from console.systems import TITLES
@@ -125,7 +125,7 @@ class Painter:
         try:
             spans = self._guide_spans(self._tab_area.focused)
         except Exception as error:
-            spans = [(explain(error), "bad")]
+            spans = [(error_text(error), "bad")]
         lines = wrap(spans, self._tab_area.app.size.width - 2)[:MAX_GUIDE_LINES]
         if self.tour_caption():
             lines += [[]] * (2 - len(lines))

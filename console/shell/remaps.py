@@ -4,11 +4,11 @@ import contextlib
 
 from textual.keys import Keys
 
-from console.commands import MissingArgument, commands_of, nearest
 from console.demo.tour import Tour
 from console.errors import UsageError
 from console.inspector.playback_commands import PlaybackCommands
 from console.settings import Settings
+from console.shell.commands import MissingArgument, commands_of, nearest
 from console.shell.global_commands import GlobalCommands
 from console.shell.tab_area import pane_class
 from console.systems import SYSTEMS

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING, Literal
 
-from console.commands import Words, keyed
 from console.history.source import FrozenSource, LiveSource, Source
 from console.settings import Settings
+from console.shell.commands import Words, keyed
 from console.wire.frame import Model
 from console.wire.journal import Journal
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from console.history.playhead import Playhead
     from console.history.recorded_source import RecordedSource
     from console.recording.recorder import Recorder
-    from console.wire.tap import Tap
+    from console.tap.server import Tap
 
 Mode = Literal["live", "replay", "tap"]
 

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
 from console.errors import UsageError
-from console.pane import BasePane, Shell, Status
 from console.shell.bars import status_spans
+from console.shell.pane import BasePane, Shell, Status
 from console.systems import SYSTEMS, TITLES
 from widgets.canvas import Backdrop
 from widgets.surface import Surface

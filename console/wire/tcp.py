@@ -16,7 +16,7 @@ from console.wire.link import Link
 MAX_UNREAD = 2**20
 
 
-def explain(error: OSError) -> str:
+def os_error_text(error: OSError) -> str:
     """An operating system's error in plain words."""
     if isinstance(error, ConnectionRefusedError | FileNotFoundError):
         return "connection refused: nothing is listening there"
@@ -84,7 +84,7 @@ class LineLink(StreamLink, asyncio.Protocol):
                     await loop.create_connection(lambda: self, *target)
         except OSError as error:
             timed_out = isinstance(error, TimeoutError)
-            why = f"no answer in {timeout:g} s" if timed_out else explain(error)
+            why = f"no answer in {timeout:g} s" if timed_out else os_error_text(error)
             raise self.unreachable(target, why, Timeout if timed_out else LinkError) from None
 
     def close(self, reason: str = "closed by us", *, failed: bool = False) -> None:
@@ -114,7 +114,7 @@ class LineLink(StreamLink, asyncio.Protocol):
     def connection_lost(self, exc: Exception | None) -> None:
         assert self._reader
         if isinstance(exc, OSError):
-            self._lost = f"lost the connection to {self._target}: {explain(exc)}"
+            self._lost = f"lost the connection to {self._target}: {os_error_text(exc)}"
         elif exc:
             self._lost = f"could not handle what {self._target} sent: {exc!r}"
         self._reader.feed_end()

@@ -24,7 +24,7 @@ from console.wire.lines import SLICE_SECONDS, describe_size
 from console.wire.link import Link
 from console.wire.queries import mask_reply, mask_text, mask_url, with_query
 from console.wire.safe_json import decode_json
-from console.wire.tcp import explain
+from console.wire.tcp import os_error_text
 
 MAX_BODY = 16 * 2**20
 MAX_MESSAGE = 2**20
@@ -79,7 +79,7 @@ def plainest_cause(error: BaseException) -> str:
         if isinstance(link, ssl.SSLError):
             return f"TLS failed: {link.reason or link}".lower().replace("_", " ")
         if isinstance(link, OSError) and (link.errno or not link.__cause__):
-            return explain(link)
+            return os_error_text(link)
         link = link.__cause__ or link.__context__
     return mask_text(str(error))[:200] or "the connection was closed"
 

@@ -105,7 +105,7 @@ def add_tap_flags(parser: argparse.ArgumentParser) -> None:
         "--graphic",
         action="store_const",
         dest="beside",
-        const="console.zappy.spectator_client:watch_beside",
+        const="console.zappy.spectator.client:watch_beside",
         help="also watch as GRAPHIC, to set what each player believes beside the truth",
     )
 

@@ -12,9 +12,9 @@ from console.wire.callbacks import Callbacks
 from console.wire.frame import Frame
 from console.wire.journal import Journal
 from console.zappy import french, protocol
-from console.zappy.connection import Connection, check_team, refusal, silence_at_login
-from console.zappy.conversation import Outcome, Request
-from console.zappy.player import Player
+from console.zappy.connection import ZappyConnection, check_team, refusal, silence_at_login
+from console.zappy.player.conversation import Outcome, Request
+from console.zappy.player.state import Player
 from console.zappy.protocol import Dead, Ejected, Level, Message, Value
 from console.zappy.rules import QUEUE_LIMIT, RITUAL_UNITS
 
@@ -51,7 +51,7 @@ def _goes_alone(command: str) -> bool:
     return command in ("Incantation", "Connect_nbr") or bool(protocol.mistake_in(command))
 
 
-class ZappyClient(Connection):
+class ZappyClient(ZappyConnection):
     """One player: `async with ZappyClient(address, team) as client: await client.request("Look")`.
 
     On a server that greets with BIENVENUE, commands may be in either language.

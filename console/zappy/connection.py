@@ -48,7 +48,7 @@ class ZappyLink(LineLink):
             self.record("tx", piece, eol=False)
 
 
-class Connection:
+class ZappyConnection:
     """A link whose frames go to `on_frame`, and can be waited for."""
 
     def __init__(
@@ -56,7 +56,7 @@ class Connection:
     ) -> None:
         self.address = parse_address(str(address), DEFAULT_PORT)
         self.timeout = timeout
-        self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._arrived)
+        self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._on_frame)
         self._first_line: str | None = None
         self._french = False
         self._waiter = Waiter()
@@ -93,7 +93,7 @@ class Connection:
     def _in_its_language(self, command: str) -> str:
         return french.command_in_french(command) if self._french else command
 
-    def _arrived(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         if self._first_line is None and frame.dir == "rx" and frame.meta.get("eol", True):
             self._first_line = frame.text
         self.on_frame(frame)

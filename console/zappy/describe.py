@@ -7,7 +7,7 @@ from console.zappy import protocol, rules
 from console.zappy.autopilot.messages import read_signal
 from console.zappy.geometry import SIDES
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
-from console.zappy.spectator_protocol import QUERIES, SANDBOX_WORD, Report, parse_report
+from console.zappy.spectator.protocol import QUERIES, SANDBOX_WORD, Report, parse_report
 
 _REPORTS = {
     "msz": "the map is {0}x{1}",

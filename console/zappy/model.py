@@ -5,11 +5,11 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.postmortem.model import PostMortem
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.spectator_model import World
-from console.zappy.spectator_protocol import parse_report
+from console.zappy.spectator.model import World
+from console.zappy.spectator.protocol import parse_report
 
 _LINK_LIMIT = 256
 _ENDED_KEPT = 12

@@ -2,10 +2,10 @@
 
 import asyncio
 
-from console.commands import Words
 from console.errors import LinkError, UsageError
-from console.pane import Shell
-from console.system_pane import SystemPane
+from console.shell.commands import Words
+from console.shell.pane import Shell
+from console.shell.system_pane import SystemPane
 from console.tab_options import Options
 from console.wire.address import parse_address
 from console.wire.frame import Frame
@@ -13,7 +13,7 @@ from console.zappy.connection import check_team
 from console.zappy.model import Model
 from console.zappy.options import DEFAULT_PORT
 from console.zappy.rules import SPECTATOR_TEAM
-from console.zappy.spectator_client import Spectator
+from console.zappy.spectator.client import Spectator
 from console.zappy.tab import help
 from console.zappy.tab.base import TabState
 from console.zappy.tab.held_players import SANDBOX_FREQUENCY, HeldPlayers

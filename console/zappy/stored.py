@@ -1,33 +1,26 @@
 """The names under which a recording stores the Zappy model's records. A name never changes."""
 
-from console.history.state import Stored
-from console.zappy import (
-    conversation,
-    geometry,
-    model,
-    player,
-    player_log,
-    remembered_map,
-    spectator_model,
-    timing,
-)
+from console.history.saved_state import Stored
+from console.zappy import geometry, model
 from console.zappy.autopilot import messages
+from console.zappy.player import clock, conversation, log, remembered_map, state
 from console.zappy.postmortem import causes, record
 from console.zappy.postmortem.model import Incident, PostMortem
+from console.zappy.spectator import model as spectator_model
 
 STORED = Stored(
     {
         "zappy.action": causes.Action,
         "zappy.check-run": model.CheckRun,
-        "zappy.clock": timing.GameClock,
+        "zappy.clock": clock.GameClock,
         "zappy.conversation": conversation.Conversation,
-        "zappy.entry": player_log.Entry,
+        "zappy.entry": log.Entry,
         "zappy.finding": model.Finding,
-        "zappy.heard": player_log.Heard,
+        "zappy.heard": log.Heard,
         "zappy.incident": Incident,
         "zappy.log-entry": spectator_model.LogEntry,
         "zappy.model": model.Model,
-        "zappy.player": player.Player,
+        "zappy.player": state.Player,
         "zappy.post-mortem": PostMortem,
         "zappy.record": record.Record,
         "zappy.remembered-map": remembered_map.RememberedMap,
@@ -36,7 +29,7 @@ STORED = Stored(
         "zappy.sighting": record.Sighting,
         "zappy.signal": messages.Signal,
         "zappy.tile": remembered_map.Tile,
-        "zappy.timing": timing.Timing,
+        "zappy.timing": clock.Timing,
         "zappy.torus": geometry.Torus,
         "zappy.traced-ritual": causes.Ritual,
         "zappy.watched-player": spectator_model.WatchedPlayer,

@@ -11,14 +11,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from console.mahjong.engine.efficiency import waits
+from console.mahjong.engine.shanten import waits
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.tiles import plain
 from console.mahjong.learned.train import HELD_OUT
 from console.mahjong.logs.decisions import decisions
 from console.mahjong.logs.formats import read_log
 from console.mahjong.logs.review import review
 from console.mahjong.logs.verdicts import rating
-from console.mahjong.moves import SKIP
-from console.mahjong.tiles import plain
 
 
 def observations(decision, advice):

@@ -8,8 +8,8 @@ In two games of three, one or two seats make every call that they can, to reach 
 import sys
 from collections import Counter
 
+from console.mahjong.game.tiles import labels
 from console.mahjong.logs.reader import walk
-from console.mahjong.tiles import labels
 from tests.mahjong.games import play_out, total_points
 from tests.mahjong.referee import referee
 

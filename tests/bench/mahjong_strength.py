@@ -12,12 +12,12 @@ import msgspec
 from jansou.game.agents import SmartEfficiencyAgent
 from jansou.game.flow import DecisionKind
 
-from console.mahjong import simple_ai
 from console.mahjong.engine.match import Match
-from console.mahjong.game_record import GameRecord
-from console.mahjong.moves import SKIP, legal_moves
+from console.mahjong.game.moves import SKIP, legal_moves
+from console.mahjong.game.record import GameRecord
+from console.mahjong.game.result import standings
+from console.mahjong.players import simple_ai
 from console.mahjong.protocol import Event
-from console.mahjong.result import standings
 
 
 class Watched(Match):

@@ -15,8 +15,8 @@ import time
 
 from console.errors import LinkError
 from console.processes.child import own_command
+from console.processes.link import ProcessLink
 from console.wire.journal import Journal
-from console.wire.process import ProcessLink
 from console.zappy.autopilot.team import Team
 from console.zappy.client import ZappyClient
 from tests.bench.report import heading

@@ -15,7 +15,7 @@ from xml.etree import ElementTree
 import pytest
 
 from console import cli
-from console.mahjong import mjai
+from console.mahjong.game import mjai
 from console.processes.child import own_command
 from tests.faults.bad_peers import WAYS, bad_server, program
 from tests.mahjong.games import play_out

@@ -4,7 +4,7 @@ import random
 
 import msgspec
 
-from console import faults
+from console import internal_errors
 from console.history.models import Models
 from console.history.source import describe
 from console.recording.reader import Reader
@@ -28,4 +28,4 @@ def test_mangled_frames_of_every_system():
             describe(mangled, requests.get(frame.link))
             if frame.dir == "tx":
                 requests[frame.link] = rng.choice((frame, mangled))
-    assert not faults.recent, "\n".join(faults.recent)
+    assert not internal_errors.recent, "\n".join(internal_errors.recent)

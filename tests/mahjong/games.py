@@ -5,19 +5,19 @@ import random
 from collections import Counter
 from contextlib import asynccontextmanager
 
-from console.mahjong import simple_ai
 from console.mahjong.advice.advisor import advise
 from console.mahjong.advice.values import Question
 from console.mahjong.client import MahjongClient
-from console.mahjong.game_loop import GameLoop
-from console.mahjong.moves import WINS, legal_moves, open_moves
-from console.mahjong.players import SIMPLE, seat_players
+from console.mahjong.game.moves import WINS, legal_moves, open_moves
+from console.mahjong.game.table import Seat, Table
+from console.mahjong.game.tiles import KINDS, in_order, parse_tiles
+from console.mahjong.players import simple_ai
+from console.mahjong.players.game_loop import GameLoop
+from console.mahjong.players.seats import SIMPLE, seat_players
 from console.mahjong.protocol import Move, names_of
 from console.mahjong.sandbox.game import Game
 from console.mahjong.sandbox.routes import Lobby
 from console.mahjong.sandbox.server import serving
-from console.mahjong.table import Seat, Table
-from console.mahjong.tiles import KINDS, in_order, parse_tiles
 from tests.support import PATIENCE, until
 
 ALL_TILES = Counter(KINDS * 4) - Counter(["5m", "5p", "5s"]) + Counter(["5mr", "5pr", "5sr"])

@@ -4,10 +4,10 @@ import json
 
 import riichienv
 
-from console.mahjong import mjai
+from console.mahjong.game import mjai
+from console.mahjong.game.tiles import INDEX, in_order, is_red, plain
 from console.mahjong.logs.reader import walk
 from console.mahjong.protocol import Event, names_of
-from console.mahjong.tiles import INDEX, in_order, is_red, plain
 from console.wire.safe_json import decode_json
 
 QUIET = (mjai.Dora, mjai.ReachAccepted, mjai.EndKyoku, mjai.EndGame)

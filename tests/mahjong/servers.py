@@ -11,9 +11,9 @@ from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocketDisconnect
 
+from console.mahjong.game.tiles import parse_tiles
 from console.mahjong.protocol import WIRE_TILES, ActionRequest, Move
 from console.mahjong.sandbox.game import Game, Illegal
-from console.mahjong.tiles import parse_tiles
 
 BROKEN = PlainTextResponse("Internal Server Error", 500)
 

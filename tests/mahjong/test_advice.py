@@ -4,17 +4,17 @@ import pytest
 from msgspec.structs import replace
 
 from console.errors import UsageError
-from console.mahjong import simple_ai
 from console.mahjong.advice.advisor import OPEN_HANDS_LOSE, advise
 from console.mahjong.advice.safeguards import Safeguards
 from console.mahjong.advice.safety import safety_reason
 from console.mahjong.advice.typed_hand import read_typed, typed_question
 from console.mahjong.advice.values import Question
-from console.mahjong.hand_analysis import seen_by
-from console.mahjong.moves import SKIP, open_moves
+from console.mahjong.game.hand_analysis import seen_by
+from console.mahjong.game.moves import SKIP, open_moves
+from console.mahjong.game.table import Discard, Meld
+from console.mahjong.game.tiles import parse_tiles
+from console.mahjong.players import simple_ai
 from console.mahjong.protocol import Move
-from console.mahjong.table import Discard, Meld
-from console.mahjong.tiles import parse_tiles
 from tests.mahjong.games import (
     JUNK,
     READY,

@@ -6,7 +6,7 @@ import sys
 from console.mahjong.arena import game
 from console.mahjong.arena.results import GameResult, Standing, Tally
 from console.mahjong.logs.formats import read_log
-from console.mahjong.players import SIMPLE, Player
+from console.mahjong.players.seats import SIMPLE, Player
 from tests.support import run_cli
 
 CRASHER = shlex.join(

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from console.errors import UsageError
-from console.mahjong.game_loop import Preferences
 from console.mahjong.logs.formats import read_log
-from console.mahjong.players import AI, Player, parse_player, seat_players
+from console.mahjong.players.game_loop import Preferences
+from console.mahjong.players.seats import AI, Player, parse_player, seat_players
 from console.mahjong.protocol import Move
 from console.wire.journal import Journal
 from tests.mahjong.games import JUNK, READY, lobby, prompted, seated, served, wall

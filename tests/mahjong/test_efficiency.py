@@ -4,8 +4,8 @@ import random
 
 from jansou.analysis.shanten import shanten_counts
 
-from console.mahjong.engine.efficiency import best_discards, shanten, useful_draws
-from console.mahjong.tiles import KINDS, count_kinds
+from console.mahjong.engine.shanten import best_discards, shanten, useful_draws
+from console.mahjong.game.tiles import KINDS, count_kinds
 
 
 def theirs(hand):

@@ -7,11 +7,12 @@ import pytest
 from starlette.responses import PlainTextResponse
 
 from console.errors import LinkError, Timeout, UsageError
-from console.mahjong import event_sync, game_loop
+from console.mahjong import event_sync
 from console.mahjong.client import MahjongClient, Refusal
-from console.mahjong.game_loop import GameLoop, Preferences
-from console.mahjong.moves import SKIP
-from console.mahjong.players import seat_players
+from console.mahjong.game.moves import SKIP
+from console.mahjong.players import game_loop
+from console.mahjong.players.game_loop import GameLoop, Preferences
+from console.mahjong.players.seats import seat_players
 from console.mahjong.protocol import ActionRequest, Move, State
 from tests.mahjong.games import JUNK, READY, lobby, prompted, seated, served, wall
 from tests.mahjong.servers import BROKEN, SpecOnly, Trapped, conflict

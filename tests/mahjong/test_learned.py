@@ -7,14 +7,14 @@ from importlib import resources
 import numpy as np
 import pytest
 
-from console.mahjong.engine.efficiency import shanten, useful_draws
+from console.mahjong.engine.shanten import shanten, useful_draws
+from console.mahjong.game.tiles import INDEX, KINDS, count_kinds, is_simple, parse_tiles
 from console.mahjong.learned import distances, train
 from console.mahjong.learned.fitting import Examples, fit
 from console.mahjong.learned.network import best_rows
 from console.mahjong.learned.networks import WEIGHTS, Networks
 from console.mahjong.learned.samples import read_samples
 from console.mahjong.logs import export
-from console.mahjong.tiles import INDEX, KINDS, count_kinds, is_simple, parse_tiles
 from tests.mahjong.games import JUNK, READY, arranged, discard, play_out
 
 POOLS = (KINDS, KINDS[:9] + KINDS[27:], [kind for kind in KINDS if not is_simple(kind)])

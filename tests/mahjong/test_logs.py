@@ -14,7 +14,7 @@ from jansou.io.tenhou_json import parse_tenhou_json
 from jansou.validation.check import check_paifu
 
 from console.errors import UsageError
-from console.mahjong import mjai
+from console.mahjong.game import mjai
 from console.mahjong.logs import export
 from console.mahjong.logs.decisions import decisions
 from console.mahjong.logs.formats import read_log

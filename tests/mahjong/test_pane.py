@@ -8,10 +8,10 @@ from contextlib import asynccontextmanager
 
 from starlette.responses import PlainTextResponse
 
-from console import faults
-from console.mahjong import game_loop
+from console import internal_errors
 from console.mahjong.logs.formats import read_log
 from console.mahjong.model import Model
+from console.mahjong.players import game_loop
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.routes import Lobby
 from tests.mahjong.games import JUNK, READY, discard, lobby, served, wall
@@ -217,8 +217,8 @@ async def test_a_bug_in_the_autopilot_is_told_as_one_and_keeps_the_link(monkeypa
         await user.press("A")
         await user.sees("Play has stopped; ctrl+r goes on. Internal error: RuntimeError: TypeError")
         assert (user.pane.phase, user.pane.problem) == ("connected", "")
-        assert "TypeError" in faults.recent.pop()
-        faults.recent.clear()
+        assert "TypeError" in internal_errors.recent.pop()
+        internal_errors.recent.clear()
 
 
 async def test_the_last_game_is_reviewed_from_its_worst_mistake_and_played_on():

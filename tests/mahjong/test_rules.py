@@ -5,12 +5,12 @@ import random
 import pytest
 
 from console.errors import UsageError
-from console.mahjong import mjai
-from console.mahjong.moves import SKIP, legal_moves
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP, legal_moves
+from console.mahjong.game.table import Discard, advance
+from console.mahjong.game.tiles import INDEX, dora_of, in_order, label, parse_tiles, plain, spoken
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.game import Illegal
-from console.mahjong.table import Discard, advance
-from console.mahjong.tiles import INDEX, dora_of, in_order, label, parse_tiles, plain, spoken
 from tests.mahjong.games import (
     ALL_TILES,
     JUNK,

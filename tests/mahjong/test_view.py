@@ -6,14 +6,14 @@ from collections import Counter
 import pytest
 from msgspec.structs import replace
 
-from console.mahjong.result import Result, Value, Win
+from console.mahjong.game.result import Result, Value, Win
+from console.mahjong.game.table import Discard, Meld, Seat, Table
+from console.mahjong.game.tiles import compact, parse_tiles
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.layout import lay_out
 from console.mahjong.tab.result_view import dispute, mispayment
 from console.mahjong.tab.table_view import draw_table
 from console.mahjong.tab.view_state import ViewState, meld_tiles
-from console.mahjong.table import Discard, Meld, Seat, Table
-from console.mahjong.tiles import compact, parse_tiles
 from tests.mahjong.games import READY, table_with
 from widgets.surface import Surface
 

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import pytest
 
-from console.mythril.runner import Runner
+from console.mythril.scripts.runner import Runner
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.processes.child import own_command
 from tests.mythril.games import client_of, game, opened, script, survivors
@@ -80,7 +80,7 @@ async def test_a_crash_script_is_written_off_the_loop(tmp_path, monkeypatch):
 
     writers = []
     monkeypatch.setattr(
-        "console.mythril.crashes.write_output",
+        "console.mythril.scripts.crash_script.write_output",
         lambda *_: writers.append(threading.current_thread()),
     )
     client = client_of(game(tmp_path, "if target: sys.exit(7)"))

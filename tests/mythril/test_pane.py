@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from console.mythril import pictures
-from console.mythril.script import parse_script
+from console.mythril.scripts.steps import parse_script
 from console.mythril.tab.picture_renderer import Rendered
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, game_saying, heard, png, script, survivors, uri

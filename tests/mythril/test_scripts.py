@@ -6,7 +6,7 @@ import pytest
 
 from console.errors import UsageError
 from console.mythril.protocol import Command
-from console.mythril.script import parse_script, write_script
+from console.mythril.scripts.steps import parse_script, write_script
 from tests.mythril.games import click, game, game_saying, heard, opened, png, script, uri
 from tests.platforms import WINE
 from tests.support import run_cli

@@ -9,8 +9,8 @@ from contextlib import aclosing
 
 import pytest
 
-from console.mythril.runner import Runner
-from console.mythril.script import read_step
+from console.mythril.scripts.runner import Runner
+from console.mythril.scripts.steps import read_step
 from console.mythril.text import labels, reader
 from console.mythril.text.labels import Label, Word
 from console.mythril.text.placement import place

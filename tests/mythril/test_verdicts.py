@@ -9,8 +9,8 @@ from console.mythril.agents.loop import Approver, run_agent
 from console.mythril.client import Config, MythrilClient
 from console.mythril.pictures import BadPicture
 from console.mythril.protocol import Command
-from console.mythril.runner import Runner
-from console.mythril.script import parse_script
+from console.mythril.scripts.runner import Runner
+from console.mythril.scripts.steps import parse_script
 from console.mythril.text.reader import TextReader
 from tests.mythril.games import click, client_of, game, game_saying, opened, png, script, step, uri
 from tests.support import run_cli
@@ -97,8 +97,10 @@ async def test_a_log_line_with_a_longer_number_is_not_the_expected_one():
 
 def test_a_button_that_is_nearly_named_is_suggested():
     for typed in ("settings", "SETTINGS", "Setings"):
-        assert protocol.explain(f"Button not found: {typed}").endswith("did you mean 'Settings'?")
-    assert protocol.explain("Button not found: Nothing") == "Button not found: Nothing"
+        assert protocol.refusal_text(f"Button not found: {typed}").endswith(
+            "did you mean 'Settings'?"
+        )
+    assert protocol.refusal_text("Button not found: Nothing") == "Button not found: Nothing"
 
 
 async def test_a_comparison_looks_again_and_keeps_to_its_region(tmp_path):

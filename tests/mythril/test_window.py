@@ -12,9 +12,9 @@ import pytest
 
 from console.errors import LinkError
 from console.mythril.client import GameLost
-from console.mythril.gestures import Drag, KeyPress
-from console.mythril.script import parse_script
+from console.mythril.scripts.steps import parse_script
 from console.mythril.window import x11
+from console.mythril.window.gestures import Drag, KeyPress
 from console.storage import state_folder
 from tests.mythril.games import client_of, game, opened, png, survivors, uri
 from tests.support import console
@@ -108,7 +108,7 @@ async def test_the_display_is_private_and_goes_with_the_game(tmp_path, monkeypat
         assert "the desktop" not in env.values()
         cookie, socket = Path(env["XAUTHORITY"]), x11.socket_path(int(env["DISPLAY"][1:]))
         assert stat.S_IMODE(cookie.parent.stat().st_mode) == 0o700
-        stranger = x11.Connection(*await asyncio.open_unix_connection(socket))
+        stranger = x11.XConnection(*await asyncio.open_unix_connection(socket))
         with pytest.raises(LinkError, match="refused"):
             await stranger.open(bytes(16))
         stranger.close()

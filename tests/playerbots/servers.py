@@ -6,11 +6,11 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 
 import msgspec
 
+from console.playerbots.fleet.roster import Member, Roster
 from console.playerbots.model import Model
-from console.playerbots.roster import Member, Roster
+from console.playerbots.orders.strategies import NON_COMBAT_DEFAULTS
 from console.playerbots.sandbox import server
 from console.playerbots.sandbox.world import World
-from console.playerbots.strategies import NON_COMBAT_DEFAULTS
 from console.wire.frame import Frame
 
 DEFAULTS = "Strategies: " + ", ".join(sorted(NON_COMBAT_DEFAULTS))

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from console.playerbots.headless import _verdict
-from console.playerbots.roster import Member, roster_store
+from console.playerbots.fleet.roster import Member, roster_store
+from console.playerbots.headless.orders import _verdict
 from tests.playerbots.servers import Scribe, StandIn, scripted, world_server
 from tests.support import run_cli, sandbox
 

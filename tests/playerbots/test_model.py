@@ -4,8 +4,9 @@ from itertools import islice
 
 import pytest
 
-from console.playerbots import presets, protocol
-from console.playerbots.roster import Member
+from console.playerbots import protocol
+from console.playerbots.fleet.roster import Member
+from console.playerbots.orders import presets
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from tests.playerbots.servers import DEFAULTS, Scribe

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from console.errors import UsageError
-from console.playerbots import catalogue, effects, orders, strategies
-from console.playerbots.bot import Order
-from console.playerbots.orders import SEPARATOR
+from console.playerbots.fleet.bot import Order
+from console.playerbots.orders import catalogue, fates, strategies, syntax
+from console.playerbots.orders.syntax import SEPARATOR
 
 
 @pytest.mark.parametrize(
@@ -22,13 +22,13 @@ from console.playerbots.orders import SEPARATOR
     ],
 )
 def test_orders_are_sent_in_the_servers_form(typed, sent):
-    assert orders.prepare(typed) == sent
+    assert syntax.prepare(typed) == sent
 
 
 @pytest.mark.parametrize("order", ["stay\nlogout", "stay\r", "a\0", "", r"\\", "x" * 1001])
 def test_unsendable_orders_are_refused(order):
     with pytest.raises(UsageError):
-        orders.prepare(order)
+        syntax.prepare(order)
 
 
 def test_preparing_twice_changes_nothing():
@@ -50,9 +50,9 @@ def test_preparing_twice_changes_nothing():
         "@80",
     ]
     for _ in range(2000):
-        for text in orders.prepare("stay\\\\" + " ".join(dice.choices(words, k=6))):
-            assert orders.prepare(text) == [text]
-            assert len(effects.effects_of(Order("Xiara", text, 0))) == text.count(SEPARATOR) + 1
+        for text in syntax.prepare("stay\\\\" + " ".join(dice.choices(words, k=6))):
+            assert syntax.prepare(text) == [text]
+            assert len(fates.effects_of(Order("Xiara", text, 0))) == text.count(SEPARATOR) + 1
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_preparing_twice_changes_nothing():
     ],
 )
 def test_the_most_specific_form_decides_danger(order, destructive):
-    assert bool(orders.dangers(order)) == destructive
+    assert bool(syntax.dangers(order)) == destructive
 
 
 def test_every_fixed_form_finds_itself():
@@ -97,9 +97,9 @@ def test_every_fixed_form_finds_itself():
 
 
 def test_unknown_verbs_get_a_suggestion():
-    assert orders.corrected("folow") == "follow"
-    assert orders.corrected("Reset botai") == "reset botAI"
-    assert orders.corrected("zzzzzz") is None
+    assert syntax.corrected("folow") == "follow"
+    assert syntax.corrected("Reset botai") == "reset botAI"
+    assert syntax.corrected("zzzzzz") is None
 
 
 def test_completion_covers_verbs_arguments_and_strategies():
@@ -113,7 +113,7 @@ def test_completion_covers_verbs_arguments_and_strategies():
 
 
 def test_chat_answers_map_to_queries():
-    shown = [orders.shown_by(order) for order in ("stats", "inv", "co ?", "debug hp", "stay")]
+    shown = [syntax.shown_by(order) for order in ("stats", "inv", "co ?", "debug hp", "stay")]
     assert shown == ["stats", "inventory", "strategy", "hp", None]
 
 

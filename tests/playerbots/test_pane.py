@@ -7,8 +7,8 @@ from itertools import pairwise
 from textual.events import Paste
 
 from console.playerbots import protocol
+from console.playerbots.fleet.roster import playbook_store, roster_store
 from console.playerbots.model import Model
-from console.playerbots.roster import playbook_store, roster_store
 from console.playerbots.tab.detail_view import PAGES
 from tests.playerbots.servers import StandIn, scripted, world_server
 from tests.support import console

@@ -7,7 +7,7 @@ import pytest
 
 from console.playerbots.access import Access
 from console.playerbots.client import PlayerbotsClient
-from console.playerbots.poller import BUSY_BEAT, Attention, Poller
+from console.playerbots.fleet.poller import BUSY_BEAT, Attention, Poller
 from console.playerbots.routes import Routes
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World

@@ -7,8 +7,8 @@ import pytest
 from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.describe import describe, reproduce
+from console.playerbots.port.replies import Refusal, decode
 from console.playerbots.protocol import Conversation, Request
-from console.playerbots.replies import Refusal, decode
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World
 from console.wire.frame import Frame

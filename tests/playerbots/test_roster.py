@@ -2,7 +2,7 @@ import pytest
 
 from console import storage
 from console.errors import UsageError
-from console.playerbots.roster import Roster, names_in, playbook_store, roster_store
+from console.playerbots.fleet.roster import Roster, names_in, playbook_store, roster_store
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import asyncio
 
-from console.playerbots.replies import decode
+from console.playerbots.port.replies import decode
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.world import World

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from console.errors import UsageError
-from console.playerbots.characters import Character, directory_store
+from console.playerbots.fleet.characters import Character, directory_store
 from console.playerbots.soap import protocol
 from console.playerbots.soap.protocol import Command
 from tests.playerbots.servers import world_server

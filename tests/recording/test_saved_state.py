@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from console.history.models import Models
-from console.history.state import VERSION, fields_of, name_from_version_1
-from console.playerbots.replies import Value
+from console.history.saved_state import VERSION, fields_of, name_from_version_1
+from console.playerbots.port.replies import Value
 from console.recording.format import decode_frame, encode_frame
 from console.systems import SYSTEMS
 from console.wire.frame import Frame

@@ -3,8 +3,8 @@ from typing import Literal
 
 import pytest
 
-from console.commands import MissingArgument, bindings_of, command, commands_of
 from console.errors import UsageError
+from console.shell.commands import MissingArgument, bindings_of, command, commands_of
 
 
 class Base:

@@ -3,10 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from console import cli, launch
+from console import cli
 from console.demo import cast
 from console.demo.steps import TourStep
 from console.errors import QuarterdeckError
+from console.shell import launch
 from console.systems import SYSTEMS
 from tests.support import console
 

@@ -4,7 +4,7 @@ import pytest
 from textual._xterm_parser import XTermParser
 from textual.events import Key
 
-from console.commands import bindings_of
+from console.shell.commands import bindings_of
 from console.shell.tab_area import TITLES, pane_class
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS
 from tests.support import console

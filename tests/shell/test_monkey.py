@@ -6,8 +6,8 @@ import string
 
 from textual import events
 
+from console.shell.system_pane import SystemPane
 from console.shell.tab_area import TITLES
-from console.system_pane import SystemPane
 from tests.support import console
 
 ACTIONS = 5000

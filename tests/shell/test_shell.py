@@ -1,8 +1,9 @@
 import asyncio
 from contextlib import ExitStack
 
-from console import cli, faults, launch
+from console import cli, internal_errors
 from console.settings import load_settings
+from console.shell import launch
 from console.shell.tab_area import TabArea
 from console.storage import settings_folder, state_folder
 from console.systems import SYSTEMS
@@ -93,7 +94,7 @@ async def test_a_fault_in_one_pane_stays_there(monkeypatch):
         await person.press("5")
         await person.sees("WELCOME")
     assert "ZeroDivisionError" in (state_folder() / "faults.log").read_text()
-    faults.recent.clear()
+    internal_errors.recent.clear()
 
 
 async def test_the_area_is_blank_while_the_first_tab_loads(monkeypatch):
@@ -155,7 +156,7 @@ async def test_a_fault_in_a_dialog_closes_only_the_dialog(monkeypatch):
         await person.until(lambda: person.pane.shown)
         await person.press("h")
         await person.sees("polls hidden")
-    faults.recent.clear()
+    internal_errors.recent.clear()
 
 
 async def test_a_bug_in_describe_is_shown_beside_the_frame(monkeypatch):
@@ -164,7 +165,7 @@ async def test_a_bug_in_describe_is_shown_beside_the_frame(monkeypatch):
         Link(person.shared.journal, "zappy").record("rx", b"WELCOME")
         await person.sees("WELCOME  (Internal error: ZeroDivisionError")
     assert "ZeroDivisionError" in (state_folder() / "faults.log").read_text()
-    faults.recent.clear()
+    internal_errors.recent.clear()
 
 
 async def test_a_password_is_neither_shown_nor_saved():

@@ -91,9 +91,9 @@ def test_no_input_ends_it():
 
 def test_what_does_end_it_is_logged_and_is_a_failure():
     program = (
-        "import sys, console.app, console.cli\n"
+        "import sys, console.shell.app, console.cli\n"
         "def on_resize(self, secret='hunter' + '2'): 1 / 0\n"
-        "console.app.Quarterdeck.on_resize = on_resize\n"
+        "console.shell.app.Quarterdeck.on_resize = on_resize\n"
         "sys.exit(console.cli.main(['--tab', 'wire']))"
     )
     with Terminal([sys.executable, "-c", program]) as terminal:

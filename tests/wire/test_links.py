@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from console.errors import LinkError, UsageError
+from console.processes.link import ProcessLink
 from console.wire.journal import Journal
 from console.wire.lines import LineReader
-from console.wire.process import ProcessLink
 from console.wire.safe_json import decode_json
 from console.wire.tcp import LineLink
 from tests.peers import echo, refusing, serve, silent

@@ -6,10 +6,10 @@ import pytest
 
 from console.errors import UsageError
 from console.history.filter import typed_filter
-from console.wire import pacing
+from console.tap import pacing
+from console.tap.server import Tap
 from console.wire.address import Address
 from console.wire.journal import Journal
-from console.wire.tap import Tap
 from tests.peers import echo, refusing, serve
 from tests.support import until
 

@@ -5,8 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from console.errors import UsageError
-from console.history.taps import add_fault, typed_fault
-from console.wire.framing import Lines
+from console.tap.flags import add_fault, typed_fault
+from console.tap.framing import Lines
 from console.wire.journal import Journal
 from console.wire.link import Link
 from tests.peers import echo

@@ -7,9 +7,9 @@ from websockets.asyncio.client import connect
 from websockets.asyncio.server import serve as serve_sockets
 from websockets.exceptions import InvalidStatus
 
-from console.history.taps import add_fault
+from console.tap.flags import add_fault
+from console.tap.web import WebTap
 from console.wire.journal import Journal
-from console.wire.web_tap import WebTap
 from tests.peers import serve
 from tests.support import until
 from tests.wire.test_tap import ANY_PORT

@@ -7,7 +7,7 @@ from console.errors import LinkError
 from console.zappy import rules
 from console.zappy.autopilot import plans
 from console.zappy.client import ZappyClient
-from console.zappy.remembered_map import Tile
+from console.zappy.player.remembered_map import Tile
 
 
 async def rival(address, kind, senses, seed):

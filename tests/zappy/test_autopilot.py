@@ -15,8 +15,8 @@ from console.zappy.autopilot.team import Team
 from console.zappy.autopilot.team_state import TeamState
 from console.zappy.client import ZappyClient
 from console.zappy.geometry import Torus, direction_of
-from console.zappy.player import Player
-from console.zappy.player_log import Heard
+from console.zappy.player.log import Heard
+from console.zappy.player.state import Player
 from console.zappy.sandbox.board import Birth
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.residents import Resident, populate

@@ -6,7 +6,7 @@ import pytest
 
 from console.errors import LinkError, Timeout, UsageError
 from console.zappy.client import Dead, Ejected, Level, Message, Refused, ZappyClient
-from console.zappy.spectator_client import Spectator
+from console.zappy.spectator.client import Spectator
 from tests.peers import serve, silent
 from tests.zappy.clock import hurried
 from tests.zappy.servers import INVENTORY, Peer, SpecOnly, answering, running, scripted

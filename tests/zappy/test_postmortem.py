@@ -6,13 +6,13 @@ import contextlib
 import pytest
 
 from console.recording.recorder import Recorder, RecordingFile
+from console.tap.server import Tap
 from console.wire.address import Address
 from console.wire.journal import Journal
-from console.wire.tap import Tap
 from console.zappy.model import Model
 from console.zappy.postmortem.record import Record
 from console.zappy.sandbox.scenario import Hatch, Tile
-from console.zappy.spectator_client import watch_beside
+from console.zappy.spectator.client import watch_beside
 from tests.support import run_cli
 from tests.zappy.clock import hurried
 from tests.zappy.servers import netcat, running

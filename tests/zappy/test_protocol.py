@@ -13,7 +13,7 @@ from console.zappy.describe import describe, reproduce
 from console.zappy.geometry import HEADINGS, NORTH, Torus, cone, direction_of, offset_of
 from console.zappy.protocol import Ejected, Level, Message, Number, Sight, Size, Unknown
 from console.zappy.rules import COSTS
-from console.zappy.spectator_protocol import Report, parse_report
+from console.zappy.spectator.protocol import Report, parse_report
 from tests.zappy.noise import noise
 
 

@@ -7,8 +7,8 @@ import pytest
 from console.errors import UsageError
 from console.zappy.client import ZappyClient
 from console.zappy.sandbox.scenario import load
-from console.zappy.spectator_client import Spectator
-from console.zappy.spectator_protocol import parse_report
+from console.zappy.spectator.client import Spectator
+from console.zappy.spectator.protocol import parse_report
 from tests.support import sandbox
 from tests.zappy.clock import hurried
 from tests.zappy.servers import answering, netcat, running

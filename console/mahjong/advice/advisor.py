@@ -7,12 +7,12 @@ from console.mahjong.advice.safety import safety_reason, threat_of
 from console.mahjong.advice.values import Advice, Danger, Option, Question, Wait, Waits
 from console.mahjong.advice.yaku_routes import call_yaku, yaku_in_sight
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.hand_analysis import Acceptance, acceptance, seen_by
+from console.mahjong.game.hand_analysis import Acceptance, acceptance, seen_by
+from console.mahjong.game.moves import CALLS, SKIP, WINS
+from console.mahjong.game.table import Table
+from console.mahjong.game.tiles import Tile, plain, without
 from console.mahjong.learned.player import Judgement, judge
-from console.mahjong.moves import CALLS, SKIP, WINS
 from console.mahjong.protocol import Move
-from console.mahjong.table import Table
-from console.mahjong.tiles import Tile, plain, without
 
 OPEN_HANDS_LOSE = "this server cannot score an open hand, so you could not win"
 RON_FAILS = "this server cannot score a ron: it fails, or ends the hand unpaid"

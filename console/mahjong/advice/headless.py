@@ -8,8 +8,8 @@ from console.headless.session import Session
 from console.mahjong.advice.advisor import advise
 from console.mahjong.advice.typed_hand import typed_question
 from console.mahjong.advice.values import Advice, Option, distance, percent
-from console.mahjong.result import Value
-from console.mahjong.tiles import compact, label
+from console.mahjong.game.result import Value
+from console.mahjong.game.tiles import compact, label
 
 
 async def run(args: argparse.Namespace, session: Session) -> int:

@@ -7,13 +7,13 @@ from functools import cached_property
 from console.mahjong.advice.safety import yakuman_tile
 from console.mahjong.advice.values import Question
 from console.mahjong.advice.yaku_routes import yaku_in_sight
-from console.mahjong.engine.efficiency import best_discards, shanten, useful_draws
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.hand_analysis import riichi_seats, seen_by
-from console.mahjong.moves import SKIP, called, swap_bans
+from console.mahjong.engine.shanten import best_discards, shanten, useful_draws
+from console.mahjong.game.hand_analysis import riichi_seats, seen_by
+from console.mahjong.game.moves import SKIP, called, swap_bans
+from console.mahjong.game.table import LIVE_WALL
+from console.mahjong.game.tiles import Tile, plain, without
 from console.mahjong.protocol import Move
-from console.mahjong.table import LIVE_WALL
-from console.mahjong.tiles import Tile, plain, without
 
 LAST_TILES = 4
 """With no more in the wall, all that a hand can still gain is the payment for being ready."""

@@ -4,8 +4,8 @@ from collections import Counter
 
 from console.grammar import counted
 from console.mahjong.advice.values import Threat
-from console.mahjong.table import Seat, Table
-from console.mahjong.tiles import DRAGONS, WINDS, Tile, plain, rank, shifted
+from console.mahjong.game.table import Seat, Table
+from console.mahjong.game.tiles import DRAGONS, WINDS, Tile, plain, rank, shifted
 
 LIKELY_READY = 0.35
 _SUIT_NAMES = {"m": "manzu", "p": "pinzu", "s": "souzu"}

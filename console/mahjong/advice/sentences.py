@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from console.mahjong.advice import safeguards
 from console.mahjong.advice.values import SIDES, Advice, Option, Question, distance, percent
-from console.mahjong.moves import CALLS, WINS, from_hand
+from console.mahjong.game.moves import CALLS, WINS, from_hand
+from console.mahjong.game.tiles import compact, spoken
 from console.mahjong.protocol import Move
-from console.mahjong.tiles import compact, spoken
 
 _FIXED = {
     "nine_terminals": "This hand is hopeless: abort it and get a new deal.",

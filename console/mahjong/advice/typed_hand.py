@@ -5,11 +5,10 @@ from collections import Counter
 
 from console.errors import UsageError
 from console.mahjong.advice.values import Question
-from console.mahjong.engine.efficiency import shanten
-from console.mahjong.moves import open_moves
-from console.mahjong.protocol import Move
-from console.mahjong.table import Seat, Table
-from console.mahjong.tiles import (
+from console.mahjong.engine.shanten import shanten
+from console.mahjong.game.moves import open_moves
+from console.mahjong.game.table import Seat, Table
+from console.mahjong.game.tiles import (
     HIDDEN,
     KINDS,
     dora_of,
@@ -19,6 +18,7 @@ from console.mahjong.tiles import (
     plain,
     spoken,
 )
+from console.mahjong.protocol import Move
 
 SEAT, LEFT = 1, 44
 

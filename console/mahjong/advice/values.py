@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from typing import NamedTuple
 
-from console.mahjong.moves import SKIP
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.result import Value
+from console.mahjong.game.table import Table, is_known
+from console.mahjong.game.tiles import Tile, plain
 from console.mahjong.protocol import Move
-from console.mahjong.result import Value
-from console.mahjong.table import Table, is_known
-from console.mahjong.tiles import Tile, plain
 
 SIDES = ("you", "right", "across", "left")
 """A seat, by how many turns it comes after the viewer's."""

@@ -4,12 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
-from console.mahjong.engine.efficiency import sets_shanten, shanten, waits
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.moves import called, swap_bans
+from console.mahjong.engine.shanten import sets_shanten, shanten, waits
+from console.mahjong.game.moves import called, swap_bans
+from console.mahjong.game.table import Table
+from console.mahjong.game.tiles import (
+    KINDS,
+    Tile,
+    in_order,
+    is_simple,
+    plain,
+    rank,
+    shifted,
+    without,
+)
 from console.mahjong.protocol import Move
-from console.mahjong.table import Table
-from console.mahjong.tiles import KINDS, Tile, in_order, is_simple, plain, rank, shifted, without
 
 Group = tuple[Tile, ...]
 

@@ -8,18 +8,19 @@ from typing import Any
 import msgspec
 
 from console.errors import QuarterdeckError
-from console.mahjong import mjai, simple_ai
 from console.mahjong.advice.values import Question
 from console.mahjong.arena.results import ROUNDS, GameResult, Tally
 from console.mahjong.engine.match import Match
-from console.mahjong.game_record import GameRecord
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import legal_moves
+from console.mahjong.game.record import GameRecord
+from console.mahjong.game.result import standings
+from console.mahjong.game.table import SEATS
 from console.mahjong.learned import player as learned
-from console.mahjong.mjai_bot import MjaiBot
-from console.mahjong.moves import legal_moves
-from console.mahjong.players import SIMPLE, Player
+from console.mahjong.players import simple_ai
+from console.mahjong.players.mjai_bot import MjaiBot
+from console.mahjong.players.seats import SIMPLE, Player
 from console.mahjong.protocol import Event, Move
-from console.mahjong.result import standings
-from console.mahjong.table import SEATS
 from console.wire.journal import Journal
 
 _UNREAD_EVENTS = frozenset({"skip", "claims", "claims_closed", "start_game"})
@@ -31,7 +32,7 @@ class _Game:
         self.bots: dict[int, MjaiBot] = {}
         self.faults: dict[int, str] = {}
         self.tallies = [Tally() for _ in SEATS]
-        self.match = Match(names, ROUNDS, random.Random(walls), self._heard)
+        self.match = Match(names, ROUNDS, random.Random(walls), self._on_game_event)
 
     async def play(self, timeout: float) -> None:
         for seat, player in enumerate(self.players):
@@ -73,7 +74,7 @@ class _Game:
         self.faults[seat] = f"seat {seat}'s bot, {where}: {fault}"
         await self.bots.pop(seat).stop()
 
-    def _heard(self, name: str, payload: dict[str, Any]) -> None:
+    def _on_game_event(self, name: str, payload: dict[str, Any]) -> None:
         if name in _UNREAD_EVENTS:
             return
         record = self.record

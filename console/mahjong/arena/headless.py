@@ -16,9 +16,9 @@ from console.headless.results import Results
 from console.headless.session import Session, warn
 from console.headless.table import table_lines
 from console.mahjong.arena.results import GameResult, Standing
-from console.mahjong.players import AI, SIMPLE, parse_seat, seat_players
+from console.mahjong.game.table import SEATS
+from console.mahjong.players.seats import AI, SIMPLE, parse_seat, seat_players
 from console.mahjong.protocol import MAX_NAME
-from console.mahjong.table import SEATS
 from console.output_files import check_output, make_folder, write_output
 from console.processes.worker import Worker
 from console.wire.waiter import run_together

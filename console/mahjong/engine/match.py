@@ -15,13 +15,13 @@ from jansou.core.tiles import Wind, full_tile_set
 from jansou.game import actions, events, flow, progression
 from jansou.game.wall import Wall
 
-from console.mahjong import mjai
-from console.mahjong.engine import shapes
+from console.mahjong.engine import to_api
 from console.mahjong.engine.scoring import ENGINE_TILES, RULES
-from console.mahjong.moves import SKIP
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.table import SEATS, STICK
+from console.mahjong.game.tiles import WINDS, Tile
 from console.mahjong.protocol import Move, State
-from console.mahjong.table import SEATS, STICK
-from console.mahjong.tiles import WINDS, Tile
 
 Emit = Callable[[str, dict[str, Any]], None]
 
@@ -59,7 +59,7 @@ class Match:
 
     @property
     def state(self) -> State:
-        return self._frozen or shapes.state(self._game, self._names, self._rounds)
+        return self._frozen or to_api.state(self._game, self._names, self._rounds)
 
     def play(self, seat: int, move: Move) -> None:
         """`move` must be one of the seat's `options`."""
@@ -70,7 +70,7 @@ class Match:
             self._send(action)
         else:
             self._answers[seat] = action
-            self._frozen = shapes.waiting_for(self._frozen, self.options)
+            self._frozen = to_api.waiting_for(self._frozen, self.options)
             if move == SKIP:
                 self._emit("skip", {"player_index": seat})
         if self._frozen and not self.options:
@@ -88,7 +88,7 @@ class Match:
         state = self.state
         scores = [player.score for player in state.players]
         scores = progression.settle_deposits(scores, state.riichi_sticks * STICK, self._rules)
-        self.over, self.options, self._frozen = True, {}, shapes.settled(state, scores)
+        self.over, self.options, self._frozen = True, {}, to_api.settled(state, scores)
         self._emit("end_game", {"scores": scores} | ({"reason": reason} if reason else {}))
 
     def _deal(
@@ -102,7 +102,7 @@ class Match:
         self._frozen = None
         self._answers: dict[int, actions.Action] = {}
         self._held: list[events.Event] = []
-        self._steps = flow.deal_steps(self._game, self._heard)
+        self._steps = flow.deal_steps(self._game, self._on_game_event)
         self._point: flow.DecisionPoint | flow.DealOutcome = next(self._steps)
         self._held.clear()
         self.options = {}
@@ -120,7 +120,7 @@ class Match:
         except StopIteration as stop:
             self._point = stop.value
 
-    def _heard(self, event: events.Event) -> None:
+    def _on_game_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Discard):
             self._held.append(event)
             return
@@ -128,9 +128,9 @@ class Match:
         game, seat, tile = self._game, event.seat, event.tile
         final = game.wall.live_draws_remaining == 0
         claims = {o: actions.discard_reactions(game, o, final=final) for o in SEATS if o != seat}
-        self._open_claims(shapes.after_discard(self.state, event), seat, tile, claims)
+        self._open_claims(to_api.after_discard(self.state, event), seat, tile, claims)
         assert self._frozen
-        self._emit("discard", {"player_index": seat, "tile": shapes.tile(tile)})
+        self._emit("discard", {"player_index": seat, "tile": to_api.tile(tile)})
         self._emit_claims()
         if event.riichi:
             score, sticks = self._frozen.players[seat].score, self._frozen.riichi_sticks
@@ -138,7 +138,7 @@ class Match:
 
     def _add_to_pon(self, seat: int, tile: EngineTile) -> None:
         """An added kan is shown at once, and then waits for any seat that can rob it."""
-        state, meld = shapes.after_added_kan(self.state, seat, tile)
+        state, meld = to_api.after_added_kan(self.state, seat, tile)
         self._emit("meld", {"player_index": seat, "meld": meld})
         robs = {
             other: actions.robbed_kan_reactions(self._game, other, tile, added_kan=True)
@@ -154,13 +154,13 @@ class Match:
     ) -> None:
         for other, choices in claims.items():
             player = self._game.players[other]
-            self.options[other] = shapes.moves(player, tile, choices or [actions.Pass()])
+            self.options[other] = to_api.moves(player, tile, choices or [actions.Pass()])
             # jansou forgets that letting a winning tile go is furiten even with no yaku on it.
             if actions.Ron() not in choices and tile.kind in actions.current_waits(
                 self._game, other
             ):
                 player.temporary_furiten = True
-        self._frozen = shapes.waiting_for(shapes.offering(state, seat, tile), self.options)
+        self._frozen = to_api.waiting_for(to_api.offering(state, seat, tile), self.options)
 
     def _emit_claims(self) -> None:
         self._emit("claims", {"claims": self.allowed()})
@@ -185,7 +185,7 @@ class Match:
         self._release()
         if isinstance(self._point, flow.DecisionPoint):
             player = self._game.players[self._point.seat]
-            self.options = {self._point.seat: shapes.moves(player, None, self._point.actions)}
+            self.options = {self._point.seat: to_api.moves(player, None, self._point.actions)}
             return
         scores = self._game.scores
         position = progression.advance(
@@ -200,5 +200,5 @@ class Match:
 
     def _release(self) -> None:
         held, self._held = self._held, []
-        for name, payload in shapes.api_events(self._game, held):
+        for name, payload in to_api.api_events(self._game, held):
             self._emit(name, payload)

@@ -9,9 +9,9 @@ from jansou.io import paifu
 from jansou.io.mjlog import parse_mjlog
 from jansou.io.tenhou_json import parse_tenhou_json
 
-from console.mahjong import mjai
-from console.mahjong.engine.shapes import NAMES
-from console.mahjong.tiles import WINDS, Tile, in_order, without
+from console.mahjong.engine.to_api import NAMES
+from console.mahjong.game import mjai
+from console.mahjong.game.tiles import WINDS, Tile, in_order, without
 
 _CALLS = {MeldType.CHII: mjai.Chi, MeldType.PON: mjai.Pon, MeldType.DAIMINKAN: mjai.Daiminkan}
 _REASONS = {

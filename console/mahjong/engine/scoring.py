@@ -10,9 +10,9 @@ from jansou.core.rules import preset
 from jansou.scoring.context import WinContext
 from jansou.scoring.score import LimitTier, ScoreResult, ScoringError, score
 
-from console.mahjong.result import Value
-from console.mahjong.table import Meld, Table
-from console.mahjong.tiles import INDEX, Tile, is_red, without
+from console.mahjong.game.result import Value
+from console.mahjong.game.table import Meld, Table
+from console.mahjong.game.tiles import INDEX, Tile, is_red, without
 
 RULES = replace(preset("tenhou"), sudden_death=False)
 ENGINE_TILES = {tile: tiles.Tile(tiles.TileKind(INDEX[tile]), is_red(tile)) for tile in INDEX}

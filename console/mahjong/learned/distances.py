@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from console.mahjong.engine.efficiency import BLOCK_CLASSES, CLASS_DISTANCES
+from console.mahjong.engine.shanten import BLOCK_CLASSES, CLASS_DISTANCES
 from console.mahjong.learned.position import DEPTH, NO_KIND, SUIT, Array
 
 IMPOSSIBLE = 9

@@ -9,15 +9,15 @@ from typing import IO, Self
 import numpy as np
 from msgspec.structs import replace
 
+from console.mahjong.game.moves import SKIP, called, swap_bans
+from console.mahjong.game.table import Table
+from console.mahjong.game.tiles import in_order, is_red, plain
 from console.mahjong.learned import position as at
 from console.mahjong.learned import threat_features
 from console.mahjong.learned.hand_features import Features, Threats
 from console.mahjong.learned.network import Network, best_rows, sigmoid
 from console.mahjong.learned.position import Array, Positions, columns, encode, one_of
-from console.mahjong.moves import SKIP, called, swap_bans
 from console.mahjong.protocol import Move
-from console.mahjong.table import Table
-from console.mahjong.tiles import in_order, is_red, plain
 
 FORMAT = 1
 WEIGHTS = "weights.npz"

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.mahjong import simple_ai
 from console.mahjong.advice.safeguards import DOUBLE_RIICHI, LEADING, Safeguards
 from console.mahjong.advice.values import Question
+from console.mahjong.game.moves import CALLS, SKIP, WINS
+from console.mahjong.game.tiles import INDEX, Tile, is_red, plain
 from console.mahjong.learned.hand_features import Threats, features
 from console.mahjong.learned.network import sigmoid, softmax
 from console.mahjong.learned.networks import encode_answer, shipped
 from console.mahjong.learned.position import DRAWN, Positions, encode
-from console.mahjong.moves import CALLS, SKIP, WINS
+from console.mahjong.players import simple_ai
 from console.mahjong.protocol import Move
-from console.mahjong.tiles import INDEX, Tile, is_red, plain
 
 _EARLY_TURNS = 4
 _ONE_GROUP = np.zeros(1, int)

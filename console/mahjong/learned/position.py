@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from console.mahjong.engine.efficiency import best_discards, useful_draws
 from console.mahjong.engine.scoring import ron_value
-from console.mahjong.result import standings
-from console.mahjong.table import LIVE_WALL, Seat, Table
-from console.mahjong.tiles import FIRST_HONOUR, INDEX, KINDS, Tile, is_red, without
+from console.mahjong.engine.shanten import best_discards, useful_draws
+from console.mahjong.game.result import standings
+from console.mahjong.game.table import LIVE_WALL, Seat, Table
+from console.mahjong.game.tiles import FIRST_HONOUR, INDEX, KINDS, Tile, is_red, without
 
 Array = np.ndarray[Any, Any]
 

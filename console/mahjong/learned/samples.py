@@ -3,15 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from console.mahjong.engine.efficiency import waits
 from console.mahjong.engine.scoring import ron_value
+from console.mahjong.engine.shanten import waits
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.table import Table, is_known
+from console.mahjong.game.tiles import INDEX, Tile
 from console.mahjong.learned.networks import encode_answer
 from console.mahjong.learned.position import NO_KIND, encode
 from console.mahjong.logs.decisions import Decision, decisions
 from console.mahjong.logs.formats import read_log
-from console.mahjong.moves import SKIP
-from console.mahjong.table import Table, is_known
-from console.mahjong.tiles import INDEX, Tile
 
 NO_CHOICE = -1
 

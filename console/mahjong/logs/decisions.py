@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from console.mahjong import mjai
 from console.mahjong.advice.values import Question
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP, open_moves
+from console.mahjong.game.table import SEATS, Table, is_known
+from console.mahjong.game.tiles import in_order, plain
 from console.mahjong.logs.reader import Hand
-from console.mahjong.moves import SKIP, open_moves
 from console.mahjong.protocol import Move
-from console.mahjong.table import SEATS, Table, is_known
-from console.mahjong.tiles import in_order, plain
 
 
 class Decision(NamedTuple):

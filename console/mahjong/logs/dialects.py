@@ -4,12 +4,12 @@ from typing import Any, get_args
 
 import msgspec
 
-from console.mahjong import mjai
 from console.mahjong.engine.paifu import draw_reason
 from console.mahjong.engine.scoring import win_value
+from console.mahjong.game import mjai
+from console.mahjong.game.table import SEATS, STICK, is_known, take_back_stick
+from console.mahjong.game.tiles import WINDS
 from console.mahjong.logs.reader import Hand, Walk
-from console.mahjong.table import SEATS, STICK, is_known, take_back_stick
-from console.mahjong.tiles import WINDS
 
 THREE_PLAYERS = "this is a three-player game, and only four-player games can be opened"
 _TYPES = {step.__struct_config__.tag for step in get_args(mjai.Step)}

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from console.errors import UsageError
-from console.mahjong import mjai
+from console.mahjong.game import mjai
 from console.mahjong.logs import tenhou
 from console.output_files import write_output
 

@@ -14,9 +14,9 @@ from xml.etree import ElementTree
 import msgspec
 
 from console.errors import UsageError
-from console.mahjong import mjai
 from console.mahjong.engine import paifu
-from console.mahjong.game_record import MAX_HANDS, MAX_STEPS
+from console.mahjong.game import mjai
+from console.mahjong.game.record import MAX_HANDS, MAX_STEPS
 from console.mahjong.logs.dialects import THREE_PLAYERS, read_event
 from console.mahjong.logs.reader import Log, Walk, walk
 from console.storage import MAX_FILE_BYTES, decode_text

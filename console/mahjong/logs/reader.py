@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from console.mahjong import mjai
-from console.mahjong.engine.efficiency import shanten
 from console.mahjong.engine.scoring import win_value
-from console.mahjong.game_record import MAX_HANDS, MAX_STEPS
+from console.mahjong.engine.shanten import shanten
+from console.mahjong.game import mjai
+from console.mahjong.game.record import MAX_HANDS, MAX_STEPS
+from console.mahjong.game.result import Result, Value, Win
+from console.mahjong.game.table import Table, advance, deal, is_known, take_back_stick
 from console.mahjong.protocol import MAX_NAME
-from console.mahjong.result import Result, Value, Win
-from console.mahjong.table import Table, advance, deal, is_known, take_back_stick
 
 
 class Hand(NamedTuple):

@@ -10,15 +10,15 @@ from console.errors import QuarterdeckError
 from console.headless.session import Session
 from console.mahjong.advice.advisor import advise
 from console.mahjong.advice.values import Advice, distance, percent
+from console.mahjong.game.moves import SKIP, from_hand
+from console.mahjong.game.table import SEATS
 from console.mahjong.logs.decisions import Decision, decisions
 from console.mahjong.logs.formats import read_log
 from console.mahjong.logs.reader import Log
-from console.mahjong.logs.verdicts import BotReviewer, Verdict, in_words, rating, verdict_on
-from console.mahjong.mjai_bot import MjaiBot
-from console.mahjong.moves import SKIP, from_hand
-from console.mahjong.players import parse_reviewer
+from console.mahjong.logs.verdicts import BotReviewer, MoveReview, in_words, rating, verdict_on
+from console.mahjong.players.mjai_bot import MjaiBot
+from console.mahjong.players.seats import parse_reviewer
 from console.mahjong.protocol import Move
-from console.mahjong.table import SEATS
 
 
 class Reviewed(NamedTuple):
@@ -26,7 +26,7 @@ class Reviewed(NamedTuple):
 
     decision: Decision
     advice: Advice | None
-    verdict: Verdict | None
+    verdict: MoveReview | None
 
 
 def review(decision: Decision, rounds: int, reviewers: Move | None = None) -> Reviewed:
@@ -34,13 +34,13 @@ def review(decision: Decision, rounds: int, reviewers: Move | None = None) -> Re
     return Reviewed(decision, advice, advice and verdict_on(decision, advice, reviewers))
 
 
-def verdicts(asked: Sequence[tuple[Decision, Move | None]], rounds: int) -> list[Verdict | None]:
+def verdicts(asked: Sequence[tuple[Decision, Move | None]], rounds: int) -> list[MoveReview | None]:
     """For the tab, which calls this in its worker."""
     return [review(decision, rounds, reviewers).verdict for decision, reviewers in asked]
 
 
 def _discard_report(
-    decision: Decision, advice: Advice | None, verdict: Verdict | None
+    decision: Decision, advice: Advice | None, verdict: MoveReview | None
 ) -> dict[str, Any]:
     played = decision.played
     facts: dict[str, Any] = {
@@ -68,7 +68,7 @@ def _discard_report(
     return facts
 
 
-def _call_report(decision: Decision, advice: Advice, verdict: Verdict) -> dict[str, Any]:
+def _call_report(decision: Decision, advice: Advice, verdict: MoveReview) -> dict[str, Any]:
     return {
         "seat": decision.seat,
         "turn": decision.turn,
@@ -125,7 +125,7 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     }
     for fault in log.faults:
         session.warn(f"the log tells of a fault, after which the built-in AI played: {fault}")
-    by_seat = defaultdict[int, list[Verdict]](list)
+    by_seat = defaultdict[int, list[MoveReview]](list)
     try:
         for index, hand in enumerate(log.hands):
             reviewed = []

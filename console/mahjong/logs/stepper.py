@@ -2,12 +2,12 @@
 
 from msgspec.structs import replace
 
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.result import Result
+from console.mahjong.game.table import is_known
 from console.mahjong.logs.decisions import Decision, decisions
 from console.mahjong.logs.reader import Log
-from console.mahjong.logs.verdicts import Verdict, rating
-from console.mahjong.moves import SKIP
-from console.mahjong.result import Result
-from console.mahjong.table import is_known
+from console.mahjong.logs.verdicts import MoveReview, rating
 
 Moment = tuple[int, int, int]
 """A decision's hand, its `steps_before` and its seat."""
@@ -21,7 +21,7 @@ class Stepper:
         # A bot's own log hides the other hands.
         shown = (number for number, own in enumerate(log.hands[0].last.seats) if is_known(own))
         self.seat: int | None = next(shown, 0) if seat is None else seat
-        self.verdicts: dict[Moment, Verdict] = {}
+        self.verdicts: dict[Moment, MoveReview] = {}
         """The reviewer's, as far as they are known."""
         self.judged = 0
         """How many hands have theirs."""
@@ -41,7 +41,7 @@ class Stepper:
         return (self.hand, stop.steps_before, stop.seat) if isinstance(stop, Decision) else None
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> MoveReview | None:
         return self.verdicts.get(self.moment) if self.moment else None
 
     @property

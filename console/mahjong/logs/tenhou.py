@@ -2,10 +2,10 @@
 
 import json
 
-from console.mahjong import mjai
+from console.mahjong.game import mjai
+from console.mahjong.game.result import Result, Win
+from console.mahjong.game.tiles import FIRST_HONOUR, INDEX, Tile, is_red, plain, rank
 from console.mahjong.logs.reader import Hand, walk
-from console.mahjong.result import Result, Win
-from console.mahjong.tiles import FIRST_HONOUR, INDEX, Tile, is_red, plain, rank
 
 _JUST_DRAWN = 60
 _YAKUMAN_HAN = 13

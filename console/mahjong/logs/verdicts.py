@@ -4,20 +4,20 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from console.mahjong import mjai
 from console.mahjong.advice.values import Advice
-from console.mahjong.game_record import GameRecord
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP, from_hand
+from console.mahjong.game.record import GameRecord
+from console.mahjong.game.tiles import compact, plain, spoken
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.reader import Log
-from console.mahjong.mjai_bot import MjaiBot
-from console.mahjong.moves import SKIP, from_hand
+from console.mahjong.players.mjai_bot import MjaiBot
 from console.mahjong.protocol import Move
-from console.mahjong.tiles import compact, plain, spoken
 
 _LEAST_SHARE = 1e-5
 
 
-class Verdict(NamedTuple):
+class MoveReview(NamedTuple):
     """`closeness` is the played move's share against the advised one's, from 0 to 1."""
 
     advised: Move
@@ -38,7 +38,7 @@ def _alike(move: Move) -> tuple[str, ...]:
     return move.action, *map(plain, (move.tile, *move.tiles))
 
 
-def verdict_on(decision: Decision, advice: Advice, reviewers: Move | None = None) -> Verdict:
+def verdict_on(decision: Decision, advice: Advice, reviewers: Move | None = None) -> MoveReview:
     """By the advice or, if it is given, by the move of another reviewer."""
     advised, played = reviewers or advice.move or decision.played, decision.played
 
@@ -49,10 +49,10 @@ def verdict_on(decision: Decision, advice: Advice, reviewers: Move | None = None
     closeness = 1.0 if agrees else min(share(played) / max(share(advised), _LEAST_SHARE), 1)
     sentence = f"The reviewer's move is {in_words(reviewers)}." if reviewers else advice.sentence
     counts = not decision.forced and not (agrees and played == SKIP)
-    return Verdict(advised, agrees, closeness, sentence, counts)
+    return MoveReview(advised, agrees, closeness, sentence, counts)
 
 
-def rating(verdicts: Iterable[Verdict]) -> float | None:
+def rating(verdicts: Iterable[MoveReview]) -> float | None:
     """The mean closeness of the decisions that count, out of 100."""
     counted = [verdict.closeness for verdict in verdicts if verdict.counts]
     return round(100 * sum(counted) / len(counted), 1) if counted else None

@@ -10,13 +10,14 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from console.mahjong import mjai, simple_ai
 from console.mahjong.engine.match import Match
-from console.mahjong.game_record import GameRecord
-from console.mahjong.moves import SKIP, legal_moves
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP, legal_moves
+from console.mahjong.game.record import GameRecord
+from console.mahjong.game.table import SEATS
+from console.mahjong.game.tiles import Tile, in_order, is_red, labels, plain, without
+from console.mahjong.players import simple_ai
 from console.mahjong.protocol import UNLISTED_EVENTS, WIRE_TILES, Event, Move, Seating, State
-from console.mahjong.table import SEATS
-from console.mahjong.tiles import Tile, in_order, is_red, labels, plain, without
 
 MAX_EVENTS = 100_000
 """Past this many, refusals are no longer kept in the history and redeals are refused."""

@@ -4,14 +4,14 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 
-from console.mahjong import mjai
+from console.mahjong.game import mjai
+from console.mahjong.game.moves import SKIP
+from console.mahjong.game.table import LIVE_WALL
+from console.mahjong.game.tiles import HIDDEN, KINDS, Tile, plain
 from console.mahjong.logs.decisions import call_move
 from console.mahjong.logs.reader import Hand, walk
-from console.mahjong.moves import SKIP
 from console.mahjong.protocol import MAX_ROUNDS, Move
 from console.mahjong.sandbox.game import Game, Illegal
-from console.mahjong.table import LIVE_WALL
-from console.mahjong.tiles import HIDDEN, KINDS, Tile, plain
 
 
 def resumed(

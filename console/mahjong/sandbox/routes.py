@@ -16,15 +16,16 @@ from starlette.responses import Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from console.mahjong import mjai, protocol
-from console.mahjong.engine.efficiency import shanten
+from console.mahjong import protocol
+from console.mahjong.engine.shanten import shanten
+from console.mahjong.game import mjai
+from console.mahjong.game.table import SEATS
+from console.mahjong.game.tiles import Tile
 from console.mahjong.logs import tenhou
 from console.mahjong.protocol import MAX_NAME, MAX_ROUNDS, WIRE_TILES, names_of
 from console.mahjong.sandbox import web_page
 from console.mahjong.sandbox.game import Game, Illegal, Listener
 from console.mahjong.sandbox.resume import resumed
-from console.mahjong.table import SEATS
-from console.mahjong.tiles import Tile
 from console.wire.safe_json import decode_json
 
 MAX_BODY = 2**16
@@ -65,13 +66,13 @@ class Subscription(Struct):
     drive: bool = False
 
 
-class Refused(Exception):
+class HttpError(Exception):
     def __init__(self, status: int, detail: object) -> None:
         self.status, self.detail = status, detail
 
 
-def _invalid(place: str, message: str) -> Refused:
-    return Refused(422, [{"type": "value_error", "loc": [place], "msg": message}])
+def _invalid(place: str, message: str) -> HttpError:
+    return HttpError(422, [{"type": "value_error", "loc": [place], "msg": message}])
 
 
 async def _body(request: Request, shape: Any) -> Any:
@@ -80,7 +81,7 @@ async def _body(request: Request, shape: Any) -> Any:
         async for piece in request.stream():
             data += piece
             if len(data) > MAX_BODY:
-                raise Refused(413, f"The body is over {MAX_BODY} bytes")
+                raise HttpError(413, f"The body is over {MAX_BODY} bytes")
         return decode_json(bytes(data), shape)
     except (ValueError, ClientDisconnect) as error:
         raise _invalid("body", str(error)) from None
@@ -95,7 +96,7 @@ def _number(request: HTTPConnection, name: str) -> int:
 
 def _seat(number: int) -> int:
     if number not in SEATS:
-        raise Refused(404, "Player not found")
+        raise HttpError(404, "Player not found")
     return number
 
 
@@ -131,7 +132,7 @@ class Lobby:
     def _game(self, request: HTTPConnection) -> Game:
         if game := self.games.get(_number(request, "game")):
             return game
-        raise Refused(404, "Game not started")
+        raise HttpError(404, "Game not started")
 
     def _reader(self, view: Callable[..., object]) -> Handler:
         async def read(request: Request) -> object:
@@ -148,7 +149,7 @@ class Lobby:
         if len(self.games) >= MAX_GAMES:
             idle = [number for number, game in self.games.items() if not game.listeners]
             if not idle:
-                raise Refused(429, f"{MAX_GAMES} games are being played already")
+                raise HttpError(429, f"{MAX_GAMES} games are being played already")
             del self.games[min(idle, key=lambda number: not self.games[number].match.over)]
         for earlier in self.games.values():
             if earlier.match.over:
@@ -168,9 +169,9 @@ class Lobby:
         wanted: protocol.ActionRequest = await _body(request, protocol.ActionRequest)
         game, seat = self._game(request), _seat(wanted.player_index)
         if wanted.action not in _ACTIONS:
-            raise Refused(400, "Unknown action")
+            raise HttpError(400, "Unknown action")
         if wanted.ai_type not in (None, "simple"):
-            raise Refused(400, "Unknown ai_type")
+            raise HttpError(400, "Unknown ai_type")
         if (needed := _NEEDS.get(wanted.action)) and not getattr(wanted, needed):
             raise _invalid("body", f"{wanted.action} needs `{needed}`")
         # MyMahjong's web client names the same tile in every win.
@@ -192,7 +193,7 @@ class Lobby:
         try:
             game = self._game(socket)
             wish = msgspec.convert(dict(socket.query_params), Subscription, strict=False)
-        except (Refused, msgspec.ValidationError):
+        except (HttpError, msgspec.ValidationError):
             return await socket.close(_POLICY_VIOLATION)
         if len(game.listeners) >= MAX_SOCKETS:
             return await socket.close(_POLICY_VIOLATION)
@@ -233,7 +234,7 @@ def _endpoint(
     async def answer(request: Request) -> Response:
         try:
             return _json(await run(request))
-        except Refused as refusal:
+        except HttpError as refusal:
             return _json({"detail": refusal.detail}, refusal.status)
         except Illegal as refusal:
             return _json({"detail": str(refusal)}, 409)

@@ -12,8 +12,8 @@ from starlette.types import ASGIApp
 
 from console.headless.session import Session
 from console.mahjong.sandbox.routes import MAX_BODY, Lobby
+from console.processes.sandbox import announce, listening
 from console.wire.origins import OriginGuard
-from console.wire.sandbox_process import announce, listening
 
 STOP_SECONDS = 1
 

@@ -1,8 +1,8 @@
 """The advice panel, beside the table."""
 
 from console.mahjong.advice.values import Advice, Option, Wait, distance, percent
+from console.mahjong.game.tiles import Tile, compact, label, spoken
 from console.mahjong.tab.view_state import ViewState, draw_row
-from console.mahjong.tiles import Tile, compact, label, spoken
 from widgets.surface import Span, Surface, wrap
 
 NARROWEST = 14

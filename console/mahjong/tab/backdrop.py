@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from console.mahjong.game.tiles import plain
 from console.mahjong.tab.tile_view import DrawnTile, draw_tile
 from console.mahjong.tab.view_state import ViewState
-from console.mahjong.tiles import plain
 from widgets.surface import Surface
 
 

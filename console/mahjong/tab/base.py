@@ -4,17 +4,17 @@ from typing import Any, NamedTuple
 
 from console.errors import UsageError
 from console.mahjong.advice.values import Advice, Question
-from console.mahjong.game_loop import GameLoop, Preferences
+from console.mahjong.game.result import Result
+from console.mahjong.game.table import SEATS, Table
+from console.mahjong.game.tiles import Tile, plain
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.model import Model, Prompt
-from console.mahjong.players import AUTOPILOT, PERSON
+from console.mahjong.players.game_loop import GameLoop, Preferences
+from console.mahjong.players.seats import AUTOPILOT, PERSON
 from console.mahjong.protocol import Move
-from console.mahjong.result import Result
 from console.mahjong.tab.view_state import ViewState, laid_out
-from console.mahjong.table import SEATS, Table
-from console.mahjong.tiles import Tile, plain
 from console.processes.worker import Worker
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 
 RESULT_SECONDS = 5.0
 PAUSES = {"slow": 1.2, "normal": 0.55, "fast": 0.15, "instant": 0.0}

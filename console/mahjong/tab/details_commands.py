@@ -2,11 +2,11 @@
 
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
 from console.mahjong.advice.typed_hand import read_typed
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.tab.base import Details, MahjongTab
+from console.shell.commands import command
 
 
 class DetailsCommands:

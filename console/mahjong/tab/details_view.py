@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from console.mahjong.advice.values import SIDES, Advice, Option, distance, percent
+from console.mahjong.game.tiles import Tile, compact, label, labels
 from console.mahjong.logs.verdicts import in_words
 from console.mahjong.tab.advice_view import danger_tone, worth_of
 from console.mahjong.tab.tile_view import SMALL
 from console.mahjong.tab.view_state import ViewState, draw_melds, draw_row
-from console.mahjong.tiles import Tile, compact, label, labels
 from widgets.surface import Span, Surface
 
 _LEAD, _COLUMN, _WIDEST = 17, 21, 124

@@ -2,14 +2,15 @@
 
 from functools import partial
 
-from console.commands import Key
 from console.mahjong.advice.values import Advice
+from console.mahjong.game.moves import SKIP, from_hand
+from console.mahjong.game.result import Result
+from console.mahjong.game.table import Table
+from console.mahjong.game.tiles import spoken
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.model import Model
-from console.mahjong.moves import SKIP, from_hand
 from console.mahjong.protocol import Move
-from console.mahjong.result import Result
 from console.mahjong.tab.advice_view import draw_advice, draw_focus
 from console.mahjong.tab.backdrop import Backdrop
 from console.mahjong.tab.base import MahjongTab
@@ -30,9 +31,8 @@ from console.mahjong.tab.review_view import draw_decision
 from console.mahjong.tab.standings_view import draw_standings
 from console.mahjong.tab.table_view import draw_table
 from console.mahjong.tab.view_state import ViewState, laid_out
-from console.mahjong.table import Table
-from console.mahjong.tiles import spoken
-from console.system_pane import SystemHost
+from console.shell.commands import Key
+from console.shell.system_pane import SystemHost
 from widgets.surface import Span, Surface
 
 _BUTTONS = {

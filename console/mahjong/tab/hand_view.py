@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple
 
 from console.mahjong.advice.values import Waits
+from console.mahjong.game.tiles import Tile, labels, plain
 from console.mahjong.tab.tile_view import LARGE, MEDIUM, SMALL, Look, Size, draw_standing, draw_tile
 from console.mahjong.tab.view_state import ViewState, draw_melds, draw_row, melds_width
-from console.mahjong.tiles import Tile, labels, plain
 from widgets.surface import Span, Surface, width_of
 
 

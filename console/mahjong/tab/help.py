@@ -1,7 +1,7 @@
 """The mahjong tab's help."""
 
-from console.commands import keyed
-from console.pane import Section
+from console.shell.commands import keyed
+from console.shell.pane import Section
 
 HELP = (
     Section(

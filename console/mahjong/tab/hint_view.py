@@ -1,10 +1,10 @@
 """The line above the table: what to do next."""
 
-from console.commands import Words, keyed
 from console.mahjong.advice.values import Advice
+from console.mahjong.game.table import Table
 from console.mahjong.tab.base import MahjongTab
 from console.mahjong.tab.review_view import review_hint
-from console.mahjong.table import Table
+from console.shell.commands import Words, keyed
 from widgets.surface import Span
 
 

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import Literal
 
-from console.commands import Candidates, command
 from console.errors import UsageError
+from console.mahjong.game.moves import SKIP, WINS, from_hand
+from console.mahjong.game.tiles import Tile, in_order, label, labels, parse_tiles, plain, spoken
 from console.mahjong.model import Model
-from console.mahjong.moves import SKIP, WINS, from_hand
 from console.mahjong.protocol import Move
 from console.mahjong.tab.base import MahjongTab
-from console.mahjong.tiles import Tile, in_order, label, labels, parse_tiles, plain, spoken
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command
+from console.shell.system_pane import SystemHost
 
 
 def _offers(*actions: str) -> Callable[["PlayCommands"], bool]:

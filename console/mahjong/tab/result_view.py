@@ -1,11 +1,11 @@
 """The result of a hand, drawn below the table as it stood."""
 
 from console.mahjong.engine.scoring import win_value
-from console.mahjong.result import DRAW_REASONS, Result, Win
+from console.mahjong.game.result import DRAW_REASONS, Result, Win
+from console.mahjong.game.table import SEATS, STICK, is_known
+from console.mahjong.game.tiles import dora_of, without
 from console.mahjong.tab.hand_view import Pointing, draw_hand
 from console.mahjong.tab.view_state import ViewState, draw_row
-from console.mahjong.table import SEATS, STICK, is_known
-from console.mahjong.tiles import dora_of, without
 from widgets.surface import Span, Surface, wrap
 
 _WIDEST = 96

@@ -4,21 +4,21 @@ import asyncio
 from pathlib import Path
 from typing import Literal
 
-from console.commands import command
 from console.errors import QuarterdeckError, UsageError
-from console.mahjong import mjai
+from console.mahjong.game import mjai
+from console.mahjong.game.table import SEATS
+from console.mahjong.game.tiles import HIDDEN
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.reader import walk
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.logs.verdicts import BotReviewer
-from console.mahjong.mjai_bot import MjaiBot
 from console.mahjong.model import Model
-from console.mahjong.players import AI, parse_reviewer
+from console.mahjong.players.mjai_bot import MjaiBot
+from console.mahjong.players.seats import AI, parse_reviewer
 from console.mahjong.tab.base import MahjongTab
 from console.mahjong.tab.seat_commands import SeatCommands
-from console.mahjong.table import SEATS
-from console.mahjong.tiles import HIDDEN
-from console.system_pane import SystemHost
+from console.shell.commands import command
+from console.shell.system_pane import SystemHost
 from console.wire.journal import Journal
 
 _VERDICTS = "console.mahjong.logs.review:verdicts"

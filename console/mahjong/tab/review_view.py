@@ -1,17 +1,17 @@
 """One choice of a game under review, and the line that says where the review stands."""
 
-from console.commands import Words, keyed
+from console.mahjong.game.moves import SKIP, from_hand
+from console.mahjong.game.tiles import spoken
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.stepper import Stepper
 from console.mahjong.logs.verdicts import in_words
-from console.mahjong.moves import SKIP, from_hand
 from console.mahjong.tab.advice_view import draw_advice, draw_focus
 from console.mahjong.tab.base import MahjongTab
 from console.mahjong.tab.hand_view import Pointing, draw_hand, places_of
 from console.mahjong.tab.layout import lay_out, near_rows
 from console.mahjong.tab.table_view import draw_table
 from console.mahjong.tab.view_state import ViewState
-from console.mahjong.tiles import spoken
+from console.shell.commands import Words, keyed
 from widgets.surface import Span, Surface
 
 _NAME_WIDTH = 18

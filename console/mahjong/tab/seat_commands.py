@@ -4,11 +4,10 @@ import asyncio
 from pathlib import Path
 from typing import Literal
 
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.mahjong.logs import export
 from console.mahjong.model import Model
-from console.mahjong.players import (
+from console.mahjong.players.seats import (
     AUTOPILOT,
     PERSON,
     parse_player,
@@ -16,7 +15,8 @@ from console.mahjong.players import (
 )
 from console.mahjong.tab.base import PAUSES, MahjongTab
 from console.mahjong.tab.seating import check_options
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command
+from console.shell.system_pane import SystemHost
 from console.wire.frame import Frame
 
 

@@ -4,9 +4,9 @@ import msgspec
 
 from console.errors import LinkError, UsageError
 from console.mahjong.client import UNAVAILABLE, MahjongClient
-from console.mahjong.game_loop import GameLoop
 from console.mahjong.model import Model
-from console.mahjong.players import (
+from console.mahjong.players.game_loop import GameLoop
+from console.mahjong.players.seats import (
     AI,
     REMOTE,
     Player,
@@ -16,7 +16,7 @@ from console.mahjong.players import (
 )
 from console.mahjong.protocol import DEFAULT_PORT, MAX_ROUNDS, State, error_detail
 from console.mahjong.tab.base import MahjongTab
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from console.tab_options import Options
 from console.wire.address import parse_url
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from console.mahjong.result import standings
+from console.mahjong.game.result import standings
 from widgets.surface import Surface
 
 START = 25000

@@ -1,9 +1,9 @@
 """The middle of the table: four rivers round the centre, and the other three seats."""
 
 from console.grammar import counted
+from console.mahjong.game.tiles import HIDDEN, WINDS
 from console.mahjong.tab.tile_view import BACK, MEDIUM, SMALL, Size, draw_tile
 from console.mahjong.tab.view_state import ViewState, draw_melds, melds_width
-from console.mahjong.tiles import HIDDEN, WINDS
 from widgets.surface import Span, Surface, width_of
 
 RIVER_WIDTH = 6

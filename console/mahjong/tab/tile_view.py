@@ -3,7 +3,7 @@
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from console.mahjong.tiles import HIDDEN, WINDS, Tile, is_red, label, plain, rank
+from console.mahjong.game.tiles import HIDDEN, WINDS, Tile, is_red, label, plain, rank
 from widgets.surface import Surface
 
 BACK = "accent/62"

@@ -2,13 +2,13 @@
 
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
 from console.mahjong.model import Model
 from console.mahjong.tab.base import ADVISE, MahjongTab
 from console.mahjong.tab.play_commands import PlayCommands
 from console.mahjong.tab.review_commands import ReviewCommands
-from console.system_pane import SystemHost
+from console.shell.commands import command
+from console.shell.system_pane import SystemHost
 
 
 def _can_move(group: "ViewCommands") -> object:

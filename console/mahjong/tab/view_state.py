@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from console.mahjong.result import Result
+from console.mahjong.game.result import Result
+from console.mahjong.game.table import Meld, Seat, Table
+from console.mahjong.game.tiles import HIDDEN, Tile, plain, without
 from console.mahjong.tab.tile_view import SMALL, DrawnTile, Look, Size, draw_tile, width_of_tile
-from console.mahjong.table import Meld, Seat, Table
-from console.mahjong.tiles import HIDDEN, Tile, plain, without
 from widgets.surface import Surface
 
 DrawTile = Callable[[Surface, int, int, Tile, Size, Look], int]

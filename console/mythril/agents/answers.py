@@ -5,9 +5,9 @@ import re
 from typing import Literal, NamedTuple
 
 from console.errors import UsageError
-from console.mythril.gestures import Input, read_input
 from console.mythril.protocol import Fields
-from console.mythril.script import ClickText, read_step
+from console.mythril.scripts.steps import ClickText, read_step
+from console.mythril.window.gestures import Input, read_input
 from console.wire.safe_json import decode_json_at
 
 MAX_ANSWER = 2**16

@@ -2,8 +2,8 @@
 
 from console.mythril import protocol
 from console.mythril.config import Config, game_title
-from console.mythril.gestures import WINDOW_TRAPS
 from console.mythril.text.reader import why_unavailable
+from console.mythril.window.gestures import WINDOW_TRAPS
 
 _COMMANDS = """\
 {"action": "CLICK_BUTTON", "target": "Settings"}

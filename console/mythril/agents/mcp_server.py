@@ -17,14 +17,14 @@ from console.headless.session import print_line
 from console.mythril import protocol
 from console.mythril.agents.briefing import about_game
 from console.mythril.client import MythrilClient
-from console.mythril.crashes import report_crash
-from console.mythril.gestures import warning_for
 from console.mythril.protocol import Command
-from console.mythril.runner import Outcome, Runner, check_runnable
-from console.mythril.script import read_step
+from console.mythril.scripts.crash_script import report_crash
+from console.mythril.scripts.runner import Outcome, Runner, check_runnable
+from console.mythril.scripts.steps import read_step
 from console.mythril.text import labels
 from console.mythril.text.reader import TextReader, Unreadable
-from console.wire import stdin
+from console.mythril.window.gestures import warning_for
+from console.processes import stdin
 
 MAX_MESSAGE = 2**20
 LONGEST_SENT_WAIT = 1.0

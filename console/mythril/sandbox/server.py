@@ -11,9 +11,9 @@ from console.mythril.config import pipe_path
 from console.mythril.protocol import MAX_COMMAND
 from console.mythril.sandbox.game import Game
 from console.platforms import native
-from console.wire import stdin
-from console.wire.sandbox_process import BANNER, serve_streams
-from console.wire.tcp import explain
+from console.processes import stdin
+from console.processes.sandbox import BANNER, serve_streams
+from console.wire.tcp import os_error_text
 
 
 async def serve(args: argparse.Namespace, session: Session) -> int:
@@ -50,7 +50,7 @@ class _Listener:
                 try:
                     stop_listening = await native.serve_pipe(self._talk, path)
                 except OSError as error:
-                    why = explain(error) if error.errno else error
+                    why = os_error_text(error) if error.errno else error
                     raise LinkError(f"cannot listen on {path}: {why}") from None
                 stack.callback(native.remove_pipe, path)
                 stack.callback(stop_listening)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 
 from console.mythril.agents.loop import Approver
-from console.mythril.script import Step
+from console.mythril.scripts.steps import Step
 
 
 class Approval(Approver):

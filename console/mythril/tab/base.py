@@ -4,7 +4,7 @@ from typing import Literal
 
 from console.errors import UsageError
 from console.mythril.model import Model, Shot
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from widgets.surface import Span
 from widgets.viewport import Pair
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Literal
 
 from console import storage
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.mythril import protocol
 from console.mythril.client import GameLost, MythrilClient
@@ -15,6 +14,7 @@ from console.mythril.protocol import Command
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.sender import Sender
 from console.mythril.tab.text_commands import TextCommands
+from console.shell.commands import Candidates, command
 from widgets.rows import RowList
 
 USUAL_REFRESH_SECONDS = 1.0

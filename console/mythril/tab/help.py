@@ -1,8 +1,8 @@
 """The tab's help."""
 
-from console.commands import keyed
 from console.mythril.tab.log_view import KINDS
-from console.pane import Section
+from console.shell.commands import keyed
+from console.shell.pane import Section
 
 HELP = (
     Section(

@@ -1,10 +1,10 @@
 """The hint row's words for each state of the tab."""
 
-from console.commands import Words, keyed
 from console.mythril.model import Model
 from console.mythril.tab.base import ViewState
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.script_commands import ScriptCommands, count_steps
+from console.shell.commands import Words, keyed
 
 SLOW_SECONDS = 0.5
 

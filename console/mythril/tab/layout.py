@@ -6,7 +6,6 @@ from textual.strip import Strip
 
 from console.grammar import capitalised
 from console.mythril import protocol
-from console.mythril.gestures import warning_for
 from console.mythril.model import Job
 from console.mythril.protocol import Command
 from console.mythril.tab.base import MythrilHost, ViewState
@@ -18,6 +17,7 @@ from console.mythril.tab.picture_view import PictureView
 from console.mythril.tab.screen_text import ScreenText
 from console.mythril.tab.text_view import draw_changes
 from console.mythril.text.labels import changes
+from console.mythril.window.gestures import warning_for
 from widgets.canvas import Canvas
 from widgets.charts import bar
 from widgets.surface import Spans, Surface, wrap

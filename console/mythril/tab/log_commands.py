@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from console.commands import command
 from console.mythril.tab.log_view import LogView
+from console.shell.commands import command
 
 
 class LogCommands:

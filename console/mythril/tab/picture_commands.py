@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 from console import storage
-from console.commands import command
 from console.errors import UsageError
 from console.mythril import pictures
 from console.mythril.model import Shot
@@ -17,6 +16,7 @@ from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
 from console.output_files import make_folder, write_output
 from console.platforms import native
+from console.shell.commands import command
 from widgets.viewport import Viewport
 
 SCALES = (1, 2, 3, 5, 8, 12, 20, 32)

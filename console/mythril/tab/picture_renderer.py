@@ -11,7 +11,7 @@ from console.mythril.model import Shot
 from console.mythril.pictures import BadPicture, Box, Difference
 from console.mythril.tab.text_view import Printed, faded, print_labels
 from console.mythril.text.labels import Label, is_among
-from console.pane import Host
+from console.shell.pane import Host
 from widgets.halfblocks import half_blocks
 from widgets.pixels import Graphics, kitty_picture, sixel_picture
 from widgets.viewport import Pair, Viewport

@@ -2,13 +2,13 @@
 
 from textual.geometry import Region
 
-from console.mythril.gestures import Drag
 from console.mythril.protocol import Command
-from console.mythril.runner import click_on
+from console.mythril.scripts.runner import click_on
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
 from console.mythril.text.labels import Label, centre
+from console.mythril.window.gestures import Drag
 from widgets.viewport import Pair
 
 

@@ -8,17 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from console import storage
-from console.commands import command
 from console.errors import UsageError
 from console.grammar import counted
 from console.mythril.agents.loop import Remark, run_agent
 from console.mythril.client import GameLost, MythrilClient
-from console.mythril.crashes import script_of
-from console.mythril.explorer import explore
-from console.mythril.gestures import NEEDS_WINDOW, Input, warning_for
 from console.mythril.protocol import Command
-from console.mythril.runner import Outcome, Runner, check_runnable
-from console.mythril.script import (
+from console.mythril.scripts.crash_script import script_of
+from console.mythril.scripts.explorer import explore
+from console.mythril.scripts.runner import Outcome, Runner, check_runnable
+from console.mythril.scripts.steps import (
     MAX_SCRIPT_BYTES,
     ClickText,
     Restart,
@@ -29,7 +27,9 @@ from console.mythril.tab.approval import Approval
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.sender import Sender
 from console.mythril.text.reader import TextReader
+from console.mythril.window.gestures import NEEDS_WINDOW, Input, warning_for
 from console.output_files import write_output
+from console.shell.commands import command
 from console.wire.link import Link
 
 AUTOPLAY = ("Collect", "Next Day", "Collect", "Log", "Next Day", "Progress", "Log", "Progress")

@@ -3,11 +3,11 @@
 from console.errors import LinkError, QuarterdeckError, UsageError
 from console.mythril import protocol
 from console.mythril.client import GameLost, MythrilClient, Result
-from console.mythril.gestures import Input, warning_for
 from console.mythril.protocol import Command
-from console.mythril.script import Step
+from console.mythril.scripts.steps import Step
 from console.mythril.tab.base import ViewState
-from console.pane import Host
+from console.mythril.window.gestures import Input, warning_for
+from console.shell.pane import Host
 
 MAX_WAITING = 4
 
@@ -42,7 +42,7 @@ class Sender:
         try:
             result = await client.send(command)
             if result.error:
-                raise QuarterdeckError(protocol.explain(result.error))
+                raise QuarterdeckError(protocol.refusal_text(result.error))
             self._state.selected = None
             await self.show_effect(client, command.action)
         except GameLost as lost:

@@ -1,16 +1,16 @@
 """Commands for the text on the game's screen: showing, picking, finding, copying and clicking."""
 
-from console.clipboard import copy_text
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.grammar import capitalised, counted
-from console.mythril.runner import click_on
+from console.mythril.scripts.runner import click_on
 from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.screen_text import ScreenText
 from console.mythril.tab.sender import Sender
 from console.mythril.text import labels
 from console.mythril.text.labels import Label, Place, centre
 from console.mythril.text.reader import Unreadable
+from console.shell.clipboard import copy_text
+from console.shell.commands import Candidates, command
 
 SIDEWAYS_COST = 3
 

@@ -1,10 +1,10 @@
 """Commands for a game on a virtual display: its keys, and dragging."""
 
-from console.commands import Candidates, command
-from console.mythril.gestures import KEYS, Drag, KeyPress
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.sender import Sender
+from console.mythril.window.gestures import KEYS, Drag, KeyPress
+from console.shell.commands import Candidates, command
 
 
 class WindowCommands:

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from console.errors import LinkError, QuarterdeckError, Timeout, UsageError
 from console.mythril import pictures
-from console.mythril.gestures import MODIFIERS, Drag, Input, KeyPress
 from console.mythril.window import x11
+from console.mythril.window.gestures import MODIFIERS, Drag, Input, KeyPress
 from console.output_files import write_output
 from console.processes.child import Child
 
@@ -67,7 +67,7 @@ class Display:
 
     def __init__(self) -> None:
         self._server = _Server()
-        self._x: x11.Connection | None = None
+        self._x: x11.XConnection | None = None
         self._folder: Path | None = None
 
     async def open(self, timeout: float) -> dict[str, str]:
@@ -78,7 +78,7 @@ class Display:
         write_output(authority := self._folder / "Xauthority", x11.authority(cookie))
         async with self._in_time():
             number = await self._start(program, authority)
-            self._x = x11.Connection(*await _connect(x11.socket_path(number)))
+            self._x = x11.XConnection(*await _connect(x11.socket_path(number)))
             await self._x.open(cookie)
         # In the middle, it would hover over whatever the game shows there.
         self._x.fake(x11.MOTION, 0, WIDTH - 1, HEIGHT - 1)

@@ -18,7 +18,7 @@ _IMAGE, _EXTENSION, _KEYBOARD = 73, 98, 101
 _VIEWABLE = 2
 
 
-class Refused(LinkError):
+class XError(LinkError):
     """The server answered with an error, as it does about a window that has gone."""
 
 
@@ -30,7 +30,7 @@ class Area(NamedTuple):
     height: int
 
 
-class Connection:
+class XConnection:
     """One client of a display of 24-bit colour. Every method may raise `LinkError`."""
 
     def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -71,7 +71,7 @@ class Connection:
     async def largest_window(self) -> Area | None:
         shown = []
         for (window,) in struct.iter_unpack("<I", (await self._about(_TREE, self._root))[32:]):
-            with contextlib.suppress(Refused):
+            with contextlib.suppress(XError):
                 if (await self._about(_WINDOW_ATTRIBUTES, window))[26] == _VIEWABLE:
                     geometry = await self._about(_GEOMETRY, window)
                     x, y, width, height, border = struct.unpack_from("<hhHHH", geometry, 12)
@@ -134,7 +134,7 @@ class Connection:
                     if kind:
                         reply.set_result(packet)
                     else:
-                        reply.set_exception(Refused(f"the virtual display gave error {code}"))
+                        reply.set_exception(XError(f"the virtual display gave error {code}"))
         except (OSError, EOFError):
             pass
         finally:

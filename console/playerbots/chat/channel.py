@@ -3,13 +3,14 @@
 import re
 from dataclasses import dataclass, field
 
-from console.playerbots import orders, protocol
-from console.playerbots.bot import ALREADY_SO, Order
-from console.playerbots.characters import Character
+from console.playerbots import protocol
 from console.playerbots.chat import packets
 from console.playerbots.chat.conversation import Exchange
 from console.playerbots.chat.packets import Message, Opcode, Reader
-from console.playerbots.fleet_record import FleetRecord
+from console.playerbots.fleet.bot import ALREADY_SO, Order
+from console.playerbots.fleet.characters import Character
+from console.playerbots.fleet.record import FleetRecord
+from console.playerbots.orders import syntax
 from console.wire.frame import Frame, Mark
 
 _HOUSEKEEPING = (Opcode.ASK_TIME, Opcode.TIME, Opcode.KEEP_ALIVE, Opcode.PING, Opcode.PONG)
@@ -34,7 +35,7 @@ class ChatChannel:
         if exchange := Exchange.begun_by(opcode, frame.data, frame.seq):
             self.exchange = exchange
             if exchange.order:
-                text = orders.without_prefix(exchange.order, fleet.prefix)
+                text = syntax.without_prefix(exchange.order, fleet.prefix)
                 order = fleet.order_sent(exchange.bot, text, frame.t, gm=exchange.gm)
                 order.by_chat = True
                 self.orders = {frame.seq: order}

@@ -9,9 +9,9 @@ the refusal are their answers, whatever else the bot was saying.
 import re
 from dataclasses import dataclass, field
 
-from console.playerbots import orders
 from console.playerbots.chat import packets
 from console.playerbots.chat.packets import Message, Opcode, Reader, Whisper
+from console.playerbots.orders import syntax
 
 LAST_QUERY = "sync"
 _LAST_ANSWER = b"invalid command: " + LAST_QUERY.encode()
@@ -27,7 +27,7 @@ _INVITE_RESULTS = {
 
 
 def queries_text(queries: list[str], prefix: str) -> str:
-    return orders.SEPARATOR.join(f"{prefix}debug {each}" for each in (*queries, LAST_QUERY))
+    return syntax.SEPARATOR.join(f"{prefix}debug {each}" for each in (*queries, LAST_QUERY))
 
 
 def login_text(action: str, bot: str) -> str:
@@ -56,7 +56,7 @@ class Exchange:
         to, text = Whisper.parse(body)
         if login := re.fullmatch(r"\.playerbots bot (add|remove) (\w+)", text):
             return cls(seq, login[2], "login" if login[1] == "add" else "logout", gm=True)
-        if text.endswith(f"debug {LAST_QUERY}") and orders.SEPARATOR in text:
+        if text.endswith(f"debug {LAST_QUERY}") and syntax.SEPARATOR in text:
             return cls(seq, to, queries=re.findall(r"debug (\w+)", text)[:-1])
         return cls(seq, to, text)
 

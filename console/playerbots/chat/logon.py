@@ -14,7 +14,7 @@ from console.playerbots.chat.packets import BUILD, Reader
 from console.wire.address import Address, parse_address
 from console.wire.link import Link
 from console.wire.origins import is_loopback
-from console.wire.tcp import explain
+from console.wire.tcp import os_error_text
 
 WORLD_PORT = 8085
 CHALLENGE, PROOF, REALMS = 0, 1, 0x10
@@ -50,7 +50,7 @@ async def handshake(link: Link, address: Address, timeout: float) -> AsyncIterat
         if isinstance(error, TimeoutError) and not writer:
             raise link.unreachable(address, f"no answer in {timeout:g} s", Timeout) from None
         if isinstance(error, OSError | ValueError) and not writer:
-            why = explain(error) if isinstance(error, OSError) else "no such host"
+            why = os_error_text(error) if isinstance(error, OSError) else "no such host"
             raise link.unreachable(address, why) from None
         failure = _as_link_error(error, address, timeout)
         if writer:
@@ -63,7 +63,7 @@ def _as_link_error(error: BaseException, address: Address, timeout: float) -> Ba
     if isinstance(error, TimeoutError):
         return Timeout(f"{address} did not answer in {timeout:g} s")
     if isinstance(error, OSError):
-        return LinkError(f"lost {address}: {explain(error)}")
+        return LinkError(f"lost {address}: {os_error_text(error)}")
     if isinstance(error, EOFError):
         return LinkError(f"{address} closed the connection during the login")
     if isinstance(error, ValueError):

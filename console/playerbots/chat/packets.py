@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from console.errors import UsageError
-from console.playerbots.characters import CLASSES, Character
+from console.playerbots.fleet.characters import CLASSES, Character
 
 BUILD = 12340
 MAX_TEXT = 255

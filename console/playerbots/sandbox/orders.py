@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from console.playerbots import catalogue, orders, strategies
+from console.playerbots.orders import catalogue, strategies, syntax
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.world import Bot, Spot, World
 
@@ -26,7 +26,7 @@ _REPLIES = {"follow": "Following", "stay": "Staying", "flee": "Fleeing", "grind"
 def hear(world: World, bot: Bot, order: str, debug: Callable[[str], None] | None = None) -> None:
     """`debug` answers a query to whoever sent it. Every bot takes `@tank` and its like as meant."""
     for part in order.split(SEPARATOR):
-        verb, argument = catalogue.split_verb(orders.bare(part))
+        verb, argument = catalogue.split_verb(syntax.bare(part))
         if verb == "debug" and debug:
             debug(argument)
         elif verb in AT_ONCE:

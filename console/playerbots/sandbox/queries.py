@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
+from console.playerbots.orders.strategies import ENGINES
 from console.playerbots.protocol import EXTENDED_QUERIES, STOCK_QUERIES, Request, is_guid
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.orders import hear
 from console.playerbots.sandbox.world import BAG_SLOTS, SIGHT, Bot, Spot, World
-from console.playerbots.strategies import ENGINES
 
 GROUND = 35.4
 

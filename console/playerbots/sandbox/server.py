@@ -11,7 +11,7 @@ from console.playerbots.sandbox import soap
 from console.playerbots.sandbox.queries import answer
 from console.playerbots.sandbox.realm import Realm
 from console.playerbots.sandbox.world import World
-from console.wire.sandbox_process import Talk, announce, serve_streams
+from console.processes.sandbox import Talk, announce, serve_streams
 
 READ_BYTES = 1024
 MAX_LINE = 2**16

@@ -9,7 +9,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from http.client import HTTPException, parse_headers
 
-from console.playerbots.characters import CLASSES
+from console.playerbots.fleet.characters import CLASSES
 from console.playerbots.sandbox import characters
 from console.playerbots.sandbox.world import Bot, Spot, World
 from console.playerbots.soap.protocol import CONTENT_TYPE, element

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from console.playerbots import strategies
+from console.playerbots.orders import strategies
 from console.playerbots.sandbox import characters
 
 TICK = 0.25

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from console.playerbots.bot import Order
-from console.playerbots.fleet_record import FleetRecord
+from console.playerbots.fleet.bot import Order
+from console.playerbots.fleet.record import FleetRecord
 from console.playerbots.soap import protocol
 from console.playerbots.soap.protocol import Command
 from console.wire.frame import Frame, Mark

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from console.errors import UsageError
-from console.playerbots.bot import Bot
-from console.playerbots.characters import Character, Directory, directory_store
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.characters import Character, Directory, directory_store
+from console.playerbots.fleet.roster import MAX_BOTS
 from console.playerbots.model import Model
-from console.playerbots.roster import MAX_BOTS
 from console.playerbots.soap import protocol
 from console.wire.link import Link
 

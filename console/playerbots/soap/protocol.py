@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from console.errors import UsageError
-from console.playerbots.characters import CLASSES, Character
+from console.playerbots.fleet.characters import CLASSES, Character
 
 CONTENT_TYPE = "text/xml; charset=utf-8"
 REMEDIES = ("revive", "unstuck", "refresh", "teleport")

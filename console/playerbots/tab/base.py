@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from console.errors import LinkError, UsageError
-from console.playerbots.bot import Bot
 from console.playerbots.client import PlayerbotsClient
-from console.playerbots.fleet import Fleet
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.roster import Member, Playbook, Roster, playbook_store, roster_store
+from console.playerbots.fleet.runner import Fleet
 from console.playerbots.model import Model
-from console.playerbots.roster import Member, Playbook, Roster, playbook_store, roster_store
 from console.playerbots.routes import Routes
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from console.wire.link import Link
 
 

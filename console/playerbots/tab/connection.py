@@ -4,19 +4,19 @@ import asyncio
 
 from console.errors import LinkError
 from console.playerbots.access import Access, Login, RouteRefused
-from console.playerbots.fleet import Fleet
+from console.playerbots.fleet.runner import Fleet
 from console.playerbots.model import Model
 from console.playerbots.routes import OPENING, Routes
 from console.playerbots.sandbox import characters
 from console.playerbots.soap.listing import Listing
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from console.wire.waiter import backoff
 from widgets.fields import Field
 
 RETRY_SECONDS = (2, 5, 15, 60)
 
 
-class Connection:
+class RouteKeeper:
     def __init__(self, host: SystemHost[Model], fleet: Fleet) -> None:
         self._host, self._fleet = host, fleet
         self.listing: Listing | None = None

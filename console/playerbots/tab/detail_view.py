@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from console.playerbots import protocol, replies
-from console.playerbots.bot import Bot
-from console.playerbots.problems import ADVICE
-from console.playerbots.strategies import ENGINES
+from console.playerbots import protocol
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.problems import ADVICE
+from console.playerbots.orders.strategies import ENGINES
+from console.playerbots.port import replies
 from console.playerbots.tab import wording
 from widgets.charts import bar, sparkline
 from widgets.surface import Span, wrap
@@ -33,7 +34,7 @@ def page_lines(page: Page, bot: Bot, now: float, width: int, stock: bool) -> lis
         order = "inv" if query == "inventory" else query
         words = f"A stock server has no {query} query. In chat, :{order} asks the bot."
     elif refused := bot.read(query, replies.Refusal):
-        words = protocol.explain(refused)
+        words = protocol.refusal_text(refused)
     elif bot.missing:
         words = f"{bot.name} is offline."
     else:

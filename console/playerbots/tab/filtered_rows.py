@@ -5,11 +5,11 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, Literal
 
-from console.playerbots.bot import Bot
-from console.playerbots.census import Facet, in_facet
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.census import Facet, in_facet
+from console.playerbots.fleet.problems import ADVICE
 from console.playerbots.model import Model
-from console.playerbots.problems import ADVICE
-from console.playerbots.replies import Target
+from console.playerbots.port.replies import Target
 from console.playerbots.tab import wording
 from widgets.rows import RowList
 

@@ -1,8 +1,8 @@
 """The tab's help."""
 
-from console.commands import keyed
-from console.pane import Section
 from console.playerbots.tab.wording import FATES, STATES
+from console.shell.commands import keyed
+from console.shell.pane import Section
 
 _FATE_MEANINGS = (
     "waits its turn; orders to one bot go a second apart",

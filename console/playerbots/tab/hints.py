@@ -1,11 +1,11 @@
 """The line above the tab: what to do next in each view."""
 
-from console.commands import Words, keyed
-from console.playerbots.bot import Bot
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.problems import remedy_for
 from console.playerbots.model import Model
-from console.playerbots.problems import remedy_for
 from console.playerbots.tab import wording
 from console.playerbots.tab.view_state import ViewState
+from console.shell.commands import Words, keyed
 
 
 def hint(model: Model, view: ViewState, why_no_orders: str, read_only: bool) -> Words:

@@ -5,16 +5,16 @@ from dataclasses import replace
 from functools import partial
 from typing import get_args
 
-from console.playerbots.bot import Bot
-from console.playerbots.fleet import Fleet
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.poller import Attention
+from console.playerbots.fleet.runner import Fleet
 from console.playerbots.model import Model
-from console.playerbots.poller import Attention
 from console.playerbots.soap.listing import NO_ACCOUNTS
 from console.playerbots.tab import detail_view, table_view, wording
 from console.playerbots.tab.filtered_rows import matches
 from console.playerbots.tab.map_view import MOST_LABELLED, Place
 from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from widgets.rows import WHEEL_ROWS, draw_scrollbar
 from widgets.surface import Span, Surface, width_of
 

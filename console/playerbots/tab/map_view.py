@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 
-from console.playerbots.bot import Bot
-from console.playerbots.replies import Point
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.port.replies import Point
 from console.playerbots.tab import wording
 from widgets.surface import Surface
 

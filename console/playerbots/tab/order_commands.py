@@ -3,14 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 
-from console.commands import Candidates, command, nearest
 from console.errors import UsageError
 from console.grammar import capitalised
-from console.playerbots import catalogue, orders, presets, protocol
-from console.playerbots.bot import Bot
+from console.playerbots import protocol
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.roster import Member, Playbook
 from console.playerbots.model import Model
+from console.playerbots.orders import catalogue, presets, syntax
 from console.playerbots.protocol import Request
-from console.playerbots.roster import Member, Playbook
 from console.playerbots.routes import Routes
 from console.playerbots.soap.protocol import REMEDIES
 from console.playerbots.tab import wording
@@ -19,7 +19,8 @@ from console.playerbots.tab.remedy_commands import RemedyCommands
 from console.playerbots.tab.roster_commands import RosterCommands
 from console.playerbots.tab.view_commands import ViewCommands
 from console.playerbots.tab.view_state import ViewState
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command, nearest
+from console.shell.system_pane import SystemHost
 from widgets.fields import Field, Item
 
 MAX_MACRO_STEPS = 12
@@ -99,7 +100,7 @@ class OrderCommands:
         if verb in REMEDIES and not for_bot and not self.read_only:
             return await self._remedies.remedy(line)
         # A slip in a console command is not an order.
-        if orders.unknown_parts(verb) and (self.why_no_orders() or not self._view.bot):
+        if syntax.unknown_parts(verb) and (self.why_no_orders() or not self._view.bot):
             raise UsageError(f"There is no command {verb!r}{nearest(verb, known)}")
         # A lone letter is more often an editor's command, typed from habit, than an order.
         if len(verb) == 1 and verb in catalogue.entries() and not rest.strip():
@@ -136,7 +137,7 @@ class OrderCommands:
             raise UsageError("None of the chosen bots is on this map")
         # A follower would walk straight back.
         return await self._give(
-            bots, f"nc -follow{orders.SEPARATOR}go {pointer[0]:.1f};{pointer[1]:.1f}"
+            bots, f"nc -follow{syntax.SEPARATOR}go {pointer[0]:.1f};{pointer[1]:.1f}"
         )
 
     @command("cancel", "Drop the orders that are still queued", keys="C")
@@ -172,13 +173,13 @@ class OrderCommands:
         if not 0 < len(texts) <= MAX_MACRO_STEPS:
             raise UsageError(f"A macro has from 1 to {MAX_MACRO_STEPS} orders")
         for text in texts:
-            orders.prepare(text)
+            syntax.prepare(text)
 
         def save(playbook: Playbook) -> None:
             playbook.macros[name] = texts
 
         await self._state.edit_playbook(save)
-        unknown = [part for text in texts for part in orders.unknown_parts(text)]
+        unknown = [part for text in texts for part in syntax.unknown_parts(text)]
         return f"Saved {name}" + (f", but {unknown[0]!r} is no known order." if unknown else ".")
 
     async def resend(self, data: bytes) -> str | None:
@@ -186,8 +187,8 @@ class OrderCommands:
         protocol.encode(line)
         if request.order:
             self.require_orders()
-            order = orders.without_prefix(request.order, self._host.live.prefix)
-            orders.wipes(order)
+            order = syntax.without_prefix(request.order, self._host.live.prefix)
+            syntax.wipes(order)
             if not await self._agreed(request.bot, [order]):
                 return None
         reply = await self._state.open_port().request(line)
@@ -234,16 +235,16 @@ class OrderCommands:
         return bool(self._host.live.master)
 
     async def _give(self, bots: list[Bot], order: str, other_meaning: str = "") -> str | None:
-        orders.prepare(order)
-        query = orders.shown_by(order)
+        syntax.prepare(order)
+        query = syntax.shown_by(order)
         heard = self._host.live.is_open("chat") and not order.startswith("debug")
         if query and not (heard and (bots[0].has_master or query in protocol.EXTENDED_QUERIES)):
             self._views.select_bot(bots[0].name)
             self._views.ask_query(query)
             return f"A bot answers {order} in the game's chat, so here is its {query} query."
         self.require_orders()
-        if unknown := orders.unknown_parts(order):
-            fixed = orders.corrected(order)
+        if unknown := syntax.unknown_parts(order):
+            fixed = syntax.corrected(order)
             items = [Item(fixed, "Send this instead")] if fixed else []
             items += [
                 Item("Cancel", f"Send nothing{other_meaning}"),
@@ -259,15 +260,15 @@ class OrderCommands:
         return f"{wording.names(bots)} ← {'; '.join(sent)}. {self._caveat(bots, order)}".strip()
 
     def _caveat(self, bots: list[Bot], order: str) -> str:
-        by_chat, verb = self._host.live.is_open("chat"), orders.needing_master(order)
+        by_chat, verb = self._host.live.is_open("chat"), syntax.needing_master(order)
         if by_chat and verb and not any(bot.has_master for bot in bots):
             return f"{verb} needs a master; if it has none, :recruit makes you that."
-        if len(bots) > 1 and orders.changes_strategies(order):
-            return f"{capitalised(orders.STRATEGIES_LAST)}."
+        if len(bots) > 1 and syntax.changes_strategies(order):
+            return f"{capitalised(syntax.STRATEGIES_LAST)}."
         master = "its master" if by_chat else self._host.live.master
         return f"It attacks what {master} has selected." if order == "attack" else ""
 
     async def _agreed(self, names: str, steps: list[str]) -> bool:
-        dangers = [danger for step in steps for danger in orders.dangers(step)]
+        dangers = [danger for step in steps for danger in syntax.dangers(step)]
         question = f"{'; '.join(steps)}\n\n{'. '.join(dangers)}.\n\nSend this to {names}?"
         return not dangers or await self._host.confirm("This cannot be undone", question)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from console.playerbots import census
-from console.playerbots.census import Facet, Tally
+from console.playerbots.fleet import census
+from console.playerbots.fleet.census import Facet, Tally
 from console.playerbots.model import TREND_SECONDS, Model
 from console.playerbots.tab import wording
 from widgets.charts import bar, sparkline

@@ -3,17 +3,17 @@
 from collections import defaultdict
 from typing import Literal
 
-from console.commands import Candidates, command
 from console.errors import UsageError
-from console.playerbots import problems
-from console.playerbots.bot import Bot
+from console.playerbots.fleet import problems
+from console.playerbots.fleet.bot import Bot
 from console.playerbots.model import Model
 from console.playerbots.soap.protocol import remedy_line
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
-from console.playerbots.tab.connection import Connection
+from console.playerbots.tab.connection import RouteKeeper
 from console.playerbots.tab.view_state import ViewState
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command
+from console.shell.system_pane import SystemHost
 
 EFFECTS = {
     "revive": "Bring it back to life where it lies",
@@ -35,7 +35,7 @@ def _may_mend(commands: "RemedyCommands") -> bool:
 
 class RemedyCommands:
     def __init__(
-        self, host: SystemHost[Model], view: ViewState, state: FleetState, connection: Connection
+        self, host: SystemHost[Model], view: ViewState, state: FleetState, connection: RouteKeeper
     ) -> None:
         self._host, self._view, self._state, self._connection = host, view, state, connection
 

@@ -4,16 +4,16 @@ import asyncio
 from pathlib import Path
 
 from console import storage
-from console.commands import command
 from console.errors import UsageError
 from console.playerbots import protocol
+from console.playerbots.fleet.roster import Member, clean_name, names_in
 from console.playerbots.model import Model
-from console.playerbots.replies import Sight
-from console.playerbots.roster import Member, clean_name, names_in
+from console.playerbots.port.replies import Sight
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.view_state import ViewState
-from console.system_pane import SystemHost
+from console.shell.commands import command
+from console.shell.system_pane import SystemHost
 
 MAX_SCAN = 1_000_000
 MAX_BUDGET = 5000

@@ -4,19 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Literal
 
-from console.commands import Candidates, command, nearest
 from console.errors import UsageError
 from console.grammar import capitalised
-from console.playerbots import orders, presets, strategies
-from console.playerbots.bot import Bot
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.roster import Member, Playbook
 from console.playerbots.model import Model
-from console.playerbots.roster import Member, Playbook
+from console.playerbots.orders import presets, strategies, syntax
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.order_commands import OrderCommands, can_order
 from console.playerbots.tab.strategy_view import is_on
 from console.playerbots.tab.view_state import ViewState
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command, nearest
+from console.shell.system_pane import SystemHost
 
 
 class StrategyCommands:
@@ -121,7 +121,7 @@ class StrategyCommands:
     ) -> str | None:
         routes, fleet = self._orders.require_orders(), self._state.fleet
         question = (
-            f"{capitalised(orders.STRATEGIES_LAST)}.\n\nApply it to {wording.names(bots, 20)}?"
+            f"{capitalised(syntax.STRATEGIES_LAST)}.\n\nApply it to {wording.names(bots, 20)}?"
         )
         if not await self._orders.know_master() or (
             len(bots) > 1 and not await self._host.confirm("A preset lasts", question)

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from console.playerbots import strategies
-from console.playerbots.bot import Bot
+from console.playerbots.fleet.bot import Bot
+from console.playerbots.orders import strategies
 from console.playerbots.tab import wording
 from widgets.rows import RowList
 from widgets.surface import Span, Surface

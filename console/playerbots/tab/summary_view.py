@@ -1,8 +1,8 @@
 """The tab's last line: what is listed, how much has been seen, the server and its routes."""
 
-from console.playerbots import census
+from console.playerbots.fleet import census
+from console.playerbots.fleet.problems import PAUSING_MS
 from console.playerbots.model import Model
-from console.playerbots.problems import PAUSING_MS
 from console.playerbots.routes import OPENING
 from console.playerbots.tab.filtered_rows import ROWS_SORTED_A_SECOND, FilteredRows
 from widgets.charts import bar

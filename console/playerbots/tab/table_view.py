@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from console.playerbots.bot import Bot, Order
+from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.model import Model
 from console.playerbots.tab import wording
 from console.playerbots.tab.filtered_rows import FilteredRows

@@ -2,7 +2,6 @@
 
 from typing import Literal, TypeVar, get_args
 
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.describe import bot_named_in
@@ -13,7 +12,8 @@ from console.playerbots.tab.detail_view import PageName
 from console.playerbots.tab.filtered_rows import Sort
 from console.playerbots.tab.map_view import MapView
 from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates, command
+from console.shell.system_pane import SystemHost
 from console.wire.frame import Frame
 from widgets.rows import MOVE_KEYS, Move
 

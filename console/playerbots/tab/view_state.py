@@ -2,9 +2,8 @@
 
 from typing import Literal
 
-from console.commands import Candidates
 from console.errors import UsageError
-from console.playerbots.bot import Bot
+from console.playerbots.fleet.bot import Bot
 from console.playerbots.model import Model
 from console.playerbots.tab.detail_view import PageName
 from console.playerbots.tab.filtered_rows import FilteredRows
@@ -12,7 +11,8 @@ from console.playerbots.tab.map_view import MapView
 from console.playerbots.tab.overview_view import OverviewView
 from console.playerbots.tab.strategy_view import StrategyView
 from console.playerbots.tab.summary_view import SummaryView
-from console.system_pane import SystemHost
+from console.shell.commands import Candidates
+from console.shell.system_pane import SystemHost
 from widgets.rows import RowList
 
 View = Literal["bots", "problems", "overview", "map", "orders", "strategies", "detail"]

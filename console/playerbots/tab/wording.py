@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 
 from console.grammar import counted
-from console.playerbots.bot import Bot, Fate, Order
-from console.playerbots.census import Facet
-from console.playerbots.problems import ADVICE, remedy_for
-from console.playerbots.replies import Action, Health, Point, Target
+from console.playerbots.fleet.bot import Bot, Fate, Order
+from console.playerbots.fleet.census import Facet
+from console.playerbots.fleet.problems import ADVICE, remedy_for
+from console.playerbots.port.replies import Action, Health, Point, Target
 from widgets.charts import bar
 from widgets.surface import Span
 

@@ -17,7 +17,7 @@ from console.zappy.autopilot.plans import Plan, Step
 from console.zappy.autopilot.shared_frame import LARGEST_MAP, Fit
 from console.zappy.autopilot.team_state import TeamState
 from console.zappy.geometry import HEADINGS, Point, turns
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.rules import (
     FOOD_UNITS,
     RITUAL_PLAYERS,

@@ -26,7 +26,7 @@ from console.zappy.autopilot.messages import (
 )
 from console.zappy.autopilot.plans import Plan, Step
 from console.zappy.autopilot.team_state import Mate, TeamState
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES, TOP_LEVEL, Stock
 
 _STARVING = 3

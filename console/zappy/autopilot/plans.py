@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from console.zappy import rules
 from console.zappy.geometry import SIDES, Point
-from console.zappy.player import Player
-from console.zappy.player_log import Heard
+from console.zappy.player.log import Heard
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, NOTHING, RESOURCES, Stock
 
 _FRESH_UNITS = 160

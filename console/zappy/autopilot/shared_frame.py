@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from console.zappy.geometry import Point, Torus, offset_of
-from console.zappy.player_log import Heard
+from console.zappy.player.log import Heard
 
 LARGEST_MAP = 2500
 """Tiles. There are up to eight fits a tile to go through."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from console.zappy.autopilot.messages import CALL, HERE, Signal, is_escort, is_guard, team_tag
 from console.zappy.autopilot.shared_frame import LARGEST_MAP, SharedFrame
-from console.zappy.player import Player
-from console.zappy.player_log import Heard
+from console.zappy.player.log import Heard
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_UNITS, Stock, changed
 
 _SILENCE_UNITS = 900

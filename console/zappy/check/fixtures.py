@@ -12,10 +12,10 @@ from console.zappy.check import positioning
 from console.zappy.check.context import CheckContext
 from console.zappy.check.raw_client import Line, RawClient, both
 from console.zappy.check.raw_spectator import RawSpectator
-from console.zappy.check.verdicts import Blocked, Skip, Starved, Verdict
+from console.zappy.check.verdicts import Blocked, RuleEnded, Skip, Starved
 from console.zappy.connection import listed_teams, refusal, silence_at_login
 from console.zappy.geometry import Torus
-from console.zappy.remembered_map import SIDE_LIMIT
+from console.zappy.player.remembered_map import SIDE_LIMIT
 from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
@@ -66,7 +66,7 @@ class Fixtures:
         self.context.transcript.clear()
         try:
             return await rule(self)
-        except (Verdict, LinkError) as ending:
+        except (RuleEnded, LinkError) as ending:
             if (starved := self._starved()) and not self.game_over:
                 raise Starved(starved, ending) from None
             raise
@@ -77,7 +77,7 @@ class Fixtures:
     async def recover(self) -> None:
         """After a failure: drop the players whose replies no longer match their commands."""
         for client in dict.fromkeys(self._in_use):
-            with contextlib.suppress(Verdict):
+            with contextlib.suppress(RuleEnded):
                 await client.flush()
                 if not await client.flush():
                     continue
@@ -98,14 +98,14 @@ class Fixtures:
                 outcome: object = await experiment(self)
                 if (starved := self._starved()) and not self.game_over:
                     raise Starved(starved)
-            except Verdict as verdict:
+            except RuleEnded as verdict:
                 blocked = Blocked("its experiment failed", self.rule)
                 self._results[experiment] = verdict if isinstance(verdict, Skip) else blocked, []
                 raise
             self._results[experiment] = outcome, list(transcript)
         result: T
         result, exchange = self._results[experiment]
-        if isinstance(result, Verdict):
+        if isinstance(result, RuleEnded):
             raise result
         transcript.clear()
         transcript.extend(exchange)

@@ -16,10 +16,10 @@ from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.raw_spectator import RawSpectator
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Starved, Verdict, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, RuleEnded, Silence, Starved, Warn
 from console.zappy.geometry import Point, Torus, cone
+from console.zappy.player.remembered_map import read_tiles
 from console.zappy.protocol import Level
-from console.zappy.remembered_map import read_tiles
 from console.zappy.rules import RESOURCES, RITUAL_PLAYERS, RITUAL_STONES, TOP_LEVEL, WINNERS, Stock
 
 PLAYERS = 2 * WINNERS
@@ -33,7 +33,7 @@ _SEARCH_STEPS = 300
 
 
 class Played(Struct):
-    problems: dict[str, tuple[Verdict, list[str]]] = field(default_factory=dict)
+    problems: dict[str, tuple[RuleEnded, list[str]]] = field(default_factory=dict)
     """By rule: its first failure, and the exchange that led to it."""
     stopped_by: str = ""
     """The rule whose failure ended the game early."""
@@ -300,16 +300,16 @@ class _Game:
                 if viewer and viewer.world.winner is not None:
                     return True
                 await player.look()
-        except Verdict:
+        except RuleEnded:
             return True
         if viewer:
             await viewer.catch_up()
         return bool(viewer and viewer.world.winner is not None)
 
-    def _note(self, rule: str, failure: Verdict) -> None:
+    def _note(self, rule: str, failure: RuleEnded) -> None:
         self.played.problems.setdefault(rule, (failure, list(self.context.transcript)))
 
-    def _stop(self, rule: str, failure: Verdict) -> None:
+    def _stop(self, rule: str, failure: RuleEnded) -> None:
         if starved := next((p for p in self.players if p.starved), None):
             raise Starved(starved.name)
         self.played.problems[rule] = failure, list(self.context.transcript)

@@ -5,11 +5,11 @@ from collections.abc import Collection, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from console.commands import nearest
 from console.errors import UsageError
 from console.headless.junit import Case, Verdict
 from console.headless.results import Results
 from console.headless.session import Session, warn
+from console.shell.commands import nearest
 from console.zappy.check.verdicts import Judged
 from console.zappy.model import Finding
 

@@ -12,11 +12,11 @@ from console.wire.frame import Frame
 from console.zappy import protocol, rules
 from console.zappy.check.context import CheckContext
 from console.zappy.check.verdicts import Blocked, Fail, Silence, Starved
-from console.zappy.connection import Connection
+from console.zappy.connection import ZappyConnection
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
 from console.zappy.protocol import Dead, Ejected, Event, Level, Message, Underway
 from console.zappy.rules import COSTS, RESOURCES, RITUAL_UNITS
-from console.zappy.spectator_protocol import Report, parse_report
+from console.zappy.spectator.protocol import Report, parse_report
 
 T = TypeVar("T")
 _OK, _KO = protocol.Verdict(True), protocol.Verdict(False)
@@ -34,7 +34,7 @@ class Line(NamedTuple):
     event: Event
 
 
-class RawClient(Connection):
+class RawClient(ZappyConnection):
     """A player. It reckons its place in a frame that `positioning` may share with another."""
 
     def __init__(self, context: CheckContext, name: str, team: str) -> None:

@@ -8,8 +8,8 @@ from console.zappy.check.raw_client import RawClient
 from console.zappy.check.verdicts import Blocked, Fail
 from console.zappy.geometry import Point
 from console.zappy.rules import Stock
-from console.zappy.spectator_client import Spectator
-from console.zappy.spectator_protocol import Report, parse_report
+from console.zappy.spectator.client import Spectator
+from console.zappy.spectator.protocol import Report, parse_report
 
 
 class RawSpectator(Spectator):

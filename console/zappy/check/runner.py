@@ -15,17 +15,17 @@ from console.wire.waiter import running
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.raw_client import server_failure
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, RULES
 from console.zappy.check.rules.joining import SLOTS_NEEDED
-from console.zappy.check.suite import ALL_RULES, CRASH_RULES, RULES
 from console.zappy.check.verdicts import (
     Blame,
     Blocked,
     Doubtful,
     Judged,
     Lost,
+    RuleEnded,
     Silence,
     Starved,
-    Verdict,
 )
 from console.zappy.model import Finding
 
@@ -60,7 +60,7 @@ async def run_check(
             await _get_in(fixtures)
             fell = await _run_until_down(fixtures, pending)
             if "full-team" in rules and not (fell or fixtures.game_over):
-                with contextlib.suppress(Verdict, LinkError):  # So that it can be run again.
+                with contextlib.suppress(RuleEnded, LinkError):  # So that it can be run again.
                     await fixtures.make_room(teams[0], SLOTS_NEEDED)
         _give_up(pending, f"the server went down during {fell}", fell)
 
@@ -180,10 +180,10 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Judged, b
     """A rule's finding, and whether the server has outlived it."""
     context, judged = fixtures.context, None
     for tries_left in reversed(range(_TRIES)):
-        ending: str | Verdict
+        ending: str | RuleEnded
         try:
             ending = await fixtures.run(name, ALL_RULES[name].run)
-        except Verdict as verdict:
+        except RuleEnded as verdict:
             ending = verdict
         except LinkError as error:
             ending = Lost(str(error))

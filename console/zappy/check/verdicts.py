@@ -6,14 +6,14 @@ from typing import NamedTuple, Self
 from console.zappy.model import Finding
 
 
-class Verdict(Exception):
+class RuleEnded(Exception):
     result = ""
     cause = ""
     symptom: tuple[str, ...] = ()
     """What went wrong, whichever player met it. Failures with one symptom are blamed once."""
 
 
-class Fail(Verdict):
+class Fail(RuleEnded):
     result = "fail"
 
     def __init__(self, expected: str, seen: object) -> None:
@@ -26,7 +26,7 @@ class Doubtful(Fail):
     """A failure that chance or a busy machine could explain. It stands if every try repeats it."""
 
 
-class Lost(Verdict):
+class Lost(RuleEnded):
     """The server could not be reached, or went down."""
 
     result = "fail"
@@ -46,19 +46,19 @@ class Warn(Fail):
     result = "warn"
 
 
-class Skip(Verdict):
+class Skip(RuleEnded):
     """The rule does not apply to this run, through no fault of the program under test."""
 
     result = "skip"
 
 
-class Unjudged(Verdict):
+class Unjudged(RuleEnded):
     """The rule applies, but what was seen cannot decide it. That is neither a pass nor a fault."""
 
     result = "skip"
 
 
-class Blocked(Verdict):
+class Blocked(RuleEnded):
     """The rule could not be tried, because of what the program under test did.
 
     That fails the run. `cause` is the rule that reports the reason, where that is known.
@@ -89,7 +89,7 @@ class Judged(NamedTuple):
     applies: bool = True
 
     @classmethod
-    def of(cls, rule: str, ending: str | Verdict, exchange: tuple[str, ...] = ()) -> Self:
+    def of(cls, rule: str, ending: str | RuleEnded, exchange: tuple[str, ...] = ()) -> Self:
         """From what a rule returned or raised."""
         if isinstance(ending, str):
             return cls(Finding(rule, "pass", ending, exchange))

@@ -8,7 +8,7 @@ from console.headless.results import Results
 from console.headless.session import Session
 from console.zappy.check.printer import Printer, choose
 from console.zappy.check.runner import Pending, condensed, report_in_order
-from console.zappy.check.verdicts import Judged, Verdict
+from console.zappy.check.verdicts import Judged, RuleEnded
 from console.zappy.check_ai.rules import RULES
 from console.zappy.check_ai.trial import Setup, Trial
 from console.zappy.connection import check_team
@@ -54,12 +54,12 @@ async def _check_ai(args: argparse.Namespace, session: Session, results: Results
 
 async def judge(name: str, setup: Setup) -> Judged:
     trial, began = Trial(setup, **RULES[name].scenario), setup.journal.now()
-    ending: str | Verdict
+    ending: str | RuleEnded
     try:
         ending = await RULES[name].run(trial)
-    except Verdict as verdict:
+    except RuleEnded as verdict:
         ending = verdict
-    failed = isinstance(ending, Verdict) and ending.result == "fail"
+    failed = isinstance(ending, RuleEnded) and ending.result == "fail"
     errors = [f"stderr: {line}" for line in trial.errors[-4:]] if failed else []
     judged = Judged.of(name, ending, condensed([*trial.transcript, *errors]))
     return judged._replace(seconds=setup.journal.now() - began)

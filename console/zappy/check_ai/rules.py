@@ -8,10 +8,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
 
-from console.wire import pacing
+from console.tap import pacing
 from console.wire.frame import Direction
 from console.zappy import rules
-from console.zappy.check.verdicts import Blocked, Fail, Unjudged, Verdict, Warn
+from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Unjudged, Warn
 from console.zappy.check_ai.trial import Trial
 from console.zappy.rules import FOOD_UNITS, QUEUE_LIMIT, RITUAL_UNITS, STARTING_FOOD
 from console.zappy.sandbox.board import Trantorian
@@ -45,7 +45,7 @@ async def _usual(trial: Trial, ritual: bool = False) -> Usual:
             if ritual:
                 await _end_of_ritual(control, await _start_of_ritual(control))
             await control.plays_on("")
-        except Verdict:
+        except RuleEnded:
             return Usual(waits=False, plays_after_ritual=False)
         return Usual(waits=control.ahead() < 0.2)
 

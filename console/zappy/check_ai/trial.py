@@ -6,15 +6,15 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any, NamedTuple
 
+from console.tap.relay import Shaper
+from console.tap.server import Tap
 from console.wire.address import Address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
-from console.wire.relay import Shaper
-from console.wire.tap import Tap
 from console.wire.waiter import poll_until
 from console.zappy.check.verdicts import Blocked, Fail
 from console.zappy.geometry import Point
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.programs import Program, filled_in
 from console.zappy.rules import RITUAL_UNITS
 from console.zappy.sandbox.board import Birth, Trantorian
@@ -60,7 +60,7 @@ class Trial:
         listener = await self.server.listen(*_ANY_PORT)
         target = Address(*listener.sockets[0].getsockname())
         self.tap = Tap(self.setup.journal, "zappy", target, self.setup.timeout)
-        self.tap.shape, self.tap.on_frame = shape, self._heard
+        self.tap.shape, self.tap.on_frame = shape, self._on_frame
         try:
             address = await self.tap.listen(_ANY_PORT)
             await self.program.spawn(filled_in(self.setup.command, address, self.setup.team))
@@ -130,7 +130,7 @@ class Trial:
         full = [each for each in self.depths.values() if len(each) == each.maxlen]
         return max((sum(map(bool, each)) / len(each) for each in full), default=0)
 
-    def _heard(self, frame: Frame) -> None:
+    def _on_frame(self, frame: Frame) -> None:
         if frame.link not in self.players:
             self.players[frame.link], self.depths[frame.link] = Player(), deque(maxlen=12)
         player, name = self.players[frame.link], f"AI{list(self.players).index(frame.link) + 1}"

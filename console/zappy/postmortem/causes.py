@@ -8,7 +8,7 @@ from msgspec import Struct
 from console.grammar import counted
 from console.zappy import rules
 from console.zappy.geometry import Point
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.postmortem.record import Record
 from console.zappy.rules import FOOD_UNITS, NOTHING, RITUAL_PLAYERS, RITUAL_STONES, Stock
 

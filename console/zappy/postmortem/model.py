@@ -9,14 +9,14 @@ from msgspec import Struct, field
 
 from console.wire.frame import Frame
 from console.zappy import protocol
-from console.zappy.conversation import Outcome
-from console.zappy.player import Player
+from console.zappy.player.conversation import Outcome
+from console.zappy.player.state import Player
 from console.zappy.postmortem import causes
 from console.zappy.postmortem.causes import Action, Cause, Ritual, Truth
 from console.zappy.postmortem.record import Record
 from console.zappy.rules import FOOD, FOOD_UNITS, NOTHING, RESOURCES, RITUAL_PLAYERS
-from console.zappy.spectator_model import WatchedPlayer, World
-from console.zappy.spectator_protocol import parse_report
+from console.zappy.spectator.model import WatchedPlayer, World
+from console.zappy.spectator.protocol import parse_report
 
 _RECORD_LIMIT = 200
 _JOIN_SECONDS = 0.25

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from console.zappy import protocol
-from console.zappy.conversation import Outcome
-from console.zappy.player import Player
+from console.zappy.player.conversation import Outcome
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD_UNITS, STARTING_FOOD, STEP_UNITS
 
 _REPORT_SECONDS = 0.25

@@ -4,8 +4,8 @@ import random
 from collections import deque
 from functools import partial
 
-from console.commands import nearest
 from console.errors import UsageError
+from console.shell.commands import nearest
 from console.zappy import rules
 from console.zappy.geometry import Point, Torus
 from console.zappy.rules import RESOURCES, STARTING_STOCK

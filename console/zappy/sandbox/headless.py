@@ -9,7 +9,7 @@ from msgspec import structs
 
 from console.errors import UsageError
 from console.headless.session import Session
-from console.wire.sandbox_process import announce, follow_console
+from console.processes.sandbox import announce, follow_console
 from console.zappy.connection import check_team
 from console.zappy.sandbox import arranging
 from console.zappy.sandbox.dialects import DIALECTS

@@ -6,7 +6,7 @@ from collections import deque
 from console.zappy import rules
 from console.zappy.autopilot.messages import ESCORT
 from console.zappy.autopilot.pilot import Pilot
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.sandbox.board import Trantorian
 from console.zappy.sandbox.game import Game
 

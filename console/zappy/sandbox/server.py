@@ -6,14 +6,14 @@ from typing import cast
 
 from console.errors import UsageError
 from console.platforms import native
+from console.processes.sandbox import listening
 from console.wire.lines import LineReader
-from console.wire.sandbox_process import listening
 from console.zappy.cli import MAX_FREQUENCY
 from console.zappy.rules import SPECTATOR_TEAM, STEP_UNITS
 from console.zappy.sandbox import arranging, spectator_queries
 from console.zappy.sandbox.board import Trantorian
 from console.zappy.sandbox.game import Game
-from console.zappy.spectator_protocol import SANDBOX_WORD
+from console.zappy.spectator.protocol import SANDBOX_WORD
 
 LINE_LIMIT = 8 * 2**10
 UNREAD_LIMIT = 4 * 2**20

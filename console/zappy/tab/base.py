@@ -4,14 +4,14 @@ import asyncio
 from typing import Literal, Protocol
 
 from console.errors import UsageError
-from console.system_pane import SystemHost
+from console.shell.system_pane import SystemHost
 from console.wire.address import Address
 from console.wire.link import Link
 from console.zappy.geometry import Point, Torus
 from console.zappy.model import Model
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.postmortem.model import PostMortem
-from console.zappy.spectator_client import Spectator
+from console.zappy.spectator.client import Spectator
 from console.zappy.tab.held_players import HeldPlayer, HeldPlayers
 from widgets.rows import RowList
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from console.errors import LinkError
+from console.processes.sandbox import SandboxProcess
 from console.wire.address import Address
 from console.wire.journal import Journal
-from console.wire.sandbox_process import SandboxProcess
 from console.zappy.autopilot import plans
 from console.zappy.autopilot.pilot import Pilot
 from console.zappy.autopilot.plans import Plan

@@ -1,10 +1,10 @@
 """The hint line and the help."""
 
-from console.commands import Key, Words, keyed
-from console.pane import Section
+from console.shell.commands import Key, Words, keyed
+from console.shell.pane import Section
 from console.zappy import rules
 from console.zappy.autopilot.runner import AUTOPILOT
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.tab import symbols
 from console.zappy.tab.base import TabState

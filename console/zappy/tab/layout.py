@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from console.commands import keyed
 from console.grammar import capitalised
+from console.shell.commands import keyed
 from console.zappy.geometry import Point, Torus
-from console.zappy.player import Player
-from console.zappy.spectator_model import World
+from console.zappy.player.state import Player
+from console.zappy.spectator.model import World
 from console.zappy.tab import help, symbols
 from console.zappy.tab.base import TabState
 from console.zappy.tab.map_view import PlayerCells, WorldCells

@@ -5,9 +5,9 @@ from itertools import cycle
 from string import ascii_lowercase
 
 from console.zappy.geometry import Point
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.rules import NOTHING
-from console.zappy.spectator_model import World
+from console.zappy.spectator.model import World
 from console.zappy.tab import symbols
 from widgets.surface import Span
 from widgets.torus_map import Cell

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
+from console.shell.commands import command
 from console.zappy import rules
 from console.zappy.autopilot import plans
 from console.zappy.autopilot.plans import Plan

@@ -6,10 +6,10 @@ from console.grammar import counted
 from console.zappy import rules
 from console.zappy.autopilot.messages import team_tag
 from console.zappy.geometry import SIDES, Point
-from console.zappy.player import Player
-from console.zappy.player_log import Tone
+from console.zappy.player.log import Tone
+from console.zappy.player.state import Player
 from console.zappy.rules import FOOD, FOOD_UNITS, RITUAL_PLAYERS, RITUAL_STONES
-from console.zappy.spectator_model import WatchedPlayer, World
+from console.zappy.spectator.model import WatchedPlayer, World
 from console.zappy.tab import symbols
 from widgets.charts import bar, duration
 from widgets.surface import Span, Spans, Surface, wrap

@@ -4,12 +4,12 @@ import asyncio
 import contextlib
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
 from console.history.recorded_source import RecordedSource
 from console.history.source import in_slices
+from console.shell.commands import command
 from console.zappy.model import Model
-from console.zappy.spectator_client import watch_beside
+from console.zappy.spectator.client import watch_beside
 from console.zappy.tab.base import HasTab, TabState
 from console.zappy.tab.postmortem_view import NOTHING_TO_EXPLAIN
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from console.zappy.model import CheckRun
-from console.zappy.player import Player
+from console.zappy.player.state import Player
 from console.zappy.rules import COSTS
 from widgets.charts import bar, duration
 from widgets.rows import RowList

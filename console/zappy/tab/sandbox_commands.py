@@ -2,10 +2,10 @@
 
 import asyncio
 
-from console.commands import Candidates, command
 from console.errors import UsageError
 from console.grammar import capitalised
 from console.processes.child import split_command
+from console.shell.commands import Candidates, command
 from console.zappy.rules import NOTHING, RESOURCES, Stock
 from console.zappy.tab.base import HasTab, TabState
 

@@ -2,7 +2,7 @@
 
 from console.zappy.geometry import Point
 from console.zappy.rules import FOOD, NOTHING, RITUAL_UNITS
-from console.zappy.spectator_model import World
+from console.zappy.spectator.model import World
 from console.zappy.tab import symbols
 from console.zappy.tab.map_view import NO_BADGE, team_badges
 from widgets.charts import bar

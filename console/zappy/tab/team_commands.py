@@ -3,8 +3,8 @@
 import asyncio
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
+from console.shell.commands import command
 from console.zappy.autopilot.runner import AUTOPILOT
 from console.zappy.cli import MAX_FREQUENCY
 from console.zappy.rules import FOOD_UNITS, SPECTATOR_TEAM

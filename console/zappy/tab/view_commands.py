@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from console.commands import command
 from console.errors import UsageError
-from console.wire.sandbox_process import SandboxProcess
+from console.processes.sandbox import SandboxProcess
+from console.shell.commands import command
 from console.zappy.geometry import HEADINGS
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.tab.base import HasTab, TabState

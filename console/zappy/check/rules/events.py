@@ -9,9 +9,9 @@ from console.zappy import protocol, rules
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.rules import joining
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Skip, Warn
-from console.zappy.remembered_map import read_tiles
+from console.zappy.player.remembered_map import read_tiles
 from console.zappy.rules import RESOURCES
-from console.zappy.spectator_protocol import Report
+from console.zappy.spectator.protocol import Report
 
 
 def expect_numbers(report: Report, wanted: Sequence[int | None], meaning: str) -> None:

@@ -19,7 +19,7 @@ from console.zappy.check.rules.rituals import (
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Warn
 from console.zappy.protocol import Level, Underway
 from console.zappy.rules import RITUAL_UNITS
-from console.zappy.spectator_protocol import Report
+from console.zappy.spectator.protocol import Report
 
 
 class Spoilt(NamedTuple):

@@ -10,7 +10,7 @@ from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
 from console.zappy.geometry import Point
 from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
 from console.zappy.rules import RITUAL_UNITS
-from console.zappy.spectator_protocol import Report
+from console.zappy.spectator.protocol import Report
 
 KO = Verdict(False)
 

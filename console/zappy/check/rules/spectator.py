@@ -10,7 +10,7 @@ from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
 from console.zappy.geometry import HEADINGS
 from console.zappy.rules import SPECTATOR_TEAM, STEP_UNITS
-from console.zappy.spectator_protocol import parse_report
+from console.zappy.spectator.protocol import parse_report
 
 
 async def greeting(fixtures: Fixtures) -> str:

@@ -1,0 +1,1 @@
+"""Tiles, the table, moves and a game's record."""

@@ -1,0 +1,1 @@
+"""Who plays a seat, and the loop that asks each in turn."""

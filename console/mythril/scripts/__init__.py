@@ -1,0 +1,1 @@
+"""Scripts: their steps, running them, and their reports."""

@@ -1,0 +1,1 @@
+"""The bots: what is known of each, how they are polled, and their problems."""

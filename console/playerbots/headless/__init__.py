@@ -1,0 +1,1 @@
+"""The playerbots commands that need no screen."""

@@ -1,0 +1,1 @@
+"""Orders: their syntax, their queue, their effects and their fates."""

@@ -1,0 +1,235 @@
+"""What each order should do to a bot, as the queries would show it."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from console.playerbots.fleet.bot import Bot, fresh_attempts
+from console.playerbots.orders import catalogue, strategies, syntax
+from console.playerbots.port.replies import Point, Stats, Target, Travel
+
+JUMP_YARDS = 20
+FASTEST_RUN = 14
+NEAR_YARDS = 5
+HEALED = 90
+# Percent a second, which is as fast as a bot that eats.
+FASTEST_RECOVERY = 5
+STRATEGY = ("state", "strategy")
+WHEN = {"co": "in combat", "nc": "out of combat", "de": "while dead"}
+
+Test = Callable[[Bot, Bot, float], bool | None]
+"""Given the bot, the bot before the order, and the time since which readings count: whether the
+effect shows, or None if it cannot show in the bot's present state."""
+
+
+@dataclass(frozen=True)
+class Effect:
+    queries: tuple[str, ...]
+    """Those that show it. The first is enough to tell whether it held before."""
+    test: Test
+    seen: str
+    action: str = ""
+    """The order's name in the trace."""
+    is_state: bool = True
+    """Whether `test` looks only at the bot as it is, so that it may have held before the order."""
+    compares: tuple[str, ...] = ()
+    """Further queries to ask just before the order."""
+    doubt: Callable[[Bot, Bot], str] | None = None
+    """Given the bot now and before: what else may have caused the change, or ""."""
+    shows: str = "out of combat"
+    """When it can be seen, if not always."""
+
+
+def gm_effect_of(text: str) -> Effect | None:
+    """The effect of a remedy, `login`, `logout` or `invite`."""
+    return _GM.get(text.partition(" ")[0])
+
+
+def effect_of(part: str) -> Effect | None:
+    """The effect of one simple order; None if no query shows it."""
+    engine, terms = syntax.strategy_terms(part)
+    if changes := [term for term in terms if term[0] in "+-~"]:
+        return _strategy_change(engine, changes)
+    verb, argument = catalogue.split_verb(part)
+    if verb in ("do", "d") and argument:
+        return _FIXED["attack"] if argument == "attack my target" else _traced(argument)
+    if verb == "go" and (match := re.fullmatch(r"(-?\d+\.?\d*);(-?\d+\.?\d*)(;.*)?", argument)):
+        return _going(float(match[1]), float(match[2]))
+    return next((_FIXED[key] for key in _keys(verb, argument) if key in _FIXED), None)
+
+
+def _keys(verb: str, argument: str) -> list[str]:
+    if argument.endswith(("?", "list")):
+        return []
+    return [f"{verb} {argument.partition(' ')[0]}", verb]
+
+
+def _seen_since(bot: Bot, engines: str, since: float) -> list[str] | None:
+    lists = [bot.lists[engine] for engine in engines.split() if engine in bot.lists]
+    seen_at, active = max(lists, default=(-math.inf, []))
+    return active if seen_at >= since else None
+
+
+def _strategy_change(engine: str, terms: list[str]) -> Effect:
+    def test(bot: Bot, before: Bot, since: float) -> bool | None:
+        active = _seen_since(bot, engine, since)
+        if active is None or (flips and engine not in before.lists):
+            return None
+        wanted = wanted_changes(terms, bot.bot_class, before.active(engine))
+        return all((name in active) == on for name, on in wanted.items())
+
+    flips = any(term[0] == "~" for term in terms)
+    state = strategies.ENGINES[engine]
+    seen = f"its {state} strategies match"
+    return Effect(STRATEGY, test, seen, compares=("who",), shows=WHEN[engine])
+
+
+def wanted_changes(terms: list[str], bot_class: str, active: list[str]) -> strategies.Changes:
+    """What `+a`, `-b` and `~c` ask of a list, in the names under which it shows them."""
+    wanted: strategies.Changes = {}
+    for term in terms:
+        name = strategies.listed_name(term[1:], bot_class)
+        if term[0] in "+-~":
+            wanted[name] = name not in active if term[0] == "~" else term[0] == "+"
+        if wanted.get(name):
+            for rival in strategies.rivals(name, bot_class):
+                wanted.pop(rival, None)
+    return wanted
+
+
+def _shortcut(verb: str, engines: str, has: tuple[str, ...], lacks: tuple[str, ...] = ()) -> Effect:
+    def test(bot: Bot, before: Bot, since: float) -> bool | None:
+        active = _seen_since(bot, engines, since)
+        return None if active is None else {*has} <= {*active} and {*lacks}.isdisjoint(active)
+
+    seen = f"it has {' and '.join(has)}"
+    return Effect(STRATEGY, test, seen, f"{verb} chat shortcut")
+
+
+def _did(action: str, bot: Bot, before: Bot) -> bool:
+    return (action, "OK") in fresh_attempts(before.trace, bot.trace)
+
+
+def _traced(action: str) -> Effect:
+    def test(bot: Bot, before: Bot, _: float) -> bool | None:
+        return _did(action, bot, before) if bot.trace else None
+
+    seen = "its trace shows it done"
+    return Effect((), test, seen, action, is_state=False, shows="in a group with a person")
+
+
+def _going(x: float, y: float) -> Effect:
+    def test(bot: Bot, *_: object) -> bool:
+        points = (bot.read("movement", Point), bot.position)
+        return any(point and math.hypot(point.x - x, point.y - y) < NEAR_YARDS for point in points)
+
+    return Effect(("movement", "position"), test, "it heads there", "go")
+
+
+def _jumped(bot: Bot, before: Bot, _: float) -> bool:
+    start, end = before.position, bot.position
+    seconds = bot.read_at("position") - before.read_at("position")
+    return bool(start and end and start.distance(end) > JUMP_YARDS + FASTEST_RUN * seconds)
+
+
+def _summoned(bot: Bot, before: Bot, since: float) -> bool:
+    return _jumped(bot, before, since) or _did("summon", bot, before)
+
+
+def _fighting(bot: Bot, *_: object) -> bool:
+    target = bot.read("target", Target)
+    return bot.state == "combat" and target != Target(None)
+
+
+def _cleared(bot: Bot, *_: object) -> bool:
+    # Its destination is not checked: a follower has a new one on the next tick.
+    travel = bot.read("travel", Travel)
+    return bot.read("target", Target) == Target(None) and not (travel and travel.kind)
+
+
+def _defaults(bot: Bot, before: Bot, since: float) -> bool | None:
+    active = _seen_since(bot, "nc", since)
+    if active is None:
+        return None
+    return {*strategies.NON_COMBAT_DEFAULTS} <= {*active} and {"stay", "passive"}.isdisjoint(active)
+
+
+def _travelling(bot: Bot, before: Bot, _: float) -> bool:
+    travel, earlier = bot.read("travel", Travel), before.read("travel", Travel)
+    return bool(travel and travel.kind and (not earlier or earlier.title != travel.title))
+
+
+def _repaired(bot: Bot, before: Bot, _: float) -> bool:
+    stats, earlier = bot.read("stats", Stats), before.read("stats", Stats)
+    now = stats.durability or 0 if stats else 0
+    return now == 100 or bool(earlier and now > (earlier.durability or 0))
+
+
+def _changing(seen: str, *queries: str) -> Effect:
+    def test(bot: Bot, before: Bot, _: float) -> bool:
+        known = (query for query in queries if query in before.readings)
+        return any(bot.read(query, object) != before.read(query, object) for query in known)
+
+    return Effect(queries, test, seen, is_state=False)
+
+
+def _own_fight(bot: Bot, before: Bot) -> str:
+    hunts = not {"grind", "new rpg"}.isdisjoint(before.active("nc"))
+    ordered = _did("attack my target", bot, before)
+    return "it fights, but it also picks fights by itself" if hunts and not ordered else ""
+
+
+def _healed(bot: Bot, *_: object) -> bool:
+    return bot.state != "dead" and (bot.hp or 0) >= HEALED
+
+
+def _own_recovery(bot: Bot, before: Bot) -> str:
+    seconds = bot.read_at("hp") - before.read_at("hp")
+    slow = (bot.hp or 0) - (before.hp or 0) <= FASTEST_RECOVERY * seconds
+    return "it is healed, but no faster than by itself" if slow else ""
+
+
+LOGOUT = Effect(("hp",), lambda *_: False, "it is gone")
+LOGIN = Effect(("hp",), lambda _, before, __: bool(before.missing), "it is online", is_state=False)
+_TELEPORT = Effect(("position",), _jumped, "it teleported", is_state=False)
+_ATTACK = Effect(
+    ("state", "target"),
+    _fighting,
+    "it fights",
+    "attack my target",
+    compares=STRATEGY,
+    doubt=_own_fight,
+)
+_FIXED = {
+    "follow": _shortcut("follow", "nc", ("follow",), ("stay", "passive", "grind")),
+    "stay": _shortcut("stay", "nc co", ("stay",), ("follow", "passive")),
+    "flee": _shortcut("flee", "nc co", ("follow", "passive")),
+    "grind": _shortcut("grind", "nc", ("grind",), ("stay", "passive")),
+    **dict.fromkeys(("runaway", "warning"), _shortcut("runaway", "nc co", ("runaway",))),
+    "move from group": _shortcut("move from group", "nc co", ("move from group",)),
+    "attack": _ATTACK,
+    "reset": Effect(("target", "travel"), _cleared, "it has no target or goal"),
+    "reset botAI": Effect(STRATEGY, _defaults, "it has the defaults"),
+    "go travel": Effect(("travel",), _travelling, "it has a new goal", is_state=False),
+    "summon": replace(_TELEPORT, test=_summoned, action="summon"),
+    "release": _TELEPORT,
+    "revive": Effect(("state",), lambda bot, *_: bot.state != "dead", "it is alive"),
+    "wipe": Effect(("state",), lambda bot, *_: bot.state == "dead", "it is dead"),
+    "logout": LOGOUT,
+    "repair": Effect(("stats",), _repaired, "its gear is mended"),
+    **dict.fromkeys(("s", "b", "e", "ue", "destroy"), _changing("its bags changed", "inventory")),
+    **dict.fromkeys(("accept", "drop"), _changing("its quests changed", "quests")),
+    **dict.fromkeys(
+        ("autogear", "talents spec", "trainer learn"),
+        _changing("its build changed", "who", "spells"),
+    ),
+}
+_GM = {
+    "revive": _FIXED["revive"],
+    "unstuck": _TELEPORT,
+    "teleport": _TELEPORT,
+    "refresh": Effect(("hp", "state"), _healed, "it is healed", doubt=_own_recovery),
+    "login": LOGIN,
+    "logout": LOGOUT,
+}

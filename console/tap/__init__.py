@@ -1,0 +1,1 @@
+"""A relay between somebody's client and their server, which can hold and spoil what passes."""

@@ -1,0 +1,1 @@
+"""What one player knows, folded from its link."""

@@ -1,0 +1,1 @@
+"""A GRAPHIC link: its lines, its client and the world that it shows."""
