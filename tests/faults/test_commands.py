@@ -3,7 +3,6 @@
 A new command needs an entry in `TALKERS`, or in `WITHOUT_A_PEER`.
 """
 
-import argparse
 import asyncio
 import json
 import shlex
@@ -23,6 +22,7 @@ from tests.support import PATIENCE, sandbox, until
 
 GREEN_JUNIT = '<testsuites><testsuite><testcase name="yesterday"/></testsuite></testsuites>'
 LOGIN = "--soap {address} --account admin"
+TIMEOUTS = ("--timeout", "--start-timeout")
 STEPS = [{"action": "PING"}, {"action": "CLICK_BUTTON", "target": "Shop"}, {"action": "PING"}]
 AI_THAT_DIES = """\
 game = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
@@ -111,7 +111,10 @@ TALKERS = {
     "mahjong auto": [Talker("{address} --rounds 1", "mahjong", "discard")],
     "mahjong arena": [Talker("--games 1 --player '0=mjai:{program}'", "", BOT_THAT_DIES)],
     "mahjong review": [Talker("game.jsonl --reviewer 'mjai:{program}'", "", BOT_THAT_DIES)],
-    "tap": [Talker("zappy --json --to {address}", "zappy", "Look", serves=True)],
+    "tap zappy": [Talker("--json --to {address}", "zappy", "Look", serves=True)],
+    "tap playerbots": [Talker("--json --to {address}", "playerbots", "Look", serves=True)],
+    "tap mahjong": [Talker("--json --to {address}", "mahjong", "Look", serves=True)],
+    "tap mythril": [Talker("--json --game '{program}'", "", "input()", serves=True)],
 }
 WITHOUT_A_PEER = {
     *("sandbox zappy", "sandbox playerbots", "sandbox mythril", "sandbox mahjong"),
@@ -119,17 +122,13 @@ WITHOUT_A_PEER = {
 }
 
 
-def command_names(parser, words=()):
-    groups = [each for each in parser._actions if isinstance(each, argparse._SubParsersAction)]
-    if not groups:
-        yield " ".join(words)
-    for group in groups:
-        for name, child in group.choices.items():
-            yield from command_names(child, (*words, name))
+COMMANDS = {
+    parser.words: parser for parser in cli.build_parser().walk() if len(list(parser.walk())) == 1
+}
 
 
 def test_every_command_has_an_entry():
-    assert set(command_names(cli.build_parser())) == TALKERS.keys() | WITHOUT_A_PEER
+    assert COMMANDS.keys() == TALKERS.keys() | WITHOUT_A_PEER
 
 
 async def use_server(name, process):
@@ -139,9 +138,11 @@ async def use_server(name, process):
             pass
         assert reply["result"]["isError"], reply
         return
-    host, _, port = json.loads(await process.stdout.readline())["listening"].rpartition(":")
+    while "listening" not in (line := json.loads(await process.stdout.readline())):
+        pass
+    host, _, port = line["listening"].rpartition(":")
     _, writer = await asyncio.open_connection(host, port)
-    writer.write(b"red\nLook\n")
+    writer.write(b"GET /Look HTTP/1.1\r\nHost: localhost\r\n\r\n")
     await process.stdout.readline()
     writer.close()
 
@@ -159,7 +160,7 @@ async def run_against(name, talker, way, folder, server):
         places["program"] = program(folder, way, talker.half_way)
         words = [word.format(**places) for word in shlex.split(f"{name} {talker.words}")]
         patience = "600" if terminated else "20" if way == "dies half way" else "0.5"
-        words += ["--timeout", patience, *(["--start-timeout", patience] * ("--game" in words))]
+        words += [x for flag in TIMEOUTS if flag in COMMANDS[name].flags for x in (flag, patience)]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
         process = await asyncio.create_subprocess_exec(*own_command(*words), cwd=folder, **pipes)
         try:
@@ -180,7 +181,7 @@ async def run_against(name, talker, way, folder, server):
     assert "Traceback" not in err and "Internal error" not in err, told
     allowed = (0, 143) if talker.serves else (143,) if terminated else (1, 3)
     assert process.returncode in allowed, told
-    if way == "dies half way" and talker.sandbox and name != "tap":
+    if way == "dies half way" and talker.sandbox and not name.startswith("tap"):
         assert peer.dead, told
     if "--junit" in words and (folder / "j.xml").exists():
         assert {"error", "failure"} & {

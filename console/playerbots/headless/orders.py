@@ -28,8 +28,7 @@ from console.playerbots.headless.setup import (
     read_login,
     replan,
 )
-from console.playerbots.orders import fates as effects
-from console.playerbots.orders import syntax
+from console.playerbots.orders import fates, syntax
 from console.playerbots.port.replies import Refusal
 from console.playerbots.routes import Routes
 from console.playerbots.soap.listing import NO_ACCOUNTS, Listing
@@ -220,7 +219,7 @@ def _verdict(given: Order, bot: Bot, confirm: bool) -> Verdict:
             return "passed"
         case "delivered" | "unconfirmable" if not confirm:
             return "passed"
-        case "unconfirmable" if effects.was_seen(given, bot):
+        case "unconfirmable" if fates.was_seen(given, bot):
             return "passed"
         case "no-effect" | "failed":
             return "failure"
