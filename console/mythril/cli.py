@@ -123,7 +123,7 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def _may_use(transport: str, args: argparse.Namespace) -> bool:
-    """With no transport given, `ai_config.json` may yet choose this one."""
+    """Whether the game may use this transport. `ai_config.json` chooses if no flag does."""
     attaches = getattr(args, "option:mythril", "").lower().startswith(f"{transport}://")
     return attaches or getattr(args, "option:transport", "") in ("", transport)
 

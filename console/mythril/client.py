@@ -329,7 +329,8 @@ class MythrilClient:
                 self._connection.note("failed", str(error))
                 return Result(exchange.lines, str(error))
         # The earlier game answers at once, and waits on the side.
-        if (left := exchange.t + exchange.seconds - self._journal.now()) > 0:
+        left = exchange.t + exchange.seconds - self._journal.now()
+        if left > 0:
             await self.until(lambda: self.conversation.ended, left)
         return Result(exchange.lines)
 

@@ -88,7 +88,7 @@ def game_name(config: Config) -> str:
 
 
 def game_title(config: Config) -> str:
-    """Which game this is, for a person."""
+    """The game's name and setting, for a person to read."""
     if not config.game:
         return "the sandbox, a stand-in and not the real game"
     place = f" in {config.directory}" if config.directory and not config.attach_to else ""
@@ -110,11 +110,8 @@ def load_config(game: str, options: Options, seed: int | None) -> Config:
     if directory and not directory.is_dir():
         raise UsageError(f"the game's directory, {directory}, is not a folder")
     usual = (folder / FILE_NAME for folder in (Path(), directory) if folder)
-    path = (
-        user_path(named)
-        if (named := options["ai-config"])
-        else next(filter(Path.exists, usual), None)
-    )
+    named = options["ai-config"]
+    path = user_path(named) if named else next(filter(Path.exists, usual), None)
     saved = _read_file(path) if path else Config()
     return Config(
         game.strip(),

@@ -103,7 +103,7 @@ class GameConnection:
             raise GameLost((conversation.ended or conversation.stalled) + "\n".join(tail), lines)
 
     async def check_soon(self) -> None:
-        """Like `check`, for a game that may be dying: its exit status will say the most."""
+        """Give a dying game time to end, and then `check`: its exit status will say the most."""
         await self.waiter.until(lambda: self.conversation.ended, EXIT_SECONDS)
         self.check()
 

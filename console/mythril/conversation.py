@@ -44,7 +44,7 @@ class Exchange:
     t: float
     title: str
     command: Input | None
-    """None for a raw line that is no valid command."""
+    """What was sent. None for a raw line that is no valid command."""
     routine: bool = False
     """A heartbeat, or a screenshot that nobody asked for."""
     lines: list[str] = field(default_factory=list)
@@ -59,7 +59,7 @@ class Exchange:
 
     @property
     def is_step(self) -> bool:
-        """Whether it belongs in a script of what was done."""
+        """Whether the command belongs in a script of what was done."""
         return not (self.routine or self.error or self.action in ("", "PING", "EXIT"))
 
     @property
@@ -89,7 +89,7 @@ class Conversation:
     picture: bytes = b""
     """This game's latest screenshot, for `pictures.png_of`."""
     window: bool = False
-    """It runs on our virtual display, so a pause can be left and is no stall."""
+    """The game runs on our virtual display, so a pause can be left and is no stall."""
     paused: bool = False
     combat: bool = False
     stalled: str = ""

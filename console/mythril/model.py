@@ -18,7 +18,7 @@ class Shot(NamedTuple):
     cause: str
     """The command that led to it, in a word or two."""
     content: bytes
-    """As it came, for `pictures.png_of`: decoding is too slow for the loop."""
+    """The picture as it came, for `pictures.png_of`: decoding is too slow for the loop."""
 
 
 class Job(NamedTuple):

@@ -153,7 +153,8 @@ class Pane(SystemPane[Model]):
         except UsageError:
             result = await client.send_raw(data)
         else:
-            if not (performed := await self.sender.perform(command)):
+            performed = await self.sender.perform(command)
+            if not performed:
                 return None
             result = performed
         return " ".join(result.lines) or result.error or "Sent."

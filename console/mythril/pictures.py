@@ -48,7 +48,7 @@ class BadPicture(QuarterdeckError):
 
 class Difference(NamedTuple):
     percent: float
-    """Of the pixels outside the masks, how many changed."""
+    """The share of the pixels outside the masks that changed."""
     regions: list[Box]
     faded: "Image"
     """The second picture, dimmed where it is the same."""
@@ -69,7 +69,8 @@ class Difference(NamedTuple):
             pen.rectangle(box, outline=MARK, width=edge)
 
     def as_png(self) -> bytes:
-        self.outline(image := self.faded.copy(), (0, 0, *image.size), EDGE)
+        image = self.faded.copy()
+        self.outline(image, (0, 0, *image.size), EDGE)
         return encode_png(image)
 
 

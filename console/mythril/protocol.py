@@ -59,7 +59,7 @@ class Command(msgspec.Struct, frozen=True):
     seconds: float = 0.0
     filename: str = ""
     inline: bool | None = None
-    """None leaves it to the configured screenshot mode."""
+    """Whether the picture comes in the reply. None follows the configured screenshot mode."""
 
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
@@ -178,7 +178,7 @@ class Reply(NamedTuple):
     text: str = ""
     """The line, without any image data."""
     content: bytes = b""
-    """For a picture, a line that `base64_of` takes; for a path, the path."""
+    """A picture's line, which `base64_of` takes, or a path."""
 
 
 def base64_of(content: bytes) -> bytes:

@@ -37,7 +37,7 @@ class Transport:
     launched = True
     """The game is ours to end. False for one that we attached to."""
     link: Link
-    """It closes when the game has gone."""
+    """The link that closes when the game has gone."""
     display: Display | None = None
 
     def __init__(self, config: Config, journal: Journal, on_frame: OnFrame) -> None:

@@ -20,7 +20,7 @@ _FENCE = re.compile(r"```\w*|^[\s,\[\]]+$", re.MULTILINE)
 
 class Answer(NamedTuple):
     words: str
-    """What it said beside its commands."""
+    """What the agent said beside its commands."""
     commands: list[Input | ClickText]
     mistakes: list[str]
     """Why each thing that looked like a command was not taken."""

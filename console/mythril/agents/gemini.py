@@ -62,7 +62,8 @@ class Gemini:
         launcher = Path(words[0]).stem.lower() in ("npx", "bunx", "pnpm", "npm")
         if flag := _AUTO_APPROVAL.search(" ".join(words[own if launcher else 0 :])):
             raise UsageError(f"{flag[1]} would let the agent use its tools unasked; leave it out")
-        if not (program := shutil.which(os.path.expanduser(words[0]))):  # noqa: PTH111
+        program = shutil.which(os.path.expanduser(words[0]))  # noqa: PTH111
+        if not program:
             raise LinkError(f"cannot find {words[0]}; install Gemini CLI, or set --agent-command")
         # It runs in another folder, where a relative path would mean something else.
         rest = [str(Path(w).absolute()) if os.path.isfile(w) else w for w in words[1:]]  # noqa: PTH113
@@ -104,7 +105,8 @@ class Gemini:
 
         The CLI drops a picture that a prompt names by `@`, but sends one that a command does.
         """
-        make_folder(folder := self._folder / ".gemini" / "commands")
+        folder = self._folder / ".gemini" / "commands"
+        make_folder(folder)
         pictures = " ".join(f"@{{{path.name}}}" for path in self._unseen)
         write_output(folder / f"{COMMAND}.toml", f'prompt = "The screen: {pictures}"\n', OUR_OWN)
 
@@ -114,7 +116,8 @@ class Gemini:
         try:
             await run.spawn([*self._argv, *as_argument, *flags], self._folder)
             # Whatever is on its stdin is joined to the prompt.
-            if isinstance(stdin := run.transport.get_pipe_transport(0), asyncio.WriteTransport):
+            stdin = run.transport.get_pipe_transport(0)
+            if isinstance(stdin, asyncio.WriteTransport):
                 if not as_argument:
                     stdin.write(prompt.encode())
                 stdin.close()
@@ -149,7 +152,8 @@ def _response(run: _Run) -> str:
         why = EXIT_MEANINGS.get(run.status or 0, f"it {native.describe_exit(run.status or 0)}")
         causes = [why if run.status else "", str(detail)[:1000]]
         raise LinkError(": ".join(["Gemini CLI failed", *filter(None, causes)]))
-    if not isinstance(response := result.get("response"), str):
+    response = result.get("response")
+    if not isinstance(response, str):
         start = run.output[1][:200].decode("utf-8", "replace")
         raise LinkError(f"Gemini CLI printed no JSON object with a response: {start!r}")
     return response

@@ -34,10 +34,10 @@ _ENDINGS = {
 class Agent(Protocol):
     name: str
     watches: bool
-    """It is shown the screen after each of its turns, without having to ask."""
+    """The agent is shown the screen after each of its turns, without having to ask."""
 
     async def get_commands(self, prompt: str) -> Answer | None:
-        """Its answer to a prompt. None if it has gone."""
+        """The agent's answer to a prompt. None if the agent has gone."""
 
     async def send_image(self, outcome: Outcome) -> None:
         """Pass on the picture of a screenshot that was just taken."""
@@ -83,13 +83,15 @@ async def run_agent(
     while True:
         can_see = client.health != "ended" and (client.health != "combat" or client.config.window)
         if agent.watches and not screen_is_new and can_see:
-            yield (outcome := await _take(agent, runner, protocol.SCREENSHOT, steps))
+            outcome = await _take(agent, runner, protocol.SCREENSHOT, steps)
+            yield outcome
             _raise_if_lost(outcome)
             news.append(_result(outcome))
             screen_is_new = outcome.picture is not None
             has_looked |= screen_is_new
         news += [f"The person watching says: {each}" for each in advice]
-        if (answer := await agent.get_commands("\n".join(news))) is None:
+        answer = await agent.get_commands("\n".join(news))
+        if answer is None:
             yield End("no-verdict", steps, "")
             return
         if answer.words:
@@ -109,7 +111,8 @@ async def run_agent(
                 news.append(f"{step}: {refusal}")
                 yield Remark(news[-1], mistake=True)
                 continue
-            yield (outcome := await _take(agent, runner, step, steps))
+            outcome = await _take(agent, runner, step, steps)
+            yield outcome
             _raise_if_lost(outcome)
             # A plain EXIT has no result that could change a verdict.
             if step.action != "EXIT" or outcome.error or not answer.ending:

@@ -46,7 +46,7 @@ class Tools:
         self._runner, self._client = runner, runner.client
         self._lock = asyncio.Lock()
         self._news = ""
-        """That the game was started afresh, until a result has said so."""
+        """The notice that the game was started afresh, kept until a result has carried it."""
 
     async def click_button(self, label: str, confirm: bool = False) -> str:
         """Click a button by its exact label. One that would trap the game needs confirm."""

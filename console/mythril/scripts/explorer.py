@@ -37,8 +37,10 @@ async def explore(
             return
         label = left[0]
         clicked.add(_identity(label))
-        if await permits(click := click_on(label.place, runner.client.config)):
-            yield (outcome := await runner.take(click, number))
+        click = click_on(label.place, runner.client.config)
+        if await permits(click):
+            outcome = await runner.take(click, number)
+            yield outcome
             if outcome.lost:
                 raise outcome.lost
 

@@ -42,7 +42,7 @@ class Outcome:
     difference: bytes | None = None
     percent: float | None = None
     regions: Sequence[Box] = ()
-    """Where it differs from the baseline."""
+    """Where the picture differs from the baseline."""
     files: dict[str, Path] = field(default_factory=dict)
     """Where the `image` and the `difference` were saved."""
     lost: LinkError | None = None
@@ -207,7 +207,8 @@ class Runner:
         return labels.within(outcome.text, region)
 
     async def _expect_log(self, step: ExpectLog, outcome: Outcome) -> None:
-        if (line := await self.client.expect(step.text, step.seconds)) is None:
+        line = await self.client.expect(step.text, step.seconds)
+        if line is None:
             outcome.error = f"the game did not log {step.text!r}"
         else:
             outcome.lines, outcome.remark = [line], f"logged {step.text!r}"

@@ -181,7 +181,8 @@ def _within(args: Fields, key: str, kind: type, default: float, most: float) -> 
 
 
 def _read_region(args: Fields) -> Box | None:
-    if (region := args.take("region", list, None)) is None:
+    region = args.take("region", list, None)
+    if region is None:
         return None
     box = _read_box(region, '"region" is')
     if not (box[2] and box[3]):

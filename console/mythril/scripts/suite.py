@@ -50,13 +50,13 @@ class Attempt:
     passed: int = 0
     errors: list[str] = field(default_factory=list)
     lost: str = ""
-    """Why it did not reach its end."""
+    """Why the run did not reach its end."""
     log: list[str] = field(default_factory=list)
     seconds: float = 0
 
     @property
     def problem(self) -> str:
-        """Why it failed, or nothing."""
+        """Why the run failed, or nothing."""
         told = any(error.endswith(self.lost) for error in self.errors)
         return "\n".join([*self.errors, "" if told else self.lost]).strip()
 
@@ -157,7 +157,7 @@ class Suite:
         )
 
     async def run(self, results: Results) -> None:
-        """Run them all, and add each that was started to `results`."""
+        """Run every script, and add each that was started to `results`."""
         steps = (step for script in self._scripts for step in script.steps)
         for warning in dict.fromkeys(warning_for(s, window=self._config.window) for s in steps):
             if warning:
@@ -218,7 +218,7 @@ class Suite:
         return self._flags.baselines or script.path.parent / "baselines"
 
     def _out(self, script: Script) -> Path:
-        """Where its screenshots go: of several scripts, each has a folder of its own."""
+        """Where a script's screenshots go. Of several scripts, each has a folder of its own."""
         if len(self._scripts) == 1:
             return self._flags.out
         return self._flags.out / self._folders[script.path]
@@ -228,7 +228,8 @@ class Suite:
         while (
             script.verdict in ("skipped", "failed") and len(script.attempts) <= self._flags.retries
         ):
-            script.attempts.append(attempt := Attempt(lost=INTERRUPTED))
+            attempt = Attempt(lost=INTERRUPTED)
+            script.attempts.append(attempt)
             number, started = len(script.attempts), time.monotonic()
             title = script.name + (f", try {number}" if number > 1 else "")
             if len(self._scripts) > 1 or number > 1:
@@ -268,7 +269,8 @@ class Suite:
             attempt.errors.append(f"step {outcome.number}, {outcome.step}: {outcome.error}")
         else:
             attempt.passed += 1
-        attempt.log.append(words := outcome.in_words(f"{outcome.number}/{len(script.steps)} "))
+        words = outcome.in_words(f"{outcome.number}/{len(script.steps)} ")
+        attempt.log.append(words)
         where = {"script": script.name, "attempt": len(script.attempts)}
         self._session.emit({**outcome.as_json(), **where, "game": game_name(self._config)}, words)
         if self._report:

@@ -61,8 +61,9 @@ class ViewState:
 
     @property
     def against(self) -> Shot | None:
-        """The screenshot that it is compared with: the marked one, or else the one before it."""
-        if not (self.comparing and (shot := self.shot)):
+        """The screenshot to compare the shown one with: the marked one, or else the one before."""
+        shot = self.shot
+        if not (self.comparing and shot):
             return None
         model = self._host.model
         return model.shot(self.marked or 0) or model.shot(shot.number - 1) or shot

@@ -54,7 +54,8 @@ class GameCommands:
         return self._rows[self._host.model.combat]
 
     async def load_buttons(self) -> None:
-        if (path := _buttons_file()).exists():
+        path = _buttons_file()
+        if path.exists():
             text = await asyncio.to_thread(storage.read_text, path)
             self.own_labels = _labels_in(text)[:MAX_OWN_BUTTONS]
 

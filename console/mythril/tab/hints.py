@@ -30,7 +30,8 @@ def about_job(jobs: ScriptCommands) -> Words:
 
 
 def about_game(model: Model, now: float) -> Words:
-    if (exchange := model.exchange) and model.health in ("busy", "waiting"):
+    exchange = model.exchange
+    if exchange and model.health in ("busy", "waiting"):
         passed = now - exchange.t
         if passed < exchange.seconds:
             return [f"The game is inside a WAIT: {exchange.seconds - passed:.0f} s to go."]
@@ -83,7 +84,8 @@ def next_step(model: Model) -> Words:
         )
     if model.combat:
         return keyed("{}Click Attack or Defend; {escape} leaves it.", ("In combat. ", "warn"))
-    if not (steps := len(model.history)):
+    steps = len(model.history)
+    if not steps:
         return keyed(
             "Test a game from outside: {pick} pick a button and {press} clicks it. Try Settings."
         )

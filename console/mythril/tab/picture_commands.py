@@ -191,7 +191,8 @@ class PictureCommands:
         raise UsageError(f"There is no screenshot {'yet' if number is None else number}")
 
     def _rendered(self) -> Rendered:
-        if isinstance(made := self._renders.made, Rendered):
+        made = self._renders.made
+        if isinstance(made, Rendered):
             return made
         raise UsageError("There is no picture yet")
 

@@ -77,8 +77,9 @@ class LatestOnly(Generic[Asked, Made]):
     async def _work(self) -> None:
         try:
             done = None
-            while (asked := self._asked) is not done and asked is not None:
-                self.made, done = await pictures.off_loop(self._make, asked), asked
+            while self._asked is not None and self._asked is not done:
+                done = self._asked
+                self.made = await pictures.off_loop(self._make, done)
                 if self._host.shown:
                     self._done()
         finally:

@@ -185,5 +185,6 @@ class PictureView:
                 )
         escapes = self._overlay.update(picture, crosshair, damaged=self._damaged)
         self._overlay_due = self._damaged = False
-        if escapes and (driver := driver_of(self._canvas.app)):
+        driver = driver_of(self._canvas.app)
+        if escapes and driver:
             driver.write(escapes)

@@ -49,7 +49,8 @@ class Pointer:
 
     def _at(self, column: int, row: int) -> tuple[Pair | None, Label | None]:
         """The pixel that a cell stands for. For a label's character, that is within its word."""
-        if not isinstance(made := self._renders.made, Rendered):
+        made = self._renders.made
+        if not isinstance(made, Rendered):
             return None, None
         view = made.viewport
         for printed in made.printed:

@@ -26,7 +26,7 @@ class ScreenText:
         return self._known.get(shot.content) if shot else None
 
     def want(self, *shots: Shot | None) -> None:
-        """Have these read soon, in place of any that still wait."""
+        """Have these screenshots read soon, in place of any that still wait."""
         self._wanted = [shot for shot in shots if shot and shot.content not in self._known]
         if self._wanted and not (self.working or self.problem):
             self.working = True
@@ -34,7 +34,8 @@ class ScreenText:
 
     async def read(self, shot: Shot) -> tuple[Label, ...]:
         """A screenshot's labels. Raises `Unreadable` and `BadPicture`."""
-        if (labels := self.known(shot)) is None:
+        labels = self.known(shot)
+        if labels is None:
             png = await pictures.off_loop(pictures.checked_png, shot.content)
             labels = self._remember(shot, tuple(await self.reader.read(png)))
             self.problem = ""

@@ -103,7 +103,8 @@ class ScriptCommands:
 
     @command("save-script", "Save this game's steps as a script", keys="S", view=True)
     async def save_script(self, file: Path) -> str:
-        if not (steps := self._host.model.script()):
+        steps = self._host.model.script()
+        if not steps:
             raise UsageError("There are no steps to save yet; click a button first")
         await asyncio.to_thread(write_output, file, script_of(self._host.model))
         return f"Saved {count_steps(len(steps))} in {file}."
@@ -137,7 +138,8 @@ class ScriptCommands:
         async for outcome in explore(Runner(client, self._reader), self.approval.permits):
             clicks += 1
             await self._show(client, outcome)
-        self._notes.note("passed", verdict := f"The game survived {counted(clicks, 'click')}.")
+        verdict = f"The game survived {counted(clicks, 'click')}."
+        self._notes.note("passed", verdict)
         self._host.show_notice(verdict, "good")
 
     async def _open_script(self, file: Path, *, update: bool) -> None:
@@ -218,7 +220,8 @@ class ScriptCommands:
     async def _autoplay(self, client: MythrilClient) -> None:
         self._progress(0, 0)
         for label in itertools.cycle(AUTOPLAY):
-            if await self.approval.permits(click := Command("CLICK_BUTTON", label)):
+            click = Command("CLICK_BUTTON", label)
+            if await self.approval.permits(click):
                 await client.send(click)
                 await self._sender.refresh_picture(client)
             await asyncio.sleep(AUTOPLAY_SECONDS)

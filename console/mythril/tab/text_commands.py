@@ -64,7 +64,8 @@ class TextCommands:
         "pick-label", "Pick another label", keys=ARROWS, footer="pick", when=_picking, view=True
     )
     def pick_label(self, way: Way) -> None:
-        if not (picked := self.picked):
+        picked = self.picked
+        if not picked:
             return
         (dx, dy), (x, y) = WAYS[way], centre(picked.box)
         costs = {}
@@ -101,7 +102,8 @@ class TextCommands:
     @command("find", "Find text on the screen", keys="F", view=True, complete=_candidates)
     async def find(self, text: str) -> str:
         shown = await self._read()
-        if not (found := [each for each in shown if text.casefold() in each.text.casefold()]):
+        found = [each for each in shown if text.casefold() in each.text.casefold()]
+        if not found:
             raise UsageError(f"{text!r} is not on the screen")
         self._state.search = text.casefold()
         self._pick(found[0])
@@ -112,7 +114,8 @@ class TextCommands:
     )
     def find_next(self) -> None:
         shown = self._text.known(self._state.shot) or ()
-        after = shown.index(picked) + 1 if (picked := self.picked) else 0
+        picked = self.picked
+        after = shown.index(picked) + 1 if picked else 0
         for label in (*shown[after:], *shown[:after]):
             if self._state.search in label.text.casefold():
                 return self._pick(label)
@@ -121,7 +124,9 @@ class TextCommands:
     @command("copy", "Copy the picked label, or all the text", keys="y", when=_no_job, view=True)
     async def copy(self) -> str:
         shown = await self._read()
-        if not (text := picked.text if (picked := self.picked) else labels.as_text(shown)):
+        picked = self.picked
+        text = picked.text if picked else labels.as_text(shown)
+        if not text:
             raise UsageError("No text was found on this screen")
         copied = await copy_text(text, self._host.shell.copy_to_clipboard)
         what = text if picked else counted(len(shown), "label")
@@ -132,7 +137,8 @@ class TextCommands:
         await self._sender.perform(click_on(place, self._sender.running_client().config))
 
     async def _read(self) -> tuple[Label, ...]:
-        if not (shot := self._state.shot):
+        shot = self._state.shot
+        if not shot:
             raise UsageError("There is no screenshot yet")
         try:
             return await self._text.read(shot)

@@ -43,7 +43,8 @@ def print_labels(
     image: "Image", labels: Sequence[Label], view: Viewport, *, only_256: bool
 ) -> tuple["Image", list[Printed]]:
     """The picture without the pixels of the labels that get characters, and those characters."""
-    if not (places := place(labels, view, cell_len)):
+    places = place(labels, view, cell_len)
+    if not places:
         return image, []
     image, printed = image.copy(), []
     for placed in places:

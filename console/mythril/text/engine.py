@@ -80,7 +80,8 @@ class Engine:
             for x, y, across, down in cores[:MAX_LINES]
             for box in _split(pixels, (left + x, top + y, across, down))
         ]
-        return [label for box in boxes if (label := self._label(pixels, box))]
+        labels = (self._label(pixels, box) for box in boxes)
+        return [label for label in labels if label]
 
     def _find(self, pixels: Pixels) -> list[Box]:
         """The core of each line: a band along it, of about the height of its small letters."""
@@ -140,10 +141,11 @@ class Engine:
             if not index or (at and best[at - 1] == index):
                 continue
             char = self._alphabet[index].translate(_PLAIN)
-            if read and " " not in (pair := read[-1][1] + char) and not pair[0].isdigit():
+            before = read[-1][1] if read else " "
+            if " " not in before + char and not before.isdigit():
                 # A narrow space often comes only second. It is never guessed inside a number.
                 between = odds[read[-1][0] + 1 : at, -1]
-                if pair[0] not in "-.," and between.max(initial=0) > LEAST_SPACE_ODDS:
+                if before not in "-.," and between.max(initial=0) > LEAST_SPACE_ODDS:
                     read.append(((read[-1][0] + at) // 2, " "))
             read.append((at, char))
         return read

@@ -68,7 +68,8 @@ class _Grid:
             start = max(min(home.column, self._view.columns - width), 0)
             form_cost = WRAP * (len(lines) - 1) + OVERHANG * max(width - home.width, 0)
             for shift_cost, dx, dy in _SHIFTS:
-                if (cost := form_cost + shift_cost) >= least:
+                cost = form_cost + shift_cost
+                if cost >= least:
                     break
                 option = Placed(home.label, start + dx, home.row + dy, width, lines)
                 cost += self._neighbours_cost(option, claimed)
@@ -113,7 +114,7 @@ def _home(label: Label, leftmost: Label, view: Viewport) -> Placed:
 
 
 def _forms(home: Placed, columns: int) -> list[list[str]]:
-    """Its text on one line, and wrapped to its own width and to a little more."""
+    """A label's text on one line, and wrapped to its own width and to a little more."""
     text = home.label.text
     longest = max(map(len, text.split()))
     widths = [len(text), home.width + 1, home.width * 3 // 2] if len(text) > SHORT else [len(text)]

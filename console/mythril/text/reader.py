@@ -33,7 +33,7 @@ def why_unavailable() -> str:
 
 @cache
 def _what_a_wheel_needs() -> str:
-    """By the extra's markers in pyproject.toml, and the system's version, which they cannot see."""
+    """What this machine lacks for the extra: one of its markers, or a newer system."""
     if (sys.platform, platform.machine()) not in WHEELS:
         return "Apple silicon, or 64-bit Linux or Windows"
     if sys.version_info >= (3, 15):

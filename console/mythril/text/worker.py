@@ -41,12 +41,15 @@ class Screen:
         """Boxes that do not touch, around the changes and the whole of each label near one."""
         changed = (pixels != self._pixels).any(2).astype(np.uint8)
         mask = cv2.dilate(changed, np.ones((2 * NEAR + 1,) * 2, np.uint8))
-        boxes: list[Box] = []
-        while boxes != (boxes := blobs(mask)):
+        boxes = blobs(mask)
+        while True:
             touched = [each.box for each in self._labels if _part(mask, each.box).any()]
             for box in (*boxes, *touched):
                 _part(mask, box)[:] = 1
-        return boxes
+            merged = blobs(mask)
+            if merged == boxes:
+                return boxes
+            boxes = merged
 
 
 def _grown(box: Box, by: int) -> Box:

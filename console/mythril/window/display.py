@@ -20,7 +20,7 @@ from console.processes.child import Child
 
 WIDTH, HEIGHT = 1920, 1200
 NUMBERS = range(200, 5000)
-"""Far above a desktop's. Left to choose, Xvfb starts at 0 and may replace the desktop's socket."""
+"""Display numbers far above a desktop's, whose socket Xvfb might otherwise replace."""
 TRIES = 3
 FRAME_SECONDS = 0.5
 """How long to wait for a frame, in case the game draws only when something changes."""
@@ -40,7 +40,8 @@ def find_xvfb() -> str:
     """The program's path, or a `UsageError` that says what to install."""
     if sys.platform != "linux":
         raise UsageError(ONLY_LINUX)
-    if not (program := shutil.which("Xvfb")):
+    program = shutil.which("Xvfb")
+    if not program:
         raise UsageError(
             "--window needs Xvfb: install xvfb (Debian, Ubuntu), "
             "xorg-x11-server-Xvfb (Fedora) or xorg-server-xvfb (Arch)"
@@ -71,11 +72,12 @@ class Display:
         self._folder: Path | None = None
 
     async def open(self, timeout: float) -> dict[str, str]:
-        """Start it, and return the environment for a program that is to use it."""
+        """Start the display, and return the environment for a program that is to use it."""
         program, cookie = find_xvfb(), secrets.token_bytes(16)
         self._timeout = timeout
         self._folder = Path(tempfile.mkdtemp(prefix="quarterdeck-display-"))
-        write_output(authority := self._folder / "Xauthority", x11.authority(cookie))
+        authority = self._folder / "Xauthority"
+        write_output(authority, x11.authority(cookie))
         async with self._in_time():
             number = await self._start(program, authority)
             self._x = x11.XConnection(*await _connect(x11.socket_path(number)))

@@ -61,7 +61,7 @@ class XConnection:
         reply = await self._ask(_KEYBOARD, 0, struct.pack("<BB", first, last - first + 1))
         rows = list(enumerate(struct.iter_unpack(f"<{reply[1]}I", reply[32:]), first))[::-1]
         self.keys = {row[at]: (code, bool(at)) for at in (1, 0) for code, row in rows}
-        """For each keysym, its key's code and whether it needs Shift."""
+        """The code of each keysym's key, and whether that needs Shift."""
 
     def close(self) -> None:
         if self._reading:
@@ -130,7 +130,8 @@ class XConnection:
                     continue
                 if kind:
                     packet += await self._reader.readexactly(4 * words)
-                if (reply := self._waiting.pop(sequence, None)) and not reply.done():
+                reply = self._waiting.pop(sequence, None)
+                if reply and not reply.done():
                     if kind:
                         reply.set_result(packet)
                     else:
