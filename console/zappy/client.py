@@ -166,14 +166,14 @@ class ZappyClient(ZappyConnection):
         player = self.player
 
         def settled() -> bool:
-            return player.from_start or player.phase == "refused" or player.faults > 0
+            return player.from_start or player.phase == "refused" or player.diagnostics.faults > 0
 
         await self.until(settled, self.timeout)
         if player.from_start:
             return
         if player.phase == "refused":
             raise Refused(f"refused: {refusal(self.team, player.login_answer)}")
-        if player.faults:
+        if player.diagnostics.faults:
             said = player.login_answer[:80]
             raise LinkError(f"{self.address} answered the team's name {self.team!r} with {said!r}")
         if self.link.closed:
@@ -197,7 +197,8 @@ class ZappyClient(ZappyConnection):
         polls = {request.seq for request in self.player.conversation.pending if request.routine}
         waiting = [future for seq, future in self._waiting.items() if seq not in polls]
         waiting += [future for _, future in self._held]
-        if (error := self._callbacks.error) and not all(future.done() for future in waiting):
+        error = self._callbacks.error
+        if error and not all(future.done() for future in waiting):
             self._callbacks.error = None
             self._fail_all(error)
 

@@ -36,7 +36,7 @@ async def send(args: argparse.Namespace, session: Session) -> int:
                 session.warn(f"the server's fault: {entry.text}")
     if client.player.phase == "dead":
         raise client.loss()
-    return 1 if client.player.faults else 0
+    return 1 if client.player.diagnostics.faults else 0
 
 
 def _print_reply(session: Session, done: asyncio.Future[Reply]) -> None:
@@ -75,13 +75,18 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     def report(client: ZappyClient) -> None:
         player, name = client.player, client.link.name
         before = told.get(client, (1, "", False))
-        told[client] = player.level, player.goal, player.phase == "dead"
+        told[client] = player.level, player.steering.goal, player.phase == "dead"
         if player.level != before[0]:
             result = {"event": "level", "player": name, "level": player.level}
             emit(result, f"{name} reaches level {player.level}")
-        if player.goal and player.goal != before[1]:
-            result = {"event": "goal", "player": name, "goal": player.goal, "why": player.why}
-            emit(result, f"{name}: {player.goal} ({player.why})")
+        if player.steering.goal and player.steering.goal != before[1]:
+            result = {
+                "event": "goal",
+                "player": name,
+                "goal": player.steering.goal,
+                "why": player.steering.why,
+            }
+            emit(result, f"{name}: {player.steering.goal} ({player.steering.why})")
         if player.phase == "dead" and not before[2] and not team.won:
             emit({"event": "dead", "player": name}, f"{name} starved")
 

@@ -21,7 +21,7 @@ _SHELLS_SIGNALS = (132, 134, 136, 139)
 
 
 class Program(Child):
-    """A server or an AI under test."""
+    """A server or an AI under test, which can tell a crash from an exit that was meant."""
 
     @property
     def crashed(self) -> bool:

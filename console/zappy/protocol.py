@@ -119,7 +119,8 @@ def parse(line: str) -> Event:
         return Level(int(found[1]))
     if found := _NUMBERS.fullmatch(bare):
         return Size(int(found[1]), int(found[2])) if found[2] else Number(int(found[1]))
-    if (english := french.reply_in_english(bare)) != bare:
+    english = french.reply_in_english(bare)
+    if english != bare:
         event = parse(english)
         return Unknown(line) if isinstance(event, Unknown) else event
     return Unknown(line)

@@ -74,7 +74,8 @@ async def entered(
             if command == AUTOPILOT:
                 words, copies = [*words, f"--players={players}", f"--seed={seed + 1000 * index}"], 1
             for _ in range(copies):
-                programs[name].append(program := Program())
+                program = Program()
+                programs[name].append(program)
                 await program.spawn(filled_in(words, address, name))
         yield programs
     finally:

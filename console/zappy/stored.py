@@ -1,6 +1,8 @@
 """The names under which a recording stores the Zappy model's records. A name never changes."""
 
-from console.history.saved_state import Stored
+from typing import Any
+
+from console.history.saved_state import Stored, fields_of
 from console.zappy import geometry, model
 from console.zappy.autopilot import messages
 from console.zappy.player import clock, conversation, log, remembered_map, state
@@ -8,12 +10,20 @@ from console.zappy.postmortem import causes, record
 from console.zappy.postmortem.model import Incident, PostMortem
 from console.zappy.spectator import model as spectator_model
 
+
+def _group_player_fields(fields: dict[str, Any]) -> None:
+    """Version 1 kept the diagnostics and the steering among a player's own fields."""
+    for name, kind in (("diagnostics", state.Diagnostics), ("steering", state.Steering)):
+        fields[name] = kind(**{each: fields[each] for each in fields_of(kind) if each in fields})
+
+
 STORED = Stored(
     {
         "zappy.action": causes.Action,
         "zappy.check-run": model.CheckRun,
         "zappy.clock": clock.GameClock,
         "zappy.conversation": conversation.Conversation,
+        "zappy.diagnostics": state.Diagnostics,
         "zappy.entry": log.Entry,
         "zappy.finding": model.Finding,
         "zappy.heard": log.Heard,
@@ -28,11 +38,13 @@ STORED = Stored(
         "zappy.ritual": spectator_model.Ritual,
         "zappy.sighting": record.Sighting,
         "zappy.signal": messages.Signal,
+        "zappy.steering": state.Steering,
         "zappy.tile": remembered_map.Tile,
         "zappy.timing": clock.Timing,
         "zappy.torus": geometry.Torus,
         "zappy.traced-ritual": causes.Ritual,
         "zappy.watched-player": spectator_model.WatchedPlayer,
         "zappy.world": spectator_model.World,
-    }
+    },
+    {(1, "zappy.player"): _group_player_fields},
 )

@@ -34,7 +34,9 @@ def played(seed, side=10, teams=("red",)):
     residents = [Resident(game, team) for team in teams for _ in range(6)]
     game.advance(10_000)
     assert all(len(line.split()) == 3 for line in said), "a broadcast is one word"
-    assert not any(resident.player.mistakes for resident in residents if len(teams) == 1)
+    assert not any(
+        resident.player.diagnostics.mistakes for resident in residents if len(teams) == 1
+    )
     return game
 
 
@@ -208,7 +210,9 @@ async def test_behind_guards_it_rises_beside_two_ejectors_and_a_thief():
         assert server.game.now < 5000
         assert len(team.pilots) >= 6 + 4
         # Not always all four: one that is hungry or late is not waited for.
-        assert any(pilot.player.goal == "Guard the ritual" for pilot in team.pilots.values())
+        assert any(
+            pilot.player.steering.goal == "Guard the ritual" for pilot in team.pilots.values()
+        )
     await rivals
 
 

@@ -37,7 +37,7 @@ async def test_all_twelve_commands_on_a_server_that_does_only_what_the_spec_says
         assert await values(client, "Broadcast a, b", "Eject", "Incantation") == [True, True, 2]
         assert (await client.request("Inventory")).value["food"] == 10
         assert events == [Message(1, "a, b"), Ejected(5)]
-        assert client.player.faults == mate.player.faults == 0
+        assert client.player.diagnostics.faults == mate.player.diagnostics.faults == 0
 
 
 @hurried
@@ -47,7 +47,7 @@ async def test_past_ten_commands_are_held_back_and_none_is_lost():
         await replies[0]
         assert client.player.held >= 34
         assert all(reply.value for reply in await asyncio.gather(*replies))
-        assert client.player.queue_use[9] > 0 == client.player.queue_use[10]
+        assert client.player.diagnostics.queue_use[9] > 0 == client.player.diagnostics.queue_use[10]
 
 
 @hurried

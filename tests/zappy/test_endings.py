@@ -7,8 +7,11 @@ import pytest
 
 from console.headless.results import Results
 from console.headless.session import Session
+from console.zappy import race
 from console.zappy.check.printer import Choice, Printer
 from console.zappy.check.verdicts import Blame, Fail, Judged, Skip, Starved, Unjudged
+from console.zappy.sandbox.headless import new_server
+from console.zappy.sandbox.scenario import Scenario, Scripted, Tile
 from tests.support import run_cli
 from tests.zappy.servers import answering
 
@@ -51,3 +54,19 @@ async def test_send_fails_if_the_server_breaks_the_protocol():
     async with answering({"Left": ["nonsense", "ok"]}) as address:
         run = await run_cli("zappy", "send", address, "Left")
     assert (run.status, "the server's fault" in run.err) == (1, True)
+
+
+async def test_a_levels_time_in_a_race_is_that_of_the_first_player_to_reach_it():
+    tiles = [Tile(x, 0, {"linemate": 1}) for x in (0, 5)]
+    early, late = (
+        Scripted(team="ai", x=x, y=0, commands=[f"Wait {units}", "Incantation"])
+        for x, units in ((0, 10), (5, 200))
+    )
+    scenario = Scenario(
+        teams=["ai"], start="paused", frequency=5000, tile=tiles, player=[early, late]
+    )
+    server = new_server(scenario, 1, None)
+    absent = shlex.join([sys.executable, "-IS", "-c", "pass"])
+    results = await race._play(server, {"ai": absent}, players=1, seed=1, limit=600)
+    assert [player.level for player in server.game.players.values()] == [2, 2]
+    assert results["ai"].levels == {2: 310}

@@ -57,7 +57,7 @@ async def test_commands_go_in_either_language_and_values_come_in_english():
         ("elevation en cours\nniveau actuel : 2", 2),
     )
     assert events == [Message(3, "food mort"), Ejected(5), Ejected(1), Dead()]
-    assert (client.player.faults, client.player.mistakes) == (0, 0)
+    assert (client.player.diagnostics.faults, client.player.diagnostics.mistakes) == (0, 0)
 
 
 def test_a_tap_follows_french_and_flags_the_other_language():

@@ -3,10 +3,12 @@ import random
 
 import pytest
 
+from console.history.saved_state import from_json
 from console.wire.frame import Frame
 from console.zappy.geometry import EAST, NORTH, Torus
 from console.zappy.model import Model
 from console.zappy.rules import FOOD_UNITS
+from console.zappy.stored import STORED
 from tests.zappy.noise import noise
 from tests.zappy.servers import INVENTORY
 
@@ -118,7 +120,7 @@ def test_commands_dropped_from_a_full_queue_are_not_the_servers_fault():
     script("|".join(["> Left"] * 12 + ["< ok"] * 10))
     assert script.answered("> Forward|< ok") == ["Forward"]
     assert script.player.conversation.idle
-    assert script.player.faults == 0
+    assert script.player.diagnostics.faults == 0
 
 
 @pytest.mark.parametrize("size", ["0 0", "-5 10", "99999999 3", "ten by ten"])
@@ -277,3 +279,10 @@ def test_refused_logins_push_no_dead_player_out():
         for direction, line in (("rx", b"WELCOME"), ("tx", b"red"), ("rx", b"ko")):
             script.model.apply(Frame(1, "zappy", f"tap-{number}", direction, line))
     assert list(script.model.shown_players) == ["tap-1"]
+
+
+def test_a_player_stored_by_version_1_keeps_its_counts_and_its_goal():
+    fields = {"level": 3, "mistakes": 2, "faults": 1, "driver": "assist", "goal": "Eat", "why": "x"}
+    player = from_json({"$": "console.zappy.player:Player", "of": fields}, 1, STORED)
+    assert (player.level, player.diagnostics.mistakes, player.diagnostics.faults) == (3, 2, 1)
+    assert player.steering == ("assist", "Eat", "x")

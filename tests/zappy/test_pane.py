@@ -134,7 +134,7 @@ async def test_the_autopilot_shows_its_goal_and_gives_the_player_back():
         await person.run("speed 1000")
         await person.press("a")
         await person.until(lambda: person.pane.state_word() == "paused")
-        assert not person.pane.tab.player.driver
+        assert not person.pane.tab.player.steering.driver
         await person.press("o")
         await person.sees("Nominal")
 
@@ -146,7 +146,9 @@ async def test_autoplay_wins_and_starts_the_next_game(monkeypatch):
         await person.run("autoplay")
         await person.until(lambda: first.over, timeout=180)
         await person.until(lambda: person.pane.tab.player not in (None, first))
-        await person.until(lambda: person.pane.tab.player and person.pane.tab.player.driver)
+        await person.until(
+            lambda: person.pane.tab.player and person.pane.tab.player.steering.driver
+        )
 
 
 async def test_a_rewound_frame_turns_to_its_player_or_its_spectator():

@@ -10,6 +10,8 @@ from console.tap.server import Tap
 from console.wire.address import Address
 from console.wire.journal import Journal
 from console.zappy.model import Model
+from console.zappy.player.state import Player
+from console.zappy.postmortem.causes import Truth, of_refusal
 from console.zappy.postmortem.record import Record
 from console.zappy.sandbox.scenario import Hatch, Tile
 from console.zappy.spectator.client import watch_beside
@@ -151,3 +153,9 @@ def test_a_death_after_an_injected_fault_is_not_the_players_doing():
 def test_the_food_of_an_idle_player_falls_evenly_between_counts():
     record = Record("red", 0, 12, food=[(0, 8), (2, 10), (12, 0)])
     assert record.food_curve(7) == [8, 10, 8, 6, 4, 2, 0]
+
+
+@pytest.mark.parametrize(("peers", "cause"), [(1, "players"), (2, "unknown")])
+def test_the_players_are_blamed_for_a_refusal_only_if_they_were_too_few(peers, cause):
+    tile = Truth(stock=(0, 1, 1, 1, 0, 0, 0), peers=peers)
+    assert of_refusal(Player(level=2), tile, same_level=2).word == cause

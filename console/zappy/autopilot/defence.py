@@ -204,7 +204,8 @@ class Defence:
         player, goal = self._player, "Rituals behind guards"
         pushes, casts = player.pushes, members[0] == self._team.name
         yield Step(goal, "counting those who came", ["Look"])
-        if (others := player.map.here.others) != len(members) - 1:
+        others = player.map.here.others
+        if others != len(members) - 1:
             self.failure = f"{counted(others + 1, 'player')} came to a meeting of {len(members)}"
             return
         if any(share):
@@ -220,7 +221,8 @@ class Defence:
                 continue
             # Those who are frozen cannot finish laying, so all stones come before the first ritual.
             missing = rules.lacking(rules.stones_for(range(level, until)), player.map.here.stock)
-            if any(missing) and (looks := looks + 1) < _LAYING_LOOKS:
+            looks += any(missing)
+            if any(missing) and looks < _LAYING_LOOKS:
                 continue
             if not any(rules.lacking(RITUAL_STONES[level], player.map.here.stock)):
                 yield Step(goal, "players and stones are in place", ["Incantation"])

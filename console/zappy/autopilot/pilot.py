@@ -294,7 +294,8 @@ class Pilot:
         team_state.listen()
         if player.map.here.others < len(present):
             return None
-        if any(missing := rules.lacking(needed, player.map.here.stock)):
+        missing = rules.lacking(needed, player.map.here.stock)
+        if any(missing):
             holders = {mate.signal.sender: mate.signal.stock for mate in present}
             holders = {team_state.name: player.stock, **holders}
             holders = {name: rules.common(held, (9,) * len(held)) for name, held in holders.items()}

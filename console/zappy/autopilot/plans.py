@@ -96,7 +96,8 @@ def perform_ritual(player: Player) -> Plan:
     absent = rules.RITUAL_PLAYERS[player.level] - 1 - player.map.here.others
     if absent > 0:
         return f"The ritual needs {absent} more of level {player.level} here: call the team."
-    if any(short := rules.lacking(missing, player.stock)):
+    short = rules.lacking(missing, player.stock)
+    if any(short):
         return f"The ritual still needs {rules.in_words(short)}."
     for command in setting(missing):
         yield Step(goal, "laying the stones", [command])

@@ -32,6 +32,6 @@ async def drive(client: ZappyClient, plan: Plan, driver: str) -> str | None:
 
 def announce_goal(client: ZappyClient, driver: str = "", goal: str = "", why: str = "") -> None:
     player = client.player
-    if player.alive and (player.driver, player.goal, player.why) != (driver, goal, why):
+    if player.alive and player.steering != (driver, goal, why):
         text = f"{goal}: {why}" if goal else "steered by hand"
         client.link.note("goal", text, driver=driver, goal=goal, why=why)

@@ -47,7 +47,7 @@ class Team:
         self.why = ""
         """Why it gave up."""
         self.stalled = False
-        """It gave up although it had the players to rise."""
+        """Whether the team gave up although it had the players to rise."""
 
     @property
     def level(self) -> int:
@@ -97,7 +97,8 @@ class Team:
         return [client for client in self._living() if not self.pilots[client].guards]
 
     def _eldest(self) -> ZappyClient:
-        if not (members := self._members()):
+        members = self._members()
+        if not members:
             raise self._loss or next(iter(self.pilots)).loss()
         return members[0]
 
@@ -108,7 +109,8 @@ class Team:
             eldest, now = self._eldest(), self.units
             pilot, torus = self.pilots[eldest], eldest.player.map.torus
             # A newcomer's catching up is progress too.
-            if (risen := sum(client.player.level - 1 for client in self.pilots)) > best:
+            risen = sum(client.player.level - 1 for client in self.pilots)
+            if risen > best:
                 best, progressed = risen, now
             if now - progressed > _NO_PROGRESS_UNITS + 20 * (torus.width + torus.height):
                 self.why = f"nobody has risen for {now - progressed} units: {self._obstacle()}"
@@ -144,7 +146,7 @@ class Team:
         """The latest reason that the pilots have given."""
         pilots = [self.pilots[client] for client in self._members()]
         failures = Counter(filter(None, (p.defence.failure or p.failure for p in pilots)))
-        waits = Counter(p.player.why for p in pilots)
+        waits = Counter(p.player.steering.why for p in pilots)
         pushes = sum(p.player.pushes for p in pilots)
         pushed = f"; its players were pushed {counted(pushes, 'time')}" if pushes else ""
         return (failures or waits).most_common(1)[0][0] + pushed

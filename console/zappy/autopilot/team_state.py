@@ -88,7 +88,7 @@ class TeamState:
 
     @property
     def food(self) -> int:
-        """Its last count, less what it has eaten since: a ritual leaves no time to count."""
+        """The last count of food, less what was eaten since: a ritual leaves no time to count."""
         player = self.player
         return max(0, player.stock[FOOD] - (player.spent - player.spent_at_count) // FOOD_UNITS)
 

@@ -66,7 +66,7 @@ class RawClient(ZappyConnection):
 
     @property
     def number(self) -> int | None:
-        """Its id for spectators."""
+        """The player's id for spectators."""
         return self.announced.numbers[0] if self.announced else None
 
     @property
@@ -186,7 +186,7 @@ class RawClient(ZappyConnection):
         raise Fail("one reply to each command", f"{lines[-1].text[:40]!r} without end")
 
     async def ritual_end(self) -> list[Line]:
-        """Its lines up to a ritual's end; any after that are left to count as stray."""
+        """The lines up to a ritual's end; any after that are left to count as stray."""
         await self.until(lambda: self.ritual_over, self.context.patience(2 * RITUAL_UNITS))
         if self.starved:
             raise Starved(self.name)

@@ -84,7 +84,7 @@ class RawSpectator(Spectator):
         return None
 
     async def locate(self, client: RawClient) -> tuple[Point, int] | None:
-        """Its true tile and its facing as the server numbers it."""
+        """A player's true tile and its facing as the server numbers it."""
         await self.catch_up()  # A late report of its last move would pass for the answer.
         report = None if client.number is None else await self.query("ppo", client.number)
         return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None

@@ -33,7 +33,7 @@ class Usual(NamedTuple):
     """How the AI behaves when nothing disturbs it."""
 
     waits: bool
-    """It waits for each reply before its next command."""
+    """Whether the AI waits for each reply before its next command."""
     plays_after_ritual: bool = True
 
 
@@ -180,7 +180,8 @@ async def _disturbed(trial: Trial, when: str, disturb: Callable[[Trantorian], ob
         await asyncio.sleep(RITUAL_UNITS / 4 / trial.setup.frequency)
         if not body.frozen:
             raise Blocked("its ritual was over too soon; try a lower -f")
-        disturb(rival := trial.rival(body.place))
+        rival = trial.rival(body.place)
+        disturb(rival)
         trial.server.game.leave(rival)
         await _end_of_ritual(trial, body)
         await _in_step(trial, when, ritual=True)

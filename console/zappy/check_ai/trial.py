@@ -51,7 +51,7 @@ class Trial:
         self.errors: list[str] = []
         self.deepest = 0
         self.mistakes: list[tuple[str, list[str]]] = []
-        """Its first malformed commands, each with the exchange up to it."""
+        """The AI's first malformed commands, each with the exchange up to it."""
         self.transcript: deque[str] = deque(maxlen=64)
 
     @contextlib.asynccontextmanager

@@ -50,7 +50,7 @@ class RememberedMap(Struct):
     """When the last Look was answered, unless the player has moved since."""
     pushed_from: Point | None = None
     reckoned: tuple[Point, int] = ((0, 0), NORTH)
-    """Its place and facing by its steps alone: never wrapped, and never corrected by a view."""
+    """The place and facing by the player's steps alone, never wrapped or corrected by a view."""
 
     @property
     def here(self) -> Tile:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from math import ceil, isqrt
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct, field
 
@@ -21,6 +21,25 @@ Phase = Literal["greeting", "naming", "slots", "size", "playing", "refused", "de
 _TEXT_KEPT = 200
 
 
+class Diagnostics(Struct):
+    """What the debugger shows of a link: how often each side erred, and how full the queue ran."""
+
+    mistakes: int = 0
+    faults: int = 0
+    last_flag: Entry | None = None
+    """The latest mistake or fault, which chatter would soon push out of the log."""
+    queue_use: list[int] = field(default_factory=lambda: [0] * (rules.QUEUE_LIMIT + 1))
+    """How many commands were sent with 0, 1, ... 10 already waiting."""
+
+
+class Steering(NamedTuple):
+    """Who drives a player, such as the autopilot, with its present goal and the reason."""
+
+    driver: str = ""
+    goal: str = ""
+    why: str = ""
+
+
 class Player(Struct):
     """A player's state, with the mistakes and faults seen on its link."""
 
@@ -30,7 +49,7 @@ class Player(Struct):
     login_answer: str = ""
     """The latest line of the handshake, to quote if it fails."""
     from_check: bool = False
-    """It belongs to a check of the server, so the tab does not show it."""
+    """Whether a check of the server made this player, which the tab then does not show."""
     from_start: bool = False
     """Whether its handshake was seen; without that, little can be called a fault."""
     slots: int | None = None
@@ -58,17 +77,10 @@ class Player(Struct):
     last_call: Heard | None = None
     """The latest broadcast that was more than an autopilot's report."""
     log: deque[Entry] = field(default_factory=lambda: deque(maxlen=50))
-    last_flag: Entry | None = None
-    """The latest mistake or fault, which chatter would soon push out of the log."""
-    mistakes: int = 0
-    faults: int = 0
-    queue_use: list[int] = field(default_factory=lambda: [0] * (rules.QUEUE_LIMIT + 1))
-    """How many commands were sent with 0, 1, ... 10 already waiting."""
     held: int = 0
     window: int = rules.QUEUE_LIMIT
-    driver: str = ""
-    goal: str = ""
-    why: str = ""
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    steering: Steering = Steering()
 
     @property
     def alive(self) -> bool:
@@ -113,7 +125,7 @@ class Player(Struct):
         if self.phase == "greeting":
             self.phase, self.french = "playing", line[:1].islower()
         self.clock.advance(t)
-        self.queue_use[min(self.conversation.depth, rules.QUEUE_LIMIT)] += 1
+        self.diagnostics.queue_use[min(self.conversation.depth, rules.QUEUE_LIMIT)] += 1
         self.held = max(0, self.held - 1)
         command, mistake = protocol.read_command(line[: protocol.COMMAND_LIMIT], self.french)
         request = self.conversation.send(command, seq, t, mistake)
@@ -256,12 +268,13 @@ class Player(Struct):
         elif request.verb == "Incantation" and not outcome.ends_ritual:
             self.map.looked = None
             needed = RITUAL_STONES.get(self.level, rules.NOTHING)
-            if here and any(missing := rules.lacking(needed, here.stock)):
+            missing = rules.lacking(needed, here.stock) if here else rules.NOTHING
+            if any(missing):
                 lack = rules.in_words(missing)
                 return self._mistake(f"a ritual without its stones: it lacked {lack}")
             if here and here.others + 1 < rules.RITUAL_PLAYERS.get(self.level, 0):
                 return self._mistake("a ritual without enough players")
-        if not (outcome.ends_ritual or request.mistake or self.driver):
+        if not (outcome.ends_ritual or request.mistake or self.steering.driver):
             self._log("info", f"{request.text}: ko")
         return Mark()
 
@@ -321,8 +334,7 @@ class Player(Struct):
                 self.held = int(facts["count"])
                 return Mark(routine=True)
             case "goal":
-                self.driver, self.goal = str(facts["driver"]), str(facts["goal"])
-                self.why = str(facts["why"])
+                self.steering = Steering(*(str(facts[name]) for name in Steering._fields))
                 return Mark(routine=True)
             case "timeout":
                 self.window = int(facts.get("window", self.window))
@@ -334,19 +346,19 @@ class Player(Struct):
 
     def _end(self, phase: Phase) -> None:
         self.phase, self.clock.running, self.held = phase, False, 0
-        self.driver = self.goal = self.why = ""
+        self.steering = Steering()
 
     def _mistake(self, text: str) -> Mark:
-        self.mistakes += 1
+        self.diagnostics.mistakes += 1
         self._log("mistake", text)
         return Mark(violation=text, party="client")
 
     def _fault(self, text: str) -> Mark:
-        self.faults += 1
+        self.diagnostics.faults += 1
         self._log("fault", text)
         return Mark(violation=text, party="server")
 
     def _log(self, tone: Tone, text: str) -> None:
         entry = add_entry(self.log, tone, text[:_TEXT_KEPT])
         if tone in ("mistake", "fault"):
-            self.last_flag = entry
+            self.diagnostics.last_flag = entry

@@ -86,14 +86,15 @@ def of_death(player: Player, record: Record, food_on_map: int | None) -> Cause:
 
 
 def of_refusal(player: Player, truth: Truth | None, same_level: int) -> Cause:
-    """For a ritual that never had what it takes. `same_level` counts the living tapped players."""
+    """Why a ritual was refused at once. `same_level` counts the living tapped players."""
     level, seen = player.level, player.map.tiles.get(player.map.place)
     if level not in RITUAL_STONES:
         return Cause("unknown", f"There is no ritual at level {level}.")
     stones, needed = RITUAL_STONES[level], RITUAL_PLAYERS[level]
     takes = f"Level {level + 1} takes {needed} players of level {level}"
     if truth:
-        if any(missing := rules.lacking(stones, truth.stock)):
+        missing = rules.lacking(stones, truth.stock)
+        if any(missing):
             believed = f"it believed it held {_stones(seen.stock)}" if seen else "it had not looked"
             held = f"The tile held {_stones(truth.stock)}, {rules.in_words(missing)} short"
             return Cause("stones", f"{held}; {believed}.")
@@ -101,7 +102,8 @@ def of_refusal(player: Player, truth: Truth | None, same_level: int) -> Cause:
             believed = f"it saw {seen.others + 1} of any level" if seen else "it had not looked"
             return Cause("players", f"{takes}, and the tile had {truth.peers}; {believed}.")
         return Cause("unknown", "The spectator shows the stones and the players in place.")
-    if seen and any(missing := rules.lacking(stones, seen.stock)):
+    missing = rules.lacking(stones, seen.stock) if seen else NOTHING
+    if any(missing):
         return Cause("stones", f"By its own Look, the tile lacked {rules.in_words(missing)}.")
     if seen and seen.others + 1 < needed:
         return Cause("players", f"{takes}, and its own Look showed {seen.others + 1}.")
@@ -115,7 +117,7 @@ def of_refusal(player: Player, truth: Truth | None, same_level: int) -> Cause:
 
 
 def of_interruption(ritual: Ritual, record: Record, actions: Sequence[Action]) -> Cause | None:
-    """For a ritual that began. `actions` are those since, and `record` keeps the time."""
+    """Why a ritual that began failed. `actions` are those since, and `record` keeps the time."""
 
     def when(action: Action) -> str:
         return f"{record.span(action.t - ritual.began)} into the ritual"
@@ -155,7 +157,7 @@ _LOSSES = {
 
 
 def _suspects(actions: list[Action], ritual: Ritual) -> list[Action]:
-    """Those that a spectator saw on the ritual's tile; with no spectator, the players' own."""
+    """The actions that a spectator saw on the ritual's tile; without one, the players' own."""
     return [action for action in actions if action.place == ritual.place]
 
 

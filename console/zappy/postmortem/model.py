@@ -60,7 +60,8 @@ class PostMortem(Struct):
     ) -> None:
         """Take in a frame that its player has just taken in."""
         link, player = frame.link, players[frame.link]
-        if not (record := self.records.get(link)):
+        record = self.records.get(link)
+        if not record:
             if not player.alive:
                 return
             record = self.records[link] = Record(player.team, frame.t, frame.t, player.slots or 0)
@@ -93,7 +94,11 @@ class PostMortem(Struct):
         if frame.dir != "rx" or not frame.data.startswith((b"pgt", b"pdr", b"pex", b"ppo")):
             return
         report = parse_report(frame.text)
-        if not report or not (doer := world.players.get(number := report.numbers[0])):
+        if not report:
+            return
+        number = report.numbers[0]
+        doer = world.players.get(number)
+        if not doer:
             return
         link = next((n for n, r in self.records.items() if r.number == number and not r.ending), "")
         if link:
@@ -182,7 +187,8 @@ class PostMortem(Struct):
             if together and here and not (casts and ritual.caster):
                 break
         else:
-            self.rituals.append(ritual := Ritual(player.level, frame.t, []))
+            ritual = Ritual(player.level, frame.t, [])
+            self.rituals.append(ritual)
         ritual.members.append(frame.link)
         ritual.place = ritual.place or place
         if casts:

@@ -23,20 +23,20 @@ class Sighting(NamedTuple):
 
 
 class Record(Struct):
-    """Times are seconds on the frames' clock."""
+    """What one player did with its life. Times are seconds on the frames' clock."""
 
     team: str
     hatched: float
     last: float
     slots: int = 0
     number: int | None = None
-    """Its id for spectators, once that is known."""
+    """The player's id for spectators, once that is known."""
     ending: str = ""
     fault: str = ""
     """The note of a fault that the tap has injected on its link, which excuses what follows."""
     unit: float | None = None
     levels: dict[int, float] = field(default_factory=dict)
-    """When it reached each level."""
+    """When the player reached each level."""
     commands: int = 0
     wasted: dict[str, int] = field(default_factory=dict)
     """By verb, the commands that got `ko` or were dropped."""
@@ -51,7 +51,7 @@ class Record(Struct):
     food: list[tuple[float, int]] = field(default_factory=list)
     sightings: deque[Sighting] = field(default_factory=lambda: deque(maxlen=100))
     food_walked_on: deque[float] = field(default_factory=lambda: deque(maxlen=100))
-    """When it left a tile that in truth held food."""
+    """When the player left a tile that in truth held food."""
     missed_meals: deque[float] = field(default_factory=lambda: deque(maxlen=100))
 
     @property
@@ -90,7 +90,7 @@ class Record(Struct):
             del self.food[1:-1:2]
 
     def food_curve(self, points: int) -> list[int]:
-        """Its food at evenly spaced moments of its life."""
+        """The player's food at evenly spaced moments of its life."""
         moments = (self.hatched + self.lived * n / max(points - 1, 1) for n in range(points))
         return [self._food_at(moment) for moment in moments]
 

@@ -65,7 +65,8 @@ def arrange(game: Game, line: str) -> str:
             game.report(spectator_lines.ppo(player))
             return f"#{player.id} stands at {x},{y}"
         case "level", [who, level]:
-            if (player := _player(game, who)).frozen:
+            player = _player(game, who)
+            if player.frozen:
                 raise UsageError(f"#{player.id} is in a ritual")
             player.level = read_number(level, "a level", 1, rules.TOP_LEVEL)
             game.report(spectator_lines.plv(player))
@@ -148,7 +149,8 @@ def _player(game: Game, word: str) -> Trantorian:
 def _facing(words: list[str], otherwise: int) -> int:
     if not words:
         return otherwise
-    if (name := words[0].lower()) not in FACINGS:
+    name = words[0].lower()
+    if name not in FACINGS:
         raise UsageError(f"a facing is one of {', '.join(FACINGS)}, not {name[:20]!r}")
     return FACINGS.index(name)
 

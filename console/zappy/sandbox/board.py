@@ -40,7 +40,7 @@ class Trantorian:
     level: int = 1
     stock: list[int] = field(default_factory=lambda: list(rules.STARTING_STOCK))
     queue: deque[str] = field(default_factory=deque)
-    """Its commands, the running one first."""
+    """The player's commands, the running one first."""
     due: float | None = None
     """When the running command ends."""
     frozen: bool = False

@@ -13,7 +13,7 @@ class ReferenceGame(Game):
     stones = {**rules.RITUAL_STONES, 2: (0, 1, 1, 0, 0, 0, 0)}
 
     def inventory_of(self, player: Trantorian) -> rules.Stock:
-        """It leaves out the food that is being eaten."""
+        """The reference server leaves out the food that is being eaten."""
         return rules.changed(tuple(player.stock), rules.FOOD, -1)
 
     def set_down(self, player: Trantorian, name: str) -> str:
@@ -34,7 +34,7 @@ class ReferenceGame(Game):
 
 
 class ReferenceConnection(ClientConnection):
-    """It keeps a CR, and asks whether the queue is full only once for each read."""
+    """A connection that keeps a CR, and asks only once a read whether the queue is full."""
 
     confirms_sst = False
     _had_room = False

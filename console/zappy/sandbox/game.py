@@ -299,7 +299,8 @@ class Game:
             member.frozen = False
             member.send(f"Current level: {member.level}" if member in risen else "ko")
         for member in living:
-            if (units := remaining[member]) is not None:
+            units = remaining[member]
+            if units is not None:
                 self._finish_after(member, units)
             self._start_next(member)
         for team in dict.fromkeys(member.team for member in risen):

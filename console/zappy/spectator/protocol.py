@@ -62,7 +62,8 @@ def parse_report(line: str) -> Report | None:
     text = fields.pop() if has_text and len(fields) > count else ""
     numbers = []
     for field in fields:
-        if not (found := _NUMBER.fullmatch(field)):
+        found = _NUMBER.fullmatch(field)
+        if not found:
             break
         numbers.append(int(found[1]))
     return Report(word, tuple(numbers), text) if len(numbers) >= count else None

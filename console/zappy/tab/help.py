@@ -118,7 +118,7 @@ def _pressing(tab: TabState, player: Player, held: HeldPlayers) -> Words:
         )
     if tab.cursor:
         return keyed("Arrows move the cursor, {goto} walks there, {cancel} puts it away.")
-    if player.driver == AUTOPILOT:
+    if player.steering.driver == AUTOPILOT:
         speed: Words = keyed(", {speed faster} speeds up") if held.sandbox else []
         plays = keyed("The autopilot plays. {autopilot} takes over, {watch} shows the whole map")
         return [*plays, *speed, "."]

@@ -27,7 +27,8 @@ class PlayerCells:
         self._units = player.clock.at(now)
         self._cone = set(player.map.in_sight(player.level)) if player.alive else set()
         self._sound: dict[Point, Span] = {}
-        if (heard := player.last_call) and self._units - heard.units < _FRESH_UNITS:
+        heard = player.last_call
+        if heard and self._units - heard.units < _FRESH_UNITS:
             place = player.map.torus.shift(heard.place, heard.toward)
             self._sound[place] = (symbols.arrow(heard.toward), "bold info")
 

@@ -127,7 +127,8 @@ class PlayerCommands:
     @command("approach", "Walk toward the latest broadcast", keys="m", when=in_play)
     def approach_sound(self) -> None:
         player = self.tab.member().client.player
-        if not (heard := player.last_call):
+        heard = player.last_call
+        if not heard:
             raise UsageError("No broadcast has been heard yet.")
         self.run_plan(plans.approach(player, heard))
 

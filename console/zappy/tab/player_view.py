@@ -99,9 +99,15 @@ def _draw_roster(
     page = list(players.items())[first : first + room]
     for index, (name, player) in enumerate(page):
         number = name.rpartition("-")[2]
-        flagged = player.mistakes or starving(player, now)
+        flagged = player.diagnostics.mistakes or starving(player, now)
         flag = (
-            "†" if player.over else "!" if flagged else "a" if player.driver == "autopilot" else " "
+            "†"
+            if player.over
+            else "!"
+            if flagged
+            else "a"
+            if player.steering.driver == "autopilot"
+            else " "
         )
         chip = surface.view(
             index % across * width, y + index // across, width if roomy else width - 1, 1
@@ -112,7 +118,7 @@ def _draw_roster(
             (flag, "warn" if flag == "!" else "accent"),
         ]
         if roomy:
-            doing = player.goal or (
+            doing = player.steering.goal or (
                 player.conversation.pending[0].text if player.conversation.pending else ""
             )
             spans += [(f" {player.food(now):>3}●", symbols.INKS[FOOD]), (f" {doing}", "muted")]
@@ -188,7 +194,11 @@ def _draw_tile(surface: Surface, y: int, player: Player, pointed: Point | None, 
 def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: bool) -> int:
     conversation, clock = player.conversation, player.clock
     held = f" +{player.held} held" if player.held else ""
-    title = player.driver.capitalize() if player.driver in ("autopilot", "assist") else "Queue"
+    title = (
+        player.steering.driver.capitalize()
+        if player.steering.driver in ("autopilot", "assist")
+        else "Queue"
+    )
     surface.rule(y, title, f"{conversation.depth}/{player.window}{held}")
     width = max(surface.width - 21, 0)
     if not player.alive or conversation.idle:
@@ -208,8 +218,8 @@ def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: boo
     if roomy:
         surface.line(y, " ".join(request.verb for request in conversation.pending[1:]), "faint")
         y += 1
-    if player.goal:
-        goal = [(player.goal, "accent"), (f": {player.why}", "muted")]
+    if player.steering.goal:
+        goal = [(player.steering.goal, "accent"), (f": {player.steering.why}", "muted")]
         y += min(max(surface.view(0, y, None, 4).paragraph(0, goal), 2), 4)
     return y
 
@@ -217,7 +227,10 @@ def _draw_queue(surface: Surface, y: int, player: Player, now: float, roomy: boo
 def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None:
     flags = [
         counted(count, noun)
-        for count, noun in ((player.mistakes, "mistake"), (player.faults, "fault"))
+        for count, noun in (
+            (player.diagnostics.mistakes, "mistake"),
+            (player.diagnostics.faults, "fault"),
+        )
         if count
     ]
     heard = player.last_call
@@ -229,8 +242,8 @@ def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None
         whose = "Team" if heard.signal.tag == team_tag(player.team) else "Rival"
         words = f"{whose} call: {SIDES[heard.direction]}"
         lines.append([(f"{symbols.arrow(heard.toward)} {words}", "info")])
-    entries = [entry for entry in reversed(player.log) if entry != player.last_flag]
-    for entry in filter(None, [player.last_flag, *entries]):
+    entries = [entry for entry in reversed(player.log) if entry != player.diagnostics.last_flag]
+    for entry in filter(None, [player.diagnostics.last_flag, *entries]):
         prefix, ink = _TONES[entry.tone]
         times = f" ×{entry.times}" if entry.times > 1 else ""
         text, most = entry.text, 3 * surface.width // 2
@@ -239,7 +252,7 @@ def _draw_log(surface: Surface, player: Player, now: float, tips: Spans) -> None
         lines += wrap([(prefix, f"bold {ink}"), (text, ink), (times, "faint")], surface.width)
         if len(lines) >= room:
             break
-    if not (lines or player.driver):
+    if not (lines or player.steering.driver):
         surface.paragraph(1, tips, "muted")
     for y, line in enumerate(lines[:room], 1):
         surface.line(y, line)

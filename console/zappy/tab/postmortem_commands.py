@@ -39,7 +39,8 @@ class PostMortemCommands:
         while read < recording.end or not recording.indexed:
             start, read = read, recording.end
             async for seq in in_slices(range(start, read)):
-                if (frame := recording.frame(seq)).system == "zappy":
+                frame = recording.frame(seq)
+                if frame.system == "zappy":
                     with contextlib.suppress(KeyError, TypeError, ValueError):  # The Wire marks it.
                         model.apply(frame)
             await asyncio.sleep(0.05)

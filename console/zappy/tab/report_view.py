@@ -36,8 +36,8 @@ def draw_timing(surface: Surface, player: Player) -> None:
     table.paragraph(len(COSTS) + 3, note, "faint")
     queue.rule(0, "Queue use")
     queue.line(1, "Ahead  Commands sent", "bold muted")
-    most = max(*player.queue_use, 1)
-    for ahead, count in enumerate(player.queue_use):
+    most = max(*player.diagnostics.queue_use, 1)
+    for ahead, count in enumerate(player.diagnostics.queue_use):
         share = bar(count / most, max(queue.width - 14, 0), "bad" if ahead == 10 else "info")
         queue.line(ahead + 2, [f"{ahead:>5}  ", *share, (f" {count}", "muted")])
 

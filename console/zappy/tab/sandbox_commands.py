@@ -27,7 +27,7 @@ def _scenarios(group: HasTab, typed: str) -> Candidates:
 
 
 class SandboxCommands:
-    """They go over the GRAPHIC link, so they also work on a sandbox that was started by hand."""
+    """Commands that arrange a sandbox. They use the GRAPHIC link, so one started by hand obeys."""
 
     def __init__(self, tab: TabState) -> None:
         self.tab, self.host = tab, tab.host
@@ -87,7 +87,8 @@ class SandboxCommands:
     async def start_race(self, ais: str) -> None:
         from console.zappy.race import read_entrants
 
-        read_entrants(entries := split_command(ais))
+        entries = split_command(ais)
+        read_entrants(entries)
         await self._start_afresh(scenario="", race=entries)
 
     async def _start_afresh(self, **options: object) -> None:

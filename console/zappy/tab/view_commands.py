@@ -136,9 +136,11 @@ class ViewCommands:
             known = self.host.live.world.teams if self.host.live.world else []
             teams = [t for t in dict.fromkeys([held.team, *known]) if t != SPECTATOR_TEAM]
             field = Field("teams", "Teams", " ".join(teams[:2]), "One or two, with a space between")
-            if (values := await self.host.form("Check the server", [field], intro)) is None:
+            values = await self.host.form("Check the server", [field], intro)
+            if values is None:
                 return
-            if not (teams := values["teams"].split()):
+            teams = values["teams"].split()
+            if not teams:
                 raise UsageError("The check needs a team to join.")
         if not self.tab.checking:
             self.tab.findings.cursor, self.tab.checking = 0, self.host.spawn(self._check(teams))

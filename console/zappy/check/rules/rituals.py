@@ -33,7 +33,10 @@ def events_of(lines: list[Line]) -> list[Event]:
 
 
 async def lay_linemate(client: RawClient) -> None:
-    """Sets its own on a bare tile. The map then has one to spare, so none grows back there."""
+    """Have the player drop a linemate on an empty tile.
+
+    The map is then over its quota, so none respawns there.
+    """
     await client.find("linemate")
     await client.step_aside("linemate", "deraumere")  # Nor can it serve for level 3.
     await client.expect("Set linemate", "ok")
