@@ -165,7 +165,7 @@ async def run_against(name, talker, way, folder, server):
         process = await asyncio.create_subprocess_exec(*own_command(*words), cwd=folder, **pipes)
         try:
             process.stdin.write(talker.stdin.encode())
-            async with asyncio.timeout(3 * PATIENCE):
+            async with asyncio.timeout(2 * PATIENCE):
                 if talker.serves and not (terminated and name == "mcp"):
                     await use_server(name, process)
                 elif terminated:
