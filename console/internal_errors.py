@@ -32,3 +32,10 @@ def report(error: BaseException) -> str:
             with log.open("w" if full else "a", encoding="utf-8", errors="replace") as file:
                 file.write(f"{datetime.now():%F %T}\n{trace}\n")
     return f"Internal error: {type(error).__name__}: {error}. The details are in {log}."
+
+
+def error_text(error: BaseException) -> str:
+    """An expected error's own words; anything else is logged as a fault."""
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) if isinstance(error, QuarterdeckError) else report(error)

@@ -45,7 +45,7 @@ class Settings:
     path: Path
     options: Options
     inherited: Options = field(default_factory=dict)
-    """Those of the options that came from the profile."""
+    """The options that came from the profile."""
     seed: int | None = None
     timeout: float = TIMEOUT_SECONDS
     password: str = field(default="", repr=False)

@@ -32,7 +32,7 @@ API_VERSION = 1
 class OptionsModule(Protocol):
     @property
     def OPTIONS(self) -> Sequence[Option]:
-        """Its flags, profile keys and connect dialog. The first is the address."""
+        """The system's flags, profile keys and connect dialog. The first is the address."""
 
 
 class CliModule(Protocol):
@@ -72,7 +72,7 @@ class DescribeModule(Protocol):
 class TourModule(Protocol):
     @property
     def TOUR(self) -> Sequence[TourStep]:
-        """Its chapter of the demo."""
+        """The system's chapter of the demo."""
 
     @property
     def AUTOPILOT(self) -> Sequence[str]:
@@ -90,7 +90,7 @@ class System(NamedTuple):
     api: int = 0
     """The `API_VERSION` that a plug-in was written for."""
     tap_port: int = 0
-    """Its usual port: where a tap looks for the server, and what a bare host means."""
+    """The server's usual port: where a tap looks for the server, and what a bare host means."""
     guards: tuple[str, ...] = ()
     """Options that forbid something, and so pass from a profile to any server."""
     display: tuple[str, ...] = ()

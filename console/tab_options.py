@@ -18,4 +18,4 @@ class Option(NamedTuple):
     kind: Literal["text", "list", "switch", "int", "float"] = "text"
     choices: tuple[str, ...] = ()
     label: str = ""
-    """Its label in the connect dialog; without one it is not asked for there."""
+    """The label in the connect dialog, which leaves out an option that has none."""

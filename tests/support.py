@@ -94,7 +94,7 @@ class Driver:
         if self.app.call_later(done.set):
             await until(
                 lambda: (
-                    (done.is_set() and not self.app.typeahead.holding) or not self.app.is_running
+                    (done.is_set() and not self.app.keyboard.holding) or not self.app.is_running
                 ),
                 pause=self.pause,
             )

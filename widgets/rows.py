@@ -88,7 +88,7 @@ class Column(NamedTuple):
     title: str
     width: int
     grow: int = 0
-    """Its share of the spare width."""
+    """The column's share of the spare width."""
     align: Align = "left"
     needs: int = 0
     """The column is left out of a table narrower than this."""

@@ -21,7 +21,7 @@ class Case(NamedTuple):
     seconds: float = 0
     output: str = ""
     group: str = ""
-    """Its `classname`, by which viewers group cases. By default it is the suite's name."""
+    """The `classname`, by which viewers group cases. By default it is the suite's name."""
     earlier_failures: Sequence[str] = ()
     """Why each earlier try failed. A case that has these and passed is flaky."""
 

@@ -45,7 +45,8 @@ class Playhead:
         """Fold until `position` is `target`, which may move meanwhile. One call at a time."""
         if not self._folds:
             self.position = self.target
-        while (target := self.target) != self.position:
+        while self.target != self.position:
+            target = self.target
             start = self.checkpoints.nearest(target + 1)
             # Small steps forward reuse the shown models; a longer way is folded out of sight.
             onward = start <= self.position + 1 <= target

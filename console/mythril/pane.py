@@ -166,12 +166,12 @@ class Pane(SystemPane[Model]):
         """Follow the game's health. After a stall or a crash it may recover, or be restarted."""
         while True:
             await client.until(lambda: client.problem)
-            self.phase, self.problem = "offline", client.problem
+            self.set_phase("offline", client.problem)
             self.state.crash_note = None
             self.spawn(self._after_trouble(client))
             self.redraw_soon()
             await client.until(lambda: not client.problem and client.health != "starting")
-            self.phase, self.problem = "connected", ""
+            self.set_phase("connected")
             self.redraw_soon()
 
     async def _after_trouble(self, client: MythrilClient) -> None:

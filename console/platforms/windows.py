@@ -101,7 +101,7 @@ async def start_process(
     cwd: Path | None,
     env: Mapping[str, str] | None,
 ) -> None:
-    """It starts suspended, so that it can start nothing before it is in its job."""
+    """Start a child suspended, so that it can start nothing before it is in its job."""
     import asyncio
 
     program = argv[0]

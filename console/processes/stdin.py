@@ -15,7 +15,7 @@ POLL_SECONDS = 0.005
 
 
 async def chunks() -> AsyncIterator[bytes]:
-    """A thread reads them, since no event loop can watch every kind of stdin on every system."""
+    """Yield standard input in chunks. A thread reads it, since no loop can watch every kind."""
     wanted: SimpleQueue[Future[bytes] | None] = SimpleQueue()
     # An executor's thread would hold up the exit until the read returned.
     threading.Thread(

@@ -24,16 +24,17 @@ from console.discovery import find_plugins, load_plugins
 from console.errors import QuarterdeckError, UsageError
 from console.grammar import capitalised
 from console.inspector.playback_commands import PlaybackCommands
+from console.internal_errors import error_text
 from console.settings import default_options, load_palette
 from console.shell.commands import Words
 from console.shell.dispatch import Dispatcher, Scope, scopes_of
 from console.shell.global_commands import GlobalCommands
+from console.shell.keyboard import Keyboard
 from console.shell.painter import Painter
-from console.shell.pane import BasePane, Tone, error_text
+from console.shell.pane import BasePane, Tone
 from console.shell.state import SharedState
 from console.shell.tab_area import TabArea
 from console.shell.terminals import in_gnu_screen
-from console.shell.typeahead import KEY_HOLD_SECONDS, Typeahead
 from console.wire.frame import Frame
 from themes.palettes import Palette
 from themes.styles import build_theme
@@ -80,11 +81,10 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
         )
         self.painter = Painter(shared, self.tab_area, self.dispatcher, self.playback.draw)
         self.prompt = Prompt(self.dispatcher.advise, self._show_cursor)
-        self.typeahead = Typeahead(self)
+        self.keyboard = Keyboard(self, super().on_event)
         self.plugins_added = asyncio.Event()
         self._startup_tasks = startup_tasks
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._keys_wait_for: set[asyncio.Future[Any]] = set()
         self._dialog_turn = asyncio.Lock()
         self._fit_colours()
         self._apply_palette(palette)
@@ -133,28 +133,9 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
             await super().on_event(event)
             return
         try:
-            await self._take_input(event)
+            await self.keyboard.take(event)
         except Exception as error:
             self.show_notice(error_text(error), "bad")
-
-    async def _take_input(self, event: events.Event) -> None:
-        typed = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if typed and self.typeahead.holding:
-            self.typeahead.hold(event)
-            return
-        if typed and self._keys_wait_for:
-            await asyncio.wait(self._keys_wait_for, timeout=KEY_HOLD_SECONDS)
-        in_dialog = len(self.screen_stack) > 1
-        if isinstance(event, events.Key) and typed and (not in_dialog or self._leaves(event.key)):
-            self._key(event)
-            # A command that opens a dialog does so before the next key is read.
-            await asyncio.sleep(0)
-        elif isinstance(event, events.Paste) and typed and not in_dialog:
-            self._paste(event.text)
-        else:
-            await super().on_event(event)
-            if typed:
-                self.typeahead.hold_until_handled()
 
     def on_canvas_pointed(self, message: Canvas.Pointed) -> None:
         pane = message.canvas
@@ -227,9 +208,7 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
 
     def hold_keys_for(self, work: Awaitable[Any]) -> None:
         """Keys typed ahead wait for a pane or dialog that is on its way."""
-        future = asyncio.ensure_future(work)
-        self._keys_wait_for.add(future)
-        future.add_done_callback(self._keys_wait_for.discard)
+        self.keyboard.hold_for(work)
 
     async def use_theme(self, name: str) -> None:
         folder = self.shared.settings.path.parent
@@ -289,39 +268,6 @@ class Quarterdeck(textual_private.ErrorHandlingApp[QuarterdeckError]):
             *(scopes_of(pane) if pane else []),
             Scope(self.global_commands, "global"),
         ]
-
-    def _leaves(self, key: str) -> bool:
-        """Whether this key quits or suspends even from a dialog or the `:` line."""
-        line = {"f9": "quit", "ctrl+z": "suspend"}.get(key)
-        return key in self.dispatcher.keys_for(line) if line else key == "ctrl+q"
-
-    def _key(self, event: events.Key) -> None:
-        character = event.character if event.is_printable else None
-        # Most terminals send alt+d as escape and d, and Textual then reports the letter too.
-        if event.key.startswith("alt+") and (
-            self.prompt.display or self.dispatcher.is_bound(event.key)
-        ):
-            character = None
-        if not self.prompt.display or self._leaves(event.key):
-            self.painter.forget_notice()
-            key = character if character and character != " " else event.key
-            self.act(partial(self.dispatcher.press, key))
-        elif character:
-            self.prompt.insert(character)
-        elif event.key == "enter":
-            self.run_line(self.prompt.close(keep=True))
-        elif event.key in ("escape", "ctrl+c") or (
-            event.key == "backspace" and not self.prompt.text
-        ):
-            self.prompt.close(keep=False)
-        else:
-            self.prompt.press(event.key)
-
-    def _paste(self, text: str) -> None:
-        if self.prompt.display:
-            self.prompt.insert(text.strip("\r\n"))
-        elif (pane := self.tab_area.focused) and not self.shared.orders_off:
-            self.act(partial(pane.pasted, text))
 
     def act(self, action: Callable[[], object]) -> None:
         """Run an action under the dispatcher's guard, and show what it changed."""

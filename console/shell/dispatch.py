@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from console.errors import UsageError
+from console.internal_errors import error_text
 from console.shell.commands import (
     Binding,
     Candidates,
@@ -20,7 +21,7 @@ from console.shell.commands import (
     keyed,
     nearest,
 )
-from console.shell.pane import BasePane, Shell, error_text
+from console.shell.pane import BasePane, Shell
 from console.shell.terminals import AZERTY_DIGITS, YIELDING_KEYS, intercepted_keys
 from console.systems import TITLES
 from widgets.prompt import Advice, Choice

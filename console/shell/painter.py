@@ -5,10 +5,11 @@ import contextlib
 import time
 from collections.abc import Callable
 
+from console.internal_errors import error_text
 from console.shell import bars
 from console.shell.commands import Binding
 from console.shell.dispatch import Dispatcher
-from console.shell.pane import BasePane, Status, Tone, error_text
+from console.shell.pane import BasePane, Status, Tone
 from console.shell.state import SharedState
 from console.shell.tab_area import TabArea
 from console.systems import TITLES

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol
 
 from console import internal_errors
-from console.errors import QuarterdeckError, UsageError
+from console.errors import UsageError
+from console.internal_errors import error_text
 from console.shell.commands import Candidates, Words, nearest
 from console.shell.state import SharedState
 from console.wire.frame import Frame
@@ -210,10 +211,3 @@ class BasePane(Canvas):
 
     def draw_fault(self, surface: Surface, error: Exception) -> None:
         surface.message(internal_errors.report(error), "bad")
-
-
-def error_text(error: BaseException) -> str:
-    """An expected error's own words; anything else is logged as a fault."""
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) if isinstance(error, QuarterdeckError) else internal_errors.report(error)

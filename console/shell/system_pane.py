@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Coroutine
-from typing import Any, Generic, Literal, Protocol, TypeVar, cast
+from typing import Any, Generic, Protocol, TypeVar, cast
 
-from console.errors import UsageError
 from console.grammar import capitalised
 from console.processes.sandbox import SandboxProcess
 from console.profiles import left_behind
 from console.settings import read_option, save_profile, show_option
 from console.shell.commands import Words, command, keyed
-from console.shell.pane import BasePane, Host, Shell, Status, Tone, error_text
+from console.shell.pane import BasePane, Host, Shell, Status, Tone
+from console.shell.reconnector import Phase, Reconnector
 from console.systems import (
     SYSTEMS,
     CliModule,
@@ -28,11 +28,6 @@ from widgets.fields import Field
 
 M = TypeVar("M")
 M_co = TypeVar("M_co", covariant=True)
-Phase = Literal["connecting", "connected", "retrying", "offline"]
-
-BACKOFF_SECONDS = (0.5, 1, 2, 4, 8, 15)
-# A connection that lasted this long starts the backoff afresh.
-STEADY_SECONDS = 5
 _TONES: dict[Phase, Tone] = {
     "connecting": "warn",
     "connected": "good",
@@ -49,9 +44,11 @@ class SystemHost(Host, Protocol[M_co]):
     timeout: float
     options: Options
     sandbox: SandboxProcess | None
-    phase: Phase
-    problem: str
 
+    @property
+    def phase(self) -> Phase: ...
+    @property
+    def problem(self) -> str: ...
     @property
     def model(self) -> M_co: ...
     @property
@@ -86,10 +83,7 @@ class SystemPane(BasePane, Generic[M]):
             o.name: self.shared.settings.options.get(o.name, o.default) for o in self._table
         }
         self.sandbox: SandboxProcess | None = None
-        self.phase: Phase = "connecting"
-        self.problem = ""
-        self._retry_at = 0.0
-        self._connected_at: float | None = None
+        self._reconnector = Reconnector(self.journal.now, self.redraw_soon)
         self._keeper: asyncio.Task[None] | None = None
         self._session_tasks: set[asyncio.Task[Any]] = set()
         self._restarting = asyncio.Lock()
@@ -108,6 +102,14 @@ class SystemPane(BasePane, Generic[M]):
     def now(self) -> float:
         """The time that `model` is seen at, on the frames' clock."""
         return self.shared.now()
+
+    @property
+    def phase(self) -> Phase:
+        return self._reconnector.phase
+
+    @property
+    def problem(self) -> str:
+        return self._reconnector.problem
 
     @property
     def frozen(self) -> bool:
@@ -140,8 +142,11 @@ class SystemPane(BasePane, Generic[M]):
     def connected(self) -> None:
         if self.problem:
             self.show_notice(f"Connected again. Before that, {self.problem.rstrip('.')}.", "good")
-        self.phase, self.problem, self._connected_at = "connected", "", self.journal.now()
-        self.redraw_soon()
+        self._reconnector.connected()
+
+    def set_phase(self, phase: Phase, problem: str = "") -> None:
+        """For a session that outlives its peer's trouble, and so says itself how things stand."""
+        self._reconnector.phase, self._reconnector.problem = phase, problem
 
     def spawn_in_session(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Like `spawn`, but cancelled when the present `session` ends."""
@@ -166,12 +171,12 @@ class SystemPane(BasePane, Generic[M]):
             if fresh_sandbox:
                 await self._stop_sandbox()
             self.options = options or self.options
-            self.phase, self.problem = "connecting", ""
-            self._keeper = self.spawn(self._keep_connected())
+            self.set_phase("connecting")
+            self._keep_connected()
 
     def opened(self) -> None:
         if self.shared.mode == "live":
-            self._keeper = self.spawn(self._keep_connected())
+            self._keep_connected()
 
     async def closing(self) -> None:
         await self._end_session()
@@ -189,8 +194,8 @@ class SystemPane(BasePane, Generic[M]):
     def trouble(self) -> Words:
         if not self.problem:
             return ()
-        wait = self._retry_at - self.journal.now()
-        again = f"Retrying in {wait:.0f} s. " if self.phase == "retrying" and wait > 0.5 else ""
+        wait = self._reconnector.seconds_to_retry
+        again = f"Retrying in {wait:.0f} s. " if wait > 0.5 else ""
         sentence = f"✗ {capitalised(self.problem).rstrip('.')}. "
         retry = " retries, " if self.reconnects else " starts afresh, "
         return keyed("{}{}{retry}{}{connect} changes server.", (sentence, "bad"), again, retry)
@@ -260,30 +265,15 @@ class SystemPane(BasePane, Generic[M]):
         self.check_options(options)
         return options
 
-    async def _keep_connected(self) -> None:
-        failures = 0
-        while True:
-            self._connected_at = None
+    def _keep_connected(self) -> None:
+        async def session() -> None:
             try:
                 await self.session()
-                self.problem, fixable = "the connection ended", True
-            except Exception as error:
-                self.problem, fixable = error_text(error), not isinstance(error, UsageError)
             finally:
                 for task in self._session_tasks:
                     task.cancel()
-            self.phase = "retrying" if self.reconnects and fixable else "offline"
-            self.redraw_soon()
-            if self.phase == "offline":
-                return
-            now = self.journal.now()
-            if self._connected_at is not None and now - self._connected_at > STEADY_SECONDS:
-                failures = 0
-            self._retry_at = now + BACKOFF_SECONDS[min(failures, len(BACKOFF_SECONDS) - 1)]
-            failures += 1
-            while (wait := self._retry_at - self.journal.now()) > 0:
-                await asyncio.sleep(min(wait, 1))
-                self.redraw_soon()
+
+        self._keeper = self.spawn(self._reconnector.run(session, retries=self.reconnects))
 
     async def _end_session(self) -> None:
         if keeper := self._keeper:

@@ -29,7 +29,7 @@ def is_loopback(host: str) -> bool:
 
 
 def _origin(text: str) -> tuple[str, str, int]:
-    """Its scheme, host and port; empty ones if it has none, as with `null`."""
+    """An origin's scheme, host and port; empty ones if it has none, as with `null`."""
     try:
         parts = urlsplit(text.strip())
         return parts.scheme, parts.hostname or "", parts.port or _PORTS.get(parts.scheme, 0)

@@ -3,8 +3,10 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from console.errors import UsageError
+from console.mahjong.engine.scoring import win_value
 from console.mahjong.game import mjai
 from console.mahjong.game.moves import SKIP, legal_moves
 from console.mahjong.game.table import Discard, advance
@@ -196,3 +198,11 @@ def test_any_call_ends_ippatsu():
     table = table.with_seat(1, river=(Discard("E"),))
     assert advance(table, mjai.Draw(2, "?")).seats[0].ippatsu
     assert not advance(table, mjai.Pon(2, 1, "E", ("E", "E"))).seats[0].ippatsu
+
+
+@pytest.mark.parametrize("after_kan", [False, True])
+def test_a_win_on_a_kans_replacement_tile_is_worth_one_han_more(after_kan):
+    table = table_with("123m456p789s11z234s", after_kan=after_kan)
+    seats = (replace(table.seats[0], river=(Discard("9m"),)), *table.seats[1:])
+    # Its only other yaku is the closed hand's self-draw.
+    assert win_value(replace(table, seats=seats, indicators=("C",)), 0).han == 1 + after_kan

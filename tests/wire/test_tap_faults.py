@@ -5,8 +5,10 @@ from contextlib import asynccontextmanager
 import pytest
 
 from console.errors import UsageError
+from console.tap.faults import shaped
 from console.tap.flags import add_fault, typed_fault
 from console.tap.framing import Lines
+from console.tap.pacing import Chunk
 from console.wire.journal import Journal
 from console.wire.link import Link
 from tests.peers import echo
@@ -127,3 +129,10 @@ def test_lines_cut_any_stream_without_loss():
                 passed += message.wire
             passed += piece if uncut else b""
         assert passed + b"".join(m.wire for m in framing.cut(b"")) == b"".join(pieces)
+
+
+@pytest.mark.parametrize(("queued_for", "pause"), [(0, 0.5), (0.125, 0.375), (2, 0)])
+def test_a_delay_counts_the_time_that_a_message_has_queued(queued_for, pause):
+    assert list(shaped(b"a\n", [typed_fault("delay=500ms")], queued_for)) == [
+        [Chunk(b"a\n", pause)]
+    ]

@@ -38,7 +38,7 @@ class Wait(NamedTuple):
 
     kind: Tile
     copies: int
-    """Those not yet seen."""
+    """The copies not yet seen."""
     without_riichi: Value | None
     with_riichi: Value | None
 

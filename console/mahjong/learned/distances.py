@@ -1,4 +1,10 @@
-"""Shanten of many hands at once, from jansou's tables. A hand is a row of counts by kind."""
+"""Shanten of many hands at once, from jansou's tables. A hand is a row of counts by kind.
+
+A hand has four blocks: three suits and the honours. A block's counts, read as a number in base 5,
+give its class, and blocks of one class are equally far from each number of sets, with a pair or
+without. There are few classes, so those of two and of three blocks together are worked out once.
+A hand's shanten is then a few table look-ups, and changing one tile changes only one block.
+"""
 
 import numpy as np
 

@@ -222,7 +222,7 @@ class GameLoop:
         return moves
 
     def _for_person(self, table: Table, seat: int, moves: list[Move]) -> Move | None:
-        """Their answer, or the move that needs none; else they are prompted."""
+        """A person's answer, or the move that needs none. Otherwise the person is prompted."""
         if self._answers.get(seat) in moves:
             return self._answers[seat]
         refused = any(seat == each for each, _, _ in self._refusals)

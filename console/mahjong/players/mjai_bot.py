@@ -4,6 +4,10 @@ With the `mjai` framing (mjai.app) a line is an array of events, and each line g
 With `mortal` a line is one event, and the bot replies only when it can act. akochan speaks
 that too, but answers every offer unless `can_act` is false, and with an array that holds the
 discard after its riichi or call as well.
+
+When its seat must move, the bot is told the steps of the record that it has not had, with other
+seats' tiles masked. Its reply is matched against the moves that are open. A bot that crashes, is
+late or names another move raises `QuarterdeckError`, and the caller decides who plays on.
 """
 
 import asyncio
@@ -58,11 +62,11 @@ class MjaiBot:
         self._in_hand = self._said_reach = False
         self._last: Reply | None = None
         self._planned: Reply | None = None
-        """The second part of its last reply."""
+        """The second part of the bot's last reply."""
         self._plans_ahead = False
-        """It replies with arrays, and so never to its own riichi or call."""
+        """The bot replies with arrays, and so never to its own riichi or call."""
         self._unanswered_turns: deque[mjai.Step] = deque()
-        """Its own turns that a Mortal bot has been told of and has not answered."""
+        """The turns of its own that a Mortal bot has been told of and has not answered."""
 
     async def start(self, game: mjai.StartGame) -> None:
         await self._link.start([*self.player.command, str(self.seat)], max_line=MAX_REPLY)
@@ -82,7 +86,7 @@ class MjaiBot:
     async def choose(
         self, record: GameRecord, moves: Sequence[Move], played: Move | None = None
     ) -> Move | None:
-        """Its move; None if it cannot be asked this one. Raises `QuarterdeckError`.
+        """The bot's move; None if it cannot be asked this one. Raises `QuarterdeckError`.
 
         In a review, `played` is what will follow whatever it says.
         """

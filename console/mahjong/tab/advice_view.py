@@ -141,7 +141,7 @@ def _wait_lines(option: Option) -> list[list[Span]]:
 
 
 def worth_of(wait: Wait) -> list[Span]:
-    """Its points on a discard, without riichi and with."""
+    """A wait's points on a discard, without riichi and with."""
     _, _, quiet, loud = wait
     riichi = f", {loud.points} with riichi" if loud and loud != quiet else ""
     return [(str(quiet.points), "bold text") if quiet else ("no yaku", "warn"), (riichi, "text")]

@@ -115,7 +115,7 @@ class MahjongTab:
 
     @property
     def cursor(self) -> int:
-        """It rests on the last tile whenever the hand has changed."""
+        """The chosen tile's place. It returns to the last whenever the hand has changed."""
         hand, index = self._cursor
         return index if hand == self.hand else len(self.hand) - 1
 
