@@ -29,7 +29,8 @@ def describe(frame: Frame, request: Frame | None) -> Description:
     if protocol.is_sync(request.data):
         return Description("end of the reply")
     asked = Request.parse(request.data)
-    if refused := refusal(frame.text):
+    refused = refusal(frame.text)
+    if refused:
         if asked == Request("cmd"):
             kind = "a stock" if refused.error == "invalid guid" else "an extended"
             return Description(f"this is {kind} server", refused)
@@ -65,7 +66,8 @@ def bot_named_in(request: Frame) -> str:
     if "opcode" not in request.meta:
         return Request.parse(request.data).bot
     with suppress(ValueError):
-        if exchange := Exchange.begun_by(request.meta["opcode"], request.data, request.seq):
+        exchange = Exchange.begun_by(request.meta["opcode"], request.data, request.seq)
+        if exchange:
             return exchange.bot
     return ""
 

@@ -7,11 +7,12 @@ from typing import TypeVar
 import msgspec
 
 from console.playerbots.chat.channel import ChatChannel
-from console.playerbots.fleet.bot import Order
+from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.fleet.census import Tally, tally
 from console.playerbots.fleet.characters import Character
 from console.playerbots.fleet.record import FleetRecord
 from console.playerbots.fleet.roster import Roster
+from console.playerbots.orders.book import OrderBook
 from console.playerbots.port.channel import PortChannel
 from console.playerbots.soap.channel import SoapChannel
 from console.wire.frame import Frame, Mark
@@ -25,7 +26,9 @@ Kind = TypeVar("Kind", PortChannel, SoapChannel, ChatChannel)
 
 
 @dataclass
-class Model(FleetRecord):
+class Model:
+    record: FleetRecord = field(default_factory=FleetRecord)
+    book: OrderBook = field(default_factory=OrderBook)
     scan: tuple[int, int, int] | None = None
     """GUIDs tried, GUIDs to try and bots found, while a scan runs."""
     listing: int | None = None
@@ -33,7 +36,28 @@ class Model(FleetRecord):
     trend: deque[Tally] = field(default_factory=lambda: deque(maxlen=TREND_POINTS))
     _channels: dict[str, Channel] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.book.fleet = self.record
+
+    @property
+    def bots(self) -> dict[str, Bot]:
+        return self.record.bots
+
+    def find(self, name: str) -> Bot | None:
+        return self.record.find(name)
+
     def apply(self, frame: Frame) -> Mark | None:
+        mark, record = self._fold(frame), self.record
+        while record.changed:
+            bot = record.changed.pop()
+            if record.bots.get(bot.key) is bot:
+                self.book.judge_orders(bot)
+                record.judge_problems(bot)
+            else:
+                self.book.drop_orders(bot)
+        return mark
+
+    def _fold(self, frame: Frame) -> Mark | None:
         if self.bots and frame.t - (self.trend[-1].t if self.trend else 0) >= TREND_SECONDS:
             self.trend.append(tally(self.bots.values(), frame.t))
         if frame.dir == "note":
@@ -56,7 +80,8 @@ class Model(FleetRecord):
         return self._pass(self._channel(frame.link, PortChannel), frame)
 
     def _pass(self, channel: Channel, frame: Frame) -> Mark | None:
-        return channel.sent(self, frame) if frame.dir == "tx" else channel.received(self, frame)
+        fold = channel.sent if frame.dir == "tx" else channel.received
+        return fold(self.record, self.book, frame)
 
     def _channel(self, link: str, kind: type[Kind]) -> Kind:
         channel = self._channels.get(link)
@@ -67,7 +92,7 @@ class Model(FleetRecord):
         return channel
 
     def _noted(self, frame: Frame) -> None:
-        facts = frame.meta
+        facts, record, book = frame.meta, self.record, self.book
         match frame.kind:
             case "connected":
                 channel = self._channel(frame.link, PortChannel)
@@ -76,27 +101,29 @@ class Model(FleetRecord):
             case "closed":
                 self._closed(frame.link)
             case "server":
-                self.stock = bool(facts["stock"])
+                record.stock = bool(facts["stock"])
             case "routes":
-                self.routes = msgspec.convert(facts["routes"], dict[str, str])
+                record.routes = msgspec.convert(facts["routes"], dict[str, str])
             case "roster":
-                if self.server not in (facts["server"], None):
+                if record.server not in (facts["server"], None):
                     self.trend.clear()
-                self.fills_itself = not facts.get("only")
+                    self.book = OrderBook(record)
+                record.fills_itself = not facts.get("only")
                 roster = msgspec.convert(facts["roster"], Roster)
-                self.use_roster(str(facts["server"]), roster, frame.t)
+                record.use_roster(str(facts["server"]), roster, frame.t)
             case "characters":
                 self._listed(msgspec.convert(facts["characters"], list[Character]), frame)
             case "queued":
                 for name in msgspec.convert(facts["bots"], list[str]):
-                    self.add_order(Order(name, str(facts["order"]), frame.t, gm="gm" in facts))
+                    book.add(Order(name, str(facts["order"]), frame.t, gm="gm" in facts))
             case "unsent":
-                if order := self.queued_order(str(facts["bot"]), facts["order"], "gm" in facts):
-                    self.set_fate(order, "failed", frame.text)
+                order = book.queued(str(facts["bot"]), facts["order"], "gm" in facts)
+                if order:
+                    book.set_fate(order, "failed", frame.text)
             case "dropped":
-                for order in self.orders:
+                for order in book.orders:
                     if order.fate == "queued":
-                        self.set_fate(order, "failed", frame.text)
+                        book.set_fate(order, "failed", frame.text)
             case "scan":
                 self.scan = msgspec.convert(facts["progress"], tuple[int, int, int] | None)
             case "listing":
@@ -109,16 +136,16 @@ class Model(FleetRecord):
         elif not note.meta.get("repeat"):
             # Each was taken in when its account's reply came.
             return
-        self.identify(characters, note.t, add=self.fills_itself)
+        self.record.identify(characters, note.t, add=self.record.fills_itself)
 
     def _closed(self, link: str) -> None:
         channel = self._channels.pop(link, None)
         if not channel:
             return
         for order in channel.orders.values():
-            self.set_fate(order, "unknown", "its reply was lost, and it is not sent again")
+            self.book.set_fate(order, "unknown", "its reply was lost, and it is not sent again")
         if not any(isinstance(other, PortChannel) for other in self._channels.values()):
-            for order in self.orders:
+            for order in self.book.orders:
                 if order.fate == "delivered":
-                    self.set_fate(order, "unconfirmable", "the connection closed")
-            self.watched.clear()
+                    self.book.set_fate(order, "unconfirmable", "the connection closed")
+            self.book.watched.clear()

@@ -12,10 +12,9 @@ from console.playerbots.model import Model
 from console.playerbots.options import DEFAULT_PORT
 from console.playerbots.routes import OPENING, Routes
 from console.playerbots.sandbox import characters
-from console.playerbots.tab import help
+from console.playerbots.tab import help, views
 from console.playerbots.tab.base import FleetState, NotSaved
 from console.playerbots.tab.connection import RouteKeeper
-from console.playerbots.tab.hints import hint
 from console.playerbots.tab.layout import Layout
 from console.playerbots.tab.order_commands import OrderCommands
 from console.playerbots.tab.remedy_commands import RemedyCommands
@@ -38,7 +37,8 @@ class Pane(SystemPane[Model]):
 
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
-        view, state = self.view, self.state = ViewState(self), FleetState(self)
+        state = self.state = FleetState(self)
+        view = self.view = ViewState(self, state.read_values)
         self.view_commands = ViewCommands(self, view, state)
         self.roster_commands = RosterCommands(self, view, state)
         self.connection = RouteKeeper(self, state.fleet)
@@ -55,7 +55,7 @@ class Pane(SystemPane[Model]):
 
     def hint(self) -> Words:
         commands = self.order_commands
-        return hint(self.model, self.view, commands.why_no_orders(), commands.read_only)
+        return views.shown(self.view).hint(commands.why_no_orders(), commands.read_only)
 
     def suggest(self, line: str) -> Candidates:
         return self.order_commands.suggest(line)
@@ -75,7 +75,7 @@ class Pane(SystemPane[Model]):
         return await self.order_commands.resend(data)
 
     def trouble(self) -> Words:
-        routes = self.live.routes if self.state.routes else {}
+        routes = self.live.record.routes if self.state.routes else {}
         closed = [(route, why) for route, why in routes.items() if why not in ("", OPENING)]
         if self.problem or not closed:
             return super().trouble()
@@ -99,13 +99,13 @@ class Pane(SystemPane[Model]):
             clean_name(name)
 
     def state_word(self) -> str:
-        if self.live.stock:
+        if self.live.record.stock:
             return "stock"
         return "read-only" if self.options["read-only"] else ""
 
     def shown_changed(self) -> None:
         if not self.shown:
-            self.state.fleet.poller.attend(Attention())
+            self.state.fleet.poller.set_visible(Attention())
 
     async def session(self) -> None:
         self.check_options(self.options)
@@ -130,7 +130,8 @@ class Pane(SystemPane[Model]):
                 "This is the sandbox: --soap and --realm go with --playerbots.", "warn"
             )
         flags = [f"--bots={self.options['sandbox-bots']}", "--soap-port=0"]
-        if stock := self.options["sandbox-stock"]:
+        stock = self.options["sandbox-stock"]
+        if stock:
             flags += ["--stock", "--realm-port=0"]
         address = await self.sandbox_address(*flags)
         assert self.sandbox
@@ -151,7 +152,8 @@ class Pane(SystemPane[Model]):
         if server != self.state.fleet.server:
             first = not self.state.fleet.server
             self.state.playbook = await asyncio.to_thread(playbook_store().load)
-            if unusable := self.state.playbook.unusable_presets():
+            unusable = self.state.playbook.unusable_presets()
+            if unusable:
                 self.show_notice(
                     f"No bot has the class and role of preset {unusable[0]!r}.", "warn"
                 )

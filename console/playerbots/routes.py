@@ -81,9 +81,9 @@ class Routes:
     def note_route(self, route: str, why_closed: str) -> None:
         """Record that a route is open, with "", or why it is not."""
         named = {"soap": self.access.soap, "chat": self.access.realm}
-        routes = self._model.routes | {route: why_closed}
+        routes = self._model.record.routes | {route: why_closed}
         routes = {name: why for name, why in routes.items() if named.get(name)}
-        if routes != self._model.routes:
+        if routes != self._model.record.routes:
             text = f"{route}: {why_closed or 'open'}"
             self._notes.note("routes", text, lasting=True, routes=routes)
 
@@ -94,7 +94,7 @@ class Routes:
         route = self._route(text, gm)
         if route == "port":
             stock = f"a stock server takes orders only by chat; {NO_CHAT}"
-            return stock if self._model.stock else ""
+            return stock if self._model.record.stock else ""
         return self.why_closed(route)
 
     def why_closed(self, route: str) -> str:
@@ -103,7 +103,7 @@ class Routes:
             return (
                 f"that needs SOAP; {NO_SOAP}" if route == "soap" else f"that needs chat; {NO_CHAT}"
             )
-        why = self._model.routes.get(route, OPENING)
+        why = self._model.record.routes.get(route, OPENING)
         return why and f"{'SOAP' if route == 'soap' else 'chat'} is closed: {why}"
 
     def check(self, bot: Bot, text: str, gm: bool) -> None:
@@ -116,7 +116,7 @@ class Routes:
         elif route == "port":
             protocol.encode(self._port_order(bot, text))
         elif not gm:
-            packets.checked_whisper(syntax.with_prefix(text, self._model.prefix))
+            packets.checked_whisper(syntax.with_prefix(text, self._model.record.prefix))
 
     async def send(self, bot: Bot, text: str, gm: bool) -> None:
         """Send one order on its route, and wait until the server has taken it."""
@@ -128,7 +128,7 @@ class Routes:
         elif route == "chat" and self.chat and gm:
             await self.chat.command(text, bot.name)
         elif route == "chat" and self.chat:
-            await self.chat.order(bot.name, syntax.with_prefix(text, self._model.prefix))
+            await self.chat.order(bot.name, syntax.with_prefix(text, self._model.record.prefix))
         else:
             raise LinkError(self.why_not(text, gm) or "the connection closed")
 
@@ -136,18 +136,19 @@ class Routes:
         """Ask queries, and wait for their answers. Only the loss of the port is an error."""
         model, lines, whispered = self._model, [], defaultdict[str, list[str]](list)
         for query, bot in asks:
-            if model.stock and query in protocol.EXTENDED_QUERIES:
+            if model.record.stock and query in protocol.EXTENDED_QUERIES:
                 continue
-            if model.asked_by_chat(bot):
+            if model.record.asked_by_chat(bot):
                 whispered[bot.name].append(query)
             else:
-                lines.append(f"{query},{bot.guid if model.stock and bot.guid else bot.name}")
+                lines.append(f"{query},{bot.guid if model.record.stock and bot.guid else bot.name}")
         if lines and self.port:
             await self.port.submit(lines)
         for name, queries in whispered.items():
-            if chat := self.chat:
+            chat = self.chat
+            if chat:
                 try:
-                    await chat.ask(name, queries, model.prefix)
+                    await chat.ask(name, queries, model.record.prefix)
                 except (LinkError, UsageError) as error:
                     await self.close("chat", str(error))
 
@@ -158,7 +159,9 @@ class Routes:
 
     def _port_order(self, bot: Bot, text: str) -> str:
         model = self._model
-        return protocol.order_line(bot.name, model.master, syntax.with_prefix(text, model.prefix))
+        return protocol.order_line(
+            bot.name, model.record.master, syntax.with_prefix(text, model.record.prefix)
+        )
 
     def _soap_name(self, bot: Bot, remedy: str) -> str:
         if remedy == "refresh" and not bot.character:

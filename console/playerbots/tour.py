@@ -11,7 +11,7 @@ def _party_is_seen(model: Model) -> bool:
 
 
 def _last_order_worked(model: Model) -> bool:
-    return bool(model.orders) and model.orders[-1].fate == "confirmed"
+    return bool(model.book.orders) and model.book.orders[-1].fate == "confirmed"
 
 
 TOUR = (
@@ -33,13 +33,15 @@ TOUR = (
         "The problems view finds what bots never tell you. Mirefoot says it follows, but is stuck.",
         ("view bots", "back", "view problems", "select Mirefoot"),
         4,
-        lambda model: {"mirefoot", "oddny"} <= model.troubled and model.is_open("soap"),
+        lambda model: (
+            {"mirefoot", "oddny"} <= model.record.troubled and model.record.is_open("soap")
+        ),
     ),
     TourStep(
         "Oddny is dead. One key picks the remedy, sends it by SOAP, and waits to see her alive.",
         ("view problems", "select Oddny", "fix"),
         3,
-        lambda model: model.orders[-1].gm and _last_order_worked(model),
+        lambda model: model.book.orders[-1].gm and _last_order_worked(model),
     ),
 )
 

@@ -128,7 +128,7 @@ class Scribe:
 
     def order(self, text, bot="Xiara", reply="ok"):
         self.exchange(f"cmd,{bot},Deity,{text}", reply)
-        return self.model.orders[-1]
+        return self.model.book.orders[-1]
 
     def problems(self, bot="Xiara"):
         return {

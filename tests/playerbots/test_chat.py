@@ -2,6 +2,7 @@
 
 import asyncio
 import base64
+import hashlib
 import json
 import random
 import re
@@ -57,6 +58,14 @@ def test_the_cipher_agrees_with_the_real_servers():
     assert (
         crypto.HeaderCipher(crypto.CLIENT_HEADERS, key).apply(bytes(8)).hex() == "e65788e6a6ce4785"
     )
+
+
+@pytest.mark.parametrize(("zeros", "dropped"), [(0, 0), (1, 2), (2, 2), (3, 4)])
+def test_the_session_key_drops_leading_zeros_in_pairs(zeros, dropped):
+    secret = bytes(zeros) + bytes(range(1, 33 - zeros))
+    key = crypto.session_key(int.from_bytes(secret, "little"))
+    assert key[0::2] == hashlib.sha1(secret[dropped::2]).digest()
+    assert key[1::2] == hashlib.sha1(secret[dropped + 1 :: 2]).digest()
 
 
 @pytest.mark.parametrize("text", [".server exit", "!die", "x" * 256, "a\tb"])
@@ -191,7 +200,7 @@ async def test_the_tab_asks_for_the_password_and_again_only_on_a_key(monkeypatch
         await user.sees("refused the account or password")
         user.pane.state.routes.port.close()
         await user.sees("Connected again")
-        await user.until(lambda: "refused" in user.pane.live.routes["chat"])
+        await user.until(lambda: "refused" in user.pane.live.record.routes["chat"])
         await user.press("ctrl+r")
         await user.sees("Log in as admin")
         await user.press(*"admin", "enter")

@@ -40,6 +40,13 @@ def test_a_lone_bot_that_stands_still_is_not_stuck():
     assert "50 yd" in scribe.problems()["stuck"]
 
 
+def test_a_destination_on_another_map_is_left_over_from_a_teleport():
+    scribe = Scribe("Xiara")
+    scribe.read(**IDLE, position=HERE, movement="150 100 0 1 0")
+    scribe.read(after=60, movement="150 100 0 1 0", position=HERE)
+    assert not scribe.problems()
+
+
 def test_without_los_a_follower_is_stuck_when_its_party_leaves():
     scribe = Scribe("1", "2")
     for guid in "12":
@@ -129,7 +136,7 @@ def test_other_fates():
     assert scribe.order("stay", reply="master not found").fate == "failed"
     scribe.frame("tx", b"cmd,Xiara,Deity,summon")
     scribe.note("closed", failed=True)
-    assert scribe.model.orders[-1].fate == "unknown"
+    assert scribe.model.book.orders[-1].fate == "unknown"
 
 
 def test_the_other_problems():
@@ -178,11 +185,11 @@ def test_a_snapshot_carries_on_as_the_original_does_and_stays_bounded():
         for each in filter(None, (scribe, copy)):
             each.t += 0.1
             each.exchange(request, reply)
-        fates |= {order.fate for order in islice(reversed(scribe.model.orders), 60)}
+        fates |= {order.fate for order in islice(reversed(scribe.model.book.orders), 60)}
         if step % 500 == 0:
             assert copy is None or copy.model == scribe.model
             copy = pickle.loads(pickle.dumps(scribe))
-    assert len(scribe.model.orders) < 560
+    assert len(scribe.model.book.orders) < 560
     assert {"confirmed", "failed", "no-effect"} <= fates
 
 
@@ -289,7 +296,7 @@ def test_a_fight_in_which_nobody_loses_health_is_stuck_after_fifteen_seconds():
     for after, hp in ((1, "90% / 50%"), (14, "90% / 50%"), (14, "90% / 49%"), (14, "90% / 49%")):
         scribe.read(after=after, state="combat", hp=hp)
         assert not scribe.problems()
-    assert list(scribe.model.suspects) == ["xiara"]
+    assert list(scribe.model.record.suspects) == ["xiara"]
     scribe.read(state="combat", hp="90% / 49%")
     assert scribe.problems() == {"stuck": "in combat, and neither side loses health"}
 
@@ -306,7 +313,7 @@ def test_a_bot_with_no_destination_is_stuck_after_the_servers_five_minutes():
 def test_health_alone_hints_at_death_and_the_state_settles_it():
     scribe = Scribe("1")
     scribe.read("1", hp="0%")
-    assert (scribe.problems("1"), list(scribe.model.suspects)) == ({}, ["1"])
+    assert (scribe.problems("1"), list(scribe.model.record.suspects)) == ({}, ["1"])
     scribe.read("1", state="dead")
     assert scribe.read("1", after=301, hp="0%").dead_for == 301
     assert scribe.problems("1") == {"dead": "the server has not revived it"}

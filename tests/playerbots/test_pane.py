@@ -24,7 +24,7 @@ async def tab(address, *flags, bots=("Xiara",), master="Deity", size=(80, 24)):
 
 
 def fates(user):
-    return [order.fate for order in user.pane.live.orders]
+    return [order.fate for order in user.pane.live.book.orders]
 
 
 async def test_ordering_a_bot_to_attack_and_seeing_it_fight():

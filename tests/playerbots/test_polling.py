@@ -23,7 +23,7 @@ def poll(bots, rows, seconds, stock=False):
     scribe.note("server", stock=stock)
     world, poller = World(bots, 1, lambda: scribe.t), Poller(scribe.model)
     visible = tuple(list(scribe.model.bots)[-rows:])
-    poller.attend(Attention(True, visible, visible[0]))
+    poller.set_visible(Attention(True, visible, visible[0]))
     asked, oldest = Counter(), 0
     while scribe.t < seconds:
         if scribe.t > 3:
@@ -48,7 +48,7 @@ def test_visible_rows_stay_fresh_and_the_rest_are_not_starved(rows):
 
 def test_every_dead_bot_of_five_thousand_is_found_in_three_minutes():
     model, _, oldest = poll(5000, 25, 180, stock=True)
-    dead = {int(key) for key in model.troubled if model.bots[key].problems[0].kind == "dead"}
+    dead = {int(key) for key in model.record.troubled if model.bots[key].problems[0].kind == "dead"}
     assert dead >= {7, *range(17, 5000, 100)}
     assert oldest <= 2
     assert all(model.bots[str(guid)].zone for guid in range(4976, 5001))
@@ -56,7 +56,7 @@ def test_every_dead_bot_of_five_thousand_is_found_in_three_minutes():
 
 def test_every_kind_of_trouble_in_the_sandbox_is_found_unseen():
     model, _, _ = poll(10, 1, 30)
-    found = {key: [each.kind for each in model.bots[key].problems] for key in model.troubled}
+    found = {key: [each.kind for each in model.bots[key].problems] for key in model.record.troubled}
     assert found == {
         "6": ["stuck"],
         "7": ["dead"],

@@ -54,7 +54,8 @@ class Exchange:
         if opcode != Opcode.SAY:
             return None
         to, text = Whisper.parse(body)
-        if login := re.fullmatch(r"\.playerbots bot (add|remove) (\w+)", text):
+        login = re.fullmatch(r"\.playerbots bot (add|remove) (\w+)", text)
+        if login:
             return cls(seq, login[2], "login" if login[1] == "add" else "logout", gm=True)
         if text.endswith(f"debug {LAST_QUERY}") and syntax.SEPARATOR in text:
             return cls(seq, to, queries=re.findall(r"debug (\w+)", text)[:-1])
@@ -70,7 +71,8 @@ class Exchange:
         elif opcode == Opcode.INVITE_RESULT:
             reader = Reader(body)
             reader.take(4), reader.string()
-            if result := reader.unpack("I")[0]:
+            result = reader.unpack("I")[0]
+            if result:
                 self.error = _INVITE_RESULTS.get(result, f"the server gave result {result}")
         elif opcode in (Opcode.CHAT, Opcode.GM_CHAT):
             message = Message.parse(opcode, body)

@@ -8,7 +8,8 @@ _SPEAKERS = {packets.SYSTEM: "the server", packets.WHISPERED: "whispered to a pe
 
 
 def describe(frame: Frame) -> Description:
-    if step := frame.meta.get("logon"):
+    step = frame.meta.get("logon")
+    if step:
         return Description(f"logon: {step} (its content is not recorded)")
     try:
         return _packet(Opcode(frame.meta["opcode"]), frame.data)

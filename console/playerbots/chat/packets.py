@@ -51,7 +51,7 @@ class Opcode(IntEnum):
 
 OPCODES = frozenset(Opcode)
 WITHHELD = (Opcode.CHALLENGE, Opcode.SESSION, Opcode.ANTI_CHEAT)
-"""Their bodies hold seeds, proofs or keys, so their frames are empty."""
+"""The packets whose frames are empty, because their bodies hold seeds, proofs or keys."""
 
 
 class Reader:

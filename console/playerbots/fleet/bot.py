@@ -102,7 +102,7 @@ class Bot(msgspec.Struct):
     wanted: dict[str, strategies.Changes] = {}
     wanted_since: float = -1
     orders: list[Order] = []
-    """Those whose fate may still change."""
+    """The orders whose fate may still change."""
     last_order: Order | None = None
     problems: tuple[Problem, ...] = ()
 
@@ -112,7 +112,7 @@ class Bot(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        """Its real name where that is known."""
+        """The bot's real name where that is known."""
         return self.character.name if self.character else self.given_name
 
     @property
@@ -139,8 +139,8 @@ class Bot(msgspec.Struct):
         return self.character.online if self.character else None
 
     @property
-    def resting(self) -> bool:
-        """Offline, and nobody asked for it: the server logs its own bots in and out."""
+    def logged_out_by_server(self) -> bool:
+        """Whether the bot is offline and in no roster: the server logs its own in and out."""
         return bool(self.missing) and not self.in_roster and self.from_server
 
     @property
@@ -180,7 +180,7 @@ class Bot(msgspec.Struct):
 
     @property
     def likely_state(self) -> str:
-        """Its state, or where only its health is fresh, what that shows: a target means combat."""
+        """The state, or where only the health is fresh, what that shows: a target means combat."""
         health, state = self.read("hp", Health), self.state
         if self.missing or not health or self.read_at("state") > self.read_at("hp") - STATE_LASTS:
             return state
@@ -200,7 +200,8 @@ class Bot(msgspec.Struct):
     @property
     def description(self) -> str:
         """The `who` answer; on a stock server, its class after any talents that show in combat."""
-        if who := self.read("who", Who):
+        who = self.read("who", Who)
+        if who:
             return who.description
         bot_class = (self.character and self.character.bot_class) or ""
         specs = strategies.class_specs(bot_class)
@@ -274,8 +275,8 @@ class Bot(msgspec.Struct):
         self.trace = trace
         self.in_party |= bool(trace)
 
-    def become(self, character: Character, t: float) -> None:
-        """Take what the server says of who it is."""
+    def set_character(self, character: Character, t: float) -> None:
+        """Take what the server says of who the bot is."""
         first, self.character = not self.character, character.over(self.character)
         if character.online is False:
             self.missing = (self.missing[0] if self.missing else t, t, "bot not found")

@@ -48,7 +48,8 @@ def _level(bot: Bot) -> str:
 
 
 def _spot(bot: Bot) -> str:
-    if bot.missing or not (at := bot.position):
+    at = bot.position
+    if bot.missing or not at:
         return ""
     x, y = (round(yards / SPOT_YARDS) * SPOT_YARDS for yards in (at.x, at.y))
     return f"{bot.zone} {x}, {y}"

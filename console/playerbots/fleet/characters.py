@@ -29,7 +29,7 @@ class Character(msgspec.Struct, frozen=True, array_like=True, gc=False):
     level: int | None = None
     online: bool | None = None
     group: int | None = None
-    """Its group in the game; 0 for none."""
+    """The character's group in the game; 0 for none."""
     random: bool | None = None
     """Whether it is on one of the server's own bot accounts, whose bots the port knows."""
 

@@ -1,4 +1,10 @@
-"""Keeps the model fresh within a budget of queries a second, what is on the screen first."""
+"""Keeps the model fresh within a budget of queries a second, what is on the screen first.
+
+The poller works in turns, each with room for a few queries. `SOURCES` names everything that wants
+some of that room, which goes by priority. So that none starves, each source also earns credit at
+its share of the budget, and one that has saved enough goes ahead of all priorities. A source yields
+only what is due, so a small fleet leaves most of the budget unspent and the poller sleeps.
+"""
 
 import asyncio
 import math
@@ -7,6 +13,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
+from typing import NamedTuple
 
 from console.playerbots import protocol
 from console.playerbots.fleet import problems
@@ -25,14 +32,16 @@ PAINT_SECONDS = 0.005
 BUSY_BEAT = 0.1
 SLOW_BATCH = 0.5
 MAX_SLOWDOWN = 32
-# The share of the budget that the health and state of visible rows may take.
+# The share of the budget that is left for health once the other sources have had theirs.
 VITAL_SHARE = 0.94
+# How many turns' room the health round may save up beyond that at which it goes ahead.
+SAVED_TURNS = 2
 # One `hp` finds the dead, the hurt and the fighting, so every bot gets one this often, on at most
 # this share of the budget.
 HEALTH_SWEEP_SECONDS = 165
 HEALTH_SWEEP_SHARE = 0.62
 SUSPECT_SECONDS = 5.5
-RESTING_SECONDS = 900
+LOGGED_OUT_SECONDS = 900
 SWEEP_STEP = 150
 WATCH_SECONDS = 0.5
 
@@ -47,6 +56,31 @@ SWEEPS: Sequence[Periods] = (
     {"hp": 9, "state": 9, "strategy": 18, "action": 18},
     {"position": 9},
     {"hp": 9, "who": 300, "stats": 45},
+)
+
+
+class Source(NamedTuple):
+    """Something that wants queries asked."""
+
+    name: str
+    share: float
+    """The part of the budget that it is sure of."""
+    priority: int
+    """The lowest goes first."""
+    goes_ahead_at: int = 1
+    """How many queries it must have earned to go ahead of its priority."""
+    share_only: bool = False
+    """Whether it leaves spare room to the others."""
+
+
+SOURCES = (
+    Source("visible health", 0, 1),
+    Source("health round", HEALTH_SWEEP_SHARE, 2, goes_ahead_at=20, share_only=True),
+    Source("suspects", 0.025, 3),
+    Source("orders", 0.03, 4),
+    Source("requests", 0.005, 5),
+    Source("visible details", 0.015, 6),
+    Source("sweep", 0.015, 7),
 )
 
 
@@ -75,11 +109,10 @@ class Poller:
         self._health_round: deque[str] = deque()
         self._never_read: deque[str] = deque()
         self._roster_changes = -1
-        self._health_credit = self._chosen_at = 0.0
+        self._credits = dict.fromkeys(SOURCES, 0.0)
+        self._chosen_at = 0.0
         self._sweep: Iterator[tuple[str, Periods]] = iter(())
         self._spent_until = 0.0
-        self._turn = 0
-        self._credit = 0.0
 
     @property
     def rate(self) -> float:
@@ -89,7 +122,7 @@ class Poller:
     def _health_share(self) -> float:
         return min(len(self._model.bots) / HEALTH_SWEEP_SECONDS / self.rate, HEALTH_SWEEP_SHARE)
 
-    def attend(self, attention: Attention) -> None:
+    def set_visible(self, attention: Attention) -> None:
         if attention != self._attention:
             self._attention = attention
             self.wake()
@@ -115,8 +148,8 @@ class Poller:
     async def run(self, routes: Routes, clock: Callable[[], float]) -> None:
         seconds = BUSY_BEAT
         while True:
-            if (owed := self._spent_until - clock()) > 0:
-                await asyncio.sleep(owed)
+            if self._spent_until > clock():
+                await asyncio.sleep(self._spent_until - clock())
             self._wake.clear()
             started = clock()
             room = max(2, round(self.rate * seconds))
@@ -126,7 +159,7 @@ class Poller:
                 await routes.ask(asks)
                 self._adapt(clock() - started)
             seconds = min(max(BUSY_BEAT, clock() - started), SLOW_BATCH / 2)
-            looked_at = self._attention.shown or self._model.watched
+            looked_at = self._attention.shown or self._model.book.watched
             if looked_at and (busy or len(asks) >= room):
                 self._spent_until = max(self._spent_until, started + BUSY_BEAT / 2)
                 continue
@@ -140,40 +173,51 @@ class Poller:
     def choose(self, now: float, room: int) -> tuple[list[Ask], bool]:
         """About `room` queries to ask now, and whether the sweep has more bots to look at."""
         chosen: dict[tuple[str, str], Bot] = {}
+        wants, credits = self._wants(now), self._credits
 
-        def take(groups: Iterator[list[Ask]], limit: float) -> None:
-            while len(chosen) < limit and (group := next(groups, None)) is not None:
+        def take(source: Source, most: float) -> None:
+            before = len(chosen)
+            limit = min(room, before + int(most))
+            for group in wants[source.name] if before < limit else ():
                 chosen.update(((query, bot.key), bot) for query, bot in group)
+                if len(chosen) >= limit:
+                    break
+            credits[source] = max(0, credits[source] - (len(chosen) - before))
 
-        # By the clock, so that a late turn of the loop does not lengthen the round.
-        earned = min(now - self._chosen_at, 1) * self.rate * self._health_share
-        self._health_credit, self._chosen_at = min(self._health_credit + earned, 6 * room), now
-        self._credit = min(self._credit + room * (1 - VITAL_SHARE), room)
-        # The round gives way to the visible rows, but only until it is a few turns behind.
-        if self._health_credit < 4 * room:
-            take(self._vitals(now), room - int(self._credit))
-        before = len(chosen)
-        health = chain(self._unseen(now), self._health_swept(now))
-        take(health, min(before + int(self._health_credit), room - int(self._credit)))
-        self._health_credit -= len(chosen) - before
-        take(self._vitals(now), room - int(self._credit))
-        vitals = len(chosen)
-        take(self._suspects(now), min(vitals + 1, room))
-        sweep = chain(self._suspects(now), self._unseen(now), self._swept(now))
-        turns = [self._nearby(now), self._watches(now), self._asked_for(), sweep]
-        # Each kind leads in turn, so that none starves; orders lead every other turn.
-        self._turn = (self._turn + 1) % 6
-        for groups in (turns[(1, 0, 1, 2, 1, 3)[self._turn]], turns[1], turns[2], turns[0], sweep):
-            take(groups, room)
-        self._credit = max(0, self._credit - (len(chosen) - vitals))
+        self._earn(now, room)
+        for source in sorted(SOURCES, key=lambda each: each.share):
+            if credits[source] >= source.goes_ahead_at:
+                take(source, credits[source])
+        for source in sorted(SOURCES, key=lambda each: each.priority):
+            take(source, credits[source] if source.share_only else room)
         return _state_before_strategy(chosen), len(self._model.bots) > SWEEP_STEP and bool(chosen)
+
+    def _wants(self, now: float) -> dict[str, Iterator[list[Ask]]]:
+        """For each source, its queries that are due, in groups that are asked together."""
+        return {
+            "health round": chain(self._unseen(now), self._health_swept(now)),
+            "visible health": self._vitals(now),
+            "orders": self._watches(now),
+            "suspects": self._suspects(now),
+            "requests": self._asked_for(),
+            "visible details": self._nearby(now),
+            "sweep": chain(self._unseen(now), self._swept(now)),
+        }
+
+    def _earn(self, now: float, room: int) -> None:
+        # By the clock, so that a late turn of the loop does not lengthen the round.
+        queries, self._chosen_at = min(now - self._chosen_at, 1) * self.rate, now
+        for source, credit in self._credits.items():
+            share = self._health_share if source.share_only else source.share
+            most = source.goes_ahead_at + (SAVED_TURNS * room if source.share_only else 1)
+            self._credits[source] = min(credit + queries * share, most)
 
     def _adapt(self, elapsed: float) -> None:
         factor = 2 if elapsed > SLOW_BATCH else 0.9 if elapsed < SLOW_BATCH / 2 else 1
         self.slowdown = min(max(1, self.slowdown * factor), MAX_SLOWDOWN)
 
     def _rest(self, now: float) -> float:
-        if self._model.watched:
+        if self._model.book.watched:
             return WATCH_SECONDS
         if not self._attention.shown:
             return HIDDEN_BEAT
@@ -199,7 +243,7 @@ class Poller:
                 yield [(query, bot) for query in VITALS[: 2 if both else 1]]
 
     def _suspects(self, now: float) -> Iterator[list[Ask]]:
-        for bot in self._bots(list(islice(self._model.suspects, SWEEP_STEP))):
+        for bot in self._bots(list(islice(self._model.record.suspects, SWEEP_STEP))):
             if not bot.likely_state:
                 yield [("state", bot)]
             elif now - bot.read_at("state") >= SUSPECT_SECONDS:
@@ -208,11 +252,12 @@ class Poller:
     def _unseen(self, now: float) -> Iterator[list[Ask]]:
         """The bots whose health has never been read."""
         model = self._model
-        if not self._never_read and self._roster_changes != model.roster_changes:
-            self._roster_changes = model.roster_changes
+        if not self._never_read and self._roster_changes != model.record.roster_changes:
+            self._roster_changes = model.record.roster_changes
             self._never_read.extend(model.bots)
         for _ in range(min(len(self._never_read), 4 * SWEEP_STEP)):
-            if (bot := model.bots.get(self._never_read.popleft())) and bot.age(now) == math.inf:
+            bot = model.bots.get(self._never_read.popleft())
+            if bot and bot.age(now) == math.inf:
                 yield [("hp", bot)]
 
     def _health_swept(self, now: float) -> Iterator[list[Ask]]:
@@ -221,12 +266,13 @@ class Poller:
         for _ in range(min(len(bots), SWEEP_STEP)):
             if not waiting:
                 waiting.extend(bots)
-            if (bot := bots.get(waiting.popleft())) and bot.age(now) >= _health_period(bot):
+            bot = bots.get(waiting.popleft())
+            if bot and bot.age(now) >= _health_period(bot):
                 yield [("hp", bot)]
 
     def _watches(self, now: float) -> Iterator[list[Ask]]:
         waiting = []
-        for bot in self._bots(list(islice(self._model.watched, SWEEP_STEP))):
+        for bot in self._bots(list(islice(self._model.book.watched, SWEEP_STEP))):
             for order in (order for order in bot.orders if order.fate == "delivered"):
                 queries = fates.queries_after(order)
                 read = bot.missing[1] if bot.missing else min(map(bot.read_at, queries))
@@ -264,7 +310,8 @@ class Poller:
                 keys = list(self._model.bots)
                 self._sweep = ((key, periods) for periods in SWEEPS for key in keys)
                 step = next(self._sweep)
-            if bot := self._model.bots.get(step[0]):
+            bot = self._model.bots.get(step[0])
+            if bot:
                 periods = {"hp": _health_period(bot)} if bot.missing else step[1]
                 yield [ask for _, ask in self._due(bot, periods, now)]
 
@@ -278,13 +325,15 @@ class Poller:
         for query, period in chain(periods.items(), urgent.items()):
             # Of answers that were never read, the one that is wanted most often comes first.
             lateness = min((now - bot.read_at(query)) / period, 1000 + 1 / period)
-            if lateness >= 1 and not (self._model.stock and query in protocol.EXTENDED_QUERIES):
+            if lateness >= 1 and not (
+                self._model.record.stock and query in protocol.EXTENDED_QUERIES
+            ):
                 yield lateness, (query, bot)
 
 
 def _health_period(bot: Bot) -> float:
     """Most of a server's own bots may be offline, and its listing tells when they log in."""
-    return RESTING_SECONDS if bot.resting and bot.on_port else 9
+    return LOGGED_OUT_SECONDS if bot.logged_out_by_server and bot.on_port else 9
 
 
 def suspicions(bot: Bot) -> Periods:

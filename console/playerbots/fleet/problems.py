@@ -43,7 +43,7 @@ def find(
 ) -> tuple[Problem, ...]:
     if bot.missing:
         first, last, error = bot.missing
-        if bot.resting or (bot.readings and last - first < BETWEEN_MAPS_SECONDS):
+        if bot.logged_out_by_server or (bot.readings and last - first < BETWEEN_MAPS_SECONDS):
             return ()
         return (Problem("offline", EXPLANATIONS.get(error, error)),)
     return tuple(_found(bot, master, party, info))
@@ -91,9 +91,8 @@ def drift(bot: Bot) -> dict[str, Changes]:
     drifted = {}
     for engine, wanted in bot.wanted.items():
         seen_at, active = bot.lists.get(engine, (-1, []))
-        if seen_at > bot.wanted_since and (
-            changes := {name: on for name, on in wanted.items() if (name in active) != on}
-        ):
+        changes = {name: on for name, on in wanted.items() if (name in active) != on}
+        if seen_at > bot.wanted_since and changes:
             drifted[engine] = changes
     return drifted
 

@@ -76,7 +76,7 @@ class Playbook(msgspec.Struct, forbid_unknown_fields=True):
     macros: dict[str, list[str]] = {}
 
     def unusable_presets(self) -> list[str]:
-        """Those whose class or role no bot has."""
+        """The presets whose class or role no bot has."""
         presets = self.presets.items()
         return [name for name, p in presets if p.role not in SPECS.get(p.bot_class, ())]
 
@@ -170,7 +170,8 @@ def _name_column(lines: list[str]) -> dict[int, list[str]]:
         except csv.Error:
             return {}
         titles = [title.strip().lower() for title in heading]
-        if title := next((each for each in _NAME_HEADINGS if each in titles), None):
+        title = next((each for each in _NAME_HEADINGS if each in titles), None)
+        if title:
             at = titles.index(title)
             cells = ("".join(row[at : at + 1]).strip() for row in rows)
             return {n: [cell] if cell else [] for n, cell in enumerate(("", *cells), start)}

@@ -45,7 +45,7 @@ async def _try_routes(flags: Flags, session: Session, results: Results) -> None:
 
     async def try_soap() -> str:
         async with aclosing(await routes.open_soap(login)):
-            info = fleet.model.info
+            info = fleet.model.record.info
         return f"{info.characters:,} in the world; names and remedies" if info else "it answers"
 
     async def try_chat() -> str:

@@ -101,13 +101,14 @@ async def remedy(args: argparse.Namespace, session: Session) -> int:
 async def _order(flags: Flags, text: str, session: Session, results: Results) -> None:
     fleet, access = _ordered_fleet(flags, session), flags.access
     parts, wipes = len(syntax.prepare(text)), syntax.wipes(text)
-    if not (fleet.model.master or access.realm):
+    if not (fleet.model.record.master or access.realm):
         raise UsageError("name the master with --master, or order by chat with --realm")
     await _warn_and_ask(flags, text, session, fleet)
     replan(results, fleet, parts)
     async with open_routes(flags, session, fleet, access) as routes:
         bots = list(fleet.model.bots.values())
-        if why := routes.why_not():
+        why = routes.why_not()
+        if why:
             replan(results, fleet)
             _fail_unsent(bots, why, session, results)
             return
@@ -163,7 +164,8 @@ def _fail_unsent(bots: list[Bot], why: str, session: Session, results: Results) 
 
 async def _warn_and_ask(flags: Flags, text: str, session: Session, fleet: Fleet) -> None:
     names = [bot.name for bot in fleet.model.bots.values()]
-    if unknown := syntax.unknown_parts(text):
+    unknown = syntax.unknown_parts(text)
+    if unknown:
         hint = f"; did you mean {fixed!r}?" if (fixed := syntax.corrected(text)) else ""
         session.warn(f"{unknown[0]!r} is not a known order{hint}")
     if not flags.access.realm and (query := syntax.shown_by(text)):
@@ -189,7 +191,7 @@ async def _report_fates(
     session: Session, fleet: Fleet, routes: Routes, confirm: bool, results: Results
 ) -> None:
     """Send what is queued, and print and judge each fate as it is known."""
-    given = list(fleet.model.orders)
+    given = list(fleet.model.book.orders)
     links = [client.link for client in (routes.port, routes.chat) if client]
 
     def is_over(each: Order) -> bool:

@@ -49,12 +49,13 @@ async def _read_bots(flags: Flags, session: Session, fleet: Fleet, routes: Route
     bots = list(fleet.model.bots.values())
     if not bots:
         raise QuarterdeckError("the server lists no bots; name some with --bot")
-    if fleet.model.stock and not (flags.access.soap or flags.access.realm):
+    if fleet.model.record.stock and not (flags.access.soap or flags.access.realm):
         session.warn(f"a stock server knows bots only by GUID; to use names, {NO_SOAP}")
     await _look(fleet, routes, bots, lambda _: FIRST_LOOK)
     if flags.problems:
         await _look_again(fleet, routes, bots, flags.watch)
-    if why := fleet.model.routes.get("chat"):
+    why = fleet.model.record.routes.get("chat")
+    if why:
         raise LinkError(why)
 
 
@@ -67,7 +68,7 @@ def _judge(model: Model, bot: Bot, for_problems: bool) -> Case:
             return Case(name, "error", f"its {query} could not be read: {refusal_text(refusal)}")
     if for_problems and bot.problems:
         return Case(name, "failure")
-    if bot.resting:
+    if bot.logged_out_by_server:
         return Case(name)
     if not bot.missing:
         unread = [query for query in SECOND_LOOK if query not in bot.readings]
@@ -75,7 +76,7 @@ def _judge(model: Model, bot: Bot, for_problems: bool) -> Case:
     if for_problems:
         return Case(name, "skipped", "it vanished between the two looks")
     listed_offline = bot.character and bot.character.online is False
-    if model.stock and not (bot.on_port or model.is_open("chat") or listed_offline):
+    if model.record.stock and not (bot.on_port or model.record.is_open("chat") or listed_offline):
         return Case(name, "skipped", "a stock port cannot tell about it")
     return Case(name)
 
@@ -113,7 +114,7 @@ async def _look(
 async def _look_again(fleet: Fleet, routes: Routes, bots: list[Bot], watch: float) -> None:
     """Being stuck, or offline for more than a moment, takes two looks, and a stalemate more."""
     clock = fleet.notes.journal.now
-    bots = [bot for bot in bots if not bot.resting]
+    bots = [bot for bot in bots if not bot.logged_out_by_server]
     for start in range(0, len(bots), BOTS_AT_A_TIME):
         some = bots[start : start + BOTS_AT_A_TIME]
         first_look = max(bot.missing[0] if bot.missing else bot.read_at("position") for bot in some)
@@ -121,11 +122,11 @@ async def _look_again(fleet: Fleet, routes: Routes, bots: list[Bot], watch: floa
         await _look(fleet, routes, some, lambda _: SECOND_LOOK)
         await _look(fleet, routes, some, lambda bot: suspicions(bot).keys() - {"strategy"})
     deadline = clock() + problems.STALEMATE_SECONDS
-    suspects = [bot for bot in bots if bot.key in fleet.model.suspects]
+    suspects = [bot for bot in bots if bot.key in fleet.model.record.suspects]
     while suspects and clock() < deadline:
         await asyncio.sleep(SUSPECT_SECONDS / 4)
         await _look(fleet, routes, suspects, lambda _: VITALS)
-        suspects = [bot for bot in suspects if bot.key in fleet.model.suspects]
+        suspects = [bot for bot in suspects if bot.key in fleet.model.record.suspects]
 
 
 def _as_json(bot: Bot) -> dict[str, object]:

@@ -44,7 +44,8 @@ def split_verb(order: str) -> tuple[str, str]:
     """The longest known verb that the order starts with, or "", and the rest."""
     words = order.split()
     for length in (3, 2, 1):
-        if (verb := " ".join(words[:length])) in entries():
+        verb = " ".join(words[:length])
+        if verb in entries():
             return verb, " ".join(words[length:])
     return "", order
 
@@ -56,9 +57,8 @@ def lookup(order: str) -> Entry | None:
         return None
     forms = entries()[verb]
     exact = [entry for entry in forms if entry.arguments == arguments]
-    if fitting := exact or [
-        entry for entry in forms if _pattern(entry.arguments).fullmatch(arguments)
-    ]:
+    fitting = exact or [entry for entry in forms if _pattern(entry.arguments).fullmatch(arguments)]
+    if fitting:
         return max(fitting, key=lambda entry: (_specificity(entry), entry.destructive))
     return max(forms, key=lambda entry: entry.destructive)
 
@@ -69,14 +69,16 @@ def suggest(order: str) -> str | None:
     verbs = {verb.lower(): verb for verb in entries()}
     for length, cutoff in ((3, 0.85), (2, 0.85), (1, 0.6)):
         typed = " ".join(words[:length]).lower()
-        if nearest := difflib.get_close_matches(typed, verbs, 1, cutoff):
+        nearest = difflib.get_close_matches(typed, verbs, 1, cutoff)
+        if nearest:
             return " ".join([verbs[nearest[0]], *words[length:]])
     return None
 
 
 def complete(typed: str, bot_class: str = "") -> Iterator[tuple[str, str]]:
     """Whole orders that start with what was typed, each with a line of help."""
-    if match := re.fullmatch(r"(.*\\)([^\\]*)", typed):
+    match = re.fullmatch(r"(.*\\)([^\\]*)", typed)
+    if match:
         yield from ((match[1] + order, text) for order, text in complete(match[2], bot_class))
     elif match := re.fullmatch(r"((co|nc|de) (?:.*[ ,])?[-+~])([^,+~-]*)", typed):
         for name in strategies.choices(match[2], bot_class):

@@ -26,7 +26,7 @@ effect shows, or None if it cannot show in the bot's present state."""
 @dataclass(frozen=True)
 class Effect:
     queries: tuple[str, ...]
-    """Those that show it. The first is enough to tell whether it held before."""
+    """The queries that show the effect. The first is enough to tell whether it held before."""
     test: Test
     seen: str
     action: str = ""
@@ -38,7 +38,7 @@ class Effect:
     doubt: Callable[[Bot, Bot], str] | None = None
     """Given the bot now and before: what else may have caused the change, or ""."""
     shows: str = "out of combat"
-    """When it can be seen, if not always."""
+    """When the effect can be seen, if not always."""
 
 
 def gm_effect_of(text: str) -> Effect | None:
@@ -49,7 +49,8 @@ def gm_effect_of(text: str) -> Effect | None:
 def effect_of(part: str) -> Effect | None:
     """The effect of one simple order; None if no query shows it."""
     engine, terms = syntax.strategy_terms(part)
-    if changes := [term for term in terms if term[0] in "+-~"]:
+    changes = [term for term in terms if term[0] in "+-~"]
+    if changes:
         return _strategy_change(engine, changes)
     verb, argument = catalogue.split_verb(part)
     if verb in ("do", "d") and argument:

@@ -1,4 +1,11 @@
-"""Whether an order worked. The server takes anything, so only a change in the bot can tell."""
+"""Whether an order worked. The server takes anything, so only a change in the bot can tell.
+
+When the server takes an order, the order book keeps a snapshot of the bot. `effects` says what each
+part of the order should change, and which queries show it; the poller asks those. After every
+reading, `judge` compares the bot with the snapshot. An effect that shows is confirmed only if it
+did not hold before and the bot could not have caused it by itself. One that does not show is waited
+for, and one that the bot's state hides, such as a combat strategy out of combat, stays open.
+"""
 
 import math
 from functools import lru_cache
@@ -73,7 +80,8 @@ def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
     if False in results:
         if not overdue:
             return Judgement("delivered")
-        if failure := _failure(effects, attempts(bot.trace)):
+        failure = _failure(effects, attempts(bot.trace))
+        if failure:
             return Judgement("failed", failure)
         return Judgement("no-effect", _why_no_effect(effects[results.index(False)], order, bot))
     if None in results:

@@ -20,9 +20,10 @@ def preset_for(bot: Bot, saved: Mapping[str, Preset]) -> Preset | None:
         for p in reversed(list(saved.values()))
         if (p.bot_class, p.role) == (bot.bot_class, bot.role)
     )
-    preset = next(fitting, None)
-    if preset or not (preset := strategies.standard_preset(bot.description, bot.role)):
-        return preset
+    saved_preset = next(fitting, None)
+    preset = strategies.standard_preset(bot.description, bot.role)
+    if saved_preset or not preset:
+        return saved_preset
     if bot.role == "damage" and bot.description == bot.bot_class and not bot.given_role:
         # Its talents are not known, so the way it fights is left as it is.
         specs = strategies.class_specs(bot.bot_class)

@@ -46,7 +46,8 @@ class OrderQueue:
 
         With `gm` it is a remedy, `login`, `logout` or `invite`, and not words for the bot.
         """
-        if why := routes.why_not(order, gm):
+        why = routes.why_not(order, gm)
+        if why:
             raise UsageError(f"Not sent: {why}")
         texts = [order] if gm else syntax.prepare(order)
         wipes = not gm and syntax.wipes(order)
@@ -74,7 +75,7 @@ class OrderQueue:
 
     def drop_queued(self, why: str) -> None:
         self._queues.clear()
-        if any(order.fate == "queued" for order in self._model.orders):
+        if any(order.fate == "queued" for order in self._model.book.orders):
             self._notes.note("dropped", f"not sent: {why}")
 
     async def run(self, routes: Routes) -> None:
@@ -84,7 +85,8 @@ class OrderQueue:
                 self._wake.clear()
                 recent = clock() - syntax.SPACING
                 self._sent_at = {key: t for key, t in self._sent_at.items() if t > recent}
-                if key := next((each for each in self._queues if each not in self._sent_at), None):
+                key = next((each for each in self._queues if each not in self._sent_at), None)
+                if key:
                     await self._send_next(routes, key)
                     continue
                 rest = min(self._sent_at.values()) - recent if self._queues else None
@@ -106,7 +108,7 @@ class OrderQueue:
         text, gm = queued = queue.popleft()
         if queue:
             self._queues[key] = queue
-        order = Order(bot.name, text, 0, gm=gm, stock=self._model.stock)
+        order = Order(bot.name, text, 0, gm=gm, stock=self._model.record.stock)
         before = fates.queries_before(order) if self._poller else []
         await routes.ask((query, bot) for query in before)
         try:
@@ -115,7 +117,7 @@ class OrderQueue:
             if isinstance(error, LinkError) and not self.losses:
                 self.losses.append(str(error))
             # One that did leave has had its fate from its link's frames.
-            if self._model.queued_order(key, text, gm) and queued not in queue:
+            if self._model.book.queued(key, text, gm) and queued not in queue:
                 self._notes.note("unsent", f"not sent: {error}", bot=key, **queued.facts)
         now = self._sent_at[key] = self._notes.journal.now()
         gap = GAP_AFTER_REFRESH if queued == Queued("refresh", True) else GAP_BETWEEN_BOTS

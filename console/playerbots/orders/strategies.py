@@ -159,7 +159,8 @@ def choices(engine: str, bot_class: str) -> list[str]:
 
 
 def meaning(name: str) -> str:
-    if known := _MOVING.get(name) or _COMBAT.get(name) or _NON_COMBAT.get(name):
+    known = _MOVING.get(name) or _COMBAT.get(name) or _NON_COMBAT.get(name)
+    if known:
         return known
     roles = [role for role in ROLES if any(name in each.get(role, ()) for each in SPECS.values())]
     return f"A class's way to fight, in the {' or '.join(roles)} role" if roles else ""

@@ -169,7 +169,8 @@ def refusal(text: str) -> Refusal | None:
 def decode(query: str, reply: bytes) -> Decoded:
     """The meaning of `reply`, given without its last LF. It never raises."""
     text = reply.decode("utf-8", "replace")
-    if refused := refusal(text):
+    refused = refusal(text)
+    if refused:
         return refused
     try:
         return _values(reply) if query == "values" else _PARSERS[query](text)
@@ -184,14 +185,16 @@ def attempts(trace: str) -> list[Attempt]:
 
 
 def _find(pattern: str, text: str) -> tuple[str, ...]:
-    if match := re.search(pattern, text):
+    match = re.search(pattern, text)
+    if match:
         return match.groups("")
     raise ValueError(text)
 
 
 def _numbers(pattern: str, text: str) -> list[int | None]:
     """The pattern's groups as numbers, each None if the text lacks it."""
-    if match := re.search(pattern, text):
+    match = re.search(pattern, text)
+    if match:
         return [int(group) if group else None for group in match.groups()]
     return [None] * re.compile(pattern).groups
 

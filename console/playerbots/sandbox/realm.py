@@ -30,7 +30,8 @@ class Realm:
 
     async def log_on(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(*_ENDED):
-            if key := await logon.check_password(reader, writer):
+            key = await logon.check_password(reader, writer)
+            if key:
                 self.keys = [*self.keys[-7:], key]
                 await logon.list_realms(reader, writer, self.world_port)
         writer.close()

@@ -122,7 +122,8 @@ def _info(world: World) -> str:
 def _account(world: World, account: str) -> str:
     number = re.fullmatch(r"RNDBOT(0|[1-9][0-9]{0,5})", account)
     first = int(number[1]) * BOTS_AN_ACCOUNT if number else len(world.bots)
-    if not (bots := world.bots[first : first + BOTS_AN_ACCOUNT]):
+    bots = world.bots[first : first + BOTS_AN_ACCOUNT]
+    if not bots:
         raise Failed("No players found!\n")
     return f"Characters at account {account} (Id: {first // BOTS_AN_ACCOUNT + 2})\n" + "".join(
         f"  {bot.name} (GUID {bot.guid}) - {bot.description.split()[0]} - {bot.bot_class.title()}"

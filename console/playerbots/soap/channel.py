@@ -5,6 +5,7 @@ from http import HTTPStatus
 
 from console.playerbots.fleet.bot import Order
 from console.playerbots.fleet.record import FleetRecord
+from console.playerbots.orders.book import OrderBook
 from console.playerbots.soap import protocol
 from console.playerbots.soap.protocol import Command
 from console.wire.frame import Frame, Mark
@@ -21,17 +22,17 @@ class SoapChannel:
     command: Command | None = None
     seq: int = 0
 
-    def sent(self, fleet: FleetRecord, frame: Frame) -> Mark | None:
+    def sent(self, fleet: FleetRecord, book: OrderBook, frame: Frame) -> Mark | None:
         line = protocol.element(frame.data, "command") or ""
         self.command, self.seq = Command.parse(line), frame.seq
         if not self.command or self.command.kind not in protocol.REMEDIES:
             return Mark(routine=True)
-        order = fleet.order_sent(self.command.subject, self.command.remedy, frame.t, gm=True)
+        order = book.sent(self.command.subject, self.command.remedy, frame.t, gm=True)
         order.sent = line
         self.orders = {frame.seq: order}
         return None
 
-    def received(self, fleet: FleetRecord, frame: Frame) -> Mark | None:
+    def received(self, fleet: FleetRecord, book: OrderBook, frame: Frame) -> Mark | None:
         command, self.command = self.command, None
         if command is None:
             return None
@@ -39,16 +40,16 @@ class SoapChannel:
         order = self.orders.pop(self.seq, None)
         if text is None:
             if order:
-                fleet.set_fate(order, "unknown", "the reply is in no known form")
+                book.set_fate(order, "unknown", "the reply is in no known form")
             return Mark(self.seq, violation="the reply is in no known form")
         if not ok:
             if order:
-                fleet.set_fate(order, "failed", _why_failed(command, text))
+                book.set_fate(order, "failed", _why_failed(command, text))
             # A listing ends by asking for accounts that do not exist.
             meant = command.kind == "account" and frame.meta["status"] >= 500
             return Mark(self.seq, "" if meant else _why_failed(command, text), routine=not order)
         if order:
-            fleet.delivered(order, frame.t)
+            book.delivered(order, frame.t)
         else:
             _learn(fleet, command, text, frame.t)
         return Mark(self.seq, routine=not order)

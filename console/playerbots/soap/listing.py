@@ -90,7 +90,7 @@ class Listing:
     ) -> None:
         """Run until cancelled. `on_screen` gives the bots in view, or None if hidden."""
         clock, model = self._notes.journal.now, self._model
-        info_at, vowels = clock(), "" if model.places else VOWELS
+        info_at, vowels = clock(), "" if model.record.places else VOWELS
         while True:
             if abs(time.time() - self.listed) > RELIST_SECONDS:
                 await self.list_all(soap, server)
@@ -103,7 +103,8 @@ class Listing:
                     await self._run(soap, "server info")
                 for bot in self.unidentified(list(shown)):
                     await self.identify(soap, bot)
-                if other := next(iter(self.unidentified(model.bots)), None):
+                other = next(iter(self.unidentified(model.bots)), None)
+                if other:
                     await self.identify(soap, other)
             await asyncio.sleep(GROUP_SECONDS)
 
@@ -113,7 +114,9 @@ class Listing:
         return (
             bot
             for bot in bots
-            if bot and not bot.resting and protocol.Command.parse(f"cache info {bot.name}")
+            if bot
+            and not bot.logged_out_by_server
+            and protocol.Command.parse(f"cache info {bot.name}")
         )
 
     async def _run(self, soap: "SoapClient", line: str) -> "Output":

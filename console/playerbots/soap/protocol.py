@@ -56,11 +56,11 @@ class Command(NamedTuple):
 class ServerInfo(msgspec.Struct, frozen=True):
     people: int
     characters: int
-    """Those in the world, bots included."""
+    """The characters in the world, bots included."""
     update_ms: int | None
     """The mean time of a world update."""
     slow_update_ms: int | None
-    """Its 99th percentile."""
+    """The 99th percentile of that time."""
     uptime: str
 
 
@@ -96,7 +96,8 @@ def element(body: bytes, *names: str) -> str | None:
     """The text of the first of these elements. Replies are not always well-formed XML."""
     text = body.decode("utf-8", "replace")
     for name in names:
-        if start := re.search(rf"<{name}(?: [^<>]{{0,200}}?)?(/?)>", text):
+        start = re.search(rf"<{name}(?: [^<>]{{0,200}}?)?(/?)>", text)
+        if start:
             inside = "" if start[1] else text[start.end() :].partition(f"</{name}>")[0]
             # Python's parser refuses a reference of thousands of digits.
             return html.unescape(re.sub(r"&#\d{9,}", "", inside)).replace("\r\n", "\n").rstrip()

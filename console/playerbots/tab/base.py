@@ -37,6 +37,10 @@ class FleetState:
             raise LinkError("Not connected, so nothing was sent")
         return self.routes
 
+    def read_values(self, bot: Bot) -> None:
+        if self.routes:
+            self.fleet.poller.request("values", bot)
+
     def open_port(self) -> PlayerbotsClient:
         port = self.open_routes().port
         assert port

@@ -51,7 +51,7 @@ class RouteKeeper:
                     group.create_task(self._keep_chat(routes, login))
         finally:
             for route in ("soap", "chat"):
-                await routes.close(route, self._fleet.model.routes.get(route) or OPENING)
+                await routes.close(route, self._fleet.model.record.routes.get(route) or OPENING)
 
     async def _listing_for(self, access: Access) -> Listing:
         fleet = self._fleet

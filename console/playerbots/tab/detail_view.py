@@ -28,7 +28,8 @@ class Page(NamedTuple):
 
 def page_lines(page: Page, bot: Bot, now: float, width: int, stock: bool) -> list[Line]:
     query = page.queries[0]
-    if lines := list(page.lines(bot, now, width)):
+    lines = list(page.lines(bot, now, width))
+    if lines:
         return lines
     if stock and query in protocol.EXTENDED_QUERIES:
         order = "inv" if query == "inventory" else query
@@ -93,13 +94,15 @@ def _whereabouts(bot: Bot) -> Iterator[tuple[str, Line]]:
     target, foe = wording.target(bot), bot.read("tpos", replies.Point)
     where = f" {_where(foe, bot)}" if foe else ""
     yield "Target", [*target, (where, "muted")] if target else [("none", "faint")]
-    if at := bot.position:
+    at = bot.position
+    if at:
         numbers = f" {at.x:.0f}, {at.y:.0f}, {at.z:.0f} on map {at.map} {wording.heading(at)}"
         yield "Position", [(bot.zone, ""), (numbers, "muted")]
     if "movement" in bot.readings:
         goal = bot.read("movement", replies.Point)
         yield "Heading to", [(_where(goal, bot), "") if goal else ("nowhere", "faint")]
-    if travel := bot.read("travel", replies.Travel):
+    travel = bot.read("travel", replies.Travel)
+    if travel:
         facts = [travel.status, travel.area, travel.distance and f"{travel.distance:.0f} yd"]
         facts += [travel.expires_s and f"{travel.expires_s} s left"]
         facts += [
@@ -133,7 +136,8 @@ def _means(bot: Bot) -> Iterator[tuple[str, Line]]:
 def _trace(bot: Bot, now: float, width: int) -> Iterator[Line]:
     """Newest first."""
     for entry in filter(None, reversed(bot.trace.split("|"))):
-        if tried := replies.attempts(entry):
+        tried = replies.attempts(entry)
+        if tried:
             action, result = tried[0]
             yield [(result.ljust(LABEL), _RESULT_COLOURS.get(result, "muted")), (action, "bold")]
         elif "AI Tick" not in entry:
@@ -143,7 +147,8 @@ def _trace(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 
 def _around(bot: Bot, now: float, width: int) -> Iterator[Line]:
-    if sight := bot.read("los", replies.Sight):
+    sight = bot.read("los", replies.Sight)
+    if sight:
         labels = ("Enemies", "NPCs", "Objects", "Players", "Corpses")
         seen = (sight.targets, sight.npcs, sight.gos, sight.players, sight.corpses)
         for label, names in zip(labels, seen, strict=True):
@@ -153,7 +158,8 @@ def _around(bot: Bot, now: float, width: int) -> Iterator[Line]:
 
 
 def _budget(bot: Bot, now: float, width: int) -> Iterator[Line]:
-    if budget := bot.read("budget", replies.Budget):
+    budget = bot.read("budget", replies.Budget)
+    if budget:
         free = "" if budget.free_copper is None else f", {wording.money(budget.free_copper)} free"
         yield [(wording.money(budget.copper), "bold accent"), (f" in all{free}", "muted")]
         yield []

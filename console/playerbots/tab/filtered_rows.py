@@ -87,7 +87,7 @@ class FilteredRows:
 
     def update(self, model: Model, now: float) -> None:
         asked_for = (self.sort, self.filter, self.facet, self.troubled_only)
-        made_for = (id(model), model.roster_changes)
+        made_for = (id(model), model.record.roster_changes)
         changing = self.sort != "roster" or any(asked_for[1:])
         due = changing and abs(now - self._made_at) >= len(model.bots) / ROWS_SORTED_A_SECOND
         if due or (asked_for, made_for) != (self._asked_for, self._made_for):
@@ -100,7 +100,8 @@ class FilteredRows:
         kept = selected if keep_selected else ""
         self.keys = [key for key, bot in bots.items() if key == kept or self._wants(bot)]
         sort = "problems" if self.troubled_only and self.sort == "roster" else self.sort
-        if sort_key := _SORT_KEYS.get(sort):
+        sort_key = _SORT_KEYS.get(sort)
+        if sort_key:
             self.keys.sort(key=lambda key: sort_key(bots[key]))
         self.marked &= bots.keys()
         was = self.rows.cursor

@@ -13,7 +13,7 @@ from console.playerbots.soap.listing import NO_ACCOUNTS
 from console.playerbots.tab import detail_view, table_view, wording
 from console.playerbots.tab.filtered_rows import matches
 from console.playerbots.tab.map_view import MOST_LABELLED, Place
-from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
+from console.playerbots.tab.view_state import VIEW_KEYS, ViewName, ViewState
 from console.shell.system_pane import SystemHost
 from widgets.rows import WHEEL_ROWS, draw_scrollbar
 from widgets.surface import Span, Surface, width_of
@@ -51,7 +51,8 @@ class Layout:
         elif self._view.showing == "strategies":
             title = [(f" {bot.name}", "bold"), (f"  {bot.description}  ", "muted")]
             body.line(0, [*title, (bot.role, wording.ROLE_COLOURS[bot.role])])
-            if marked := len(self._view.bot_rows.marked):
+            marked = len(self._view.bot_rows.marked)
+            if marked:
                 body.line(0, f"changes go to {marked:,} marked ", "accent", "right")
             lists, latest = body.view(0, 1).split_y(-2)
             self._view.strategy_view.draw(lists, bot, self._host.now)
@@ -59,14 +60,15 @@ class Layout:
         else:
             attention = self._draw_table(body, bot)
         if self._host.shown:
-            self._fleet.poller.attend(
+            self._fleet.poller.set_visible(
                 replace(attention, shown=True, selected=self._view.bot_rows.selected)
             )
 
     def _why_empty(self) -> str:
         seen = self._view.summary_view.coverage
         so_far = "" if seen.whole else f" yet: {seen}"
-        if narrowed := self._view.bot_rows.narrowed_by:
+        narrowed = self._view.bot_rows.narrowed_by
+        if narrowed:
             return f"No bot matches {narrowed}{so_far}. Escape clears the filter."
         if self._host.model.bots:
             return f"No problems are known{so_far}."
@@ -74,9 +76,13 @@ class Layout:
             return "No bot has been asked about yet."
         if not self._fleet.server:
             return "" if self._host.problem else "Opening the roster…"
-        if "soap" in self._host.model.routes:
-            listed = self._host.model.is_open("soap") and self._host.model.listing is None
-            return NO_ACCOUNTS if listed and self._host.model.places else "Waiting for SOAP's list…"
+        if "soap" in self._host.model.record.routes:
+            listed = self._host.model.record.is_open("soap") and self._host.model.listing is None
+            return (
+                NO_ACCOUNTS
+                if listed and self._host.model.record.places
+                else "Waiting for SOAP's list…"
+            )
         return (
             "The port cannot list its bots. With --soap the roster fills itself. "
             "Or use :scan 1 5000 for GUIDs, :add NAME, :import FILE, or paste a list."
@@ -85,10 +91,10 @@ class Layout:
     def _draw_views(self, surface: Surface) -> None:
         model, x = self._host.model, 0
         counts = {"bots": f"{len(model.bots):,}" if model.bots else ""}
-        if model.troubled:
+        if model.record.troubled:
             more = "" if self._view.summary_view.coverage.whole else "+"
-            counts["problems"] = f"{len(model.troubled):,}{more}"
-        for view in get_args(View):
+            counts["problems"] = f"{len(model.record.troubled):,}{more}"
+        for view in get_args(ViewName):
             style = "bold accent on panel" if view == self._view.showing else "muted"
             back = " on panel" if view == self._view.showing else ""
             before, key, after = view.partition(_VIEW_KEY[view])
@@ -114,7 +120,9 @@ class Layout:
             facts.append((f"  slowed to {poller.rate:.0f} q/s", "warn"))
         elif self._host.shared.mode == "live":
             facts.append((f"  {poller.rate:.0f} q/s", "faint"))
-        if (master := self._host.model.master) and "chat" not in self._host.model.routes:
+        if (
+            master := self._host.model.record.master
+        ) and "chat" not in self._host.model.record.routes:
             facts.append((f"  as {master}", "faint"))
         return facts
 
@@ -122,7 +130,11 @@ class Layout:
         # The roster sets the height, so that nothing jumps as a filter's matches come and go.
         spare = surface.height - len(self._host.model.bots) - 1
         least = 0 if surface.height < 8 else 3 if surface.height < 30 else surface.height // 3
-        if self._host.model.stock and least < ROOM_FOR_EXTRAS and not self._host.model.routes:
+        if (
+            self._host.model.record.stock
+            and least < ROOM_FOR_EXTRAS
+            and not self._host.model.record.routes
+        ):
             least = 0
         table, below = surface.split_y(surface.height - max(spare, least))
         table_view.draw_bots(table, self._host.model, self._view.bot_rows, self._host.now)
@@ -148,7 +160,7 @@ class Layout:
         elif bot.problems:
             lines = [
                 table_view.troubles(bot),
-                [(wording.advice(bot, self._host.model.is_open("soap")), "muted")],
+                [(wording.advice(bot, self._host.model.record.is_open("soap")), "muted")],
             ]
         else:
             role = (f"  {bot.role}", wording.ROLE_COLOURS[bot.role])
@@ -165,7 +177,8 @@ class Layout:
         mapped = self._draw_zone(zone, bot, whole_zone=True)
         legend = [(" ↑", "bold"), (" bot  ", "faint"), ("×", "bad"), (" target  ", "faint")]
         legend += [("◇", "info"), (" destination  ", "faint"), ("†", "bad"), (" dead  ", "faint")]
-        if pointer := self._view.map_view.pointer:
+        pointer = self._view.map_view.pointer
+        if pointer:
             legend += [("+", "accent"), (f" {pointer[0]:.0f}, {pointer[1]:.0f}", "muted")]
         below.line(0, legend)
         table_view.draw_latest_orders(below.view(0, 1), self._host.model)
@@ -220,7 +233,7 @@ class Layout:
         surface.rule(1, note=f"{searched}read {read} ago" if read else searched)
         text = surface.view(1, 2)
         lines = detail_view.page_lines(
-            page, bot, self._host.now, text.width - 2, self._host.model.stock
+            page, bot, self._host.now, text.width - 2, self._host.model.record.stock
         )
         if self._view.page_filter:
             lines = [line for line in lines if matches(_plain(line), self._view.page_filter)]

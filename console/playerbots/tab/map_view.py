@@ -78,7 +78,8 @@ class MapView:
         standing: dict[Cell, Bot] = {}
         foes: set[Cell] = set()
         for bot in sorted(bots, key=lambda bot: bot.name in chosen):
-            if position := bot.position:
+            position = bot.position
+            if position:
                 here = self.cell(position.x, position.y)
                 standing[here] = bot
                 if few or bot.name in chosen:

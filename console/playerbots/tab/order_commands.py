@@ -54,7 +54,8 @@ class OrderCommands:
         return self._state.routes.why_not() if self._state.routes else ""
 
     def require_orders(self) -> Routes:
-        if why := self.why_no_orders():
+        why = self.why_no_orders()
+        if why:
             raise UsageError(f"Not sent: {why}")
         return self._state.open_routes()
 
@@ -187,7 +188,7 @@ class OrderCommands:
         protocol.encode(line)
         if request.order:
             self.require_orders()
-            order = syntax.without_prefix(request.order, self._host.live.prefix)
+            order = syntax.without_prefix(request.order, self._host.live.record.prefix)
             syntax.wipes(order)
             if not await self._agreed(request.bot, [order]):
                 return None
@@ -222,7 +223,7 @@ class OrderCommands:
         """A whisper is its sender's, but an order on the port is given in a player's name."""
         if self._state.open_routes().access.realm:
             return True
-        if not self._host.live.master:
+        if not self._host.live.record.master:
             intro = "Orders are given in a player's name: the bots' master or a GM, who is online."
             field = Field(
                 "name", "Master", help="Kept with this server's roster; :master changes it"
@@ -232,18 +233,19 @@ class OrderCommands:
             )
             if values:
                 await self._roster.set_master(values["name"])
-        return bool(self._host.live.master)
+        return bool(self._host.live.record.master)
 
     async def _give(self, bots: list[Bot], order: str, other_meaning: str = "") -> str | None:
         syntax.prepare(order)
         query = syntax.shown_by(order)
-        heard = self._host.live.is_open("chat") and not order.startswith("debug")
+        heard = self._host.live.record.is_open("chat") and not order.startswith("debug")
         if query and not (heard and (bots[0].has_master or query in protocol.EXTENDED_QUERIES)):
             self._views.select_bot(bots[0].name)
             self._views.ask_query(query)
             return f"A bot answers {order} in the game's chat, so here is its {query} query."
         self.require_orders()
-        if unknown := syntax.unknown_parts(order):
+        unknown = syntax.unknown_parts(order)
+        if unknown:
             fixed = syntax.corrected(order)
             items = [Item(fixed, "Send this instead")] if fixed else []
             items += [
@@ -260,12 +262,12 @@ class OrderCommands:
         return f"{wording.names(bots)} ← {'; '.join(sent)}. {self._caveat(bots, order)}".strip()
 
     def _caveat(self, bots: list[Bot], order: str) -> str:
-        by_chat, verb = self._host.live.is_open("chat"), syntax.needing_master(order)
+        by_chat, verb = self._host.live.record.is_open("chat"), syntax.needing_master(order)
         if by_chat and verb and not any(bot.has_master for bot in bots):
             return f"{verb} needs a master; if it has none, :recruit makes you that."
         if len(bots) > 1 and syntax.changes_strategies(order):
             return f"{capitalised(syntax.STRATEGIES_LAST)}."
-        master = "its master" if by_chat else self._host.live.master
+        master = "its master" if by_chat else self._host.live.record.master
         return f"It attacks what {master} has selected." if order == "attack" else ""
 
     async def _agreed(self, names: str, steps: list[str]) -> bool:

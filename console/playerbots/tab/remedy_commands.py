@@ -67,7 +67,7 @@ class RemedyCommands:
 
     def _remedies(self, typed: str) -> Candidates:
         if typed.startswith("teleport "):
-            return (f"teleport {place}" for place in ("$home", *self._host.live.places))
+            return (f"teleport {place}" for place in ("$home", *self._host.live.record.places))
         remedies = ("revive", "unstuck", "refresh", "teleport ")
         return ((name, EFFECTS[name.strip()]) for name in remedies)
 
@@ -109,7 +109,9 @@ class RemedyCommands:
 
     async def _carry_out(self, plan: Plan) -> str | None:
         routes, queue = self._state.open_routes(), self._state.fleet.order_queue
-        by_order = not routes.access.soap and not routes.why_not() and bool(self._host.live.master)
+        by_order = (
+            not routes.access.soap and not routes.why_not() and bool(self._host.live.record.master)
+        )
         steps = [
             (bots, _AS_ORDER[text], False) if by_order and text in _AS_ORDER else (bots, text, True)
             for text, bots in plan.items()

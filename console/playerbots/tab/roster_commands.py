@@ -40,7 +40,7 @@ class RosterCommands:
         "discover",
         "Add the bots that the selected bot can see",
         keys="D",
-        when=lambda self: not self._host.model.stock,
+        when=lambda self: not self._host.model.record.stock,
     )
     async def discover(self) -> str:
         client, bot = self._state.open_port(), self._view.selected_bot()
@@ -122,7 +122,7 @@ class RosterCommands:
         await self._state.edit_roster(lambda roster: roster.add(names))
         added = len(self._state.fleet.roster.bots) - before
         model = self._host.live
-        if model.stock and not model.routes and not all(map(protocol.is_guid, names)):
+        if model.record.stock and not model.record.routes and not all(map(protocol.is_guid, names)):
             return (
                 f"Added {wording.count(added)}, but names on a stock server need --soap or --realm."
             )

@@ -50,9 +50,8 @@ class StrategyCommands:
             chosen = offered[offered.index(bots[0].role) + 1 if bots[0].role in offered else 0]
         else:
             chosen = role
-        if unfit := [
-            b for b in bots if b.bot_class and chosen not in strategies.SPECS[b.bot_class]
-        ]:
+        unfit = [b for b in bots if b.bot_class and chosen not in strategies.SPECS[b.bot_class]]
+        if unfit:
             raise UsageError(f"The class of {wording.names(unfit)} has no {chosen} role")
 
         changing = {bot.key for bot in bots if bot.role != chosen}
@@ -127,13 +126,14 @@ class StrategyCommands:
             len(bots) > 1 and not await self._host.confirm("A preset lasts", question)
         ):
             return None
-        if not fleet.model.stock:
+        if not fleet.model.record.stock:
             unread = [bot for bot in bots if "who" not in bot.readings and not bot.missing]
             await fleet.ask_all(routes, [("who", bot) for bot in unread], share=0.5)
         wanted = {bot.key: lists for bot in bots if (lists := wanted_of(bot))}
         takers: dict[str, list[Bot]] = defaultdict(list)
         for bot in bots:
-            if order := presets.order_for(bot, wanted.get(bot.key, {})):
+            order = presets.order_for(bot, wanted.get(bot.key, {}))
+            if order:
                 takers[order].append(bot)
         if routes is not self._orders.require_orders():
             raise UsageError("Not sent: the connection changed meanwhile")

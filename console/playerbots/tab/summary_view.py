@@ -40,7 +40,8 @@ class SummaryView:
         spans: list[Span] = []
         if rows.marked:
             spans.append((f" ●{len(rows.marked):,} ", "bold accent"))
-        if narrowed := rows.narrowed_by:
+        narrowed = rows.narrowed_by
+        if narrowed:
             spans += [(f" {narrowed[:24]}", "info"), (f": {len(rows.keys):,} ", "bold")]
         if not (seen := self.coverage).whole:
             shares = f"health {seen.share(seen.health)}, place {seen.share(seen.place)}"
@@ -51,13 +52,13 @@ class SummaryView:
 def _server(model: Model) -> list[Span]:
     """What matters least comes first, and is the first to give way."""
     spans: list[Span] = []
-    if model.is_open("soap") and (info := model.info):
+    if model.record.is_open("soap") and (info := model.record.info):
         spans.append((f"  {info.people:,} connected,", "faint"))
         spans.append((f" {info.characters:,} in world", "faint"))
         if info.update_ms is not None:
             style = "warn" if info.update_ms > PAUSING_MS else "muted"
             spans.append((f"  update {info.update_ms} ms", style))
-    for route, why in model.routes.items():
+    for route, why in model.record.routes.items():
         mark, style = {"": ("●", "good"), OPENING: ("○", "faint")}.get(why, ("✗", "bad"))
         spans.insert(min(2, len(spans)) if not why else len(spans), (f"  {mark} {route}", style))
     return spans

@@ -52,12 +52,13 @@ def draw_bots(surface: Surface, model: Model, bot_rows: FilteredRows, now: float
         name = _name(bot, key in bot_rows.marked)
         health = wording.health(None if bot.missing else bot.hp, BAR)
         if bot_rows.troubled_only:
-            helps = [(wording.advice(bot, model.is_open("soap")), "muted")]
+            helps = [(wording.advice(bot, model.record.is_open("soap")), "muted")]
             lasted, zone = [(wording.lasted(bot), "warn")], [(bot.zone, "muted")]
             columns.draw(row, (name, health, lasted, troubles(bot), zone, helps))
         else:
             columns.draw(row, (name, *_cells(bot, health)))
-        if STALE_SECONDS < (seconds := bot.age(now)) < math.inf and not bot.resting:
+        seconds = bot.age(now)
+        if STALE_SECONDS < seconds < math.inf and not bot.logged_out_by_server:
             row.line(0, f" {wording.age(seconds)} old", "warn", "right")
 
     bot_rows.rows.draw(surface.view(0, 1), len(bot_rows.keys), draw_row)
@@ -72,7 +73,7 @@ def troubles(bot: Bot) -> list[Span]:
 
 def draw_orders(surface: Surface, model: Model, rows: RowList, now: float) -> None:
     """Newest first, with the selected order and its answers in full below."""
-    orders = model.orders
+    orders = model.book.orders
     if not orders:
         surface.message("No orders yet. Each is listed here as it was sent, with its fate.")
         return
@@ -94,7 +95,7 @@ def draw_orders(surface: Surface, model: Model, rows: RowList, now: float) -> No
 
 
 def draw_latest_orders(surface: Surface, model: Model) -> None:
-    orders = model.orders
+    orders = model.book.orders
     surface.rule(0, "Orders", "newest first" if orders else "")
     if not orders:
         surface.line(1, "None yet. Their fates show here.", "faint", x=1)

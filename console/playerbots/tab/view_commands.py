@@ -6,12 +6,12 @@ from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.describe import bot_named_in
 from console.playerbots.model import Model
-from console.playerbots.tab import detail_view, wording
+from console.playerbots.tab import detail_view, views, wording
 from console.playerbots.tab.base import FleetState
 from console.playerbots.tab.detail_view import PageName
 from console.playerbots.tab.filtered_rows import Sort
 from console.playerbots.tab.map_view import MapView
-from console.playerbots.tab.view_state import VIEW_KEYS, View, ViewState
+from console.playerbots.tab.view_state import VIEW_KEYS, ViewName, ViewState
 from console.shell.commands import Candidates, command
 from console.shell.system_pane import SystemHost
 from console.wire.frame import Frame
@@ -35,16 +35,8 @@ class ViewCommands:
         keys=VIEW_KEYS,
         view=True,
     )
-    def show_view(self, view: View) -> None:
-        self._view.showing = view
-        if self._view.on_table or view == "map":
-            self._view.bot_rows.troubled_only = view == "problems"
-        self._view.map_view = MapView()
-        self._view.order_rows.cursor = 0
-        if view == "problems":
-            self._view.bot_rows.facet = None
-        if view == "detail":
-            self.show_page(self._view.page)
+    def show_view(self, view: ViewName) -> None:
+        self._view.show(view)
 
     @command(
         "turn",
@@ -53,7 +45,7 @@ class ViewCommands:
         view=True,
     )
     def turn_view(self, turn: Turn = "next") -> None:
-        self.show_view(_after(get_args(View), self._view.showing, turn))
+        self.show_view(_after(get_args(ViewName), self._view.showing, turn))
 
     @command(
         "open",
@@ -75,25 +67,14 @@ class ViewCommands:
         view=True,
     )
     def open_bar(self) -> None:
-        if entry := self._view.overview_view.selected:
+        entry = self._view.overview_view.selected
+        if entry:
             self.show_view("bots")
             self._view.bot_rows.filter, self._view.bot_rows.facet = "", (entry.facet, entry.value)
 
     @command("page", "Show a page of the selected bot's detail", view=True)
     def show_page(self, page: PageName) -> None:
-        self._view.showing, self._view.page, self._view.page_top, self._view.page_filter = (
-            "detail",
-            page,
-            0,
-            "",
-        )
-        if (
-            page == "values"
-            and self._view.bot
-            and self._state.routes
-            and self._host.model is self._host.live
-        ):
-            self._state.fleet.poller.request("values", self._view.bot)
+        self._view.show_page(page)
 
     @command("query", "Ask one query of the selected bot now", complete=lambda *_: protocol.QUERIES)
     def ask_query(self, query: str) -> None:
@@ -116,34 +97,7 @@ class ViewCommands:
 
     @command("move", "Move the cursor, the map's pointer or the page", keys=MOVE_KEYS, view=True)
     def move_cursor(self, move: Move) -> None:
-        bot = self._view.bot
-        if self._view.on_table:
-            self._view.bot_rows.rows.cursor = self._view.bot_rows.rows.moved(
-                move, len(self._view.bot_rows.keys)
-            )
-        elif self._view.showing == "overview":
-            self._view.overview_view.move(move)
-        elif self._view.showing == "orders":
-            self._view.order_rows.cursor = self._view.order_rows.moved(
-                move, len(self._host.model.orders)
-            )
-        elif self._view.showing == "strategies" and bot:
-            rows = self._view.strategy_view.rows[self._view.strategy_view.engine]
-            rows.cursor = rows.moved(
-                move, len(self._view.strategy_view.names(bot, self._view.strategy_view.engine))
-            )
-        else:
-            far = 10**6 if self._view.showing == "detail" else 10
-            steps = {
-                "up": -1,
-                "down": 1,
-                "page-up": -10,
-                "page-down": 10,
-                "top": -far,
-                "bottom": far,
-            }
-            self._view.page_top += steps[move]
-            self._view.map_view.nudge(0, steps[move])
+        views.shown(self._view).move(move)
 
     @command(
         "side",
@@ -152,15 +106,7 @@ class ViewCommands:
         view=True,
     )
     def move_sideways(self, side: Literal["left", "right"]) -> None:
-        if self._view.showing == "detail":
-            turn: Turn = "next" if side == "right" else "previous"
-            self.show_page(_after(tuple(detail_view.PAGES), self._view.page, turn))
-        elif self._view.showing == "overview":
-            self._view.overview_view.turn(1 if side == "right" else -1)
-        elif self._view.showing == "strategies":
-            self._view.strategy_view.engine = "nc" if side == "right" else "co"
-        else:
-            self._view.map_view.nudge(2 if side == "right" else -2, 0)
+        views.shown(self._view).side(1 if side == "right" else -1)
 
     def _bot_names(self, _: str) -> Candidates:
         return (bot.name for bot in self._host.model.bots.values())
@@ -268,27 +214,16 @@ class ViewCommands:
         view=True,
     )
     def filter_rows(self, words: str) -> None:
-        if self._view.showing == "detail":
-            self._view.page_filter, self._view.page_top = words, 0
-        else:
-            self._view.bot_rows.filter = words
+        views.shown(self._view).search(words)
 
     @command("back", "Leave the filter, the view, the marks or the scan", keys="escape", view=True)
     def go_back(self) -> str | None:
-        if self._view.showing == "detail" and self._view.page_filter:
-            self._view.page_filter = ""
-        elif not self._view.on_table:
-            self.show_view("problems" if self._view.bot_rows.troubled_only else "bots")
-        elif self._view.bot_rows.filter:
-            self._view.bot_rows.filter = ""
-        elif self._view.bot_rows.facet:
-            self._view.bot_rows.facet = None
-            self.show_view("overview")
-        elif self._view.showing == "problems":
-            self.show_view("bots")
-        elif self._view.bot_rows.marked:
-            unmarked, self._view.bot_rows.marked = len(self._view.bot_rows.marked), set()
+        rows = self._view.bot_rows
+        if views.shown(self._view).back():
+            return None
+        if rows.marked:
+            unmarked, rows.marked = len(rows.marked), set()
             return f"Unmarked {wording.count(unmarked)}."
-        elif self._state.scanning:
+        if self._state.scanning:
             self._state.scanning.cancel()
         return None

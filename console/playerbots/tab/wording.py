@@ -45,7 +45,8 @@ def facet_label(facet: Facet, value: str) -> str:
 
 def lasted(bot: Bot) -> str:
     """How long it has been seen dead, still or in a stalemate. It may have been so for longer."""
-    if (seconds := bot.dead_for) is None and bot.problems and bot.problems[0].kind == "stuck":
+    seconds = bot.dead_for
+    if seconds is None and bot.problems and bot.problems[0].kind == "stuck":
         seconds = bot.unhurt_for if bot.state == "combat" else bot.still_for
     return "" if seconds is None else f"{age(seconds)}+"
 
