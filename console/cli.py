@@ -18,6 +18,7 @@ from console.platforms import native
 from console.systems import SYSTEMS
 from widgets.safe import safe_lines
 
+_BY_SYSTEM = ("tap", "serve", "resend")
 EXAMPLES = """\
 examples:
   quarterdeck                                      play each system on its sandbox
@@ -128,11 +129,13 @@ def _parse_with_commands(words: list[str]) -> tuple[Parser, argparse.Namespace, 
 
 
 def _system_first(words: list[str]) -> list[str]:
-    """A tap's flags may also stand before its system."""
+    """A recording, and flags, may stand between these commands and their system."""
     named = [at for at, word in enumerate(words) if word in SYSTEMS and words[at - 1] != "--tab"]
-    if words[:1] != ["tap"] or not named:
+    command = next((at for at, word in enumerate(words) if word in _BY_SYSTEM), None)
+    if command is None or not named or named[0] < command:
         return words
-    return ["tap", words[named[0]], *words[1 : named[0]], *words[named[0] + 1 :]]
+    at = named[0]
+    return [*words[: command + 1], words[at], *words[command + 1 : at], *words[at + 1 :]]
 
 
 def _parse_command(words: list[str]) -> argparse.Namespace:
@@ -167,6 +170,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     return args
 
 
+def _needs_no_screen(args: argparse.Namespace) -> bool:
+    """A command that judges prints its verdict where there is no terminal, as in CI."""
+    if args.screen == "diff" and not args.junit:
+        return not (native.is_terminal(sys.stdin) and native.is_terminal(sys.stdout))
+    return bool(args.screen == "diff" or getattr(args, "fail_on", None) is not None)
+
+
 def _dispatch(args: argparse.Namespace) -> int:
     claim_outputs(args)
     if args.shell:
@@ -175,7 +185,7 @@ def _dispatch(args: argparse.Namespace) -> int:
         _load_plugins()
         _print(shtab.complete(build_parser(), args.shell) + "\n")
         return 0
-    if args.screen and not args.json:
+    if args.screen and not args.json and not _needs_no_screen(args):
         from console.shell.launch import open_console
 
         return open_console(args)

@@ -9,7 +9,7 @@ from console.headless.parser import Parser
 from console.systems import API_VERSION, SYSTEMS, TITLES, System
 
 GROUP = "quarterdeck.systems"
-OWN_COMMANDS = ("sandbox", "mcp", "replay", "tap", "demo", "completion")
+OWN_COMMANDS = ("sandbox", "mcp", "replay", "tap", "demo", "completion", "serve", "resend", "diff")
 OWN_FLAGS = ("help", "version", "tab", "config", "profile", "theme", "seed", "timeout", "record")
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,23}")
 

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from console.headless.session import Session
     from console.history.saved_state import Stored
     from console.processes.sandbox import serve_streams
+    from console.reenact.semantics import Semantics
     from console.shell.commands import command, keyed
     from console.shell.pane import Section
     from console.shell.system_pane import SystemPane
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "API_VERSION", "Case", "Description", "Frame", "LineLink", "LinkError", "Mark", "Option",
-    "QuarterdeckError", "Results", "Section", "Session", "Stored", "Surface", "System",
+    "QuarterdeckError", "Results", "Section", "Semantics", "Session", "Stored", "Surface", "System",
     "SystemPane", "Tap", "Timeout", "TourStep", "UsageError", "Waiter", "command", "flags", "keyed",
     "parse_address", "serve_streams",
 ]  # fmt: skip
@@ -45,6 +46,7 @@ _NAMES_BY_MODULE = {
     "console.history.saved_state": "Stored",
     "console.shell.pane": "Section",
     "console.shell.system_pane": "SystemPane",
+    "console.reenact.semantics": "Semantics",
     "console.systems": "API_VERSION System",
     "console.tab_options": "Option",
     "console.wire.address": "parse_address",

@@ -39,7 +39,7 @@ class CliModule(Protocol):
     """A system's command line. Every start imports it, so it must be light.
 
     It may also have `add_tap_flags(parser)` and `make_tap(args, journal)`. Without them, its tap
-    takes `--to` and relays lines.
+    takes `--to` and relays lines. With `add_resend_flags(parser)`, its `resend` takes more flags.
     """
 
     def add_commands(self, parser: argparse.ArgumentParser, top_level: Subcommands, /) -> None:
@@ -108,7 +108,7 @@ class System(NamedTuple):
         return f"{self.package or f'console.{self.name}'}.{name}"
 
     def has(self, module: str) -> bool:
-        """Whether it has `stored` or `tour`, which a plug-in may go without."""
+        """Whether it has `stored`, `semantics` or `tour`, which a plug-in may go without."""
         return self.built_in or importlib.util.find_spec(self.module_name(module)) is not None
 
     @property

@@ -95,7 +95,7 @@ every_system = pytest.mark.parametrize("system", SYSTEMS)
 
 @every_system
 def test_a_system_has_the_common_shape(system):
-    modules = "options cli headless protocol model stored describe client pane tour"
+    modules = "options cli headless protocol model stored semantics describe client pane tour"
     for name in (*modules.split(), "sandbox/server", "tab/base", "tab/layout", "tab/help"):
         assert (SOURCE / system / f"{name}.py").exists() or (SOURCE / system / name).is_dir()
     assert "check_contract(" in (SOURCE / system / "__init__.py").read_text("utf-8")

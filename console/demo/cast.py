@@ -2,21 +2,16 @@
 
 import asyncio
 import json
-import os
 import time
-from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from rich.color import ColorSystem
-from textual.pilot import Pilot
 
 from console.errors import QuarterdeckError, UsageError
-from console.output_files import check_output, write_output
+from console.history.recorded_source import RecordedSource
 from console.shell.app import Quarterdeck
 from console.wire.waiter import poll_until
 from widgets.textual_private import lay_out_now, strips_of
 
-SIZE = (120, 36)
 SCREENS_A_SECOND = 10
 LAST_SCREEN_SECONDS = 2
 # The tour lets a caption stay for this share of its time, and the cast stretches that out again.
@@ -63,48 +58,23 @@ class Cast:
         return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
 
 
-Film = Callable[[Quarterdeck, Cast], Awaitable[float]]
-"""Drives the console and captures it. It returns the cast's length in seconds."""
-
-
-def prepare(path: Path) -> None:
-    """Call before the console is built: it takes its colours from the environment."""
-    check_output(path)
-    os.environ.update(COLORTERM="truecolor", TERM="xterm-256color")
-    os.environ.pop("STY", None)
-
-
-async def export(app: Quarterdeck, film: Film, size: tuple[int, int], path: Path) -> float:
-    """Run the console with no screen, and write the file, whole or not at all."""
-    cast, outcome = Cast(app), asyncio.get_running_loop().create_future()
-
-    async def drive(pilot: Pilot[object]) -> None:
-        try:
-            end = await film(app, cast)
-            outcome.set_result((end, cast.text(end)))
-        except Exception as error:
-            outcome.set_exception(error)
-        app.exit()
-
-    failure = await app.run_async(headless=True, size=size, auto_pilot=drive)
-    if failure or not outcome.done():
-        raise failure or QuarterdeckError(f"stopped, so {path} was not written")
-    seconds, text = outcome.result()
-    write_output(path, text)
-    return float(seconds + LAST_SCREEN_SECONDS)
-
-
-async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
+async def opened_recording(app: Quarterdeck) -> RecordedSource:
+    """Wait until a replay has read its recording."""
     shared = app.shared
     await poll_until(lambda: shared.recording and (shared.recording.indexed or not app.working))
     if not (shared.recording and shared.recording.indexed):
         raise UsageError("the recording could not be read to its end")
-    await app.open_pane(app.tab_area.active)
-    await _finish_drawing(app)
-    past = shared.past
-    assert past
-    if past.source.end == past.source.first:
+    if shared.recording.end == shared.recording.first:
         raise UsageError("the recording has no frames")
+    return shared.recording
+
+
+async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
+    await opened_recording(app)
+    await app.open_pane(app.tab_area.active)
+    await finish_drawing(app)
+    past = app.shared.past
+    assert past
     (start, end), step, t = past.span, 1 / SCREENS_A_SECOND, 0.0
     past.speed, past.playing = speed, True
     while True:
@@ -113,14 +83,14 @@ async def film_replay(speed: float, app: Quarterdeck, cast: Cast) -> float:
         await past.catch_up()
         # While nothing happens, only the clock moves.
         if past.target != before or round(t / step) % SCREENS_A_SECOND == 0:
-            await _finish_drawing(app)
+            await finish_drawing(app)
             cast.capture(t)
         if start + t * speed >= end:
             return t
         t += step
 
 
-async def _finish_drawing(app: Quarterdeck) -> None:
+async def finish_drawing(app: Quarterdeck) -> None:
     """Draw, and wait for what that starts in the background, such as a picture and its text."""
     deadline = time.monotonic() + SETTLE_SECONDS
     _draw(app)

@@ -8,6 +8,7 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from console.errors import UsageError
@@ -53,14 +54,23 @@ class Session:
     def __init__(self, as_json: bool) -> None:
         self.journal = Journal(JOURNAL_BYTES)
         self.as_json = as_json
+        self.quiet = False
+        """Set while stdout carries a protocol, which `emit` would spoil."""
         self.recorder: Recorder | None = None
 
     def emit(self, result: Mapping[str, Any] | None, text: str | None) -> None:
         """Print `result` under `--json`, and otherwise `text`. None prints nothing."""
+        if self.quiet:
+            return
         if self.as_json and result is not None:
             print_line(json.dumps(result))
         elif not self.as_json and text is not None:
             print_line(safe_lines(text))
+
+    def record_to(self, path: Path, **header: Any) -> None:
+        from console.recording.recorder import Recorder, RecordingFile
+
+        self.recorder = Recorder(self.journal, RecordingFile(path, **header), self.warn)
 
     def warn(self, text: str) -> None:
         warn(f"warning: {text}")
@@ -82,11 +92,10 @@ def run(args: argparse.Namespace) -> int:
     with ExitStack() as stack:
         for output in {out, err}:
             stack.callback(output.finish, LAST_WORDS_SECONDS)
-        if args.record:
-            from console.recording.recorder import Recorder, RecordingFile
-
-            session.recorder = Recorder(session.journal, RecordingFile(args.record), session.warn)
-            stack.callback(session.recorder.close)
+        stack.callback(lambda: session.recorder.close() if session.recorder else None)
+        # A copy of a recording takes its header from that.
+        if args.record and args.screen != "replay":
+            session.record_to(args.record)
         status = asyncio.run(_run_until_stopped(args, session))
         if out.dropped:
             warn(f"{counted(out.dropped, 'line')} of output had to be dropped")
@@ -112,11 +121,17 @@ async def _run_and_drain(args: argparse.Namespace, session: Session) -> int:
     return status
 
 
+def _holds(args: argparse.Namespace, name: str) -> bool:
+    """A command's default of that name, which may be a test of its arguments."""
+    value = getattr(args, name, False)
+    return bool(value(args) if callable(value) else value)
+
+
 async def _run_until_stopped(args: argparse.Namespace, session: Session) -> int:
     """Run the command. A signal or a lost stdout cancels it, so its `finally` blocks tidy up."""
     loop, task = asyncio.get_running_loop(), asyncio.create_task(_run_and_drain(args, session))
     # A signal is how a server is meant to end, and `head` is how a listing is.
-    serves, lists = getattr(args, "serves", False), getattr(args, "lists", False)
+    serves, lists = (_holds(args, name) for name in ("serves", "lists"))
     statuses: list[int] = []
 
     def stop(status: int) -> None:

@@ -9,6 +9,7 @@ MAX_LINKS = 500
 SECONDS_KEPT = 60
 LATENCIES_KEPT = 200
 RATE_SECONDS = 5
+FIRST_REQUEST_BYTES = 256
 
 
 @dataclass(slots=True)
@@ -16,6 +17,7 @@ class LinkFigures:
     system: str
     target: str = ""
     open: bool = True
+    first_request: bytes = b""
     frames: int = 0
     sent_bytes: int = 0
     received_bytes: int = 0
@@ -39,19 +41,31 @@ class LinkFigures:
 class LinkStats:
     def __init__(self) -> None:
         self.links: dict[str, LinkFigures] = {}
+        self._http: set[str] = set()
+        """A tap's open HTTP connections. They share a row, as a client may make one a request."""
         self.latest_latency: dict[str, float] = {}
         self._lost: dict[str, int] = {}
         """By link label: the reconnects so far of a link that failed and has no successor yet."""
 
+    def of(self, link: str) -> LinkFigures | None:
+        return self.links.get(link) or self.links.get(link.rpartition("-")[0])
+
     def count(self, frame: Frame, mark: Mark | None, latency: float | None) -> None:
-        figures = self.links.get(frame.link) or self._add_link(frame)
+        if frame.dir == "note" or frame.link in self._http:
+            figures = self._figures_on_a_tap(frame)
+        else:
+            figures = self.links.get(frame.link) or self._add_link(frame.link, frame)
         if mark and mark.problem:
             figures.errors += 1
         if frame.dir == "note":
             self._count_note(frame, figures)
+            if frame.link in self._http:
+                self._http -= {frame.link} if frame.kind == "closed" else set()
+                figures.open = bool(self._http)
             return
         figures.frames += 1
         if frame.dir == "tx":
+            figures.first_request = figures.first_request or frame.data[:FIRST_REQUEST_BYTES]
             figures.sent_bytes += len(frame.data)
         else:
             figures.received_bytes += len(frame.data)
@@ -74,9 +88,22 @@ class LinkStats:
         if kind == "closed" and frame.meta.get("failed"):
             self._lost[label] = figures.reconnects
 
-    def _add_link(self, frame: Frame) -> LinkFigures:
+    def _figures_on_a_tap(self, frame: Frame) -> LinkFigures:
+        meta, name = frame.meta, frame.link
+        if meta.get("tap") and str(meta.get("target")).startswith(("http://", "https://")):
+            self._http.add(name)
+        row = name.rpartition("-")[0] if name in self._http else name
+        figures = self.links.get(row) or self._add_link(row, frame)
+        if meta.get("status") == 101 and name in self._http:
+            # A WebSocket lasts, and gets a row of its own.
+            self._http.remove(name)
+            figures.open = bool(self._http)
+            self._add_link(name, frame).target = figures.target
+        return figures
+
+    def _add_link(self, name: str, frame: Frame) -> LinkFigures:
         if len(self.links) >= MAX_LINKS:
             closed = (name for name, figures in self.links.items() if not figures.open)
             del self.links[next(closed, next(iter(self.links)))]
-        figures = self.links[frame.link] = LinkFigures(frame.system)
+        figures = self.links[name] = LinkFigures(frame.system)
         return figures

@@ -12,6 +12,7 @@ from textual.strip import Strip
 
 from console.history.source import describe
 from console.wire.frame import Frame, Mark
+from console.wire.headers import headers_of
 from console.wire.safe_json import check_depth
 from widgets.halfblocks import half_blocks
 from widgets.rows import draw_scrollbar
@@ -125,7 +126,13 @@ class Detail:
                 yield [(f"✗ The picture cannot be shown: {error}", "warn")]
         if description.summary != frame.text:
             yield [(description.summary[:2000], "bold")]
-        facts = {name: value for name, value in frame.meta.items() if name != "mark"}
+        facts = {
+            name: value for name, value in frame.meta.items() if name not in ("mark", "headers")
+        }
+        if headers := headers_of(frame):
+            yield [("HEADERS", "bold faint")]
+            for name, text in headers:
+                yield [(f"{name}: ", "info"), text]
         for title, value in (("DECODED", description.value), ("FACTS", facts or None)):
             if value is not None:
                 yield [(title, "bold faint")]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from console.errors import UsageError
 from console.history.export import export_frames
 from console.history.source import FrozenSource
@@ -44,7 +46,10 @@ class FrameCommands:
     @command("copy-command", "Copy a command that sends this request", keys="Y", view=True)
     async def copy_command(self) -> str | None:
         frame = self._selected_request()
-        link = self._host.shared.source.link_stats.links.get(frame.link)
+        link = self._host.shared.source.link_stats.of(frame.link)
+        if link and link.first_request != frame.data:
+            opening = link.first_request.decode("utf-8", "replace")
+            frame = replace(frame, meta={**frame.meta, "first_request": opening})
         reproduce = SYSTEMS[frame.system].describe.reproduce
         lines: dict[str, str] = reproduce(frame, link.target if link else "")
         if not lines:

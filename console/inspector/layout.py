@@ -33,6 +33,11 @@ class Layout:
         self._state.keep_searching()
         if self._cells.source is not self._host.shared.source:
             self._cells, self._detail = FrameRows(self._host.shared.source), None
+        if self._state.view == "diff" and self._host.shared.compared:
+            from console.inspector.diff_view import draw_diff
+
+            draw_diff(surface, self._host.shared.compared, self._state.diff_list)
+            return
         if self._state.view == "links":
             self._draw_links(surface)
             return

@@ -10,7 +10,7 @@ from console.shell.pane import Host
 from console.wire.frame import Frame
 from widgets.rows import RowList
 
-View = Literal["frames", "detail", "links"]
+View = Literal["frames", "detail", "links", "diff"]
 # A search this far behind is worth a progress bar; less is just the tail being followed.
 LONG_SEARCH = 3000
 
@@ -30,6 +30,7 @@ class ListState:
         self.end_when_paused = 0
         self.drawn_on: int | None = None
         self.frame_list, self.link_list = RowList(), RowList()
+        self.diff_list = RowList()
         self.detail_top = 0
         self._rows = FilteredRows(self._shared.source, Filter())
         self._search: asyncio.Task[None] | None = None

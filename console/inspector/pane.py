@@ -2,6 +2,7 @@
 
 from console.grammar import counted
 from console.history.filter import FIELDS, FLAGS
+from console.inspector.diff_commands import DiffCommands
 from console.inspector.frame_commands import FrameCommands
 from console.inspector.layout import Layout
 from console.inspector.list_commands import ListCommands
@@ -14,7 +15,7 @@ from widgets.surface import Surface
 
 
 class Pane(BasePane):
-    COMMAND_GROUPS = (TapCommands, FrameCommands, ListCommands)
+    COMMAND_GROUPS = (DiffCommands, TapCommands, FrameCommands, ListCommands)
     HELP_SECTIONS = (
         Section(
             "The wire",
@@ -47,6 +48,7 @@ class Pane(BasePane):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         self.state = ListState(self)
+        self.diff_commands = DiffCommands(self, self.state)
         self.tap_commands = TapCommands(self, self.state)
         self.frame_commands = FrameCommands(self, self.state)
         self.list_commands = ListCommands(self, self.state)
@@ -84,6 +86,10 @@ class Pane(BasePane):
     def hint(self) -> Words:
         if self.shared.tap and self.shared.tap.held():
             return self.tap_commands.held_hint()
+        if self.state.view == "diff":
+            return self.diff_commands.hint()
+        if self.shared.compared and self.state.view == "frames":
+            return keyed("The frames of one recording. {differences} returns to the differences.")
         if self.state.view == "links":
             return keyed("Each link's traffic. {open} lists its frames, {back} goes back.")
         if self.state.view == "detail":

@@ -185,12 +185,14 @@ class PlaybackCommands:
 
     def _move(self) -> None:
         if self._mover is None or self._mover.done():
-            self._mover = self.shell.spawn(self._play(self.past))
+            self._mover = self.shell.spawn(self._play())
 
-    async def _play(self, past: "Playhead") -> None:
-        while True:
+    async def _play(self) -> None:
+        while past := self.shared.past:
             await past.catch_up()
             self.shell.redraw_soon()
+            if past is not self.shared.past:
+                continue
             if not past.playing:
                 return
             before = time.monotonic()

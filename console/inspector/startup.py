@@ -57,6 +57,35 @@ def prepare_replay(
     return [replay, *_filtering(args)]
 
 
+def prepare_diff(
+    args: argparse.Namespace, shared: SharedState, stack: ExitStack
+) -> list["StartupTask"]:
+    from console.reenact.diff import Compared, compare_recordings
+
+    sources = [stack.enter_context(closing(RecordedSource(path))) for path in (args.a, args.b)]
+
+    async def compare(app: "Quarterdeck") -> None:
+        from console.inspector.pane import Pane
+
+        app.show_notice("Comparing…")
+        try:
+            rows = await compare_recordings(
+                sources, args, partial(app.show_notice, tone="warn"), indexed=True
+            )
+        except UsageError as error:
+            app.exit(error)
+            return
+        shared.compared = Compared(sources, rows)
+        await app.playback.load(sources[0])
+        pane = await app.open_pane("wire")
+        assert isinstance(pane, Pane)
+        pane.state.view = "diff"
+        pane.state.diff_list.cursor = next((at for at, row in enumerate(rows) if not row.same), 0)
+        app.painter.forget_notice()
+
+    return [compare]
+
+
 def prepare_tap(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:

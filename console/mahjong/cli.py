@@ -146,3 +146,15 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
         help="also serve web pages from here, such as https://table.example, or * for all; "
         "may be repeated (default: only pages served from loopback)",
     )
+
+
+def add_resend_flags(parser: argparse.ArgumentParser) -> None:
+    about = "send this with each request, as in place of a masked one; repeats"
+    parser.add_argument("--header", action="append", type=_header, metavar="NAME:VALUE", help=about)
+
+
+def _header(text: str) -> tuple[str, str]:
+    name, _, value = text.partition(":")
+    if not (name.replace("-", "_").isidentifier() and value.isascii() and value.isprintable()):
+        raise argparse.ArgumentTypeError("a header is NAME:VALUE, in ASCII")
+    return name, value.strip()

@@ -147,3 +147,8 @@ def make_tap(args: argparse.Namespace, journal: "Journal") -> "Tap":
     from console.mythril.tap import from_flags
 
     return from_flags(args, journal)
+
+
+def add_resend_flags(parser: argparse.ArgumentParser) -> None:
+    flags.add_options(parser, (option for option in LAUNCH if option.name == "game-dir"))
+    parser.add_argument("--yes", action="store_true", help="send what would jam the game too")

@@ -152,3 +152,11 @@ def add_sandbox(parser: argparse.ArgumentParser) -> None:
             metavar="PORT",
             help=f"also serve {what}, for the account admin with the password admin",
         )
+
+
+def add_resend_flags(parser: argparse.ArgumentParser) -> None:
+    names = ("read-only", "soap", "allow-plain-soap", "account")
+    flags.add_options(parser, (option for option in OPTIONS if option.name in names))
+    why = "goes with --soap"
+    flags.only_if(parser, "--account --allow-plain-soap", partial(_has_any, ("soap",)), why)
+    parser.add_argument("--yes", action="store_true", help="send destructive orders too")

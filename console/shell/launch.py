@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from console.shell.state import Mode
 
 DEMO_SEED = 1
+_MODES: dict[str, "Mode"] = {"replay": "replay", "diff": "replay", "tap": "tap"}
 # Textual reads keys and writes the screen in threads. A thread gets its turn only if the loop
 # holds the interpreter for this long at a stretch, so it must be less than any slice of work.
 THREAD_SWITCH_SECONDS = 0.0002
@@ -61,16 +62,16 @@ def build(
     from console.shell.state import SharedState
 
     palette = load_palette(settings.theme, settings.path.parent)
-    mode: Mode = args.screen if args.screen in ("replay", "tap") else "live"
+    mode = _MODES.get(args.screen, "live")
     shared = SharedState(settings, mode)
     startup_tasks = list(first_tasks)
     tab = next(iter(SYSTEMS))
     if args.screen == "demo":
         startup_tasks.append(partial(Quarterdeck.lead_tour, stepwise=args.step))
     elif mode != "live":
-        from console.inspector.startup import prepare_replay, prepare_tap
+        from console.inspector.startup import prepare_diff, prepare_replay, prepare_tap
 
-        prepare = prepare_replay if mode == "replay" else prepare_tap
+        prepare = {"replay": prepare_replay, "diff": prepare_diff, "tap": prepare_tap}[args.screen]
         startup_tasks += prepare(args, shared, stack)
         tab = args.system if mode == "tap" else "wire"
     app = Quarterdeck(shared, palette, args.tab or tab, *startup_tasks)
@@ -118,6 +119,10 @@ def open_console(args: argparse.Namespace) -> int:
         failure = asyncio.run(_run_until_signal(app))
     if failure:
         raise failure
+    if args.screen == "diff" and not app.return_code:
+        from console.reenact.diff import status_of
+
+        return status_of(app.shared.compared)
     return app.return_code or 0
 
 
@@ -133,22 +138,21 @@ def _return_memory_regularly() -> None:
 
 
 def _export(args: argparse.Namespace, settings: Settings) -> int:
-    from console.demo import cast
+    from console.sharing import exports
 
-    cast.prepare(args.export)
+    exports.prepare()
     settings.record, settings.options = False, {**settings.options, "graphics": "blocks"}
-    film = cast.film_tour if args.screen == "demo" else partial(cast.film_replay, args.speed or 1)
 
-    async def run() -> float:
+    async def run() -> str:
         native.on_exit_signal(asyncio.get_running_loop(), lambda _: app.exit())
-        return await cast.export(app, film, args.size or cast.SIZE, args.export)
+        return await exports.export(app, args)
 
     with ExitStack() as stack:
         app = build(args, settings, stack)
-        seconds = asyncio.run(run())
+        done = asyncio.run(run())
     for warning in app.shared.recording.reader.warnings if app.shared.recording else ():
         print(f"quarterdeck: warning: {safe_lines(warning)}", file=sys.stderr)
-    print(safe_lines(f"Wrote {args.export}, which plays for {seconds:.0f} s."))
+    print(safe_lines(done))
     return 0
 
 

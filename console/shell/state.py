@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from console.history.playhead import Playhead
     from console.history.recorded_source import RecordedSource
     from console.recording.recorder import Recorder
+    from console.reenact.diff import Compared
     from console.tap.server import Tap
 
 Mode = Literal["live", "replay", "tap"]
@@ -29,6 +30,7 @@ class SharedState:
         self.live = LiveSource(self.journal)
         self.past: Playhead | None = None
         self.recording: RecordedSource | None = None
+        self.compared: Compared | None = None
         self.recorder: Recorder | None = None
         self.tap: Tap | None = None
 

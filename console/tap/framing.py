@@ -18,6 +18,12 @@ class Message(NamedTuple):
     meta: Mapping[str, Any] = {}
     wrap: Callable[[bytes], bytes] | None = None
     """Makes `wire` for other `data`. Without it the bytes are no message, and always pass."""
+    last: bool = False
+    """Whether these bytes end an HTTP message, of which `data` is then the whole body."""
+
+
+END = Message(b"")
+"""Stands for the end of the stream."""
 
 
 class ConnectionBarred(Exception):
@@ -29,8 +35,20 @@ class ConnectionBarred(Exception):
 
 
 class Framing:
-    expects_more = True
-    """Whether the server's closing now would be a failure."""
+    @property
+    def expects_more(self) -> bool:
+        """Whether the server's closing now would be a failure."""
+        return True
+
+    @property
+    def owes_reply(self) -> bool:
+        """Whether the server is known to have a request that it has not answered."""
+        return False
+
+    @property
+    def farewell(self) -> Mapping[str, Any]:
+        """Facts for the `closed` note, if a party has said why it closes."""
+        return {}
 
     def lets_through(self, data: bytes) -> bool:
         """Whether these bytes may pass uncut, as nothing is to be held or spoiled."""
@@ -49,6 +67,11 @@ class Framing:
     def end(self, then: Callable[[], None]) -> None:
         """Call `then` once all that has gone is in the journal."""
         then()
+
+
+def closing_words(facts: Mapping[str, Any]) -> str:
+    reason = f": {facts['close_reason']}" if facts["close_reason"] else ""
+    return f"the {facts['party']} closed the WebSocket with the code {facts['code']}{reason}"
 
 
 def _with_line_end(line: bytes) -> bytes:

@@ -1,4 +1,10 @@
-"""One tapped connection: its two sockets, and the messages that wait between them."""
+"""One tapped connection: its two sockets, and the messages that wait between them.
+
+What an `End` reads goes straight to the other while nothing is held or spoiled. Otherwise its
+framing cuts it into messages, which wait in one queue for both directions, so that a hold stops
+the whole conversation. From there each goes through its end's pacer, which is where a fault's
+delay is spent. A stream's end travels the same way, and so never overtakes a message.
+"""
 
 import asyncio
 import time
@@ -10,7 +16,7 @@ from typing import Any, NamedTuple, Protocol, cast
 from console.errors import LinkError, UsageError
 from console.platforms import native
 from console.tap.faults import InjectedFault, shaped
-from console.tap.framing import PARTIES, ConnectionBarred, Framing, Message
+from console.tap.framing import END, PARTIES, ConnectionBarred, Framing, Message, closing_words
 from console.tap.pacing import Chunk, Pacer
 from console.wire.frame import Direction, Frame
 from console.wire.lines import SLICE_SECONDS
@@ -106,9 +112,8 @@ class End(asyncio.Protocol):
 class _Waiting(NamedTuple):
     origin: End
     message: Message
-    """With no bytes, it is the end of the stream."""
     gone: bool = False
-    """That end is more than a half-close."""
+    """With `END`: the end is more than a half-close."""
 
 
 class Relay:
@@ -125,6 +130,8 @@ class Relay:
         self._ended: list[End] = []
         self._framed: set[End] = set()
         self._stopped_for = ""
+        self._refusal: ConnectionBarred | None = None
+        self._once_answered: Callable[[], None] | None = None
         self._dialling: asyncio.Task[None] | None = None
         self._next_turn: asyncio.Handle | None = None
 
@@ -144,7 +151,7 @@ class Relay:
 
     def arrived(self, origin: End, data: bytes, *, gone: bool = False) -> None:
         tap = self.tap
-        if self._stopped_for:
+        if self._stopped_for or (self._refusal and origin is self.client and not gone):
             return
         waits = tap.rule or tap.faults or self._waiting or self.held or not self.server.transport
         if data and not waits and origin.framing.lets_through(data):
@@ -155,13 +162,12 @@ class Relay:
                 self._waiting.append(_Waiting(origin, message))
                 self._waiting_bytes += len(message.wire)
         except ConnectionBarred as refusal:
-            self.link.note("refused", str(refusal), failed=True, party=refusal.party)
-            assert self.client.transport
-            self.client.transport.write(refusal.reply)
-            self.stop("closed by the tap")
-            return
-        if not data:
-            self._waiting.append(_Waiting(origin, Message(b""), gone))
+            self._refusal = refusal
+            if not self._waiting and not self.server.transport:
+                self._refuse()
+                return
+        if not data or (self._refusal and origin is self.client):
+            self._waiting.append(_Waiting(origin, END, gone))
         self.pump()
 
     def pump(self, *, step: bool = False) -> None:
@@ -248,7 +254,7 @@ class Relay:
 
     def _pass_on(self, waiting: _Waiting) -> None:
         origin, message, gone = waiting
-        if not message.wire:
+        if message is END:
             origin.queue(partial(self._pass_end, origin, gone))
         elif self.tap.faults and message.wrap and (faults := self._faults_on(waiting)):
             self._spoil(origin, message, faults)
@@ -282,11 +288,37 @@ class Relay:
             start = max(origin.due, now)
             for chunks in shaped(message.wire, faults, start - now):
                 origin.due = start = start + sum(chunk.pause for chunk in chunks)
-                origin.queue(*chunks, partial(origin.framing.passed, message))
+                origin.queue(*chunks, partial(self._passed, origin, message))
 
     def _deliver(self, origin: End, message: Message) -> None:
-        self._send(origin, message.wire)
-        origin.pacer.put(partial(origin.framing.passed, message))
+        if message.wire:
+            self._send(origin, message.wire)
+        origin.pacer.put(partial(self._passed, origin, message))
+
+    def _passed(self, origin: End, message: Message) -> None:
+        origin.framing.passed(message)
+        self._act_if_answered()
+
+    def _when_answered(self, act: Callable[[], None]) -> None:
+        """Let the replies to earlier requests pass first, as they would with no tap."""
+        self._once_answered = act
+        self._act_if_answered()
+
+    def _act_if_answered(self) -> None:
+        owed = self.server.framing.owes_reply and self.server not in self._ended
+        if self._once_answered and not owed:
+            act, self._once_answered = self._once_answered, None
+            act()
+
+    def _refuse(self) -> None:
+        assert self._refusal
+        self.link.note("refused", str(self._refusal), failed=True, party=self._refusal.party)
+        self.tell_client(self._refusal.reply)
+        self.stop("closed by the tap")
+
+    def tell_client(self, data: bytes) -> None:
+        if self.server not in self._ended:
+            self.server.write_onward(data)
 
     def _send(self, origin: End, data: bytes) -> None:
         if self.tap.shape:
@@ -299,15 +331,22 @@ class Relay:
     def _pass_end(self, origin: End, gone: bool) -> None:
         onward = origin.other.transport
         assert onward and origin.transport
-        if gone or origin.other in self._ended or not onward.can_write_eof():
+        if self._refusal and not gone and origin is self.client:
+            self._when_answered(self._refuse)
+            return
+        if gone or origin.other in self._ended:
             onward.close()
             origin.transport.close()
+        elif not onward.can_write_eof():
+            # TLS has no half-close.
+            self._when_answered(onward.close)
         elif not onward.is_closing():
             try:
                 onward.write_eof()
             except OSError:
                 onward.close()
         self._end_framing(origin)
+        self._act_if_answered()
 
     def _end_framing(self, end: End) -> None:
         if end not in self._ended:
@@ -320,8 +359,10 @@ class Relay:
             first = self._ended[0]
             failed = first is self.server and first.framing.expects_more and not self._stopped_for
             reason = self._stopped_for or f"{PARTIES[first.direction]} closed the connection"
+            if facts := first.framing.farewell:
+                reason = closing_words(facts)
             if self._stopped_for != _UNREACHABLE:
-                self.link.mark_closed(reason, failed=failed)
+                self.link.mark_closed(reason, **{"failed": failed, **facts})
             self.tap.relays.pop(self.link.name, None)
 
     async def _dial(self) -> None:

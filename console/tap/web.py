@@ -17,7 +17,7 @@ from console.wire.web import plainest_cause, split_secrets, tls_context
 
 
 class WebTap(Tap):
-    """A request passes whole, with the server's own `Host`, once its origin has been checked."""
+    """A request passes with the server's own `Host`, once its origin has been checked."""
 
     def __init__(
         self, journal: Journal, system: str, url: str, timeout: float, origins: Iterable[str] = ()
@@ -38,7 +38,15 @@ class WebTap(Tap):
         return await super().listen(address)
 
     def framings(self, relay: Relay) -> tuple[Framing, Framing]:
-        talk = Talk(relay.link, self._guard, self._base_path, self._query, self._headers)
+        talk = Talk(
+            relay.link,
+            self._guard,
+            relay.tell_client,
+            lambda: self.rule or self.faults,
+            self._base_path,
+            self._query,
+            self._headers,
+        )
         return Requests(talk), Replies(talk)
 
     def _explain(self, error: OSError) -> str:

@@ -15,11 +15,13 @@ CAPACITY = 6 * 2**20
 # What a frame and its facts cost in memory beside its data.
 FRAME_BYTES = 200
 META_BYTES = 300
+HEADER_BYTES = 200
 _NO_META: Mapping[str, Any] = {}
 
 
 def _weight(frame: Frame) -> int:
-    return FRAME_BYTES + len(frame.data) + (META_BYTES if frame.meta else 0)
+    facts = META_BYTES + HEADER_BYTES * len(frame.meta.get("headers", ())) if frame.meta else 0
+    return FRAME_BYTES + len(frame.data) + facts
 
 
 class Journal:

@@ -5,6 +5,7 @@ import base64
 import os
 import ssl
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from http import HTTPStatus
 from http.client import responses
@@ -15,11 +16,13 @@ from urllib.parse import unquote, urljoin, urlsplit
 import httpx
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
+from websockets.frames import Close, CloseCode
 
 from console.errors import LinkError, Timeout, UsageError
 from console.platforms import native
 from console.wire.address import without_credentials
-from console.wire.frame import Frame
+from console.wire.frame import Frame, Party
+from console.wire.headers import recorded
 from console.wire.lines import SLICE_SECONDS, describe_size
 from console.wire.link import Link
 from console.wire.queries import mask_reply, mask_text, mask_url, with_query
@@ -32,6 +35,7 @@ MAX_LOCATION = 300
 # Common servers drop an idle connection after 5 s, and none must be reused just then.
 KEEP_ALIVE_SECONDS = 3
 CLOSE_SECONDS = 0.2
+_ORDERLY = (CloseCode.NORMAL_CLOSURE, CloseCode.GOING_AWAY, CloseCode.NO_STATUS_RCVD)
 
 
 def split_secrets(url: str) -> tuple[str, str, dict[str, str]]:
@@ -56,6 +60,12 @@ def tls_context() -> ssl.SSLContext:
     except OSError as error:
         why = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise UsageError(f"cannot use SSL_CERT_FILE, {named}: {why}") from None
+
+
+def closing_facts(party: Party, close: Close) -> dict[str, Any]:
+    """For a link's `closed` note."""
+    failed = close.code not in _ORDERLY
+    return {"failed": failed, "party": party, "code": int(close.code), "close_reason": close.reason}
 
 
 def explain_status(reply: Frame) -> str:
@@ -88,7 +98,8 @@ class HttpLink(Link):
     """A link to an HTTP server: `open` it, make each `request`, and `close` it.
 
     An exchange is a `tx` frame with `id`, `method` and `path`, and an `rx` frame with `id` and
-    `status`, and for a redirect `location`. Any status is a reply. A request that gets none closes
+    `status`, and for a redirect `location`. Both have `headers`.
+    Any status is a reply. A request that gets none closes
     the link and raises `LinkError`. Proxy variables are ignored, and redirects are not followed.
     """
 
@@ -110,21 +121,29 @@ class HttpLink(Link):
         )
 
     async def request(
-        self, method: str, path: str, body: bytes = b"", body_type: str = "application/json"
+        self,
+        method: str,
+        path: str,
+        body: bytes = b"",
+        body_type: str = "application/json",
+        headers: Mapping[str, str] = {},
     ) -> Frame:
         """Send a body or nothing, and return the reply's frame. Only a GET is ever sent twice."""
         if self.closed:
             raise LinkError(self.reason)
+        sent = httpx.Headers({"content-type": body_type} if body else {})
+        sent.update(headers)
+        sent.update(self._headers)
         try:
             async with asyncio.timeout(self._timeout):
                 reused = self._connected
                 try:
-                    return await self._exchange(method, path, body, body_type)
+                    return await self._exchange(method, path, body, sent)
                 except (httpx.RemoteProtocolError, httpx.ReadError, httpx.WriteError):
                     # Servers drop a kept connection without notice, as after a 500.
                     if method != "GET" or not reused:
                         raise
-                    return await self._exchange(method, path, body, body_type)
+                    return await self._exchange(method, path, body, sent)
         except httpx.InvalidURL as error:
             raise UsageError(f"cannot request {mask_url(path)!r}: {error}") from None
         except TimeoutError:
@@ -147,7 +166,7 @@ class HttpLink(Link):
                 self.mark_closed(reason, failed=failed)
             await self._transport.aclose()
 
-    async def _exchange(self, method: str, path: str, body: bytes, body_type: str) -> Frame:
+    async def _exchange(self, method: str, path: str, body: bytes, headers: httpx.Headers) -> Frame:
         assert self._transport
         number = next(self._ids)
 
@@ -156,9 +175,9 @@ class HttpLink(Link):
                 if not self._connected:
                     self._connected = True
                     self.mark_connected(self.target)
-                self.record("tx", body, id=number, method=method, path=mask_url(path))
+                facts = {"path": mask_url(path), "headers": recorded(request.headers.raw)}
+                self.record("tx", body, id=number, method=method, **facts)
 
-        headers = self._headers | ({"content-type": body_type} if body else {})
         url = self.target + with_query(path, self._query)
         request = httpx.Request(
             method, url, headers=headers, content=body, extensions={"trace": trace}
@@ -172,14 +191,14 @@ class HttpLink(Link):
                     raise httpx.TransportError(f"a reply over {describe_size(self._max_body)}")
         finally:
             await response.aclose()
-        moved = {}
+        facts: dict[str, object] = {"headers": recorded(response.headers.raw)}
         if response.has_redirect_location:
             with suppress(ValueError):
                 place = urljoin(self.target + path, response.headers["location"])
                 place = without_credentials(place).removesuffix(mask_url(url[len(self.target) :]))
-                moved["location"] = place.removesuffix(mask_url(path))[:MAX_LOCATION]
+                facts["location"] = place.removesuffix(mask_url(path))[:MAX_LOCATION]
         status = response.status_code
-        return self.record("rx", mask_reply(status, bytes(data)), id=number, status=status, **moved)
+        return self.record("rx", mask_reply(status, bytes(data)), id=number, status=status, **facts)
 
     async def _fail(self, why: str, error: type[LinkError] = LinkError) -> NoReturn:
         if self._connected:
@@ -195,7 +214,14 @@ class WebSocketLink(Link):
 
     _reader: asyncio.Task[None] | None = None
 
-    async def connect(self, url: str, timeout: float, *, max_message: int = MAX_MESSAGE) -> None:
+    async def connect(
+        self,
+        url: str,
+        timeout: float,
+        *,
+        max_message: int = MAX_MESSAGE,
+        headers: Mapping[str, str] = {},
+    ) -> None:
         """Connect to an `http`, `https`, `ws` or `wss` URL, or raise `LinkError`."""
         target, query, login = split_secrets(url)
         target = "ws" + target.removeprefix("http") if target.startswith("http") else target
@@ -205,7 +231,7 @@ class WebSocketLink(Link):
         try:
             self._socket = await connect(
                 url,
-                additional_headers=login,
+                additional_headers={**headers, **login},
                 ssl=tls,
                 proxy=None,
                 compression=None,
@@ -228,9 +254,15 @@ class WebSocketLink(Link):
             self._reader.cancel()
             await self._socket.close()
 
+    async def send(self, message: bytes) -> None:
+        """Send text. If the socket has gone, its `closed` note says so."""
+        self.record("tx", message)
+        with suppress(ConnectionClosed):
+            await self._socket.send(message, text=True)
+
     async def _read(self, socket: ClientConnection, target: str) -> None:
         reason = f"could not handle what {target} sent"
-        pause_at = 0.0
+        pause_at, facts = 0.0, {}
         try:
             while True:
                 self.record("rx", await socket.recv(decode=False))
@@ -243,5 +275,8 @@ class WebSocketLink(Link):
             reason = (
                 f"dropped {target}: {refused}" if refused else f"{target} closed the connection"
             )
+            if closed.rcvd and not refused:
+                facts = closing_facts("server", closed.rcvd)
+                reason += f", with the code {closed.rcvd.code:d} {closed.rcvd.reason}".rstrip()
         finally:
-            self.mark_closed(reason, failed=True)
+            self.mark_closed(reason, **{**facts, "failed": True})

@@ -90,13 +90,17 @@ def _reported(report: Report, line: str) -> Description:
 
 
 def reproduce(frame: Frame, target: str) -> dict[str, str]:
-    """Shell lines that send a frame again. A frame has no team, so they take `$TEAM`."""
+    """Shell lines that send a frame again. They join the team that its link joined."""
     if frame.dir != "tx":
         return {}
     host, port = parse_address(target, DEFAULT_PORT)
     watching = frame.text.partition(" ")[0] in (*QUERIES, SANDBOX_WORD)
     shell = users_shell()
-    team = rules.SPECTATOR_TEAM if watching else shell.variable("TEAM", DEFAULT_TEAM)
+    # A later part of a recording has lost the line that named the team.
+    joined = str(frame.meta.get("first_request", "Look")).strip()
+    named = protocol.mistake_in(joined) and not joined.startswith("-")
+    team = shell.quote(joined) if named else shell.variable("TEAM", DEFAULT_TEAM)
+    team = rules.SPECTATOR_TEAM if watching else team
     plain = shell.over_tcp([team, shell.quote(frame.text)], host, port, seconds=5)
     if watching:
         return plain

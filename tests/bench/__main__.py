@@ -1,6 +1,7 @@
 """Runs the benchmarks of speed, one after another."""
 
 from tests.bench import (
+    diff,
     mahjong_table,
     mythril_pictures,
     playerbots_fleet,
@@ -11,6 +12,7 @@ from tests.bench import (
 
 screen.main()
 wire.main()
+diff.main()
 playerbots_fleet.main()
 mythril_pictures.main()
 zappy_sandbox.main()

@@ -18,6 +18,7 @@ from console.mahjong.game import mjai
 from console.processes.child import own_command
 from tests.faults.bad_peers import WAYS, bad_server, program
 from tests.mahjong.games import play_out
+from tests.reenact.recordings import JOIN, frames, http, write
 from tests.support import PATIENCE, sandbox, until
 
 GREEN_JUNIT = '<testsuites><testsuite><testcase name="yesterday"/></testsuite></testsuites>'
@@ -67,6 +68,12 @@ class Talker(NamedTuple):
 
 BOTS, SOAP = "playerbots --soap-port 0", "playerbots --soap-port 0 > soap"
 GAME = "mythril --transport tcp"
+RECORDED = (
+    frames("zappy", "tap-1", *JOIN, "> Left", "< ok"),
+    frames("playerbots", "tap-2", "> state,1", "< non-combat"),
+    frames("mythril", "tap-3", f"> {json.dumps(STEPS[1])}", "< Clicking button: Shop", game=True),
+    frames("mahjong", "tap-4", *http(1, "POST", "/games", "{}", 200, "{}"), target="http://x"),
+)
 TALKERS = {
     "zappy send": [Talker("{address} Look Left", "zappy", "Left")],
     "zappy auto": [Talker("{address}", "zappy", "Look")],
@@ -111,6 +118,10 @@ TALKERS = {
     "mahjong auto": [Talker("{address} --rounds 1", "mahjong", "discard")],
     "mahjong arena": [Talker("--games 1 --player '0=mjai:{program}'", "", BOT_THAT_DIES)],
     "mahjong review": [Talker("game.jsonl --reviewer 'mjai:{program}'", "", BOT_THAT_DIES)],
+    "resend zappy": [Talker("old --to {address} --junit j.xml", "zappy", "Left")],
+    "resend playerbots": [Talker("old --to {address}", "playerbots", "state")],
+    "resend mythril": [Talker("old --to tcp://{address}", GAME, "Shop")],
+    "resend mahjong": [Talker("old --to {address}", "mahjong", "POST")],
     "tap zappy": [Talker("--json --to {address}", "zappy", "Look", serves=True)],
     "tap playerbots": [Talker("--json --to {address}", "playerbots", "Look", serves=True)],
     "tap mahjong": [Talker("--json --to {address}", "mahjong", "Look", serves=True)],
@@ -118,6 +129,8 @@ TALKERS = {
 }
 WITHOUT_A_PEER = {
     *("sandbox zappy", "sandbox playerbots", "sandbox mythril", "sandbox mahjong"),
+    # The peer of `serve` is its client, and tests/reenact has those that go wrong.
+    *("serve zappy", "serve playerbots", "serve mythril", "serve mahjong", "diff"),
     *("zappy explain", "mythril read", "mahjong advise", "replay", "demo", "completion"),
 }
 
@@ -151,6 +164,7 @@ async def run_against(name, talker, way, folder, server):
     folder.mkdir()
     (folder / "a.json").write_text(json.dumps(STEPS))
     (folder / "j.xml").write_text(GREEN_JUNIT)
+    write(folder / "old", *RECORDED)
     if name == "mahjong review":
         (folder / "game.jsonl").write_bytes(mjai.to_lines(play_out(1, rounds=1).log()))
     terminated, way = way == "SIGTERM", "is silent" if way == "SIGTERM" else way

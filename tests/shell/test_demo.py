@@ -7,6 +7,7 @@ from console import cli
 from console.demo import cast
 from console.demo.steps import TourStep
 from console.errors import QuarterdeckError
+from console.sharing import exports
 from console.shell import launch
 from console.systems import SYSTEMS
 from tests.support import console
@@ -53,10 +54,10 @@ async def export_tour(monkeypatch, path, *steps):
     monkeypatch.setattr("console.demo.tour.TITLES", {"zappy": "Zappy"})
     monkeypatch.setattr(SYSTEMS["zappy"].tour, "TOUR", steps)
     monkeypatch.setattr(cast, "HASTE", 0)
-    args = cli.parse(["demo"])
+    args = cli.parse(["demo", "--export", str(path), "--size", "80x24"])
     with ExitStack() as stack:
         app = launch.build(args, launch.read_settings(args), stack)
-        await cast.export(app, cast.film_tour, (80, 24), path)
+        await exports.export(app, args)
 
 
 async def test_a_cast_gives_each_caption_its_whole_time_without_waiting_for_it(

@@ -1,6 +1,7 @@
 import asyncio
 import base64
 from contextlib import asynccontextmanager
+from unittest.mock import ANY
 
 import pytest
 from websockets.asyncio.server import serve as serve_sockets
@@ -64,9 +65,10 @@ async def test_an_exchange_is_two_frames_and_any_status_is_a_reply():
     async with http(reply(b"Internal Server Error", 500)) as (link, requests):
         await link.request("POST", "/games", b'{"a":1}')
     assert traffic(link) == [
-        ("tx", b'{"a":1}', {"id": 1, "method": "POST", "path": "/games"}),
-        ("rx", b"Internal Server Error", {"id": 1, "status": 500}),
+        ("tx", b'{"a":1}', {"id": 1, "method": "POST", "path": "/games", "headers": ANY}),
+        ("rx", b"Internal Server Error", {"id": 1, "status": 500, "headers": ANY}),
     ]
+    assert ["content-type", "application/json"] in traffic(link)[0][2]["headers"]
     assert "content-type: application/json" in requests[0]
 
 

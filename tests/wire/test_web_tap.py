@@ -59,8 +59,12 @@ async def test_replies_pass_unchanged_and_the_server_gets_its_own_host_path_and_
     login = "authorization: Basic bWU6czNjcmV0"
     assert heard[0] == f"GET /api/games/1 HTTP/1.1\r\n{login}\r\nHost: {server}\r\n\r\n".encode()
     assert traffic(tap)[1:3] == [
-        ("tx", b"", {"id": 2, "method": "GET", "path": "/games/1"}),
-        ("rx", b"hello", {"id": 1, "status": 200}),
+        (
+            "tx",
+            b"",
+            {"id": 2, "method": "GET", "path": "/games/1", "headers": [["Host", "localhost"]]},
+        ),
+        ("rx", b"hello", {"id": 1, "status": 200, "headers": [["Transfer-Encoding", "chunked"]]}),
     ]
     assert "s3cret" not in repr(tap.journal.frames())
     assert not tap.journal.frames()[-1].meta["failed"]

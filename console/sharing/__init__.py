@@ -1,0 +1,1 @@
+"""A recording in forms that open without Quarterdeck."""
