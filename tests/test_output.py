@@ -26,7 +26,7 @@ from tests.support import PATIENCE
 from tests.test_storage import disk_with_room_for
 
 RECORDING = Path(__file__).parent / "recording" / "version-1.jsonl"
-RUN = ("mythril", "run", "-", "--transport", "direct")
+RUN = ("mythril", "run", "-", "--sandbox", "--transport", "direct")
 
 
 def finished(*arguments, stdin=b"", **options):

@@ -70,7 +70,7 @@ async def test_powershell_sends_lines_over_tcp():
 
 def test_stdin_may_be_a_file_or_the_null_device(tmp_path):
     (path := tmp_path / "s.json").write_text('{"action": "PING"}')
-    command = own_command("mythril", "run", "-", "--transport", "direct")
+    command = own_command("mythril", "run", "-", "--sandbox", "--transport", "direct")
     for source, status, words in ((path, 0, b"PING"), (Path(os.devnull), 2, b"no steps")):
         with source.open("rb") as file:
             result = subprocess.run(command, stdin=file, capture_output=True, timeout=PATIENCE)

@@ -24,9 +24,9 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         "run",
         RUN + "run",
         "run scripts of commands and checks",
-        'echo \'{"action": "SCREENSHOT"}\' | quarterdeck mythril run -\n'
+        'echo \'{"action": "SCREENSHOT"}\' | quarterdeck mythril run - --sandbox\n'
         "quarterdeck mythril run smoke.json --game ./Mythril --report report.html\n"
-        "quarterdeck mythril run tests/ --game ./Mythril --window --junit junit.xml --retries 1",
+        "quarterdeck mythril run tests/ --game ./Mythril --window --junit junit.xml --jobs 2",
     )
     add = run.add_argument
     add(
@@ -39,6 +39,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     add("--baselines", type=Path, metavar="DIR", help="default: baselines, beside the script")
     add("--update-baselines", action="store_true", help="replace the baselines that differ")
     flags.add_junit(run)
+    add("--keep-going", action="store_true", help="run the steps after one that failed")
     add(
         "--retries",
         type=flags.number(int, 0),
@@ -46,6 +47,17 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         metavar="N",
         help="run a script that fails up to N more times; one that then passes is flaky",
     )
+    add("--fail-on-flaky", action="store_true", help="fail a script that needed a retry")
+    for flag, about in (
+        ("--repeat", "run each script N times, and name the unsteady steps"),
+        ("--jobs", "run N scripts side by side, each on a game of its own"),
+    ):
+        add(flag, type=flags.number(int, 1), default=1, metavar="N", help=about)
+    flags.only_if(run, "--fail-on-flaky", lambda args: args.retries, "needs --retries")
+    why = "does not go with --repeat, where every run has to pass"
+    flags.only_if(run, "--retries", lambda args: args.repeat == 1 or not args.retries, why)
+    why = "is for one game at a time, so it does not go with --jobs"
+    flags.only_if(run, "--tcp-port --pipe-name --record", lambda args: args.jobs == 1, why)
     read = flags.add_command(
         commands,
         "read",
@@ -60,8 +72,8 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         "agent",
         RUN + "agent",
         "let an AI agent test the game",
-        "quarterdeck mythril agent --goal 'Check that Settings opens'\n"
-        "quarterdeck mythril agent --agent jules --screenshot-mode path --goal 'Play three days'",
+        "quarterdeck mythril agent --game ./Mythril --goal 'Check that Settings opens'\n"
+        "quarterdeck mythril agent --sandbox --agent jules --goal 'Play three days'",
     )
     agent.add_argument("--goal", required=True, metavar="TEXT", help="what the agent should do")
     agent.add_argument(
@@ -85,7 +97,7 @@ def _add_top_level(commands: flags.Subcommands) -> None:
         commands,
         "mcp",
         "offer Mythril's commands to an agent, as an MCP server on stdio",
-        "quarterdeck mcp\nquarterdeck mcp --game ./Mythril",
+        "quarterdeck mcp --game ./Mythril\nquarterdeck mcp --sandbox",
     )
     flags.add_link_flags(parser)
     _add_game_flags(parser)
@@ -113,8 +125,11 @@ def _add_game_flags(parser: argparse.ArgumentParser) -> None:
         dest="option:mythril",
         default=argparse.SUPPRESS,
         metavar="COMMAND",
-        help=f"{GAME_HELP} (default: the profile's, or else the sandbox)",
+        help=f"{GAME_HELP} (default: the profile's)",
     )
+    add("--sandbox", action="store_true", help="use the built-in stand-in, and no real game")
+    why = "is for a real game, so it does not go with --sandbox"
+    flags.only_if(parser, "--game --game-dir --window", lambda args: not args.sandbox, why)
     flags.add_options(parser, LAUNCH)
     flags.add_profile_flags(parser)
     _add_sandbox_seed(parser, "option:mythril")
@@ -131,7 +146,12 @@ def _may_use(transport: str, args: argparse.Namespace) -> bool:
 def _add_sandbox_seed(parser: argparse.ArgumentParser, game: str) -> None:
     flags.add_seed(parser, "the sandbox's seed")
     why = "is the sandbox's, so it does not go with a game from --game or the profile"
-    flags.only_if(parser, "--seed", lambda args: not getattr(args, game, ""), why)
+    flags.only_if(
+        parser,
+        "--seed",
+        lambda args: getattr(args, "sandbox", False) or not getattr(args, game, ""),
+        why,
+    )
 
 
 def add_tap_flags(parser: argparse.ArgumentParser) -> None:

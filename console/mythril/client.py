@@ -2,46 +2,34 @@
 
 import asyncio
 import contextlib
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from msgspec.structs import replace
 
-from console.errors import LinkError, UsageError
+from console.errors import UsageError
 from console.headless.flags import TIMEOUT_SECONDS
 from console.mythril import pictures, protocol
 from console.mythril.config import Config, starts_program
-from console.mythril.connection import GameConnection, GameLost
+from console.mythril.connection import GameConnection, GameLost, Result
 from console.mythril.conversation import Exchange, Health
 from console.mythril.protocol import Command
-from console.mythril.window.display import BadGesture, Display
+from console.mythril.window.display import BadGesture
 from console.mythril.window.gestures import NEEDS_WINDOW, Drag, Input, KeyPress
 from console.wire.journal import Journal
 
 __all__ = ["Command", "Config", "GameLost", "MythrilClient", "Result"]
 
 HEARTBEAT_SECONDS = 3.0
-LATE_PICTURE_SECONDS = 1.0
+SHUTDOWN_SECONDS = 5.0
+WATCH = "watch"
+"""The `routine` of a screenshot that only watches for motion, for which a grab will do."""
 LATE_PONG_SECONDS = 0.25
+LEFT_COMBAT_SECONDS = 1.0
 FIRST_FRAME = Command("SCREENSHOT", filename="first-frame.png", inline=True)
 IN_COMBAT = "in combat the game drops all but Attack and Defend, so this was not sent"
 PAUSED = "a paused game takes no commands, so this was not sent; only its window works"
-
-
-class Result(NamedTuple):
-    """How one command went."""
-
-    lines: Sequence[str] = ()
-    """What the game said, without image data or our own PONG."""
-    error: str = ""
-    picture: bytes | None = None
-    """A screenshot, as a PNG file that is known to decode."""
-
-    @property
-    def ok(self) -> bool:
-        return not self.error
 
 
 class MythrilClient:
@@ -113,6 +101,35 @@ class MythrilClient:
             self._heartbeat.cancel()
         await self._connection.stop()
 
+    async def check_alive(self) -> None:
+        """Raise `GameLost` unless the game answers, or still draws where it cannot answer.
+
+        In combat without a window, the only sign of life is the answer to a Defend.
+        """
+        if self.config.window and self.health in ("combat", "paused"):
+            async with self._lock:
+                await self._connection.await_drawing(self.timeout)
+        else:
+            probe = protocol.DEFEND if self.health == "combat" else protocol.PING
+            await self.send(probe, routine="check")
+
+    async def finish(self) -> None:
+        """Stop the game, and raise `GameLost` unless it was alive and shut down cleanly."""
+        await self.check_alive()
+        async with self._lock:
+            await self._connection.stop(min(self.timeout, SHUTDOWN_SECONDS))
+        if self.conversation.crashed:
+            self._connection.check()
+
+    async def hover(self, click: Command) -> None:
+        """Rest the pointer where a click will land, if there is a window. Raises `GameLost`."""
+        async with self._lock:
+            await self._prepare(click)
+            # The click itself will say what is wrong.
+            with contextlib.suppress(BadGesture):
+                if self._connection.transport and self._connection.transport.display:
+                    await self._connection.transport.display.perform(click, press=False)
+
     async def click(self, label: str) -> Result:
         """Click the button with exactly this label. Returns and raises as `send` does."""
         return await self.send(Command("CLICK_BUTTON", label))
@@ -157,12 +174,12 @@ class MythrilClient:
         if not (isinstance(command, Command) or self.config.window):
             raise UsageError(f"{command.action} {NEEDS_WINDOW}")
         async with self._lock:
-            await self._prepare(command)
-            if isinstance(command, Command) and not self._belongs_in_window(command):
+            await self._prepare(command, routine)
+            if isinstance(command, Command) and not self._belongs_in_window(command, routine):
                 if command.action == "SCREENSHOT":
                     command = self._completed(command, folder)
                 return await self._run(command.encode(), command, routine)
-            return await self._run_in_window(command, routine)
+            return await self._connection.run_in_window(command, routine, self.timeout)
 
     async def send_raw(self, line: bytes) -> Result:
         """Send a line that may be no valid command, and return what the game said.
@@ -185,12 +202,11 @@ class MythrilClient:
         """Wait up to `seconds` for a line of the game's that holds `text`; return it, or None.
 
         A number at either end of `text` must match whole. Only lines after the last one found
-        count. Raises `GameLost` if the game stalls or crashes.
+        count, and no echo of a command. Raises `GameLost` if the game stalls or crashes.
         """
 
         def found() -> tuple[int, str] | None:
-            said = (entry for entry in self.conversation.log if entry.kind in ("reply", "refusal"))
-            unread = (entry for entry in said if entry.seq > self._log_read)
+            unread = self.conversation.said_after(self._log_read)
             matches = (entry for entry in unread if any(protocol.find_whole(text, entry.text)))
             return next(((entry.seq, entry.text) for entry in matches), None)
 
@@ -210,26 +226,34 @@ class MythrilClient:
 
     def _completed(self, command: Command, folder: Path | None) -> Command:
         """A SCREENSHOT with its mode and a file name. The earlier game writes where that points."""
-        inline = command.inline
-        if inline is None:
-            inline = self.config.screenshot_mode == "inline"
-        name = pictures.file_name(command.filename)
-        if not inline and not self.config.attach_to:
-            path = (folder or pictures.RESULTS).absolute() / name
-            # The game would follow a link, and replace any file.
-            pictures.make_room(path)
-            name = str(path)
-        return replace(command, filename=name, inline=inline)
+        usual, name = self.config.screenshot_mode == "inline", pictures.file_name(command.filename)
+        if usual if command.inline is None else command.inline:
+            return replace(command, filename=name, inline=True)
+        if self.config.attach_to:
+            # It writes in its own folder, where the plain name may be taken.
+            return replace(command, filename=f"quarterdeck-{name}", inline=False)
+        path = (folder or pictures.RESULTS).absolute() / name
+        # The game would follow a link and replace any file, or fail and leave the last run's.
+        pictures.make_room(path, empty=True)
+        return replace(command, filename=str(path), inline=False)
 
-    async def _prepare(self, command: Input | None) -> None:
+    async def _prepare(self, command: Input | None, routine: str = "") -> None:
         """Wait until the game is ready for a command, or raise `GameLost`."""
         connection, conversation = self._connection, self.conversation
         action = command.action if command else ""
         # A caller that was cancelled may have left its command running.
         await connection.await_answer(self.timeout)
-        if self.config.window and self.health == "stalled" and action == "SCREENSHOT":
+        # A stalled game may still be looked at, but is no evidence for a check.
+        just_looking = action == "SCREENSHOT" and routine not in ("check", WATCH)
+        if self.config.window and self.health == "stalled" and just_looking:
             return
         connection.check()
+        by_name = action in ("CLICK_BUTTON", "PING")
+        fights = isinstance(command, Command) and command.works_in_combat
+        if self.config.window and conversation.combat and by_name and not fights:
+            # On a slow machine, the news that a fight has been left may still be on its way.
+            await connection.write(protocol.PING.encode(), "check")
+            await self.until(lambda: not conversation.combat, LEFT_COMBAT_SECONDS)
         clicks = action in ("CLICK_BUTTON", "CLICK_COORDS", "KEY", "DRAG")
         if clicks and not (self._has_drawn or conversation.picture or conversation.combat):
             # The game answers a PING before its first frame, and a click then garbles a dialog.
@@ -239,11 +263,10 @@ class MythrilClient:
             await connection.await_answer(self.config.start_timeout)
             connection.check()
 
-    def _belongs_in_window(self, command: Command) -> bool:
+    def _belongs_in_window(self, command: Command, routine: str) -> bool:
         deaf = self.health in ("combat", "paused", "stalled")
-        return self.config.window and (
-            command.action == "CLICK_COORDS" or (deaf and command.action in ("SCREENSHOT", "WAIT"))
-        )
+        in_window = ("CLICK_COORDS", "SCREENSHOT", "WAIT") if deaf else ("CLICK_COORDS",)
+        return self.config.window and (command.action in in_window or routine == WATCH)
 
     async def _run(self, line: bytes, command: Command | None, routine: str = "") -> Result:
         connection, conversation = self._connection, self.conversation
@@ -252,6 +275,8 @@ class MythrilClient:
             # It would not hear an EXIT either.
             await self.stop()
             connection.stopping = False
+            if conversation.crashed:
+                connection.check()
             return Result()
         if conversation.paused or (in_combat and not (command and command.works_in_combat)):
             why = PAUSED if conversation.paused else IN_COMBAT
@@ -262,69 +287,18 @@ class MythrilClient:
         assert exchange
         if action not in ("PING", "EXIT") and not in_combat:
             await connection.write(protocol.PING.encode())
-        await self._await_end(exchange)
+        await connection.await_end(exchange, self.timeout)
         if conversation.combat and not in_combat:
             await self.until(lambda: not conversation.combat, LATE_PONG_SECONDS)
         return await self._result_of(exchange)
-
-    async def _run_in_window(self, step: Input, routine: str) -> Result:
-        connection, conversation = self._connection, self.conversation
-        assert connection.transport and connection.transport.display
-        facts = {"routine": routine} if routine else {}
-        connection.note("input", json.dumps(step.as_json()), **facts)
-        exchange = conversation.exchange
-        assert exchange
-        try:
-            picture = await self._use_display(connection.transport.display, step, exchange)
-        except GameLost:
-            raise
-        except (BadGesture, LinkError) as error:
-            if isinstance(error, LinkError) or conversation.ended:
-                await connection.check_soon()
-                raise
-            connection.note("failed", str(error), unsent=True)
-            return Result(error=str(error))
-        finally:
-            if not conversation.ended:
-                connection.note("input-done", "")
-        if conversation.crashed or (conversation.ended and exchange.error):
-            connection.check(exchange.lines)
-        return Result(exchange.lines, picture=picture)
-
-    async def _use_display(self, display: Display, step: Input, exchange: Exchange) -> bytes | None:
-        connection, conversation = self._connection, self.conversation
-        if step.action == "SCREENSHOT":
-            await display.frames(2)
-            png = await display.grab()
-            assert connection.transport
-            connection.transport.link.record("note", png, kind="picture")
-            return png
-        if step.action == "WAIT":
-            await self.until(lambda: conversation.ended, exchange.seconds)
-            return None
-        await display.perform(step)
-        if conversation.ended or conversation.paused:
-            return None
-        # Its PONG shows that the game has survived, or that a fight has been left.
-        await connection.write(protocol.PING.encode(), "check")
-        if conversation.combat:
-            await display.frames(5)
-        else:
-            await self._await_end(exchange)
-        return None
-
-    async def _await_end(self, exchange: Exchange) -> None:
-        await self._connection.await_answer(self.timeout)
-        ended = self.conversation.ended
-        if self.conversation.stalled or (ended and exchange.error == ended):
-            self._connection.check(exchange.lines)
 
     async def _result_of(self, exchange: Exchange) -> Result:
         if exchange.error:
             return Result(exchange.lines, exchange.error)
         if exchange.action == "SCREENSHOT":
             try:
-                return Result(exchange.lines, picture=await self._picture(exchange))
+                png = await self._connection.picture_of(exchange, self.config.directory)
+                return Result(exchange.lines, picture=png)
             except pictures.BadPicture as error:
                 self._connection.note("failed", str(error))
                 return Result(exchange.lines, str(error))
@@ -333,19 +307,6 @@ class MythrilClient:
         if left > 0:
             await self.until(lambda: self.conversation.ended, left)
         return Result(exchange.lines)
-
-    async def _picture(self, exchange: Exchange) -> bytes:
-        await self.until(lambda: exchange.picture, min(self.timeout, LATE_PICTURE_SECONDS))
-        if exchange.picture is None:
-            raise pictures.BadPicture("the game took the command but sent no screenshot")
-        if exchange.picture.kind == "picture":
-            return await pictures.off_loop(pictures.checked_png, exchange.picture.content)
-        named = exchange.picture.content.decode()
-        path = await pictures.off_loop(pictures.named_file, named, self.config.directory)
-        png = await pictures.off_loop(pictures.read_png, path)
-        assert self._connection.transport
-        self._connection.transport.link.record("note", png, kind="picture", path=str(path))
-        return png
 
     async def _send_heartbeats(self) -> None:
         conversation = self.conversation

@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+import socket
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +81,15 @@ class Config:
 def starts_program(config: Config) -> bool:
     """Whether the game is a program that we start, other than the sandbox."""
     return bool(config.game) and not config.attach_to and config.transport != "direct"
+
+
+def with_own_address(config: Config) -> Config:
+    """A game on a free port or pipe, which its command names as `{port}` or `{pipe}`."""
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        port = probe.getsockname()[1]
+    pipe = f"quarterdeck-{os.getpid()}-{port}"
+    game = config.game.replace("{port}", str(port)).replace("{pipe}", pipe)
+    return replace(config, game=game, tcp_port=port, pipe_name=pipe)
 
 
 def game_name(config: Config) -> str:

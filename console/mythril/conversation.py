@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from console.errors import UsageError
-from console.mythril.protocol import SCREENSHOT, Command, Reply, parse_command, read_reply
+from console.mythril.protocol import SCREENSHOT, Command, Reply, is_echo, parse_command, read_reply
 from console.mythril.window.gestures import Input, read_input
 from console.wire.frame import Frame, Mark
 from console.wire.safe_json import decode_json
@@ -20,6 +20,7 @@ MAX_EXCHANGE_LINES = 200
 STDERR_LINES = 20
 MAX_ENTRY = 500
 MAX_HISTORY = 2000
+STARTS = ("attached", "new game")
 PAUSES = {"Game paused: True": True, "Game Over!": True}
 PAUSES |= {"Game paused: False": False, "Game Restarted!": False}
 """The lines after which the real game's command queue stands still, or moves again."""
@@ -110,6 +111,15 @@ class Conversation:
             return "paused"
         return "combat" if self.combat else "ready"
 
+    @property
+    def last_seq(self) -> int:
+        return self.log[-1].seq if self.log else -1
+
+    def said_after(self, seq: int) -> list[Entry]:
+        """The game's own lines since a frame, less its echoes of commands."""
+        said = (entry for entry in self.log if entry.kind in ("reply", "refusal"))
+        return [entry for entry in said if entry.seq > seq and not is_echo(entry.text)]
+
     def script(self) -> list[Input]:
         """The steps so far, with the one that stalled or crashed the game, if one did."""
         lost = self.stalled or self.ended
@@ -162,7 +172,7 @@ class Conversation:
         if kind == "connected" and meta.get("game"):
             self.on_start()
             self.window = meta.get("window") is True
-            self._write(frame, "start", "new game" if meta.get("launched") else "attached")
+            self._write(frame, "start", STARTS[bool(meta.get("launched"))])
         elif kind == "input":
             with contextlib.suppress(UsageError, ValueError):
                 self._begin(frame, read_input(decode_json(frame.data)))
@@ -178,9 +188,8 @@ class Conversation:
             return Mark(error=text)
         elif kind == "ended":
             self.crashed = meta.get("crashed") is True
-            self.ended = self._write(
-                frame, "trouble" if self.crashed else "start", _start_of(frame)
-            )
+            tone = "trouble" if self.crashed else "start"
+            self.ended = self._write(frame, tone, _start_of(frame))
             self._finish(self.ended if self.crashed else "")
         return None
 
@@ -223,7 +232,8 @@ class Conversation:
         if exchange and not is_picture and (exchange.done or exchange.action == "PING"):
             exchange = None
         refusal = reply.text if reply.kind == "refusal" else ""
-        if reply.text and (refusal or not (exchange and exchange.routine)):
+        is_news = refusal or (reply.kind == "text" and not is_echo(reply.text))
+        if reply.text and (is_news or not (exchange and exchange.routine)):
             self._write(frame, "refusal" if refusal else "reply", reply.text)
         if exchange:
             exchange.picture = reply if is_picture else exchange.picture

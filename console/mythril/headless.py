@@ -1,6 +1,7 @@
 """`mythril run`, `mythril read`, `mythril agent` and `mcp`."""
 
 import argparse
+import asyncio
 import contextlib
 import os
 import shutil
@@ -21,9 +22,10 @@ from console.mythril.options import GEMINI, OPTIONS
 from console.mythril.pictures import BadPicture, OutputFolder
 from console.mythril.scripts.crash_script import report_crash
 from console.mythril.scripts.html_report import Report
-from console.mythril.scripts.runner import Outcome, Runner
+from console.mythril.scripts.outcome import Outcome
+from console.mythril.scripts.runner import Runner
 from console.mythril.scripts.steps import Step
-from console.mythril.scripts.suite import RunFlags, Suite, read_scripts, report_step
+from console.mythril.scripts.suite import RunFlags, Suite, read_scripts
 from console.mythril.text.reader import TextReader, why_unavailable
 from console.mythril.window.display import find_xvfb
 from console.mythril.window.gestures import warning_for
@@ -76,10 +78,8 @@ async def _run_agent(args: argparse.Namespace, session: Session) -> End:
         adapter: Agent
         if _detect(args.agent, options["agent-command"]) == "jules":
             inline = config.screenshot_mode == "inline"
-            adapter, out = (
-                Jules(session, inline=inline),
-                out or (None if inline else pictures.RESULTS),
-            )
+            adapter = Jules(session, inline=inline)
+            out = out or (None if inline else pictures.RESULTS)
         else:
             gemini = Gemini(options["agent-command"], options["agent-timeout"])
             adapter = stack.enter_context(gemini)
@@ -89,15 +89,15 @@ async def _run_agent(args: argparse.Namespace, session: Session) -> End:
             session.warn(f"the agent gets pictures without their text, since {why}")
         reader = await stack.enter_async_context(contextlib.aclosing(TextReader()))
         runner = Runner(client, reader, OutputFolder(out) if out else None)
-        report = (
-            Report(args.report, f"Mythril: {args.goal}", game_title(config))
-            if args.report
-            else None
-        )
+        title = f"Mythril: {args.goal}"
+        report = Report(args.report, title, game_title(config)) if args.report else None
         verdict, passed = "The run was interrupted.", False
         try:
             async with client:
                 end = await _follow_agent(args, session, adapter, runner, report)
+                lost = (await runner.end(end.steps)).lost if end.reason == "done" else None
+                if lost:
+                    raise lost
             verdict, passed = str(end), end.reason == "done"
         except QuarterdeckError as error:
             verdict = f"The run ended early: {error}"
@@ -124,7 +124,7 @@ async def _follow_agent(
                 {"event": "step", **event.as_json()}, event.in_words() if narrated else None
             )
             if report:
-                await report_step(report, runner, event)
+                await asyncio.to_thread(report.add, event, await runner.failure_screen(event))
         elif isinstance(event, Remark):
             kind, who = ("refused", "Quarterdeck") if event.mistake else ("said", agent.name)
             words = f"{who}: {event.text}" if narrated else None
@@ -179,8 +179,14 @@ def _options(args: argparse.Namespace) -> Options:
 
 def _config(args: argparse.Namespace) -> Config:
     options = _options(args)
-    if options["game-dir"] and not options["mythril"].strip():
-        raise UsageError("--game-dir needs --game too; without it the sandbox would run instead")
+    if args.sandbox:
+        # These came from the profile, and describe its game.
+        options = {**options, "mythril": "", "game-dir": "", "window": False}
+    elif not options["mythril"].strip():
+        raise UsageError(
+            "there is no game to test: name one with --game or in the profile, "
+            "or pass --sandbox for the stand-in"
+        )
     config = load_config(options["mythril"], options, args.seed)
     if config.window:
         find_xvfb()

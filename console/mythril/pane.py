@@ -8,7 +8,7 @@ from textual.geometry import Region
 from textual.strip import Strip
 
 from console.errors import UsageError
-from console.grammar import capitalised
+from console.grammar import capitalised, counted
 from console.mythril import protocol
 from console.mythril.client import GameLost, MythrilClient
 from console.mythril.config import Config, load_config
@@ -16,6 +16,8 @@ from console.mythril.model import Model
 from console.mythril.scripts.crash_script import save_crash
 from console.mythril.tab import help, hints
 from console.mythril.tab.base import ViewState
+from console.mythril.tab.draft import Draft
+from console.mythril.tab.draft_commands import DraftCommands
 from console.mythril.tab.game_commands import GameCommands
 from console.mythril.tab.layout import Layout
 from console.mythril.tab.log_commands import LogCommands
@@ -25,7 +27,7 @@ from console.mythril.tab.picture_renderer import LatestOnly, PictureRenderer
 from console.mythril.tab.picture_view import PictureView
 from console.mythril.tab.pointer import Pointer
 from console.mythril.tab.screen_text import ScreenText
-from console.mythril.tab.script_commands import ScriptCommands, count_steps
+from console.mythril.tab.script_commands import ScriptCommands
 from console.mythril.tab.sender import Sender
 from console.mythril.tab.text_commands import TextCommands
 from console.mythril.tab.window_commands import WindowCommands
@@ -42,6 +44,7 @@ class Pane(SystemPane[Model]):
     COMMAND_GROUPS = (
         GameCommands,
         WindowCommands,
+        DraftCommands,
         TextCommands,
         PictureCommands,
         LogCommands,
@@ -52,38 +55,25 @@ class Pane(SystemPane[Model]):
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
         state = self.state = ViewState(self)
-        sender = self.sender = Sender(self, state)
         log = self.log_view = LogView()
         text = self.screen_text = ScreenText(self)
+        draft = self.draft = Draft(self, text)
+        sender = self.sender = Sender(self, state, draft)
         renderer = PictureRenderer()
         renders = self.renders = LatestOnly(self, renderer.render, self.redraw)
-        self.text_commands = TextCommands(self, state, sender, text)
-        self.game_commands = GameCommands(self, state, sender, self.text_commands)
+        reading = self.text_commands = TextCommands(self, state, sender, text)
+        self.game_commands = GameCommands(self, state, sender, reading)
         self.window_commands = WindowCommands(self, state, sender, log)
-        self.picture_commands = PictureCommands(self, state, sender, renders, log)
+        looking = self.picture_commands = PictureCommands(self, state, sender, renders, log)
         self.log_commands = LogCommands(log)
-        self.script_commands = ScriptCommands(self, state, sender, text.reader)
-        self.picture_pointer = Pointer(self, state, sender, renders)
-        self.picture_view = PictureView(
-            host=self,
-            canvas=self,
-            state=state,
-            renders=renders,
-            commands=self.picture_commands,
-            pointer=self.picture_pointer,
-            text=text,
-            text_commands=self.text_commands,
-        )
+        self.script_commands = ScriptCommands(self, state, sender, text.reader, draft)
+        self.draft_commands = DraftCommands(self, state, sender, draft, text, reading, log)
+        pointer = self.picture_pointer = Pointer(self, state, sender, renders)
+        view = PictureView(self, self, state, renders, looking, pointer, text, reading)
+        self.picture_view = view
+        thumbnails = LatestOnly(self, renderer.thumbnails, self.redraw)
         self.tab_layout = Layout(
-            host=self,
-            canvas=self,
-            state=state,
-            game=self.game_commands,
-            picture_commands=self.picture_commands,
-            picture=self.picture_view,
-            thumbnails=LatestOnly(self, renderer.thumbnails, self.redraw),
-            log=log,
-            text=text,
+            self, self, state, self.game_commands, looking, view, thumbnails, log, draft, text
         )
 
     def draw(self, surface: Surface) -> None:
@@ -125,13 +115,8 @@ class Pane(SystemPane[Model]):
 
     def status(self) -> Status:
         status, health = super().status(), self.live.health
-        if (
-            self.phase == "offline"
-            and self.sender.client
-            and health in ("stalled", "crashed", "ended")
-        ):
-            return status._replace(state=health)
-        return status
+        is_lost = self.phase == "offline" and health in ("stalled", "crashed", "ended")
+        return status._replace(state=health) if is_lost and self.sender.client else status
 
     async def session(self) -> None:
         config = await asyncio.to_thread(self._config, self.options)
@@ -196,7 +181,9 @@ class Pane(SystemPane[Model]):
         if not steps:
             return keyed("{}{retry} restarts it.", sentence)
         return keyed(
-            "{}{retry} restarts it, {restart-replay} also replays {}.", sentence, count_steps(steps)
+            "{}{retry} restarts it, {restart-replay} also replays {}.",
+            sentence,
+            counted(steps, "step"),
         )
 
     def hint(self) -> Words:
@@ -204,5 +191,5 @@ class Pane(SystemPane[Model]):
             hints.about_job(self.script_commands)
             or hints.about_game(self.model, self.now)
             or hints.about_view(self.state, self.log_view)
-            or hints.next_step(self.model)
+            or hints.next_step(self.model, self.draft.lines)
         )

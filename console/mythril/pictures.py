@@ -6,7 +6,8 @@ import binascii
 import functools
 import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -24,6 +25,8 @@ RESULTS = Path("mythril-results")
 """Where pictures go unless a folder is named."""
 MAX_NAME = 60
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+SANDBOX = {"Software": "Quarterdeck's Mythril sandbox"}
+"""The text chunk by which the sandbox's pictures are known."""
 # Changes are grouped into regions on a grid of about this many squares across.
 GRID = 50
 MARK = (255, 80, 200)
@@ -125,13 +128,14 @@ def named_file(text: str, folder: Path | None) -> Path:
         raise BadPicture(f"cannot find {text}: {error.strerror}") from None
 
 
-def read_png(path: Path) -> bytes:
+def read_png(path: Path, since: float | None = None) -> bytes:
+    """A PNG file's bytes. With `since`, the file must have been written after that time."""
     try:
         # Opening a pipe or a device could block for ever.
         if path.exists() and not path.is_file():
             raise BadPicture(f"{path} is not a file")
         with path.open("rb") as file:
-            png = file.read(MAX_LINE + 1)
+            png, written = file.read(MAX_LINE + 1), path.stat().st_mtime
     except (OSError, ValueError) as error:
         raise BadPicture(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
     if len(png) > MAX_LINE:
@@ -139,12 +143,19 @@ def read_png(path: Path) -> bytes:
     if not png.startswith(SIGNATURE):
         raise BadPicture(f"{path} is not a valid PNG")
     decoded(png)
+    # A file's time lags the clock by a tick, or by more on a disk that keeps whole seconds.
+    if since and written < since - (2 if written.is_integer() else 0.03):
+        raise BadPicture(f"the game did not write {path}: that file is older than the command")
     return png
 
 
-def encode_png(image: "Image") -> bytes:
-    file = io.BytesIO()
-    image.save(file, "PNG", compress_level=3)
+def encode_png(image: "Image", notes: Mapping[str, str] | None = None) -> bytes:
+    from PIL.PngImagePlugin import PngInfo
+
+    file, chunks = io.BytesIO(), PngInfo()
+    for key, text in (notes or {}).items():
+        chunks.add_text(key, text)
+    image.save(file, "PNG", compress_level=3, pnginfo=chunks)
     return file.getvalue()
 
 
@@ -156,6 +167,16 @@ def file_name(wanted: str) -> str:
     stem = re.sub(r'[:*?"<>|\x00-\x1f]', "_", last).strip(". ")[:MAX_NAME]
     name = f"{stem or 'screenshot'}.png"
     return f"_{name}" if native.is_device_name(name) else name
+
+
+def baseline_name(wanted: str) -> str:
+    """A PNG's path below a folder. Names that differ stay apart, and none leads out."""
+    parts = [part for part in re.split(r"[/\\]", wanted) if part not in ("", ".")] or [""]
+    parts[-1] = re.sub(r"(?i)\.png\Z", "", parts[-1])
+    safe = [file_name(f"{part}.png").removesuffix(".png") for part in parts]
+    if safe != parts:
+        safe[-1] += f"-{zlib.crc32('/'.join(parts).encode(errors='replace')):08x}"
+    return "/".join(safe) + ".png"
 
 
 def save_png(path: Path, png: bytes) -> None:
@@ -170,12 +191,12 @@ def check_place(path: Path) -> None:
         check_output(path, PICTURE)
 
 
-def make_room(path: Path) -> None:
-    """Prepare a name that a script or an agent chose. Only a link or a pipe is cleared away."""
+def make_room(path: Path, *, empty: bool = False) -> None:
+    """Clear a link or a pipe from a name that a script chose, and if `empty` a picture too."""
     make_folder(path.parent)
     check_place(path)
     try:
-        if path.is_symlink() or path.is_fifo():
+        if path.is_symlink() or path.is_fifo() or (empty and path.is_file()):
             path.unlink()
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
@@ -205,27 +226,45 @@ def compare(
     noise: int = 0,
     region: Box | None = None,
 ) -> Difference:
-    """The pixels, in the region and outside the masks, whose red, green or blue is off by more
-    than `noise`.
-    """
-    from PIL import Image, ImageChops
+    """What differs by more than `noise`, in the region and outside the masks."""
+    from PIL import ImageChops
 
     if before.size != after.size:
         raise BadPicture("the sizes differ: {}x{} against {}x{}".format(*before.size, *after.size))
-    red, green, blue = ImageChops.difference(before, after).split()
-    gap = ImageChops.lighter(ImageChops.lighter(red, green), blue)
-    counted = Image.new("L", after.size, 0)
-    check_region(region, after.size)
-    for level, boxes in ((255, [region or (0, 0, *after.size)]), (0, masks)):
-        for x, y, width, height in boxes:
-            counted.paste(level, (x, y, min(x + width, after.width), min(y + height, after.height)))
-    if not counted.getbbox():
-        raise BadPicture("the masks cover everything, so nothing would be compared")
-    changed = ImageChops.darker(gap.point(lambda level: 255 if level > noise else 0), counted)
+    counted = compared_pixels(after.size, masks, region)
+    changed = ImageChops.darker(changed_pixels(before, after, noise), counted)
     faded = after.convert("L").point(lambda level: level * 2 // 5).convert("RGB")
     faded.paste(after, mask=changed)
     percent = 100 * changed.histogram()[255] / counted.histogram()[255]
-    return Difference(percent, list(_regions(changed)), faded)
+    return Difference(percent, list(regions_of(changed)), faded)
+
+
+def changed_pixels(before: "Image", after: "Image", noise: int) -> "Image":
+    """A mask of the pixels whose red, green or blue is off by more than `noise`."""
+    from PIL import ImageChops
+
+    red, green, blue = ImageChops.difference(before, after).split()
+    gap = ImageChops.lighter(ImageChops.lighter(red, green), blue)
+    return gap.point(lambda level: 255 if level > noise else 0)
+
+
+def compared_pixels(size: tuple[int, int], masks: Sequence[Box], region: Box | None) -> "Image":
+    """A mask of the pixels that are in the region and outside the masks."""
+    from PIL import Image
+
+    counted = Image.new("L", size, 0)
+    check_region(region, size)
+    for level, boxes in ((255, [region or (0, 0, *size)]), (0, masks)):
+        for x, y, width, height in boxes:
+            counted.paste(level, (x, y, min(x + width, size[0]), min(y + height, size[1])))
+    if not counted.getbbox():
+        raise BadPicture("the masks cover everything, so nothing would be compared")
+    return counted
+
+
+def grown(box: Box, by: int) -> Box:
+    x, y = max(box[0] - by, 0), max(box[1] - by, 0)
+    return x, y, box[0] + box[2] + by - x, box[1] + box[3] + by - y
 
 
 def check_region(region: Box | None, size: tuple[int, int]) -> None:
@@ -237,7 +276,7 @@ def describe_share(percent: float) -> str:
     return "under 0.01%" if 0 < percent < 0.01 else f"{percent:.3g}%"
 
 
-def _regions(changed: "Image") -> Iterator[Box]:
+def regions_of(changed: "Image") -> Iterator[Box]:
     """The bounds of each group of touching grid squares that hold a change."""
     side = max(max(changed.size) // GRID, 8)
     squares: dict[tuple[int, int], Box] = {}

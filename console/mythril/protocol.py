@@ -23,6 +23,8 @@ TRAPS = {
     "Pause": "Pause stops the game's command queue. Only its own window can unpause it.",
     "Fullscreen": "Fullscreen jams the game's command queue until it is restarted.",
 }
+OUT_OF_REACH = ("Pause", "Log", "Progress")
+"""The buttons that lie outside the part of the real game's window that takes the pointer."""
 DIALOG_BUTTONS = ("Close", "Ok", "Cancel", "Buy")
 COORDS_REFUSAL = "Invalid 'x' or 'y' arguments for CLICK_COORDS. Must be integers."
 
@@ -36,6 +38,10 @@ MAX_SHOWN = 2000
 _BREAKS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _REFUSAL = re.compile(
     r"Button not found: |Unknown command: |Error receiving command: |Invalid '|\w+ command requires"
+)
+_ECHO = re.compile(
+    r"PONG$|Clicking (button|coordinates): |Waiting for \S+ seconds|Taking screenshot: "
+    r'|Screenshot result: |Button not found: |Unknown command: |.*"(?i:action|target)"\s*:'
 )
 _INLINE = re.compile(rb"(?:Screenshot result: )?(?:data:image/\w+;base64,|(?=iVBORw0KGgo))")
 _RESULT = b"Screenshot result: "
@@ -60,6 +66,8 @@ class Command(msgspec.Struct, frozen=True):
     filename: str = ""
     inline: bool | None = None
     """Whether the picture comes in the reply. None follows the configured screenshot mode."""
+    effect: bool = False
+    """A click of a script's that the game has to answer. This is never sent."""
 
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
@@ -113,6 +121,7 @@ class Command(msgspec.Struct, frozen=True):
 PING = Command("PING")
 EXIT = Command("EXIT")
 SCREENSHOT = Command("SCREENSHOT")
+DEFEND = Command("CLICK_BUTTON", "Defend")
 
 
 class Fields:
@@ -201,6 +210,11 @@ def read_reply(data: bytes, wants_picture: bool = False) -> Reply:
     if (wants_picture or data.startswith(_RESULT)) and (path := _path_in(text)):
         return Reply("path", text, path.encode())
     return Reply("picture", content=data) if data.startswith(_RESULT) else Reply("text", text)
+
+
+def is_echo(line: str) -> bool:
+    """Whether a line of the game's only repeats a command back."""
+    return bool(_ECHO.match(line))
 
 
 def find_whole(text: str, line: str, *, loose: bool = False) -> Iterator[re.Match[str]]:

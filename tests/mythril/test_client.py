@@ -61,7 +61,7 @@ async def test_a_bad_picture_is_a_clear_error_and_the_next_command_works(tmp_pat
 
 
 async def test_the_earlier_dialect_in_both_screenshot_modes(tmp_path, monkeypatch):
-    monkeypatch.setattr(client_module, "LATE_PICTURE_SECONDS", PATIENCE)
+    monkeypatch.setattr("console.mythril.connection.LATE_PICTURE_SECONDS", PATIENCE)
     body = f"""
         if action == "SCREENSHOT":
             say(f"Taking screenshot: {{args['filename']}} (inline: {{args['inline']}})")
@@ -223,7 +223,7 @@ async def test_leaving_combat_in_the_window_is_noticed(tmp_path, quick_heart):
         if os.path.exists(here + "/fight"):
             continue
         if target:
-            say("Clicking button: " + target)
+            say("Opened " + target)
     """
     async with client_of(game(tmp_path, body)) as client:
         await client.click("Test Combat")
@@ -232,7 +232,34 @@ async def test_leaving_combat_in_the_window_is_noticed(tmp_path, quick_heart):
         await until(lambda: client.health == "ready")
         # So quick a heart may have a second PONG on its way, which would end the click early.
         assert (await client.click("Shop")).ok
-        assert await client.expect("Clicking button: Shop", PATIENCE)
+        assert await client.expect("Opened Shop", PATIENCE)
+
+
+@pytest.mark.parametrize(
+    ("body", "why"),
+    [
+        ('if action == "EXIT": continue', ""),
+        ('if action == "PING" and fights: continue', "combat"),
+        ("if fights: continue", "stalled"),
+        ('if action == "PING" and clicked: say("PONG"); sys.exit()', "the game has exited|crashed"),
+    ],
+)
+async def test_a_game_must_be_seen_alive_at_the_end(tmp_path, monkeypatch, body, why):
+    monkeypatch.setattr(client_module, "SHUTDOWN_SECONDS", 0)
+    body += """
+if target == "Test Combat": say("Combat started!"); fights = True
+if target == "Defend": say("Hero's turn.")
+clicked |= bool(target)
+"""
+    async with client_of(game(tmp_path, body, "fights = clicked = False")) as client:
+        await client.click("Test Combat" if "fights:" in body else "Shop")
+        if why in ("", "combat"):
+            await client.finish()
+        else:
+            client.timeout = 0.2 if why == "stalled" else PATIENCE
+            with pytest.raises(GameLost, match=why):
+                await client.finish()
+    assert survivors(tmp_path) == []
 
 
 async def test_combat_that_starts_in_the_window_is_no_stall(tmp_path):

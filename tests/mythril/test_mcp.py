@@ -20,7 +20,7 @@ mcp = pytest.importorskip("mcp", exc_type=ImportError if WINE else ModuleNotFoun
 
 
 async def test_with_the_official_client(tmp_path):
-    program, *arguments = own_command("mcp", "--transport", "direct")
+    program, *arguments = own_command("mcp", "--sandbox", "--transport", "direct")
     server = mcp.StdioServerParameters(
         command=program, args=arguments, cwd=tmp_path, env=os.environ
     )

@@ -7,6 +7,8 @@ import pytest
 from console.mythril import pictures
 from console.mythril.scripts.steps import parse_script
 from console.mythril.tab.picture_renderer import Rendered
+from console.mythril.text.labels import Label, Word
+from console.mythril.text.reader import TextReader
 from tests.mythril.agents import calls, gemini
 from tests.mythril.games import click, game, game_saying, heard, png, script, survivors, uri
 from tests.platforms import (
@@ -94,7 +96,7 @@ async def test_click_settings_by_key_and_the_picture_changes():
         await person.run("compare 1 3")
         await person.sees("#1 → #3")
         await person.run("filter gold")
-        await person.until(lambda: "click Settings" not in person.text())
+        await person.until(lambda: "Clicking button" not in person.text())
 
 
 async def test_points_map_to_pixels_in_a_tall_narrow_pane_resized_and_zoomed(tmp_path):
@@ -271,27 +273,70 @@ async def test_steps_by_hand_become_a_script_that_runs_in_the_tab(tmp_path):
             await person.run(line)
             await person.until(lambda count=count: len(person.pane.live.history) == count)
         await person.run("save-script s.json")
-        await person.sees("Saved 3 steps")
+        await person.sees("Saved 2 steps")
         saved = (tmp_path / "s.json").read_text()
-        assert list(map(str, parse_script(saved, "s"))) == [
-            "CLICK_BUTTON Next Day",
-            "WAIT 0 s",
-            "SCREENSHOT",
-        ]
+        assert list(map(str, parse_script(saved, "s"))) == ["CLICK_BUTTON Next Day", "SCREENSHOT"]
         checks = [
             {"action": "EXPECT_LOG", "target": "Gold: -5"},
             {"action": "COMPARE", "target": "a", "args": {"seconds": 0}},
         ]
         (tmp_path / "s.json").write_bytes(script("RESTART") + saved.encode() + script(*checks))
         await person.run("run s.json")
-        await person.sees("5 of 6 steps passed.")
+        await person.sees("4 of 5 steps passed.")
         await person.run("update-baselines s.json")
-        await person.sees("6 of 6 steps passed.")
+        await person.sees("5 of 5 steps passed.")
         await person.press("O")
         await person.run("run s.json")
-        await person.sees(" 1/6 ")
+        await person.sees(" 1/5 ")
         await person.press("O")
         await person.until(lambda: "the same as a.png" in said(person))
+
+
+async def test_a_test_is_written_by_playing_and_passes_as_it_is(tmp_path, monkeypatch):
+    async def read(self, picture):
+        places = {"Next Day": (80, 440, 60, 20), "Gold": (10, 10, 40, 20)}
+        return [Label(t, box, (0,) * 3, (9,) * 3, (Word(t, box),)) for t, box in places.items()]
+
+    monkeypatch.setattr(TextReader, "read", read)
+    monkeypatch.setattr("console.mythril.scripts.runner.why_unavailable", str)
+    monkeypatch.setattr("console.mythril.scripts.baselines.STILL_SECONDS", 0)
+    async with tab("--transport", "direct") as person:
+        await person.sees("#1 start")
+        await person.run("click-at 100 450")
+        await person.sees("Gold: -5")
+        await person.press("g", "x", "up", "x", "escape")
+        await person.run("find Gold")
+        await person.sees("Found in")
+        await person.press("x")
+        await person.sees("? see Gold")
+        await person.run("point 0 0")
+        await person.press("C")
+        await person.run("point 299 39")
+        await person.press("C")
+        await person.sees("? compare 300×40")
+        await person.press("escape")
+        await person.run("ping")
+        await person.run("screenshot")
+        await person.sees("› screenshot")
+        await person.press("i", "d", "escape", "R")
+        await person.sees("replay: 3 of 3 steps passed")
+        await person.run("save-script t/s.json")
+        await person.sees("with 4 checks")
+        assert list(map(str, parse_script((tmp_path / "t/s.json").read_text(), "s"))) == [
+            *("CLICK_TEXT Next Day", "EXPECT_LOG Next Day button clicked!", "EXPECT_LOG Gold: -5"),
+            *("EXPECT_TEXT Gold", "COMPARE s-1.png"),
+        ]
+        await person.run("run t/s.json")
+        await person.sees("6 of 6 steps passed")
+
+        (tmp_path / "bad.json").write_bytes(script(click("Shop"), click("No"), click("Jobs")))
+        await person.run("step bad.json")
+        for label in ("Shop", "No"):
+            await person.sees(f"Next: CLICK_BUTTON {label}")
+            await person.press("y")
+        await person.sees("2 of 4 steps passed")
+        assert ("✗ click No" in person.text(), person.pane.live.health) == (True, "ready")
+        assert list(map(str, person.pane.live.history)) == ["CLICK_BUTTON Shop"]
 
 
 async def test_a_person_oversees_an_agent(tmp_path):
@@ -332,8 +377,12 @@ async def test_stopping_an_agent_ends_its_process(tmp_path):
 
 
 async def test_a_recording_shows_a_path_screenshot_whose_file_has_gone(tmp_path):
-    (tmp_path / "taken.png").write_bytes(QUARTERS)
-    command = game_saying(tmp_path, "SCREENSHOT", f"Screenshot result: {tmp_path}/taken.png")
+    body = f"""
+        if action == "SCREENSHOT":
+            open(here + "/taken.png", "wb").write({QUARTERS!r})
+            say(f"Screenshot result: {{here}}/taken.png")
+    """
+    command = game(tmp_path, body)
     async with tab("--mythril", command, "--record", "r.jsonl") as person:
         await person.sees("#1 start")
         await person.press("5")

@@ -84,7 +84,9 @@ async def test_a_bad_script_is_refused_whole_before_the_game_starts(tmp_path):
 
 async def test_the_contract_on_the_sandbox(tmp_path):
     steps = ["SCREENSHOT", click("Settings"), click("Nothing"), "PING", "SCREENSHOT", "EXIT"]
-    result = await run(tmp_path, steps, "--json", "--record", "run.jsonl")
+    result = await run(
+        tmp_path, steps, "--sandbox", "--keep-going", "--json", "--record", "run.jsonl"
+    )
     assert [(each["action"], each["ok"], each["lines"]) for each in result.objects] == [
         ("SCREENSHOT", True, []),
         ("CLICK_BUTTON", True, ["Clicking button: Settings"]),
@@ -126,7 +128,9 @@ async def test_restart_and_expecting_log_lines(tmp_path):
     day = click("Next Day")
     steps = [day, day, expect("Gold: -5"), expect("Gold: -10"), expect("Gold: -10")]
     steps += ["EXIT", "RESTART", day, expect("Gold: -5")]
-    result = await run(tmp_path, steps, "--json", "--transport", "direct")
+    result = await run(
+        tmp_path, steps, "--sandbox", "--keep-going", "--json", "--transport", "direct"
+    )
     assert [each["ok"] for each in result.objects] == [True] * 4 + [False] + [True] * 4
     assert (result.objects[4]["error"], result.status) == ("the game did not log 'Gold: -10'", 1)
 
@@ -135,8 +139,11 @@ async def test_a_stall_ends_the_run_unless_a_restart_follows(tmp_path):
     steps = [click("Pause"), "RESTART", click("Fullscreen"), click("Collect")]
     command = game(tmp_path, "if target: hang()")
     result = await run(tmp_path, steps, "--json", "--timeout", 0.3, "--game", command)
-    assert ([each["ok"] for each in result.objects], result.status) == ([False, True, False], 3)
-    warning, _, stall = result.err.splitlines()
+    assert ([each["ok"] for each in result.objects], result.status) == (
+        [False, True, False, False],
+        3,
+    )
+    warning, *_, stall = result.err.splitlines()
     assert "warning: Pause stops" in warning
     assert "stalled after CLICK_BUTTON Fullscreen" in stall
     assert click("Collect") not in heard(tmp_path)
@@ -158,7 +165,9 @@ async def test_baselines_tolerance_masks_and_the_report(tmp_path):
         compare("a", noise=3, masks=[[0, 0, 10, 10]]),
         click("<script>alert(1)</script>"),
     ]
-    result = await run(tmp_path, steps, "--json", "--game", changed, "--report", "r.html")
+    result = await run(
+        tmp_path, steps, "--keep-going", "--json", "--game", changed, "--report", "r.html"
+    )
     checks = [(each["ok"], each["changed"]) for each in result.objects[:5]]
     assert checks == [(False, 3), (True, 3), (False, 1), (False, 4), (True, 0)]
     assert (tmp_path / result.objects[0]["difference"]).exists()

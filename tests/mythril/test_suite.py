@@ -58,7 +58,7 @@ async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
     assert cases_in(tmp_path / "out" / "junit.xml") == {
         normpath("suite/a.json"): [],
         normpath("suite/b.json"): ["failure", "rerunFailure"],
-        normpath("suite/c.json"): ["error", "rerunFailure"],
+        normpath("suite/c.json"): ["error"],
         normpath("suite/d.json"): ["flakyFailure"],
         normpath("suite/sub/a.json"): [],
     }
@@ -66,13 +66,13 @@ async def test_a_folder_with_retries_junit_and_a_report(tmp_path):
         "a",
         "a-2",
     ]
-    assert (len((tmp_path / "pids").read_text().split()), survivors(tmp_path)) == (8, [])
+    assert (len((tmp_path / "pids").read_text().split()), survivors(tmp_path)) == (7, [])
 
     failures = (tmp_path / "r.html").read_text("utf-8").partition("<h2>Scripts")[0]
     assert "game.py" in failures
     sections = re.findall("(?s)<section.*?</section>", failures)
     assert ["Broken" in each and "<img" in each for each in sections[:2]] == [True, True]
-    assert ("out of ore" in sections[2], len(sections)) == (True, 5)
+    assert ("out of ore" in sections[2], len(sections)) == (True, 4)
 
 
 async def test_no_two_scripts_share_a_screenshot_folder(tmp_path):
@@ -106,7 +106,7 @@ async def test_a_crash_just_after_the_last_step_is_no_pass(tmp_path):
 
 
 async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
-    command = ("mythril", "run", "-", "--transport", "direct")
+    command = ("mythril", "run", "-", "--sandbox", "--transport", "direct")
     flags = ("--report", "r.html", "--junit", "j.xml")
     result = await run_cli(*command, *flags, stdin=script("PING"), cwd=tmp_path)
     for text in (result.out, *((tmp_path / name).read_text() for name in flags[1::2])):
@@ -117,8 +117,10 @@ async def test_a_run_on_the_sandbox_says_so_everywhere(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "steps", "why"),
     [
-        (("--game-dir", "."), ["PING"], "the sandbox would run"),
-        (("--window",), ["PING"], "the sandbox has no window"),
+        ((), ["PING"], "no game to test"),
+        (("--game", " "), ["PING"], "no game to test"),
+        (("--sandbox", "--window"), ["PING"], "does not go with --sandbox"),
+        (("--game", "x", "--transport", "tcp", "--jobs", 2), ["PING"], "put {port} in --game"),
         (("--game", "x"), [step("KEY", "Escape")], "--window"),
         (("--game", "x", "--window"), ["PING"], NO_WINDOW),
         (("--game", "tcp://127.0.0.1:9", "--retries", 1), ["PING"], "a fresh game"),
@@ -152,10 +154,54 @@ async def test_a_picture_replaces_only_a_picture_in_the_results_folder(tmp_path)
     (kept := tmp_path / "mythril-results" / "b.png").parent.mkdir()
     kept.write_text("notes")
     steps = script(step("SCREENSHOT", filename="a"), step("SCREENSHOT", filename="b"))
-    command = ("mythril", "run", "-", "--transport", "direct", "--junit", "j.xml")
+    command = ("mythril", "run", "-", "--sandbox", "--transport", "direct", "--junit", "j.xml")
     refused = await run_cli(*command, stdin=steps, cwd=tmp_path)
     assert (refused.status, refused.out, kept.read_text()) == (2, "", "notes")
     assert ElementTree.parse(tmp_path / "j.xml").getroot().get("errors") == "1"
     kept.write_bytes(png())
     assert (await run_cli(*command, stdin=steps, cwd=tmp_path)).status == 0
     assert (tmp_path / "a.png").read_bytes() == png() != kept.read_bytes()
+
+
+async def test_a_crash_is_never_flaky_and_another_retry_may_be_made_to_fail(tmp_path):
+    body = """
+        if action == "EXIT" and not os.path.exists(here + "/met"):
+            open(here + "/met", "a").close()
+            sys.exit("the save file is lost")
+    """
+    command = ("mythril", "run", "-", "--game", game(tmp_path, body), "--retries", 1, "--json")
+    flags = ("--junit", "j.xml", "--report", "r.html")
+    result = await run_cli(*command, *flags, stdin=script("PING"), cwd=tmp_path)
+    assert (result.status, result.objects[-1]["stderr"]) == (3, ["the save file is lost"])
+    for text in (result.err, *((tmp_path / name).read_text("utf-8") for name in flags[1::2])):
+        assert "crashed while shutting down" in text and "the save file is lost" in text
+
+    (tmp_path / "met").unlink()
+    command = folder_of(tmp_path, a=[click("Shy")])
+    assert (await run_cli(*command, "--retries", 1, "--fail-on-flaky", cwd=tmp_path)).status == 1
+
+
+async def test_repeating_names_the_unsteady_step(tmp_path):
+    command = folder_of(tmp_path, a=["PING", click("Shy"), click("Broken")])
+    result = await run_cli(*command, "--repeat", 3, "--keep-going", cwd=tmp_path)
+    assert (result.status, re.findall("step .*unsteady.*", result.err)) == (
+        1,
+        ["step 2, CLICK_BUTTON Shy is unsteady: it failed in 1 of 3 runs"],
+    )
+
+
+async def test_jobs_run_side_by_side_on_their_own_ports_and_are_told_in_order(tmp_path):
+    start = """
+        server = socket.create_server(("127.0.0.1", int(sys.argv[1])))
+        source = server.accept()[0].makefile()
+    """
+    body = """
+        while target == "First" and not os.path.exists(here + "/second has ended"):
+            time.sleep(0.01)
+        if action == "EXIT":
+            open(here + "/second has ended", "a").close()
+    """
+    command = folder_of(tmp_path, a=[click("First")], b=[click("Second")])[:-1]
+    flags = (game(tmp_path, body, start) + " {port}", "--transport", "tcp", "--timeout", PATIENCE)
+    result = await run_cli(*command, *flags, "--jobs", 2, cwd=tmp_path)
+    assert (result.status, re.findall("First|Second", result.out)) == (0, ["First", "Second"])

@@ -104,7 +104,7 @@ async def test_the_steps_that_read_and_the_life_of_the_engine(tmp_path, monkeypa
     text = TextReader()
     body = f"""
         if action == "SCREENSHOT": say({[uri(day) for day in DAYS]!r}[looks >= 2]); looks += 1
-        elif target: say("Clicking button: " + target)
+        elif target: say("A day has passed")
     """
     async with client_of(game(tmp_path, body, "looks = 0")) as client:
 

@@ -9,6 +9,7 @@ from console.mythril.agents.loop import Approver, run_agent
 from console.mythril.client import Config, MythrilClient
 from console.mythril.pictures import BadPicture
 from console.mythril.protocol import Command
+from console.mythril.scripts.baselines import Baselines
 from console.mythril.scripts.runner import Runner
 from console.mythril.scripts.steps import parse_script
 from console.mythril.text.reader import TextReader
@@ -17,7 +18,8 @@ from tests.support import run_cli
 
 
 async def verdicts(runner, *steps):
-    return [not each.error async for each in runner.run(parse_script(script(*steps).decode(), "s"))]
+    steps = parse_script(script(*steps).decode(), "s")
+    return [not each.error async for each in runner.run(steps, keep_going=True)]
 
 
 async def test_a_share_just_over_the_tolerance_fails(tmp_path):
@@ -25,7 +27,10 @@ async def test_a_share_just_over_the_tolerance_fails(tmp_path):
     changed = png("black", (100, 100), [((0, 0, 10, 10), "white")])
     async with client_of(game_saying(tmp_path, "SCREENSHOT", uri(changed))) as client:
         steps = [step("COMPARE", "a", seconds=0, tolerance=share) for share in (0.99, 1)]
-        assert await verdicts(Runner(client, TextReader(), None, tmp_path), *steps) == [False, True]
+        assert await verdicts(Runner(client, TextReader(), None, Baselines(tmp_path)), *steps) == [
+            False,
+            True,
+        ]
 
 
 @pytest.mark.parametrize("colour", ["#010000", "#000100", "#000001"])
@@ -64,7 +69,9 @@ def test_the_least_negative_wait_is_refused():
 
 async def test_a_runs_screenshots_never_replace_its_baselines(tmp_path):
     steps = script(step("COMPARE", "a"))
-    result = await run_cli("mythril", "run", "-", "--out", "baselines", stdin=steps, cwd=tmp_path)
+    result = await run_cli(
+        "mythril", "run", "-", "--sandbox", "--out", "baselines", stdin=steps, cwd=tmp_path
+    )
     assert (result.status, "baselines' folder" in result.err) == (2, True)
 
 
@@ -114,11 +121,12 @@ async def test_a_comparison_looks_again_and_keeps_to_its_region(tmp_path):
             step("COMPARE", "a", seconds=0, region=[80, 0, 10, 10]),
             step("COMPARE", "a", seconds=0, masks=[[0, 0, 80, 48]]),
         ]
-        runner = Runner(client, TextReader(), None, tmp_path)
+        runner = Runner(client, TextReader(), None, Baselines(tmp_path))
         assert await verdicts(runner, *steps) == [True, False, False, False, False]
 
 
-async def test_updating_spares_what_matches_and_what_follows_a_failure(tmp_path):
+async def test_updating_spares_what_matches_and_what_follows_a_failure(tmp_path, monkeypatch):
+    monkeypatch.setattr("console.mythril.scripts.baselines.STILL_SECONDS", 0)
     near, far = png("#fe0000"), png("blue")
     for name, picture in (("near", near), ("far", far), ("after", far), ("fresh", far)):
         (tmp_path / f"{name}.png").write_bytes(picture)
@@ -137,7 +145,9 @@ async def test_updating_spares_what_matches_and_what_follows_a_failure(tmp_path)
     ]
     steps += ["RESTART", step("COMPARE", "fresh", seconds=0)]
     async with client_of(game(tmp_path, body)) as client:
-        passed = await verdicts(Runner(client, TextReader(), None, tmp_path, True), *steps)
+        passed = await verdicts(
+            Runner(client, TextReader(), None, Baselines(tmp_path, True)), *steps
+        )
     assert passed == [True, True, False, True, False, False, False, True, True]
     kept = {path.stem: path.read_bytes() for path in tmp_path.glob("*.png")}
     assert kept == {"near": near, "far": png(), "after": far, "fresh": png()}

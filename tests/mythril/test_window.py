@@ -12,6 +12,8 @@ import pytest
 
 from console.errors import LinkError
 from console.mythril.client import GameLost
+from console.mythril.protocol import Command
+from console.mythril.scripts.runner import Runner
 from console.mythril.scripts.steps import parse_script
 from console.mythril.window import x11
 from console.mythril.window.gestures import Drag, KeyPress
@@ -41,7 +43,8 @@ WINDOW = """
     def play():
         event = ctypes.create_string_buffer(192)
         while True:
-            X.XClearWindow(display, window)
+            if not os.path.exists(here + "/frozen"):
+                X.XClearWindow(display, window)
             while X.XPending(display):
                 X.XNextEvent(display, event)
                 kind, x, y, held = struct.unpack_from("i60xii8xI", event)
@@ -98,6 +101,20 @@ async def test_the_pointer_the_keys_and_a_grab_where_the_game_cannot_answer(tmp_
         with pytest.raises(GameLost, match=r"crashed (during|after) CLICK_COORDS 5,5"):
             await client.click_at(5, 5)
             await client.expect("never", 30)
+
+
+@pytest.mark.parametrize("last", ["SCREENSHOT", "EXIT", None])
+async def test_a_fight_that_is_no_longer_drawn_is_a_stall(tmp_path, last):
+    async with client_of(game(tmp_path, BODY, WINDOW), window=True) as client:
+        await client.click("Test Combat")
+        runner = Runner(client, None)
+        assert not (await runner.end(1, leave_running=True)).error
+        (tmp_path / "frozen").touch()
+        while await client._connection.transport.display.frames(1):
+            pass
+        client.timeout = 0.3
+        outcome = await (runner.take(Command(last), 2) if last else runner.end(1))
+        assert "froze after CLICK_BUTTON Test Combat" in outcome.error
 
 
 async def test_the_display_is_private_and_goes_with_the_game(tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from console.errors import LinkError, Timeout, UsageError
 from console.mythril.agents.answers import Answer, read_answer
-from console.mythril.scripts.runner import Outcome
+from console.mythril.scripts.outcome import Outcome
 from console.output_files import OUR_OWN, make_folder, write_output
 from console.platforms import native
 from console.processes.child import Child, split_command

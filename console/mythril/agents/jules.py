@@ -5,7 +5,7 @@ import re
 from console.headless.session import Session
 from console.mythril.agents.answers import MAX_ANSWER, Answer, read_answer
 from console.mythril.pictures import data_uri
-from console.mythril.scripts.runner import Outcome
+from console.mythril.scripts.outcome import Outcome
 from console.processes import stdin
 
 START, END = "JULES_SCREENSHOT_START", "JULES_SCREENSHOT_END"

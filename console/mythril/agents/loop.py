@@ -10,7 +10,8 @@ from console.grammar import counted
 from console.mythril import protocol
 from console.mythril.agents.answers import Answer
 from console.mythril.agents.briefing import briefing
-from console.mythril.scripts.runner import Outcome, Runner, check_runnable
+from console.mythril.scripts.outcome import Outcome
+from console.mythril.scripts.runner import Runner, check_runnable
 from console.mythril.scripts.steps import Step
 from console.mythril.text import labels
 from console.mythril.text.reader import Unreadable

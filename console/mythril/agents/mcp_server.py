@@ -19,7 +19,8 @@ from console.mythril.agents.briefing import about_game
 from console.mythril.client import MythrilClient
 from console.mythril.protocol import Command
 from console.mythril.scripts.crash_script import report_crash
-from console.mythril.scripts.runner import Outcome, Runner, check_runnable
+from console.mythril.scripts.outcome import Outcome
+from console.mythril.scripts.runner import Runner, check_runnable
 from console.mythril.scripts.steps import read_step
 from console.mythril.text import labels
 from console.mythril.text.reader import TextReader, Unreadable
@@ -55,14 +56,14 @@ class Tools:
 
     async def click_coords(self, x: int, y: int) -> str:
         """Click a pixel. The real game takes this only when the server has --window."""
-        return self._said(await self._take("CLICK_COORDS", args={"x": x, "y": y}))
+        return self._said(await self._take("CLICK_COORDS", args={"x": x, "y": y, "effect": False}))
 
     async def click_text(
         self, text: str, region: list[int] | None = None, confirm: bool = False
     ) -> str:
         """Click text on the screen. If it is there twice, give a region: [x, y, width, height]."""
-        if not self._client.config.window:
-            self._guard(next((trap for trap in protocol.TRAPS if text in trap), text), confirm)
+        by_name = protocol.OUT_OF_REACH if self._client.config.window else protocol.TRAPS
+        self._guard(next((label for label in by_name if text in label), ""), confirm)
         args = {"region": region} if region else {}
         return self._said(await self._take("CLICK_TEXT", target=text, args=args))
 
@@ -136,14 +137,9 @@ class Tools:
             try:
                 if afresh or not self._is_running:
                     lost = client.health in ("stalled", "crashed") and not afresh
-                    why = (
-                        client.conversation.ended if client.health == "crashed" else client.problem
-                    )
-                    self._news = (
-                        f"The game was restarted and its state is lost, since {why}."
-                        if lost
-                        else ""
-                    )
+                    why = client.conversation.ended or client.problem
+                    news = f"The game was restarted and its state is lost, since {why}."
+                    self._news = news if lost else ""
                     await client.restart()
                 yield
             except (QuarterdeckError, ToolError) as error:

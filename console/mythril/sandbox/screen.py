@@ -4,7 +4,7 @@ import functools
 
 from PIL import ImageDraw, ImageFont
 
-from console.mythril.pictures import encode_png
+from console.mythril.pictures import SANDBOX, encode_png
 from console.mythril.sandbox.backdrop import LIGHTS, landscape
 from console.mythril.sandbox.font import write_large
 from console.mythril.sandbox.world import (
@@ -52,7 +52,7 @@ def paint(world: World) -> bytes:
         _panel(pen, world, name, box)
     if world.clicked_at:
         pen.circle(world.clicked_at, 9, outline=GOLD, width=3)
-    return encode_png(image)
+    return encode_png(image, SANDBOX)
 
 
 def _write(pen: Pen, x: float, y: float, text: str, size: int, colour: str, at: str = "lm") -> None:

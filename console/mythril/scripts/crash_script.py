@@ -2,19 +2,20 @@
 
 import asyncio
 import os
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from console.errors import UsageError
 from console.mythril.config import Config
 from console.mythril.conversation import Conversation
-from console.mythril.scripts.steps import write_script
+from console.mythril.scripts.steps import Step, write_script
 from console.output_files import make_folder, write_output
 from console.platforms.shells import users_shell
 from console.storage import state_folder
 
 
-def script_of(conversation: Conversation, config: Config | None = None) -> str:
+def script_of(conversation: Conversation, steps: Sequence[Step], config: Config | None) -> str:
     """A game's steps as a script, under a comment on how it ended and how to run it."""
     comment = [conversation.ended if conversation.crashed else conversation.stalled]
     if conversation.crashed:
@@ -27,7 +28,7 @@ def script_of(conversation: Conversation, config: Config | None = None) -> str:
         comment.append(f"To repeat it: quarterdeck mythril run FILE {users_shell().join(flags)}")
     elif conversation.window:
         comment.append("Run this with --window.")
-    return write_script(conversation.script(), "\n".join(filter(None, comment)))
+    return write_script(steps, "\n".join(filter(None, comment)))
 
 
 async def save_crash(conversation: Conversation, config: Config) -> Path | None:
@@ -37,7 +38,7 @@ async def save_crash(conversation: Conversation, config: Config) -> Path | None:
     folder = state_folder() / "mythril" / "crashes"
     path = folder / f"{datetime.now():%Y%m%d-%H%M%S-%f}-{os.getpid()}.json"
     # Written out before the first wait, during which a restart would empty the conversation.
-    script = script_of(conversation, config)
+    script = script_of(conversation, conversation.script(), config)
     try:
         await asyncio.to_thread(make_folder, folder)
         await asyncio.to_thread(write_output, path, script)

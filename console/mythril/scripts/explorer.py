@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 
 from console.errors import QuarterdeckError
 from console.mythril import protocol
-from console.mythril.scripts.runner import Outcome, Runner, click_on
+from console.mythril.scripts.clicks import click_on
+from console.mythril.scripts.outcome import Outcome
+from console.mythril.scripts.runner import Runner
 from console.mythril.scripts.steps import Step
 from console.mythril.text.labels import Label
-from console.mythril.window.gestures import KeyPress
+from console.mythril.window.gestures import WINDOW_TRAPS, KeyPress
 
 MAX_CLICKS = 200
 
@@ -24,7 +26,7 @@ async def explore(
     clicked: set[tuple[str, int]] = set()
 
     async def unclicked() -> list[Label]:
-        shown = (each for each in await _look(runner) if each.text != "Fullscreen")
+        shown = (each for each in await _look(runner) if each.text not in WINDOW_TRAPS)
         return [each for each in shown if _identity(each) not in clicked]
 
     for number in range(1, MAX_CLICKS + 1):
@@ -37,7 +39,7 @@ async def explore(
             return
         label = left[0]
         clicked.add(_identity(label))
-        click = click_on(label.place, runner.client.config)
+        click = click_on(label.place, runner.client)
         if await permits(click):
             outcome = await runner.take(click, number)
             yield outcome

@@ -9,7 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from console.mythril import pictures
-from console.mythril.scripts.runner import Outcome
+from console.mythril.scripts.outcome import Outcome
 from console.mythril.text import labels
 from console.output_files import REPORT, check_output, make_folder, open_output
 from widgets.safe import safe_lines
@@ -78,11 +78,12 @@ class Report:
         )
 
     def add(self, outcome: Outcome, screen: tuple[bytes | None, bool] = (None, False)) -> None:
-        """Add a step. `screen` is what `Runner.screen_now` gave after one that failed."""
-        verdict, mark = ("failed", "✗") if outcome.error else ("passed", "✓")
-        title = f'<section class="{verdict}"><h4>{mark} {outcome.number}. {_text(outcome.step)} '
-        details = "".join(_details(outcome, screen))
-        if outcome.error:
+        """Add a step. `screen` is what `Runner.failure_screen` gave after one that failed."""
+        verdict = "skipped" if outcome.skipped else "failed" if outcome.error else "passed"
+        name = f"{outcome.number}. {outcome.step}" if outcome.is_step else outcome.step
+        title = f'<section class="{verdict}"><h4>{outcome.mark} {_text(name)} '
+        details = "" if outcome.skipped else "".join(_details(outcome, screen))
+        if verdict == "failed":
             self._failures.add(
                 f"{title}<small>{_text(self._run)}</small></h4>{details}</section>\n"
             )

@@ -4,30 +4,34 @@ import asyncio
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from console.errors import LinkError, UsageError
 from console.grammar import counted
-from console.headless.junit import Case
-from console.headless.results import INTERRUPTED, Results
+from console.headless.results import Results
 from console.headless.session import Session, warn
-from console.mythril.client import MythrilClient
-from console.mythril.config import FILE_NAME, Config, game_name, game_title
-from console.mythril.pictures import OutputFolder, check_place
-from console.mythril.protocol import PING
+from console.mythril.client import GameLost, MythrilClient
+from console.mythril.config import FILE_NAME, Config, game_name, game_title, with_own_address
+from console.mythril.pictures import OutputFolder, check_place, file_name
+from console.mythril.scripts.baselines import Baselines
 from console.mythril.scripts.html_report import Report
-from console.mythril.scripts.runner import Outcome, Runner, check_runnable, picture_names
-from console.mythril.scripts.steps import MAX_SCRIPT_BYTES, Compare, Step, parse_script
+from console.mythril.scripts.outcome import START, Attempt, Outcome, Script
+from console.mythril.scripts.runner import Runner, check_runnable, picture_names
+from console.mythril.scripts.steps import MAX_SCRIPT_BYTES, Compare, parse_script
 from console.mythril.text.reader import TextReader
 from console.mythril.window.gestures import warning_for
 from console.output_files import make_folder
 from console.processes import stdin
 from console.storage import decode_text, read_text
+from console.wire.waiter import run_together, running
 
 SUFFIXES = (".json", ".jsonl")
+_ADDRESSES = {"tcp": "{port}", "pipe": "{pipe}"}
+Telling = Callable[[], Awaitable[None]]
+"""Prints or reports one thing about a script, once the scripts before it have been told."""
 
 
 class RunFlags(NamedTuple):
@@ -36,56 +40,15 @@ class RunFlags(NamedTuple):
     out: Path
     baselines: Path | None
     update_baselines: bool
+    keep_going: bool
     retries: int
+    fail_on_flaky: bool
+    repeat: int
+    jobs: int
     timeout: float
     report: Path | None
     junit: Path | None
     record: Path | None
-
-
-@dataclass
-class Attempt:
-    """One run of a script."""
-
-    passed: int = 0
-    errors: list[str] = field(default_factory=list)
-    lost: str = ""
-    """Why the run did not reach its end."""
-    log: list[str] = field(default_factory=list)
-    seconds: float = 0
-
-    @property
-    def problem(self) -> str:
-        """Why the run failed, or nothing."""
-        told = any(error.endswith(self.lost) for error in self.errors)
-        return "\n".join([*self.errors, "" if told else self.lost]).strip()
-
-
-@dataclass
-class Script:
-    name: str
-    path: Path
-    steps: Sequence[Step]
-    attempts: list[Attempt] = field(default_factory=list)
-
-    @property
-    def verdict(self) -> str:
-        if not self.attempts:
-            return "skipped"
-        if self.attempts[-1].problem:
-            return "failed"
-        return "flaky" if len(self.attempts) > 1 else "passed"
-
-    def as_case(self) -> Case:
-        *earlier, last = self.attempts
-        return Case(
-            self.name,
-            "error" if last.lost else "failure" if last.problem else "passed",
-            last.problem,
-            sum(attempt.seconds for attempt in self.attempts),
-            "\n".join(last.log),
-            earlier_failures=[attempt.problem for attempt in earlier],
-        )
 
 
 async def read_scripts(names: Sequence[str]) -> list[Script]:
@@ -147,14 +110,16 @@ class Suite:
     ) -> None:
         self._flags, self._session, self._config, self._scripts = flags, session, config, scripts
         self._reader = TextReader()
-        self._settled: set[Path] = set()
+        self._used_baselines: set[Path] = set()
         self._folders = _folder_names(scripts)
+        self._untold = {script.path: asyncio.Queue[Telling | None]() for script in scripts}
+        for script in scripts:
+            script.must_be_steady = flags.fail_on_flaky or flags.repeat > 1
         self._check()
         self._check_pictures()
         title = scripts[0].name if len(scripts) == 1 else counted(len(scripts), "script")
-        self._report = flags.report and Report(
-            flags.report, f"Mythril: {title}", game_title(config)
-        )
+        game = game_title(config)
+        self._report = flags.report and Report(flags.report, f"Mythril: {title}", game)
 
     async def run(self, results: Results) -> None:
         """Run every script, and add each that was started to `results`."""
@@ -165,18 +130,16 @@ class Suite:
         whole = False
         try:
             async with contextlib.aclosing(self._reader):
-                for script in self._scripts:
-                    await self._run_script(script)
+                await self._run_all()
             whole = True
         finally:
             for script in self._scripts:
                 if script.attempts:
                     results.add(script.as_case())
             self._close_report(whole)
-        if len(self._scripts) > 1:
-            for script in self._scripts:
-                if script.verdict != "passed":
-                    self._session.emit(None, f"{script.verdict.upper()} {script.name}")
+        for script in self._scripts:
+            if script.verdict != "passed" and len(self._scripts) > 1:
+                self._session.emit(None, f"{script.verdict.upper()} {script.name}")
         self._session.emit(None, f"{self._summary()} Game: {game_title(self._config)}.")
 
     def _check_pictures(self) -> None:
@@ -197,13 +160,18 @@ class Suite:
                 check_place(path)
 
     def _check(self) -> None:
-        scripts = self._scripts
-        if self._config.attach_to and (len(scripts) > 1 or self._flags.retries):
-            raise UsageError("several scripts and --retries need a fresh game, not one attached to")
+        scripts, flags, config = self._scripts, self._flags, self._config
+        runs = max(len(scripts), flags.retries + 1, flags.repeat, flags.jobs)
+        if config.attach_to and runs > 1:
+            raise UsageError("each of several runs needs a fresh game, not one attached to")
+        word = _ADDRESSES.get(config.transport, "")
+        if flags.jobs > 1 and config.game and word not in config.game:
+            raise UsageError(f"with --jobs each game needs its own address: put {word} in --game")
         baselines = {
-            self._baselines(script).resolve()
+            (self._baselines(script) / name).resolve().parent
             for script in scripts
-            if any(isinstance(step, Compare) for step in script.steps)
+            for step in script.steps
+            for name in ((step.baseline, file_name(step.name)) if isinstance(step, Compare) else ())
         }
         for script in scripts:
             if self._out(script).resolve() in baselines:
@@ -223,71 +191,121 @@ class Suite:
             return self._flags.out
         return self._flags.out / self._folders[script.path]
 
+    async def _run_all(self) -> None:
+        waiting = iter(self._scripts)
+
+        async def work() -> None:
+            for script in waiting:
+                await self._run_script(script)
+                self._untold[script.path].put_nowait(None)
+
+        async with running(self._tell_in_order()) as told:
+            try:
+                jobs = range(min(self._flags.jobs, len(self._scripts)))
+                await run_together(*(work() for _ in jobs))
+            finally:
+                # What was seen before an interruption is still told.
+                for untold in self._untold.values():
+                    untold.put_nowait(None)
+                await told
+
+    async def _tell_in_order(self) -> None:
+        for untold in self._untold.values():
+            while telling := await untold.get():
+                await telling()
+
     async def _run_script(self, script: Script) -> None:
-        output = OutputFolder(self._out(script))
-        while (
-            script.verdict in ("skipped", "failed") and len(script.attempts) <= self._flags.retries
-        ):
-            attempt = Attempt(lost=INTERRUPTED)
+        flags, output = self._flags, OutputFolder(self._out(script))
+        for number in range(1, max(flags.repeat, flags.retries + 1) + 1):
+            attempt, started = Attempt(), time.monotonic()
             script.attempts.append(attempt)
-            number, started = len(script.attempts), time.monotonic()
-            title = script.name + (f", try {number}" if number > 1 else "")
-            if len(self._scripts) > 1 or number > 1:
-                self._session.emit(None, title)
-            if self._report:
-                self._report.begin(title)
+            self._untold[script.path].put_nowait(partial(self._tell_start, script, number))
             try:
                 await self._attempt(script, output)
-                attempt.lost = ""
-            except LinkError as error:
-                attempt.lost = str(error)
-                warn(f"{title}: {error}" if len(self._scripts) > 1 else attempt.lost)
-                if self._report and attempt.problem != "\n".join(attempt.errors).strip():
-                    self._report.add_failure(title, attempt.lost)
+                attempt.interrupted = False
             finally:
                 attempt.seconds = time.monotonic() - started
-        if script.verdict == "flaky":
-            self._session.warn(f"{script.name} is flaky: it passed only on try {number}")
+            # A crash is never flaky, so no later try could change the verdict.
+            if flags.repeat == 1 and (attempt.crashed or not attempt.problem):
+                break
+        self._untold[script.path].put_nowait(partial(self._tell_end, script))
 
     async def _attempt(self, script: Script, output: OutputFolder) -> None:
         flags = self._flags
-        client = MythrilClient(self._config, timeout=flags.timeout, journal=self._session.journal)
-        baselines = self._baselines(script)
-        runner = Runner(
-            client, self._reader, output, baselines, flags.update_baselines, self._settled
-        )
-        async with client:
-            async for outcome in runner.run(script.steps):
-                await self._tell(script, runner, outcome)
-            # The last step may have broken the game just after its own answer.
-            if client.health in ("ready", "stalled", "crashed"):
-                await client.send(PING, routine="check")
+        config, word = self._config, _ADDRESSES.get(self._config.transport)
+        if word and (flags.jobs > 1 or word in config.game):
+            config = with_own_address(config)
+        client = MythrilClient(config, timeout=flags.timeout, journal=self._session.journal)
+        baselines = Baselines(self._baselines(script), flags.update_baselines, self._used_baselines)
+        runner = Runner(client, self._reader, output, baselines)
+        async with contextlib.AsyncExitStack() as stack:
+            try:
+                await stack.enter_async_context(client)
+            except LinkError as error:
+                boundary = Outcome(START, 0)
+                boundary.lose(error)
+            else:
+                async for outcome in runner.run(script.steps, keep_going=flags.keep_going):
+                    await self._add(script, runner, outcome)
+                boundary = await runner.end(len(script.steps))
+            if boundary.error:
+                await self._add(script, runner, boundary)
 
-    async def _tell(self, script: Script, runner: Runner, outcome: Outcome) -> None:
+    async def _add(self, script: Script, runner: Runner, outcome: Outcome) -> None:
         attempt = script.attempts[-1]
-        if outcome.error:
-            attempt.errors.append(f"step {outcome.number}, {outcome.step}: {outcome.error}")
-        else:
-            attempt.passed += 1
-        words = outcome.in_words(f"{outcome.number}/{len(script.steps)} ")
+        attempt.add(outcome)
+        words = outcome.in_words(len(script.steps))
         attempt.log.append(words)
         where = {"script": script.name, "attempt": len(script.attempts)}
-        self._session.emit({**outcome.as_json(), **where, "game": game_name(self._config)}, words)
+        screen = await runner.failure_screen(outcome) if self._report else (None, False)
+
+        async def tell() -> None:
+            result = {**outcome.as_json(), **where, "game": game_name(self._config)}
+            # A game that was never reached leaves nothing to report on stdout.
+            if outcome.is_step or isinstance(outcome.lost, GameLost):
+                self._session.emit(result, words)
+            if outcome.lost:
+                warn(f"{script.name}: {outcome.error}" if self._scripts[1:] else outcome.error)
+            if self._report:
+                await asyncio.to_thread(self._report.add, outcome, screen)
+
+        self._untold[script.path].put_nowait(tell)
+
+    async def _tell_start(self, script: Script, number: int) -> None:
+        noun = "run" if self._flags.repeat > 1 else "try"
+        title = script.name + (f", {noun} {number}" if number > 1 else "")
+        if len(self._scripts) > 1 or number > 1:
+            self._session.emit(None, title)
         if self._report:
-            await report_step(self._report, runner, outcome)
+            self._report.begin(title)
+
+    async def _tell_end(self, script: Script) -> None:
+        tries = len(script.attempts)
+        if self._flags.retries and tries > 1 and not script.attempts[-1].problem:
+            self._session.warn(f"{script.name} is flaky: it passed only on try {tries}")
+        for sentence in script.unsteady_steps() if self._flags.repeat > 1 else ():
+            self._session.warn(f"{script.name}: {sentence}")
+            if self._report:
+                self._report.add_failure(script.name, sentence)
 
     def _summary(self) -> str:
         scripts = self._scripts
-        passed = sum(script.attempts[-1].passed for script in scripts if script.attempts)
+        deciding = [script.deciding for script in scripts if script.attempts]
+        passed = sum(len(attempt.passed) for attempt in deciding)
+        skipped = sum(attempt.skipped for attempt in deciding)
         steps = f"{passed} of {sum(len(script.steps) for script in scripts)} steps passed."
-        counts = Counter(script.verdict for script in scripts)
+        steps += f" {skipped} skipped." if skipped else ""
+        counts, runs = Counter(script.verdict for script in scripts), self._flags.repeat
+        if runs > 1:
+            good = sum(not each.problem for script in scripts for each in script.attempts)
+            steps = f"{good} of {runs * len(scripts)} runs passed."
         if len(scripts) > 1:
             kinds = (kind for kind in ("failed", "flaky", "passed", "skipped") if counts[kind])
             verdicts = ", ".join(f"{counts[kind]} {kind}" for kind in kinds)
             return f"{len(scripts)} scripts: {verdicts}. {steps}"
+        if runs == 1 and passed == len(scripts[0].steps) and counts["failed"]:
+            return f"{steps} But the game was lost."
         tries = len(scripts[0].attempts)
-        if passed == len(scripts[0].steps) and counts["failed"]:
-            return f"{steps} But the game was then lost."
         return f"{steps} It is flaky: that took {tries} tries." if counts["flaky"] else steps
 
     def _close_report(self, whole: bool) -> None:
@@ -297,11 +315,3 @@ class Suite:
             tone = next(kind for kind in ("failed", "flaky", "passed") if kind in seen)
             summary = self._summary() + ("" if whole else " The run was interrupted.")
             self._report.close(summary, tone, verdicts)
-
-
-async def report_step(report: Report, runner: Runner, outcome: Outcome) -> None:
-    """Add a step to a report, with a picture of the screen if it failed."""
-    if outcome.error and not outcome.picture:
-        await asyncio.to_thread(report.add, outcome, await runner.screen_now())
-    else:
-        await asyncio.to_thread(report.add, outcome)

@@ -13,6 +13,8 @@ class Approval(Approver):
     ) -> None:
         self._agreed, self._changed = agreed, changed
         self.one_by_one = False
+        self.stepping = False
+        """This script alone waits before each step, and before its checks too."""
         self.proposal: Step | None = None
         """The step that waits for a yes or a no."""
         self.advice: list[str] = []
@@ -25,6 +27,7 @@ class Approval(Approver):
 
     def begin(self) -> None:
         self.advice.clear()
+        self.stepping = False
         self._going.set()
 
     def toggle_pause(self) -> None:
@@ -40,7 +43,7 @@ class Approval(Approver):
 
     async def permits(self, step: Step) -> bool:
         await self.unpaused()
-        if self.one_by_one:
+        if self.one_by_one or self.stepping:
             self.proposal, self._decision = step, asyncio.get_running_loop().create_future()
             self._changed()
             try:

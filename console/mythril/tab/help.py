@@ -22,8 +22,13 @@ HELP = (
                 "{retry} restarts the game, and {restart-replay} also replays your steps."
             ),
             keyed(
-                "{save-script} saves your steps as a script, and {run} runs one. {agent} gives "
-                "a goal to Gemini CLI, if you have it, and you watch it work."
+                "Playing writes a test. {expect} checks the label picked with {labels}, or the "
+                "log line picked with {log-lines}. {expect-picture} compares the screen, or a "
+                "region from the crosshair. {script} edits the script and {save-script} saves it."
+            ),
+            keyed(
+                "{run} runs a script, and {step} steps through one. {agent} gives a goal to "
+                "Gemini CLI, if you have it, and you watch it work."
             ),
         ),
     ),
@@ -43,6 +48,7 @@ HELP = (
         legend=(
             (("! asks", "warn"), "this button traps the game, so you are asked first"),
             ("┼", "the crosshair; its pixel and colour are under the picture"),
+            (("?", "info"), "in the script, a check"),
             ("▸", "on the film, the screenshot that is shown"),
             ("◆", "on the film, the one that is marked to compare with"),
             *(((mark, style), f"in the log, {means}") for mark, style, means in KINDS.values()),

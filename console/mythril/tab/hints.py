@@ -1,9 +1,14 @@
 """The hint row's words for each state of the tab."""
 
+from collections.abc import Sequence
+
+from console.grammar import counted
 from console.mythril.model import Model
+from console.mythril.scripts.steps import Check
 from console.mythril.tab.base import ViewState
+from console.mythril.tab.draft import Line
 from console.mythril.tab.log_view import LogView
-from console.mythril.tab.script_commands import ScriptCommands, count_steps
+from console.mythril.tab.script_commands import ScriptCommands
 from console.shell.commands import Words, keyed
 
 SLOW_SECONDS = 0.5
@@ -46,6 +51,12 @@ def about_game(model: Model, now: float) -> Words:
 
 
 def about_view(state: ViewState, log: LogView) -> Words:
+    if state.keys_move == "log":
+        return keyed("{pick-line} pick a line of the log, {expect} expects it, {back} goes back.")
+    if state.keys_move == "script":
+        return keyed("{pick-line} pick a step, {delete-step} deletes it, {save-script} saves all.")
+    if region := state.region:
+        return keyed("A region of {}×{}: {move} size it, {expect-picture} takes it.", *region[2:])
     if log.wide:
         return keyed("{scroll-log} scroll the log, {filter} filters it, {back} goes back.")
     if state.drag_start:
@@ -55,7 +66,7 @@ def about_view(state: ViewState, log: LogView) -> Words:
         )
     if state.keys_move == "labels":
         pick = "{find-next} finds the next" if state.search else "{pick-label} pick a label"
-        return keyed(pick + ", {click-label} clicks it, {copy} copies it, {back} goes back.")
+        return keyed(pick + ", {click-label} clicks it, {expect} expects it, {copy} copies it.")
     if state.comparing:
         return keyed(
             "Changes are outlined. {film} pick a shot, {mark} marks a base, {back} goes back."
@@ -66,9 +77,11 @@ def about_view(state: ViewState, log: LogView) -> Words:
         return keyed("Zoomed in: {pan} pan, {back} goes back.")
     if state.aiming:
         return keyed(
-            "{move} aim, {click-here} clicks there, {zoom text} zooms in to read, "
-            "{aim} goes to the buttons."
+            "{move} aim, {click-here} clicks there, {zoom text} zooms, "
+            "{expect-picture} starts a region, {aim} goes to the buttons."
         )
+    if state.failure:
+        return [(f"✗ Stopped: {state.failure}", "bad")]
     if not state.showing_latest:
         return keyed(
             "An earlier screenshot. {compare} compares it, {save} saves it, {back} goes back."
@@ -76,7 +89,7 @@ def about_view(state: ViewState, log: LogView) -> Words:
     return ()
 
 
-def next_step(model: Model) -> Words:
+def next_step(model: Model, lines: Sequence[Line]) -> Words:
     if model.paused:
         return keyed(
             "{}Only clicks on the picture and keys work. {restart-replay} restarts, replays.",
@@ -98,7 +111,9 @@ def next_step(model: Model) -> Words:
         return keyed(
             "Each click brings a new picture. {compare} marks what changed, {aim} aims at a point."
         )
+    if not any(isinstance(line.step, Check) for line in lines):
+        return keyed("Add a check: {labels} text, {log-lines} a log line, {expect-picture} pixels.")
     return keyed(
-        "{save-script} saves your {} as a script, {retry} starts afresh, {agent} calls an agent.",
-        count_steps(steps),
+        "{save-script} saves your {} as a script, {script} edits it, {retry} starts afresh.",
+        counted(len(lines), "step"),
     )

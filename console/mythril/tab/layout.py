@@ -9,12 +9,14 @@ from console.mythril import protocol
 from console.mythril.model import Job
 from console.mythril.protocol import Command
 from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.draft import Draft
 from console.mythril.tab.game_commands import GameCommands
 from console.mythril.tab.log_view import LogView
 from console.mythril.tab.picture_commands import PictureCommands
 from console.mythril.tab.picture_renderer import LatestOnly, ThumbnailRequest
 from console.mythril.tab.picture_view import PictureView
 from console.mythril.tab.screen_text import ScreenText
+from console.mythril.tab.script_view import draw_draft, draw_run
 from console.mythril.tab.text_view import draw_changes
 from console.mythril.text.labels import changes
 from console.mythril.window.gestures import warning_for
@@ -41,11 +43,12 @@ class Layout:
     picture: PictureView
     thumbnails: LatestOnly[ThumbnailRequest, dict[int, list[Strip]]]
     log: LogView
+    draft: Draft
     text: ScreenText
 
     def draw(self, surface: Surface) -> None:
         if self.log.wide:
-            self.log.draw(surface, self.host.model.log)
+            self._draw_log(surface)
             return
         rows = next((rows for least, rows in THUMBNAIL_ROWS if surface.height >= least), 0)
         film_height = rows + 2 if surface.height >= 10 else 1
@@ -54,7 +57,8 @@ class Layout:
         else:
             # The side gets what the picture cannot use, within bounds.
             spare = surface.width - 1 - (surface.height - film_height) * 10 // 3
-            least = max(SIDE_WIDTHS[0], surface.width // 3 if self.host.model.job else 0)
+            at_work = self.host.model.job or self.state.failure
+            least = max(SIDE_WIDTHS[0], surface.width // 3 if at_work else 0)
             width = min(max(min(spare, SIDE_WIDTHS[1]), least), surface.width // 2)
             main, side = surface.split_x(-width, gap=1)
         self._draw_side(side)
@@ -92,14 +96,32 @@ class Layout:
         return lines
 
     def _draw_side(self, surface: Surface) -> None:
-        if job := self.host.model.job:
+        state, job = self.state, self.host.model.job
+        run = state.script_run if job or state.failure else None
+        steps = [line.step for line in self.draft.lines]
+        count = len(run.steps) if run else 0 if job else len(steps)
+        share = 2 if run or state.keys_move == "script" else 3
+        script_rows = min(count + 1, surface.height // share) if count else 0
+        if run:
+            rest = surface
+        elif job:
             top, rest = surface.split_y(2)
             self._draw_job(top, job)
         else:
-            room = max(surface.height - MIN_LOG_ROWS, min(surface.height, MIN_BUTTON_ROWS))
+            spare = surface.height - script_rows
+            room = max(spare - MIN_LOG_ROWS - 2 * bool(count), min(spare, MIN_BUTTON_ROWS))
             top, rest = surface.split_y(min(len(self.game.labels) + 1, room))
             self._draw_buttons(top)
-        self.log.draw(rest.view(0, self._draw_text_notes(rest)), self.host.model.log)
+        if script_rows > 1:
+            script, rest = rest.split_y(script_rows)
+            if run:
+                draw_run(script, run, waiting=bool(job))
+            else:
+                draw_draft(script, steps, state.step if state.keys_move == "script" else None)
+        self._draw_log(rest.view(0, self._draw_text_notes(rest)))
+
+    def _draw_log(self, surface: Surface) -> None:
+        self.log.draw(surface, self.host.model.log, picking=self.state.keys_move == "log")
 
     def _draw_text_notes(self, surface: Surface) -> int:
         """Say why there is no text, or what text has changed. Return how many rows that took."""
@@ -144,15 +166,11 @@ class Layout:
         count = max(surface.width // slot, 1)
         first = max(min(film.index(current) - count // 2, len(film) - count), 0)
         shots = tuple(film[first : first + count])
-        thumbnails = (
-            self.thumbnails.get((shots, area, self.canvas.only_256)) if rows else None
-        ) or {}
+        thumbnails = self.thumbnails.get((shots, area, self.canvas.only_256)) if rows else None
         for at, shot in enumerate(shots):
             place = surface.view(1 + at * slot, 0, slot - 1)
-            place.paste(0, 0, thumbnails.get(shot.seq, ()))
-            mark = ("▸" if shot is current else "") + (
-                "◆" if shot.number == self.state.marked else ""
-            )
+            place.paste(0, 0, (thumbnails or {}).get(shot.seq, ()))
+            mark = "▸" * (shot is current) + "◆" * (shot.number == self.state.marked)
             style = "bold accent" if shot is current else "muted"
             place.line(rows, f"{mark}{shot.number} {shot.cause}", style)
             place.on_click(f"shot {shot.number}")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Reversible
 from itertools import islice
 
 from console.mythril.conversation import Entry
+from console.mythril.protocol import is_echo
 from widgets.surface import Span, Surface, wrap
 
 KINDS: dict[str, tuple[str, str, str]] = {
@@ -41,6 +42,8 @@ class LogView:
         self.back = 0
         """How many lines up from the newest it is scrolled."""
         self.page = 1
+        self.picked = -1
+        """The frame of the line that was picked last."""
 
     @property
     def changed(self) -> bool:
@@ -52,19 +55,31 @@ class LogView:
     def scroll(self, lines: int) -> None:
         self.back = max(self.back - lines, 0)
 
-    def draw(self, surface: Surface, log: Reversible[Entry]) -> None:
+    def draw(self, surface: Surface, log: Reversible[Entry], *, picking: bool = False) -> None:
         body = surface.view(1, 1)
         self.page = max(body.height, 1)
+        if picking:
+            self._scroll_to_picked(log, body.width)
         newest = list(islice(self._newest_first(log, body.width), self.back + body.height))
         self.back = max(min(self.back, len(newest) - body.height), 0)
-        for y, line in enumerate(reversed(newest[self.back :])):
-            body.line(y, line)
+        for y, (entry, line) in enumerate(reversed(newest[self.back :])):
+            picked = picking and entry.seq == self.picked
+            body.line(y, [(text, "reverse text") for text, _ in line] if picked else line)
+            if entry.kind == "reply" and not is_echo(entry.text):
+                body.view(0, y, None, 1).on_click(f"log-lines {entry.seq}")
         notes = [f"/{self.filter}" if self.filter else "", f"↓{self.back}" if self.back else ""]
         surface.rule(0, "Log", " ".join(notes).strip())
         surface.on_scroll(lambda step: self.scroll(step * WHEEL_LINES))
 
-    def _newest_first(self, log: Reversible[Entry], width: int) -> Iterator[list[Span]]:
+    def _scroll_to_picked(self, log: Reversible[Entry], width: int) -> None:
+        lines = enumerate(self._newest_first(log, width))
+        if rows := [at for at, (entry, _) in lines if entry.seq == self.picked]:
+            self.back = max(min(self.back, rows[0]), rows[-1] + 1 - self.page)
+
+    def _newest_first(
+        self, log: Reversible[Entry], width: int
+    ) -> Iterator[tuple[Entry, list[Span]]]:
         wanted = self.filter.casefold()
         for entry in reversed(log):
             if wanted in entry.text.casefold():
-                yield from reversed(_lines_of(entry, width))
+                yield from ((entry, line) for line in reversed(_lines_of(entry, width)))

@@ -40,7 +40,7 @@ class PictureCommands:
         "aim", "Give the arrows to the crosshair, or back", keys="tab", footer="aim", view=True
     )
     def aim(self) -> None:
-        self._state.drag_start = None
+        self._state.drag_start = self._state.corner = None
         self._state.stop_picking()
         if self._state.aiming:
             self._state.keys_move, self._state.crosshair = "buttons", None
@@ -77,25 +77,18 @@ class PictureCommands:
     )
     def zoom(self, how: Literal["in", "out", "text", "fit"]) -> None:
         made = self._rendered()
-        request = made.request
-        whole = Viewport.of(
-            made.image.size, request.area, request.terminal.cell, None, None
-        ).per_cell[0]
+        size, area, terminal = made.image.size, made.request.area, made.request.terminal
+        whole = Viewport.of(size, area, terminal.cell, None, None).per_cell[0]
         steps = [scale for scale in SCALES if scale * 1.2 < whole]
-        now, self._state.centre = (
-            self._state.scale or whole,
-            self._state.crosshair or self._view().centre,
-        )
+        now = self._state.scale or whole
+        self._state.centre = self._state.crosshair or self._view().centre
         if how == "in":
-            self._state.scale = max(
-                (scale for scale in steps if scale < now), default=self._state.scale
-            )
+            closer = (scale for scale in steps if scale < now)
+            self._state.scale = max(closer, default=self._state.scale)
         elif how == "out":
             self._state.scale = min((scale for scale in steps if scale > now), default=None)
         elif how == "text" and self._state.scale is None:
-            self._state.scale = (
-                1 if request.terminal.graphics == "blocks" else CLOSE_SCALE_WITH_PIXELS
-            )
+            self._state.scale = 1 if terminal.graphics == "blocks" else CLOSE_SCALE_WITH_PIXELS
         else:
             self._state.scale = None
         # The arrows then move the crosshair, which takes the picture with it.
@@ -109,11 +102,8 @@ class PictureCommands:
         step_x, step_y = (right - left) // PAN_SHARE, (bottom - top) // PAN_SHARE
         self._state.centre = x + int(dx * max(step_x, 1)), y + int(dy * max(step_y, 1))
         if self._state.crosshair and self._state.scale:
-            moved_x, moved_y = self._view().centre
-            self._state.crosshair = (
-                self._state.crosshair[0] + moved_x - x,
-                self._state.crosshair[1] + moved_y - y,
-            )
+            (moved_x, moved_y), (aim_x, aim_y) = self._view().centre, self._state.crosshair
+            self._state.crosshair = aim_x + moved_x - x, aim_y + moved_y - y
 
     @command(
         "film",
@@ -172,9 +162,11 @@ class PictureCommands:
     def back(self) -> None:
         if self._log.changed:
             self._log.reset()
-        elif self._state.drag_start:
-            self._state.drag_start = None
-        elif self._state.keys_move == "labels":
+            if self._state.keys_move == "log":
+                self._state.stop_picking()
+        elif self._state.drag_start or self._state.corner:
+            self._state.drag_start = self._state.corner = None
+        elif self._state.keys_move not in ("buttons", "crosshair"):
             self._state.stop_picking()
         elif self._state.comparing:
             self._state.comparing = False
@@ -184,6 +176,7 @@ class PictureCommands:
             self.aim()
         else:
             self._state.selected = self._state.marked = self._state.crosshair = None
+            self._state.dismiss_failure()
 
     def _shot(self, number: int | None = None) -> Shot:
         if shot := self._state.shot if number is None else self._host.model.shot(number):

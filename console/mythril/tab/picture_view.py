@@ -1,6 +1,7 @@
 """Draws the screenshot, in half blocks or real pixels, with the crosshair and its readout."""
 
 import asyncio
+import itertools
 import os
 from typing import cast
 
@@ -128,16 +129,10 @@ class PictureView:
         zoom = f"{1 / across:.0%}"
         if picked := self._text_commands.picked:
             return [(picked.text[:24], "text")]
-        if not (
-            self._state.crosshair
-            and self._state.crosshair[0] < width
-            and self._state.crosshair[1] < height
-        ):
+        x, y = self._state.crosshair or (width, height)
+        if x >= width or y >= height:
             return [(f"{width}×{height} at {zoom}", "faint")]
-        colour = (
-            "#" + bytes(cast(tuple[int, ...], made.image.getpixel(self._state.crosshair))).hex()
-        )
-        x, y = self._state.crosshair
+        colour = "#" + bytes(cast(tuple[int, ...], made.image.getpixel((x, y)))).hex()
         return [(f"{x},{y} ", "text"), ("██", colour), (f" {colour} ", "muted"), (zoom, "faint")]
 
     def _paste(self, surface: Surface, made: Rendered) -> None:
@@ -157,6 +152,10 @@ class PictureView:
             elif self._state.search and self._state.search in placed.label.text.casefold():
                 strips = strips_of(placed, FOUND)
             surface.paste(view.left + placed.column, view.top + placed.row, strips)
+        corner = view.cell_of(*self._state.corner) if self._state.corner else None
+        if cell and corner:
+            for x, y in itertools.product(*zip(cell, corner, strict=True)):
+                surface.paste(x, y, [CROSSHAIR])
         if cell:
             surface.paste(*cell, [CROSSHAIR])
         if in_pixels:

@@ -3,7 +3,7 @@
 from textual.geometry import Region
 
 from console.mythril.protocol import Command
-from console.mythril.scripts.runner import click_on
+from console.mythril.scripts.clicks import click_on
 from console.mythril.tab.base import MythrilHost, ViewState
 from console.mythril.tab.picture_renderer import Rendered, Renders
 from console.mythril.tab.sender import Sender
@@ -37,13 +37,14 @@ class Pointer:
             return
         self._state.require_latest()
         self._state.crosshair, self.hovered = None if label else pixel, None
-        config = self._sender.running_client().config
+        client = self._sender.running_client()
+        config, by_label = client.config, label and click_on(label.place, client)
         # A hand that slips by a cell still means a click.
         moved = pressed and abs(pressed[0] - column) + 2 * abs(pressed[1] - row) > 1
         if pressed and moved and config.window and (start := self._at(*pressed)[0]):
             await self._sender.perform(Drag(start, pixel))
-        elif label and not config.window:
-            await self._sender.perform(click_on(label.place, config))
+        elif by_label and (by_label.action == "CLICK_BUTTON" or not config.window):
+            await self._sender.perform(by_label)
         else:
             await self._sender.perform(Command("CLICK_COORDS", x=pixel[0], y=pixel[1]))
 

@@ -13,22 +13,17 @@ from console.grammar import counted
 from console.mythril.agents.loop import Remark, run_agent
 from console.mythril.client import GameLost, MythrilClient
 from console.mythril.protocol import Command
-from console.mythril.scripts.crash_script import script_of
+from console.mythril.scripts.baselines import Baselines
 from console.mythril.scripts.explorer import explore
-from console.mythril.scripts.runner import Outcome, Runner, check_runnable
-from console.mythril.scripts.steps import (
-    MAX_SCRIPT_BYTES,
-    ClickText,
-    Restart,
-    Step,
-    parse_script,
-)
+from console.mythril.scripts.outcome import Outcome
+from console.mythril.scripts.runner import Runner, check_runnable
+from console.mythril.scripts.steps import MAX_SCRIPT_BYTES, Check, Restart, Step, parse_script
 from console.mythril.tab.approval import Approval
-from console.mythril.tab.base import MythrilHost, ViewState
+from console.mythril.tab.base import MythrilHost, ScriptRun, ViewState
+from console.mythril.tab.draft import Draft
 from console.mythril.tab.sender import Sender
 from console.mythril.text.reader import TextReader
 from console.mythril.window.gestures import NEEDS_WINDOW, Input, warning_for
-from console.output_files import write_output
 from console.shell.commands import command
 from console.wire.link import Link
 
@@ -38,9 +33,9 @@ AUTOPLAY_SECONDS = 1.0
 
 class ScriptCommands:
     def __init__(
-        self, host: MythrilHost, state: ViewState, sender: Sender, reader: TextReader
+        self, host: MythrilHost, state: ViewState, sender: Sender, reader: TextReader, draft: Draft
     ) -> None:
-        self._reader = reader
+        self._reader, self._draft = reader, draft
         self._host, self._state, self._sender = host, state, sender
         self.approval = Approval(sender.agreed, host.redraw_soon)
         self.working: asyncio.Task[None] | None = None
@@ -56,7 +51,7 @@ class ScriptCommands:
     def _agent_at_work(self) -> bool:
         return self._at_work() and self.job_name == "agent"
 
-    @command("approve", "Run the proposed step", keys="y", footer="run", when=_proposing)
+    @command("approve", "Run the proposed step", keys="y enter", footer="run", when=_proposing)
     def approve(self) -> None:
         self.approval.decide(True)
 
@@ -83,9 +78,10 @@ class ScriptCommands:
     @command("one-by-one", "Approve each step of an agent or script before it runs", keys="O")
     def one_by_one(self, on: bool | None = None) -> str:
         approval = self.approval
-        approval.one_by_one = not approval.one_by_one if on is None else on
+        approval.one_by_one = not (approval.one_by_one or approval.stepping) if on is None else on
         if approval.one_by_one:
             return "Each step now waits for your yes."
+        approval.stepping = False
         approval.decide(True)
         return "Steps now run unasked."
 
@@ -95,19 +91,15 @@ class ScriptCommands:
 
     @command("run", "Run a script", keys="r")
     async def run_script(self, file: Path) -> None:
-        await self._open_script(file, update=False)
+        await self._open_script(file)
+
+    @command("step", "Step through a script on a fresh game", keys="N")
+    async def step_through(self, file: Path) -> None:
+        await self._open_script(file, step=True)
 
     @command("update-baselines", "Run a script, and keep its pictures as its baselines")
     async def update_baselines(self, file: Path) -> None:
         await self._open_script(file, update=True)
-
-    @command("save-script", "Save this game's steps as a script", keys="S", view=True)
-    async def save_script(self, file: Path) -> str:
-        steps = self._host.model.script()
-        if not steps:
-            raise UsageError("There are no steps to save yet; click a button first")
-        await asyncio.to_thread(write_output, file, script_of(self._host.model))
-        return f"Saved {count_steps(len(steps))} in {file}."
 
     @command("restart-replay", "Restart the game and replay the steps so far", keys="R")
     def restart_and_replay(self) -> None:
@@ -120,7 +112,7 @@ class ScriptCommands:
         else:
             commands = (each for each in steps if isinstance(each, Command))
             steps = [each for each in commands if not (each.warning or each.works_in_combat)]
-        self._begin("replay", partial(self._follow, [Restart(), *steps], Path(), False))
+        self._begin("replay", partial(self._replay, steps))
 
     @command("autoplay", "Click harmless buttons, one a second, until stopped")
     def autoplay(self) -> None:
@@ -142,12 +134,19 @@ class ScriptCommands:
         self._notes.note("passed", verdict)
         self._host.show_notice(verdict, "good")
 
-    async def _open_script(self, file: Path, *, update: bool) -> None:
+    async def _open_script(self, file: Path, *, update: bool = False, step: bool = False) -> None:
         text = await asyncio.to_thread(storage.read_text, file, MAX_SCRIPT_BYTES)
         steps = await asyncio.to_thread(parse_script, text, str(file))
-        for step in steps:
-            check_runnable(step, self._sender.running_client().config)
-        self._begin(file.name, partial(self._follow, steps, file.parent / "baselines", update))
+        config, history = self._sender.running_client().config, self._host.live.history
+        for each in steps:
+            check_runnable(each, config)
+        # The game on which a script was played has taken its steps already.
+        afresh = history and (step or self._draft.saved_as == file.resolve())
+        if afresh and not config.attach_to and steps[0] != Restart():
+            steps.insert(0, Restart())
+        baselines = Baselines(file.parent / "baselines", update)
+        self._begin(file.name, partial(self._follow, steps, baselines))
+        self.approval.stepping = step
 
     def _begin(self, name: str, work: Callable[[MythrilClient], Awaitable[None]]) -> None:
         client = self._sender.running_client()
@@ -164,30 +163,44 @@ class ScriptCommands:
             self._notes.note("progress", f"{name} has ended", lasting=True)
 
         self.approval.begin()
-        self.job_name, self._state.selected = name, None
+        self.job_name, self._state.selected, self._state.script_run = name, None, None
+        self._state.stop_picking()
         self.working = self._host.spawn_in_session(job())
         self.working.add_done_callback(ended)
 
     def _progress(self, done: int, total: int) -> None:
         self._notes.note("progress", self.job_name, lasting=True, done=done, total=total)
 
+    async def _replay(self, steps: Sequence[Input], client: MythrilClient) -> None:
+        with self._draft.kept():
+            await self._follow([Restart(), *steps], None, client)
+
     async def _follow(
-        self, steps: Sequence[Step], baselines: Path, update: bool, client: MythrilClient
+        self, steps: Sequence[Step], baselines: Baselines | None, client: MythrilClient
     ) -> None:
-        failed = 0
+        """Run a script to its first failure, or with no baselines replay steps to their end."""
+        run = self._state.script_run = ScriptRun(self.job_name, steps)
         self._progress(0, len(steps))
-        runner = Runner(client, self._reader, None, baselines, update)
-        async for outcome in runner.run(steps, self._permits):
-            failed += bool(outcome.error)
+        runner = Runner(client, self._reader, None, baselines)
+        async for outcome in runner.run(steps, self._permits, keep_going=not baselines):
+            run.marks += outcome.mark if outcome.is_step else ""
             await self._show(client, outcome)
             self._progress(outcome.number, len(steps))
-        verdict = f"{self.job_name}: {len(steps) - failed} of {count_steps(len(steps))} passed"
-        self._notes.note("missed" if failed else "passed", verdict)
-        self._host.show_notice(f"{verdict}.", "bad" if failed else "good")
+            if baselines and outcome.error and not outcome.skipped:
+                run.failure = outcome.error
+                break
+        if baselines and not run.failure:
+            run.failure = (await runner.end(len(steps), leave_running=True)).error
+        verdict = f"{self.job_name}: {run.marks.count('✓')} of {counted(len(steps), 'step')} passed"
+        verdict += ", but the game was lost" if run.failure and "✗" not in run.marks else ""
+        good = set(run.marks) == {"✓"} and not run.failure
+        self._notes.note("passed" if good else "missed", verdict)
+        self._host.show_notice(f"{verdict}.", "good" if good else "bad")
 
     async def _permits(self, step: Step) -> bool:
         await self.approval.unpaused()
-        return not isinstance(step, Input | ClickText) or await self.approval.permits(step)
+        asks = self.approval.stepping if isinstance(step, Check) else step != Restart()
+        return not asks or await self.approval.permits(step)
 
     async def _show(self, client: MythrilClient, outcome: Outcome) -> None:
         if outcome.remark:
@@ -195,6 +208,7 @@ class ScriptCommands:
         elif outcome.error and not (outcome.lost or isinstance(outcome.step, Input)):
             self._notes.note("missed", outcome.error)
         if not outcome.error:
+            self._draft.note_passed(outcome)
             await self._sender.show_effect(client, outcome.step.action)
 
     async def _let_agent_work(self, goal: str, client: MythrilClient) -> None:
@@ -225,7 +239,3 @@ class ScriptCommands:
                 await client.send(click)
                 await self._sender.refresh_picture(client)
             await asyncio.sleep(AUTOPLAY_SECONDS)
-
-
-def count_steps(count: int) -> str:
-    return counted(count, "step")

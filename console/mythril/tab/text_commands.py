@@ -2,7 +2,7 @@
 
 from console.errors import UsageError
 from console.grammar import capitalised, counted
-from console.mythril.scripts.runner import click_on
+from console.mythril.scripts.clicks import click_on
 from console.mythril.tab.base import ARROWS, WAYS, MythrilHost, ViewState, Way
 from console.mythril.tab.screen_text import ScreenText
 from console.mythril.tab.sender import Sender
@@ -48,14 +48,14 @@ class TextCommands:
             self._state.stop_picking()
             return "The text is hidden."
         if self._state.shot:
-            await self._read()
+            await self.read()
         return "The text is shown."
 
     @command("labels", "Pick a label of the screen", keys="e", footer="labels", view=True)
     async def pick_labels(self) -> None:
         if self._picking():
             self._state.stop_picking()
-        elif shown := await self._read():
+        elif shown := await self.read():
             self._pick(min(shown, key=lambda each: _distance(each, *self._state.picked)))
         else:
             raise UsageError("No text was found on this screen")
@@ -80,17 +80,17 @@ class TextCommands:
 
     @command("click-label", "Click the picked label", keys="enter", footer="click", when=_picking)
     async def click_picked(self) -> None:
-        await self._read()
+        await self.read()
         if picked := self.picked:
             await self.click(picked.place)
 
     @command("click-text", "Click some text on the screen", complete=_candidates)
     async def click_text(self, text: str) -> None:
-        shown = await self._read()
+        shown = await self.read()
         same = (each.text for each in shown if each.text.casefold() == text.casefold())
         places = labels.find(shown, text) or labels.find(shown, next(same, text))
-        config = self._sender.running_client().config
-        if len({click_on(place, config) for place in places}) > 1:
+        client = self._sender.running_client()
+        if len({click_on(place, client) for place in places}) > 1:
             await self.find(text)
             raise UsageError(f"{text!r} is in {len(places)} places; pick one")
         if not places:
@@ -101,7 +101,7 @@ class TextCommands:
 
     @command("find", "Find text on the screen", keys="F", view=True, complete=_candidates)
     async def find(self, text: str) -> str:
-        shown = await self._read()
+        shown = await self.read()
         found = [each for each in shown if text.casefold() in each.text.casefold()]
         if not found:
             raise UsageError(f"{text!r} is not on the screen")
@@ -123,7 +123,7 @@ class TextCommands:
 
     @command("copy", "Copy the picked label, or all the text", keys="y", when=_no_job, view=True)
     async def copy(self) -> str:
-        shown = await self._read()
+        shown = await self.read()
         picked = self.picked
         text = picked.text if picked else labels.as_text(shown)
         if not text:
@@ -134,9 +134,9 @@ class TextCommands:
 
     async def click(self, place: Place) -> None:
         self._state.require_latest()
-        await self._sender.perform(click_on(place, self._sender.running_client().config))
+        await self._sender.perform(click_on(place, self._sender.running_client()))
 
-    async def _read(self) -> tuple[Label, ...]:
+    async def read(self) -> tuple[Label, ...]:
         shot = self._state.shot
         if not shot:
             raise UsageError("There is no screenshot yet")

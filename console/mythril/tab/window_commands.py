@@ -16,7 +16,7 @@ class WindowCommands:
         return model.window and not (model.job or self._log.changed or self._state.changed)
 
     def _aiming_in_window(self) -> bool:
-        return self._host.model.window and self._state.keys_move != "buttons"
+        return self._host.model.window and self._state.keys_move in ("crosshair", "labels")
 
     def _key_names(self, typed: str) -> Candidates:
         return KEYS

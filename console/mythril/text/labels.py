@@ -165,3 +165,13 @@ def _places(group: Sequence[Label], text: str) -> Iterator[Place]:
     for match in find_whole(text, line, loose=True):
         touched = words[line.count(" ", 0, match.start()) : line.count(" ", 0, match.end()) + 1]
         yield Place(" ".join(word.text for word in touched), centre(touched[0].box))
+
+
+def listed(places: Sequence[Place]) -> str:
+    return " and ".join("{},{}".format(*place.point) for place in places[:5])
+
+
+def not_found(shown: Sequence[Label], text: str, region: Box | None) -> str:
+    near = nearest_text(shown, text)
+    where = f"in the region {list(region)}" if region else "on the screen"
+    return f"{text!r} is not {where}" + (f"; the nearest is {near!r}" if near else "")

@@ -101,8 +101,8 @@ class Display:
             if self._folder:
                 shutil.rmtree(self._folder, ignore_errors=True)
 
-    async def perform(self, gesture: Input) -> None:
-        """Press a key, drag or click, slowly enough for a game that looks once a frame."""
+    async def perform(self, gesture: Input, *, press: bool = True) -> None:
+        """Press a key, drag, click or point, slowly enough for a game that looks once a frame."""
         async with self._in_time():
             area = await self._window()
             assert self._x
@@ -111,6 +111,9 @@ class Display:
                 await self._press(self._codes(gesture))
             elif isinstance(gesture, Drag):
                 await self._drag(area, gesture.start, gesture.end)
+            elif not press:
+                x, y = min(gesture.x, WIDTH), min(gesture.y, HEIGHT)
+                self._x.fake(x11.MOTION, 0, area.x + x, area.y + y)
             else:
                 await self._drag(area, (gesture.x, gesture.y), (gesture.x, gesture.y))
             await self.frames(3)
@@ -125,13 +128,14 @@ class Display:
             pixels = await self._x.pixels(left, top, *size)
         return await pictures.off_loop(_png_of, pixels, size)
 
-    async def frames(self, count: int) -> None:
-        """Wait until the game has drawn so many frames, or has stopped drawing."""
+    async def frames(self, count: int) -> bool:
+        """Wait until the game has drawn so many frames. False if it has stopped drawing."""
         assert self._x
         for _ in range(count):
             await asyncio.sleep(SHORTEST_FRAME_SECONDS)
             if not await self._x.next_drawing(FRAME_SECONDS):
-                return
+                return False
+        return True
 
     @asynccontextmanager
     async def _in_time(self) -> AsyncIterator[None]:
