@@ -71,14 +71,14 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     status.add_argument(
         "--problems",
         action="store_true",
-        help="watch for a few seconds, print the bots in trouble, and exit 1 if there are any",
+        help="watch suspects for up to 30 s, print the bots in trouble, and exit 1 if any are",
     )
     status.add_argument(
         "--watch",
         type=flags.number(float, 4, 3600),
         default=4,
         metavar="SECONDS",
-        help="with --problems, the time between the two looks (default: %(default)s)",
+        help="with --problems, the time between the two looks at every bot (default: %(default)s)",
     )
     flags.add_request(
         order,
@@ -88,17 +88,15 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         help="such as follow, or 'co +dps -tank'",
     )
     flags.only_if(status, "--watch", lambda args: args.problems, "goes with --problems")
-    order.add_argument("--yes", action="store_true", help="send a destructive order unasked")
     flags.add_request(
         remedy, "remedy", REMEDIES.__contains__, metavar="REMEDY", help=", ".join(REMEDIES)
     )
     remedy.add_argument("place", nargs="?", default="", metavar="PLACE", help="for teleport")
     for each in (order, remedy):
-        each.add_argument("--confirm", action="store_true", help="wait up to 10 s for the effect")
+        each.add_argument("--confirm", action="store_true", help="wait up to 30 s for the effect")
+        each.add_argument("--yes", action="store_true", help="send what is destructive unasked")
     for each in (listing, status, order, remedy, doctor):
         _add_routes(each, chat=each is not listing)
-    why = "is only for seeing a remedy's effect, so it goes with --confirm"
-    flags.only_if(remedy, "--realm --character", lambda args: args.confirm, why)
 
 
 def _add_bot_flags(parser: argparse.ArgumentParser) -> None:

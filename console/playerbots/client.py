@@ -5,14 +5,15 @@ import random
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import Self
 
 from console.errors import LinkError, QuarterdeckError, Timeout
 from console.playerbots import protocol
 from console.playerbots.options import DEFAULT_PORT
-from console.playerbots.orders import syntax
-from console.playerbots.port.replies import Decoded, Refusal, decode
+from console.playerbots.orders import guards, syntax
+from console.playerbots.port.replies import Decoded, Refusal, State, Strategies, decode
 from console.playerbots.protocol import Conversation, Exchange, Request
 from console.wire.address import parse_address
 from console.wire.frame import Frame
@@ -95,9 +96,7 @@ class PlayerbotsClient:
         """
         request = Request.parse(protocol.encode(line))
         if syntax.wipes(request.order):
-            trace = await self.submit([protocol.query_line("action", request.bot)])
-            if not trace.data or isinstance(trace.value, Refusal):
-                raise syntax.blind_wipe(request.bot)
+            await guards.require_master(request.bot, partial(self._look, request.bot))
         return await self.submit([line], routine=False)
 
     async def query(self, query: str, bot: str | int) -> Decoded:
@@ -149,6 +148,14 @@ class PlayerbotsClient:
         if not self._watchdog:
             self._check_time()
         return waiter
+
+    async def _look(self, bot: str) -> guards.Look:
+        lines = (protocol.query_line(query, bot) for query in guards.MASTER_QUERIES)
+        state, active, trace = await asyncio.gather(*(self.submit([line]) for line in lines))
+        match state.value, active.value, trace.value:
+            case State(name), Strategies(names), action if not isinstance(action, Refusal):
+                return name, names, trace.text
+        return "", [], ""
 
     async def _accepted(self, line: str) -> Decoded:
         value = (await self.request(line)).value

@@ -10,6 +10,7 @@ from console.playerbots.chat.channel import ChatChannel
 from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.fleet.census import Tally, tally
 from console.playerbots.fleet.characters import Character
+from console.playerbots.fleet.crowds import Spot
 from console.playerbots.fleet.record import FleetRecord
 from console.playerbots.fleet.roster import Roster
 from console.playerbots.orders.book import OrderBook
@@ -52,9 +53,10 @@ class Model:
             bot = record.changed.pop()
             if record.bots.get(bot.key) is bot:
                 self.book.judge_orders(bot)
-                record.judge_problems(bot)
+                record.judge_problems(bot, frame.t)
             else:
                 self.book.drop_orders(bot)
+                record.crowds.place(bot.key, None, False)
         return mark
 
     def _fold(self, frame: Frame) -> Mark | None:
@@ -119,11 +121,22 @@ class Model:
             case "unsent":
                 order = book.queued(str(facts["bot"]), facts["order"], "gm" in facts)
                 if order:
-                    book.set_fate(order, "failed", frame.text)
+                    order.needless = bool(facts.get("needless"))
+                    book.set_fate(
+                        order, "unconfirmable" if order.needless else "failed", frame.text
+                    )
             case "dropped":
                 for order in book.orders:
                     if order.fate == "queued":
                         book.set_fate(order, "failed", frame.text)
+            case "recalled":
+                record.crowds.arrivals |= dict.fromkeys(
+                    msgspec.convert(facts["arrivals"], list[Spot])
+                )
+                for key, ago, moved in msgspec.convert(
+                    facts["bots"], list[tuple[str, float, bool]]
+                ):
+                    record.recall(record.bots[key], ago, moved, frame.t)
             case "scan":
                 self.scan = msgspec.convert(facts["progress"], tuple[int, int, int] | None)
             case "listing":
@@ -136,7 +149,7 @@ class Model:
         elif not note.meta.get("repeat"):
             # Each was taken in when its account's reply came.
             return
-        self.record.identify(characters, note.t, add=self.record.fills_itself)
+        self.record.identify(characters, note.t, add=self.record.fills_itself, fresh=False)
 
     def _closed(self, link: str) -> None:
         channel = self._channels.pop(link, None)

@@ -14,7 +14,8 @@ from console.playerbots.chat.client import ChatClient
 from console.playerbots.client import PlayerbotsClient
 from console.playerbots.fleet.bot import Bot
 from console.playerbots.model import Model
-from console.playerbots.orders import syntax
+from console.playerbots.orders import guards, syntax
+from console.playerbots.port.replies import Strategies
 from console.playerbots.soap.protocol import REMEDIES, remedy_line
 from console.wire.link import Link
 
@@ -151,6 +152,18 @@ class Routes:
                     await chat.ask(name, queries, model.record.prefix)
                 except (LinkError, UsageError) as error:
                     await self.close("chat", str(error))
+
+    async def require_master(self, bot: Bot) -> None:
+        """Raise `UsageError` unless the bot is seen to have a master now."""
+
+        async def look() -> guards.Look:
+            asked_at = self._notes.journal.now()
+            await self.ask((query, bot) for query in guards.MASTER_QUERIES)
+            active = bot.read("strategy", Strategies)
+            fresh = min(map(bot.read_at, guards.MASTER_QUERIES)) >= asked_at and not bot.unreadable
+            return (bot.state, active.strategies, bot.trace) if active and fresh else ("", [], "")
+
+        await guards.require_master(bot.name, look)
 
     def _route(self, text: str, gm: bool) -> str:
         if gm:

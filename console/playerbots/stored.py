@@ -8,7 +8,7 @@ from console.playerbots import model, protocol
 from console.playerbots.chat import packets
 from console.playerbots.chat.channel import ChatChannel
 from console.playerbots.chat.conversation import Exchange as ChatExchange
-from console.playerbots.fleet import bot, census, characters
+from console.playerbots.fleet import bot, census, characters, crowds, progress
 from console.playerbots.fleet.record import FleetRecord
 from console.playerbots.orders.book import OrderBook
 from console.playerbots.port import channel, replies
@@ -18,6 +18,7 @@ from console.playerbots.soap.protocol import Command, ServerInfo
 
 def _split_model(model: dict[str, Any]) -> None:
     """Version 1 kept the fields of the fleet's record and of its order book in the model itself."""
+    model["suspects"] = dict.fromkeys(model.get("suspects", ()), ("hp", "state"))
     for name, kind in (("record", FleetRecord), ("book", OrderBook)):
         model[name] = kind(**{f.name: model.pop(f.name) for f in fields(kind) if f.name in model})
 
@@ -34,7 +35,9 @@ STORED = Stored(
         "playerbots.chat-exchange": ChatExchange,
         "playerbots.command": Command,
         "playerbots.conversation": protocol.Conversation,
+        "playerbots.crowds": crowds.Crowds,
         "playerbots.delivered": replies.Delivered,
+        "playerbots.event": progress.Event,
         "playerbots.exchange": protocol.Exchange,
         "playerbots.fleet-record": FleetRecord,
         "playerbots.health": replies.Health,
@@ -48,6 +51,7 @@ STORED = Stored(
         "playerbots.port-channel": channel.PortChannel,
         "playerbots.position": replies.Position,
         "playerbots.problem": bot.Problem,
+        "playerbots.progress": progress.Progress,
         "playerbots.quest": replies.Quest,
         "playerbots.quests": replies.Quests,
         "playerbots.refusal": replies.Refusal,

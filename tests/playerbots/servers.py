@@ -1,8 +1,10 @@
 """Servers for the tests, and a scribe that feeds a model without any."""
 
 import asyncio
+import json
 import time
 from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
 
 import msgspec
 
@@ -134,3 +136,7 @@ class Scribe:
         return {
             problem.kind: problem.detail for problem in self.model.bots[bot.casefold()].problems
         }
+
+
+# Replies of a whole worldserver with mod-playerbots, in a world made up for it.
+CAPTURED = json.loads(Path(__file__).with_name("worldserver.json").read_text("utf-8"))

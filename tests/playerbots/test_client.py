@@ -124,13 +124,12 @@ async def test_faults_end_in_plain_words(sent, then_close, error, words):
 
 
 @pytest.mark.parametrize("order", ["wipe", "@80 wipe", "do wipe", r"stay\\#p d wipe"])
-async def test_a_wipe_that_could_crash_the_server_never_leaves(order):
-    stand_in = StandIn(action="")
+async def test_a_wipe_that_could_crash_the_server_never_leaves(order, monkeypatch):
+    monkeypatch.setattr("console.playerbots.orders.guards.MASTER_PAUSES", (0, 0, 0))
+    stand_in = StandIn(action="|--- AI Tick ---|A:follow - OK")
     async with scripted(stand_in) as address, PlayerbotsClient(address) as client:
         with pytest.raises(UsageError, match="crash"):
             await client.order("Xiara", "Deity", order)
         with pytest.raises(UsageError, match="crash"):
             await client.request(f"cmd,Xiara,Deity,{order}")
-        stand_in.replies["action"] = "|A:follow - OK"
-        await client.order("Xiara", "Deity", "wipe")
-    assert stand_in.texts == ["wipe"]
+    assert stand_in.texts == []

@@ -87,7 +87,8 @@ async def test_a_bot_that_was_not_read_is_no_pass():
             run_cli("playerbots", "status", garbled, "--bot", "Xiara", "--problems"),
             run_cli("playerbots", "status", stock.address, "--bot", "Xiara"),
         )
-    assert (unreadable.status, unreadable.out) == (3, "")
+    assert unreadable.status == 3
+    assert unreadable.out == "1 listed, 1 online, 0 read, 0 judged: not every bot could be read\n"
     assert "Xiara: its hp could not be read" in unreadable.err
     assert (nameless.status, "not judged: Xiara" in nameless.err) == (1, True)
 
@@ -105,7 +106,7 @@ async def test_a_bot_that_was_not_read_is_no_pass():
 def test_confirm_needs_every_query_that_could_show_the_effect(text, replies, verdict):
     scribe = Scribe("Xiara")
     given = scribe.order(text)
-    bot = scribe.read(after=8, **(replies and {"action": "", **replies}))
+    bot = scribe.read(after=25, **(replies and {"action": "", **replies}))
     assert _verdict(given, bot, confirm=True) == verdict
     assert _verdict(given, bot, confirm=False) == "passed"
 

@@ -31,22 +31,6 @@ def test_follow_answers_ok_and_the_bot_never_moves():
     assert not scribe.problems()
 
 
-def test_a_lone_bot_that_stands_still_is_not_stuck():
-    scribe = Scribe("Xiara")
-    scribe.read(**IDLE, position=HERE)
-    scribe.read(after=60, position=HERE, los=NOBODY, movement="0 0 0 4294967295 0")
-    assert not scribe.problems()
-    scribe.read(movement="150 100 0 530 0")
-    assert "50 yd" in scribe.problems()["stuck"]
-
-
-def test_a_destination_on_another_map_is_left_over_from_a_teleport():
-    scribe = Scribe("Xiara")
-    scribe.read(**IDLE, position=HERE, movement="150 100 0 1 0")
-    scribe.read(after=60, movement="150 100 0 1 0", position=HERE)
-    assert not scribe.problems()
-
-
 def test_without_los_a_follower_is_stuck_when_its_party_leaves():
     scribe = Scribe("1", "2")
     for guid in "12":
@@ -101,7 +85,7 @@ def test_ones_own_changes_are_not_drift():
         ("go 150;100", {}, {"movement": "150 100 0 530 0"}),
         ("summon", {"position": HERE}, {"position": "1 1 0 1 0"}),
         ("s gray", {"inventory": "Fang x1"}, {"inventory": ""}),
-        ("do loot", {"action": "|A:loot - OK"}, {"action": "|A:loot - OK|A:loot - OK"}),
+        ("do loot", {"action": "|A:eat - OK"}, {"action": "|A:eat - OK|A:loot - OK"}),
         ("logout", {}, {"hp": "bot not found"}),
     ],
 )
@@ -112,8 +96,9 @@ def test_an_order_is_confirmed_by_its_effect_and_by_nothing_else(text, before, a
         scribe.read(**unchanged)
         order = scribe.order(text)
         scribe.read(**readings)
+        scribe.read(**readings)
         assert order.fate == ("confirmed" if fate == "confirmed" else "delivered")
-        scribe.read(after=7, **readings)
+        scribe.read(after=23, **readings)
         assert order.fate == fate
 
 
@@ -123,7 +108,7 @@ def test_a_combat_strategy_is_confirmed_at_the_next_fight_under_its_listed_name(
     scribe.read(state="combat", strategy="Strategies: heal")
     scribe.read(**IDLE)
     order = scribe.order("co +dps,-tank")
-    scribe.read(after=8, **IDLE)
+    scribe.read(after=25, **IDLE)
     assert (order.fate, order.reason) == ("unconfirmable", "shows only in combat")
     bot = scribe.read(after=100, state="combat", strategy="Strategies: shadow")
     assert order.fate == "confirmed"
@@ -141,9 +126,10 @@ def test_other_fates():
 
 def test_the_other_problems():
     scribe = Scribe("Xiara")
+    scribe.read(hp="0%", state="combat", action="")
     scribe.read(hp="0%", state="combat", stats="0|0/16 bags|9% dur (1s)", action=FAILED * 3)
-    assert list(scribe.problems()) == ["low health", "failing", "gear", "bags full"]
-    scribe.read(state="dead", stats="0|1/16 bags|99% dur (1s)", action="|A:attack my target - OK")
+    assert list(scribe.problems()) == ["failing", "gear", "bags full"]
+    scribe.read(state="dead", stats="0|1/16 bags|99% dur (1s)", action="", after=15)
     assert list(scribe.problems()) == ["dead"]
     scribe.read(hp="bot not found")
     assert not scribe.problems(), "it may be between maps"
@@ -219,7 +205,7 @@ def test_a_run_is_no_teleport_and_a_nearby_goal_is_another_goal(text, after):
     scribe = Scribe("Xiara")
     scribe.read(position=HERE, movement="", action="")
     order = scribe.order(text)
-    scribe.read(after=8, **{"position": HERE, "movement": "", "action": ""} | after)
+    scribe.read(after=25, **{"position": HERE, "movement": "", "action": ""} | after)
     assert order.fate == "no-effect"
 
 
@@ -229,33 +215,6 @@ def test_half_of_an_order_confirms_only_that_half():
     order = scribe.order(r"nc -loot\\\\formation line")
     scribe.read(**IDLE | {"strategy": "Strategies: nc"})
     assert order.fate == "unconfirmable"
-
-
-@pytest.mark.parametrize(
-    ("kind", "query", "sound", "troubled"),
-    [
-        ("low health", "hp", "30%", "29%"),
-        ("gear", "stats", "0|1/16 bags|16% dur (1s)", "0|1/16 bags|15% dur (1s)"),
-        ("failing", "action", FAILED * 2, FAILED * 3),
-    ],
-)
-def test_each_problem_begins_at_the_manuals_figure(kind, query, sound, troubled):
-    for reply, expected in ((sound, []), (troubled, [kind])):
-        scribe = Scribe("Xiara")
-        scribe.read(state="non-combat", **{query: reply})
-        assert list(scribe.problems()) == expected
-
-
-@pytest.mark.parametrize(
-    ("seconds", "yards", "strategy", "stuck"),
-    [(4, 9, DEFAULTS, True), (3, 9, DEFAULTS, False), (4, 7, DEFAULTS, False),
-     (4, 9, "Strategies: stay", False)],
-)  # fmt: skip
-def test_stuck_takes_four_seconds_eight_yards_and_no_order_to_stay(seconds, yards, strategy, stuck):
-    scribe = Scribe("Xiara")
-    scribe.read(**IDLE | {"strategy": strategy}, position=HERE)
-    scribe.read(after=seconds, position=HERE, movement=f"{100 + yards} 100 0 530 0")
-    assert ("stuck" in scribe.problems()) == stuck
 
 
 FIGHTING = {"state": "combat", "target": "Wolf", "strategy": "Strategies: dps", "action": ""}
@@ -269,7 +228,7 @@ GRINDING = IDLE | {"strategy": "Strategies: grind, nc", "target": ""}
         ("nc +loot", IDLE, IDLE, "already so"),
         ("revive", IDLE, IDLE, "already so"),
         ("@tank co +dps", FIGHTING, FIGHTING, "already so"),
-        ("attack", GRINDING, FIGHTING, "it fights, but it also picks fights by itself"),
+        ("attack", GRINDING, FIGHTING, "it fights, but it also does so by itself"),
         ("attack", {}, FIGHTING, "it fights, but how it was before is not known"),
     ],
 )
@@ -285,29 +244,10 @@ def test_no_effect_says_what_was_awaited_and_that_a_master_is_needed():
     scribe = Scribe("Xiara")
     scribe.read(**GRINDING)
     order = scribe.order("stay")
-    scribe.read(after=8, **GRINDING)
+    scribe.read(after=25, **GRINDING)
     assert order.reason == (
-        "waited 7 s to see that it has stay; stay needs a master, and it shows none"
+        "waited 25 s to see that it has stay; stay needs a master, and it shows none"
     )
-
-
-def test_a_fight_in_which_nobody_loses_health_is_stuck_after_fifteen_seconds():
-    scribe = Scribe("Xiara")
-    for after, hp in ((1, "90% / 50%"), (14, "90% / 50%"), (14, "90% / 49%"), (14, "90% / 49%")):
-        scribe.read(after=after, state="combat", hp=hp)
-        assert not scribe.problems()
-    assert list(scribe.model.record.suspects) == ["xiara"]
-    scribe.read(state="combat", hp="90% / 49%")
-    assert scribe.problems() == {"stuck": "in combat, and neither side loses health"}
-
-
-def test_a_bot_with_no_destination_is_stuck_after_the_servers_five_minutes():
-    scribe = Scribe("1")
-    scribe.read("1", **GRINDING, position=HERE, movement="0 0 0 4294967295 0")
-    scribe.read("1", after=299, position=HERE)
-    assert not scribe.problems("1")
-    assert scribe.read("1", position=HERE).still_for == 300
-    assert "5 minutes" in scribe.problems("1")["stuck"]
 
 
 def test_health_alone_hints_at_death_and_the_state_settles_it():

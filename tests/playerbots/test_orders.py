@@ -66,7 +66,9 @@ def test_preparing_twice_changes_nothing():
         ("do destroy all gray", True),
         ("talents spec list", False),
         ("talents spec holy", True),
-        ("trainer", False),
+        ("trainer", True),
+        ("nc +loot,-chat", True),
+        ("nc +chat", False),
         ("trainer learn", True),
         ("s cloth", True),
         ("u Healing Draught", True),
@@ -108,6 +110,7 @@ def test_completion_covers_verbs_arguments_and_strategies():
     assert list(dict(catalogue.complete("co +cure -sh", "priest"))) == [
         "co +cure -shadow",
         "co +cure -shadow aoe",
+        "co +cure -shadow debuff",
     ]
     assert r"stay\\nc +loot" in dict(catalogue.complete(r"stay\\nc +l"))
 

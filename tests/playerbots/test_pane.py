@@ -263,9 +263,9 @@ async def test_the_overview_says_how_much_it_has_seen_and_a_bar_lists_its_bots()
         guids = map(str, range(1, 2001))
         async with tab(world.address, "--poll-budget", 50, bots=guids, size=(120, 36)) as user:
             await user.until(lambda: all(user.pane.live.bots[n].position for n in "123456"))
-            await user.sees("seen so far: health")
+            await user.sees("2,000 listed, ")
             await user.run("filter dalaran")
-            await user.sees("No bot matches /dalaran yet: health of")
+            await user.sees("No bot matches /dalaran yet: 2,000 listed")
             await user.press("escape", "v")
             await user.sees("% seen")
             await user.sees("On one spot")
@@ -283,3 +283,29 @@ async def test_a_lone_letter_is_an_order_only_in_its_longer_form():
         await user.press(":", *"order", "space", "q", "enter")
         await user.until(lambda: stand_in.orders)
     assert stand_in.texts == ["q"]
+
+
+async def test_a_refresh_says_what_is_lost_and_is_no_remedy_for_low_health(monkeypatch):
+    monkeypatch.setenv("QUARTERDECK_PASSWORD", "admin")
+    monkeypatch.setattr("console.playerbots.fleet.problems.RECOVERY_SECONDS", 0)
+    async with world_server() as world, tab(world.address, *world.soap_flags, bots=()) as user:
+        await user.press("p")
+        await user.sees("does not recover")
+        await user.run("select Quillon")
+        await user.press("F")
+        await user.sees("No remedy fits Quillon")
+        await user.run("remedy refresh")
+        await user.sees("deletes all that is in")
+        await user.press("n")
+        await user.until(lambda: user.pane.shown)
+        assert not fates(user) and "Linen Scrap" in world.by_name["quillon"].bags
+
+
+async def test_a_fleet_with_nobody_online_is_not_said_to_have_no_problems(monkeypatch):
+    monkeypatch.setenv("QUARTERDECK_PASSWORD", "admin")
+    async with world_server(stock=True) as world:
+        for bot in world.bots:
+            bot.online = False
+        async with tab(world.address, *world.soap_flags, bots=()) as user:
+            await user.press("p")
+            await user.sees("Nobody is online: 10 listed, 0 online")

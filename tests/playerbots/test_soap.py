@@ -92,7 +92,7 @@ async def test_list_joins_names_to_guids_and_status_then_needs_no_roster():
     troubled = {
         each["bot"]: each["problems"][0]["kind"] for each in status.objects[:9] if each["problems"]
     }
-    assert troubled == {"Oddny": "dead", "Quillon": "low health"}
+    assert troubled == {"Oddny": "dead"}
 
 
 async def test_each_remedy_is_confirmed_by_its_effect():
@@ -106,7 +106,8 @@ async def test_each_remedy_is_confirmed_by_its_effect():
         assert await asyncio.gather(
             remedy("oddny", "--bot", "Xiara", "revive"),
             remedy("6", "unstuck"),
-            remedy("quillon", "refresh"),
+            remedy("quillon", "--yes", "refresh"),
+            remedy("Kestrel", "refresh"),
             remedy("Tamsin", "--bot", "Nobody", "teleport", "rime"),
             remedy("Borin", "teleport", "Nowhere"),
             remedy("Borin", "teleport", "Amberleaf"),
@@ -114,10 +115,11 @@ async def test_each_remedy_is_confirmed_by_its_effect():
             (
                 0,
                 ("revive Oddny", "confirmed", "it is alive"),
-                ("revive Xiara", "unconfirmable", "already so"),
+                ("", "unconfirmable", "already so: it is alive, so nothing was sent"),
             ),
             (0, ("unstuck Mirefoot inn", "confirmed", "it teleported")),
             (0, ("playerbots rndbot refresh Quillon", "confirmed", "it is healed")),
+            (2,),
             (
                 1,
                 ("", "failed", "the server has no character of that name or GUID"),

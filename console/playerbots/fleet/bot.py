@@ -5,19 +5,22 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from console.playerbots.fleet import habits
 from console.playerbots.fleet.characters import Character
+from console.playerbots.fleet.progress import Progress
 from console.playerbots.orders import strategies
 from console.playerbots.port.replies import (
-    Attempt,
     Decoded,
     Health,
     Point,
     Position,
+    Refusal,
     Sight,
     State,
+    Stats,
     Strategies,
+    Travel,
     Who,
-    attempts,
 )
 from console.playerbots.protocol import is_guid
 
@@ -31,6 +34,11 @@ GHOST_HEALTH = 2
 STATE_LASTS = 2
 # An older reading does not show how a bot was just before an order.
 BEFORE_SECONDS = 15
+# Of the time between two readings of health, only this much counts as watched.
+WATCHED_GAP = 6
+# The queries without which a bot cannot be judged, and the others that problems rest on.
+NEEDED = ("hp", "state", "position", "action")
+HELPFUL = ("strategy", "movement", "travel", "los", "who", "stats")
 ALREADY_SO = "already so"
 ENGINE_OF = {state: engine for engine, state in strategies.ENGINES.items()}
 
@@ -63,6 +71,8 @@ class Order(msgspec.Struct):
     sent: str = ""
     """The server's own command, for a remedy."""
     answers: list[str] = []
+    needless: bool = False
+    """Whether it was held back, because the bot no longer needed it."""
 
     @property
     def under_way(self) -> bool:
@@ -78,11 +88,27 @@ class Bot(msgspec.Struct):
     """The strategies last seen under `co`, `nc` and `de`."""
     trace: str = ""
     failures: dict[str, int] = {}
+    failed_at: dict[str, float] = {}
+    traced_at: float = -math.inf
+    """When the trace was last seen to grow. The server stops it, but never clears it."""
+    same_traces: int = 0
+    """How many readings in a row have found the trace unchanged."""
+    traced_in: str | None = None
+    """The state in which the trace was read, since each state has a trace of its own."""
     history: bytes = b""
     """Recent health, a byte for each reading."""
     still_since: float = 0
     moving: bool | None = None
     """Whether its last two positions differed; None until two have been read."""
+    moved_after: float = -math.inf
+    """The last time after which the bot is known to have moved."""
+    speed: float = 0
+    jumped_at: float = -math.inf
+    """When the bot was last found further off than it could have run or flown."""
+    busy_at: float = -math.inf
+    """When the bot was last seen to fight, or its health to change."""
+    aims_since: dict[str, float] = {}
+    """Since when `movement` and `travel` have each shown a goal, while the bot stood still."""
     state_since: float = 0
     health_since: float = 0
     """Since when neither its own health nor its target's has changed."""
@@ -105,6 +131,7 @@ class Bot(msgspec.Struct):
     """The orders whose fate may still change."""
     last_order: Order | None = None
     problems: tuple[Problem, ...] = ()
+    progress: Progress = msgspec.field(default_factory=Progress)
 
     @property
     def key(self) -> str:
@@ -145,7 +172,19 @@ class Bot(msgspec.Struct):
 
     @property
     def has_master(self) -> bool:
-        return bool(self.trace) or (self.in_party and "grind" not in self.active("nc"))
+        """Whether it seems so. This is no proof: see `orders.guards`."""
+        traced = self.read_at("action") - self.traced_at < habits.TRACE_LASTS
+        hunts = "grind" in self.active("nc") and not traced
+        return self.in_party and not hunts and habits.ROAMING.isdisjoint(self.active("nc"))
+
+    @property
+    def unreadable(self) -> tuple[str, Refusal] | None:
+        """A query that problems rest on, if its answer was of no use."""
+        for query in (*NEEDED, *HELPFUL):
+            refusal = self.read(query, Refusal)
+            if refusal and (query in NEEDED or refusal.error == "unreadable"):
+                return query, refusal
+        return None
 
     @property
     def level(self) -> int | None:
@@ -223,6 +262,11 @@ class Bot(msgspec.Struct):
         return self.read_at("position") - self.still_since
 
     @property
+    def idle_for(self) -> float:
+        """How long the bot has been seen on one point, with no fight and no meal."""
+        return self.read_at("position") - max(self.still_since, self.busy_at)
+
+    @property
     def dead_for(self) -> float | None:
         """How long it has been seen dead. It may have died earlier."""
         if self.state != "dead":
@@ -251,28 +295,38 @@ class Bot(msgspec.Struct):
         if isinstance(value, State) and value != self.read("state", State):
             self.state_since = t
         elif isinstance(value, Health):
-            if value != self.read("hp", Health):
-                self.health_since = t
-            if value.hp > GHOST_HEALTH and self.state == "dead" and t > self.read_at("state") + 1:
-                del self.readings["state"]
-            self.history = self.history[1 - HISTORY :] + bytes([min(value.hp, 100)])
+            self._learn_health(value, t)
         elif isinstance(value, Position):
-            self._moved(value, t)
-        elif isinstance(value, Strategies) and (engine := ENGINE_OF.get(self.state)):
-            self.lists[engine] = (t, value.strategies)
+            self._learn_position(value, t)
+        elif isinstance(value, Strategies) and self.state in ENGINE_OF:
+            self.lists[ENGINE_OF[self.state]] = (t, value.strategies)
+        elif isinstance(value, Who):
+            self.progress.see_level(value.level, t)
+        elif isinstance(value, Stats) and value.xp is not None:
+            self.progress.see_experience(value.xp, t)
+        elif query in ("movement", "travel"):
+            since = self.aims_since.pop(query, t)
+            if self._is_goal(value):
+                self.aims_since[query] = since
         self.readings[query] = (t, value)
 
-    def learn_trace(self, trace: str) -> None:
-        trace = trace[-LONGEST_TRACE:]
-        if trace == self.trace:
-            return
-        for action, result in fresh_attempts(self.trace, trace):
-            if result == "FAILED":
-                self.failures[action] = self.failures.get(action, 0) + 1
-            elif result == "OK":
-                self.failures.pop(action, None)
-        self.failures = {name: n for name, n in self.failures.items() if f"A:{name} - " in trace}
-        self.trace = trace
+    def learn_trace(self, trace: str, t: float) -> None:
+        """Only what the trace has gained since it was last read in this state is news."""
+        trace, state = trace[-LONGEST_TRACE:], self.likely_state
+        if trace != self.trace and self.traced_in == state:
+            self.traced_at = t
+            for action, result in habits.fresh_attempts(self.trace, trace):
+                if result == "FAILED" and not habits.ROUTINE_ACTIONS.match(action):
+                    self.failures[action] = self.failures.get(action, 0) + 1
+                    self.failed_at[action] = t
+                elif result == "OK":
+                    self.failures.pop(action, None)
+        self.failed_at = {
+            name: at for name, at in self.failed_at.items() if t - at < habits.TRACE_LASTS
+        }
+        self.failures = {name: n for name, n in self.failures.items() if name in self.failed_at}
+        self.same_traces = self.same_traces + 1 if trace == self.trace else 0
+        self.trace, self.traced_in = trace, state
         self.in_party |= bool(trace)
 
     def set_character(self, character: Character, t: float) -> None:
@@ -292,18 +346,38 @@ class Bot(msgspec.Struct):
             fresh["who"] = self.readings["who"]
         return before
 
-    def _moved(self, to: Point, t: float) -> None:
-        last = self.position
+    def _learn_health(self, health: Health, t: float) -> None:
+        last = self.read("hp", Health)
+        if health == last:
+            self.health_since += max(0, t - self.read_at("hp") - WATCHED_GAP)
+        else:
+            self.health_since = t
+        if health.target_hp is not None or (last and health != last):
+            self.busy_at = t
+        if health.hp > GHOST_HEALTH and self.state == "dead" and t > self.read_at("state") + 1:
+            del self.readings["state"]
+        self.history = self.history[1 - HISTORY :] + bytes([min(health.hp, 100)])
+
+    def _learn_position(self, to: Point, t: float) -> None:
+        last, last_at = self.position, self.read_at("position")
         self.moving = last.distance(to) > STILL_YARDS if last else None
         if self.moving is not False:
-            self.still_since = t
-        if last and last.map != to.map:
-            self.changed_map = True
+            self.still_since, self.aims_since = t, {}
+        if not last:
+            return
+        yards, seconds = last.distance(to), max(t - last_at, 0.01)
+        jumped = yards > habits.JUMP_YARDS + max(habits.FASTEST_FLIGHT, 2 * self.speed) * seconds
+        self.speed = 0 if last.map != to.map else yards / seconds
+        if self.moving:
+            self.moved_after = last_at
+        if jumped:
+            self.jumped_at = t
+        elif self.speed > habits.FASTEST_RIDE:
+            # It flies on, so what looked like a jump was a part of its flight.
+            self.jumped_at = -math.inf
+        self.changed_map |= last.map != to.map
 
-
-def fresh_attempts(old: str, new: str) -> list[Attempt]:
-    """The attempts in the trace `new` that came after the trace `old`, whose head it has lost."""
-    start = 0
-    while start >= 0 and not new.startswith(old[start:]):
-        start = old.find("|", start + 1)
-    return attempts(new if start < 0 else new[len(old) - start :])
+    def _is_goal(self, value: Decoded) -> bool:
+        if isinstance(value, Point) and self.position:
+            return habits.ARRIVED_YARDS < value.distance(self.position) < habits.LONGEST_LEG
+        return isinstance(value, Travel) and value.status == "travel"

@@ -44,6 +44,7 @@ SUSPECT_SECONDS = 5.5
 LOGGED_OUT_SECONDS = 900
 SWEEP_STEP = 150
 WATCH_SECONDS = 0.5
+LATE_WATCH_SECONDS = 5
 
 NO_TARGET = Target(None)
 VITALS = ("hp", "state")
@@ -243,11 +244,14 @@ class Poller:
                 yield [(query, bot) for query in VITALS[: 2 if both else 1]]
 
     def _suspects(self, now: float) -> Iterator[list[Ask]]:
-        for bot in self._bots(list(islice(self._model.record.suspects, SWEEP_STEP))):
-            if not bot.likely_state:
-                yield [("state", bot)]
-            elif now - bot.read_at("state") >= SUSPECT_SECONDS:
-                yield [(query, bot) for query in VITALS]
+        suspects = self._model.record.suspects.items()
+        # One `state` settles whether a bot is dead, so those come first.
+        dying = (item for item in suspects if item[1] == ("state",))
+        for key, queries in [*islice(dying, SWEEP_STEP), *islice(suspects, SWEEP_STEP)]:
+            bot = self._model.bots[key]
+            once = len(queries) == 1
+            if once or now - min(map(bot.read_at, queries)) >= SUSPECT_SECONDS:
+                yield [(query, bot) for query in queries]
 
     def _unseen(self, now: float) -> Iterator[list[Ask]]:
         """The bots whose health has never been read."""
@@ -273,10 +277,11 @@ class Poller:
     def _watches(self, now: float) -> Iterator[list[Ask]]:
         waiting = []
         for bot in self._bots(list(islice(self._model.book.watched, SWEEP_STEP))):
-            for order in (order for order in bot.orders if order.fate == "delivered"):
+            for order in filter(fates.is_awaited, bot.orders):
                 queries = fates.queries_after(order)
                 read = bot.missing[1] if bot.missing else min(map(bot.read_at, queries))
                 wait = WATCH_SECONDS - BUSY_BEAT if now - order.t < 2 else 1
+                wait = LATE_WATCH_SECONDS if order.fate == "no-effect" else wait
                 if now - max(read, order.t) >= wait:
                     waiting.append((max(read, order.t), [(q, bot) for q in queries]))
         yield from (asks for _, asks in sorted(waiting, key=lambda item: item[0]))
@@ -343,7 +348,7 @@ def suspicions(bot: Bot) -> Periods:
         return {"target": 3, "strategy": 9} if state == "combat" else {"target": 1.5}
     if state == "non-combat" and bot.still_for > 0 and "stay" not in bot.active("nc"):
         looks = {"los": 3} if problems.is_following(bot) else {"los": 60}
-        return {"movement": 6, "travel": 30, **looks}
+        return {"movement": 6, "travel": 20, **looks}
     return {}
 
 

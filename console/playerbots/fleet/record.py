@@ -6,14 +6,19 @@ from dataclasses import dataclass, field
 from console.playerbots import protocol
 from console.playerbots.fleet import problems
 from console.playerbots.fleet.bot import Bot
+from console.playerbots.fleet.census import place_name
 from console.playerbots.fleet.characters import Character
+from console.playerbots.fleet.crowds import Crowds, spot_of
+from console.playerbots.fleet.habits import FASTEST_RIDE
 from console.playerbots.fleet.roster import MAX_BOTS, Roster
-from console.playerbots.port.replies import Decoded, Refusal, decode
+from console.playerbots.port.replies import Decoded, Point, Refusal, decode
 from console.playerbots.soap.protocol import ServerInfo
 
 # Long answers are kept only for the bots that were last asked for them.
 LONG_ANSWERS = ("values", "spells", "inventory", "quests", "budget")
 BOTS_WITH_LONG_ANSWERS = 64
+# A bot found further off than this may have been teleported, however long it had to walk.
+LONGEST_WALK = 200
 
 
 @dataclass
@@ -32,14 +37,16 @@ class FleetRecord:
     info: ServerInfo | None = None
     places: list[str] = field(default_factory=list)
     troubled: set[str] = field(default_factory=set)
-    suspects: dict[str, None] = field(default_factory=dict)
-    """The bots whose health hints at a problem that takes another look to settle."""
+    suspects: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The bots whose readings hint at a problem, each with the queries that would settle it."""
+    crowds: Crowds = field(default_factory=Crowds)
     roster_changes: int = 0
     changed: list[Bot] = field(default_factory=list)
     """The bots that the present frame has changed or removed, which the model then judges again."""
     _aliases: dict[str, str] = field(default_factory=dict)
     """A bot's key, by its GUID and by its case-folded name."""
-    _party: problems.PartyFix | None = None
+    _parties: dict[int, problems.PartyFix] = field(default_factory=dict)
+    """By the group in the game, or 0 where that is not known."""
     _long_answers: dict[str, None] = field(default_factory=dict)
 
     def find(self, name: str) -> Bot | None:
@@ -58,7 +65,7 @@ class FleetRecord:
         listed = list(self.bots)
         if self.server not in (server, None):
             self.bots, self._aliases, self.places, self.routes = {}, {}, [], {}
-            self._party, self.stock, self.info = None, False, None
+            self._parties, self.stock, self.info, self.crowds = {}, False, None, Crowds()
         self.server, self.master, self.prefix = server, roster.master, roster.prefix
         bots: dict[str, Bot] = {}
         for member in roster.bots:
@@ -78,11 +85,13 @@ class FleetRecord:
         # A bot keeps its row when it joins the roster, as it does on being given a role.
         self.bots = {key: bots[key] for key in listed if key in bots} | bots
         self.troubled = {key for key, bot in bots.items() if bot.problems}
-        self.suspects = {key: None for key in self.suspects if key in bots}
+        self.suspects = {key: asks for key, asks in self.suspects.items() if key in bots}
         if listed != list(self.bots):
             self.roster_changes += 1
 
-    def identify(self, characters: Iterable[Character], t: float, *, add: bool) -> None:
+    def identify(
+        self, characters: Iterable[Character], t: float, *, add: bool, fresh: bool = True
+    ) -> None:
         """Join names to GUIDs. With `add`, a character that is not yet known becomes a bot."""
         for character in characters:
             guid, name = str(character.guid), character.name.casefold()
@@ -97,19 +106,20 @@ class FleetRecord:
                 self._aliases[guid] = self._aliases[name] = bot.key
                 bot.from_server |= add
                 bot.set_character(character, t)
+                if fresh and character.level:
+                    bot.progress.see_level(character.level, t)
                 self.changed.append(bot)
 
     def learn(self, bot: Bot, query: str, reply: bytes, t: float) -> Decoded:
         """Take a bot's answer to a query."""
-        value, seen_before = decode(query, reply), query in bot.readings
+        value, was_at = decode(query, reply), bot.position
         bot.learn(query, value, t)
         if query == "action" and not isinstance(value, Refusal):
-            bot.learn_trace(reply.decode("utf-8", "replace"))
+            bot.learn_trace(reply.decode("utf-8", "replace"), t)
         elif query == "los":
             bot.in_party |= bot.sees(self.master)
-        elif query == "position" and seen_before and bot.still_since == t:
-            if bot.position and problems.is_following(bot):
-                self._party = (t, bot.position)
+        elif isinstance(value, Point) and query == "position" and was_at and bot.moving:
+            self._moved(bot, was_at, value, t)
         elif query in LONG_ANSWERS:
             self._keep_long_answers(bot)
         self.changed.append(bot)
@@ -128,10 +138,43 @@ class FleetRecord:
             self.roster_changes += 1
         return self.find(name)
 
-    def judge_problems(self, bot: Bot) -> None:
-        bot.problems = problems.find(bot, self.master, self._party, self.info)
-        keep(self.suspects, bot.key, problems.needs_another_look(bot))
-        (self.troubled.add if bot.problems else self.troubled.discard)(bot.key)
+    def judge_problems(self, bot: Bot, t: float) -> None:
+        key, at = bot.key, bot.position
+        spot = spot_of(at) if at and problems.is_aimless(bot) else None
+        self._change(self.crowds.place(key, spot, bot.idle_for >= problems.STUCK_SECONDS))
+        party = self._parties.get(_group(bot))
+        around = problems.Surroundings(self.master, party, self.info, self.crowds.hangs(key))
+        bot.problems = problems.find(bot, around)
+        (self.troubled.add if bot.problems else self.troubled.discard)(key)
+        self.suspects[key] = problems.next_look(bot, self.crowds.may_hang(key))
+        if not self.suspects[key]:
+            del self.suspects[key]
+        if bot.missing:
+            bot.progress.gained_at = None
+        elif bot.likely_state:
+            trouble = next((p.kind for p in bot.problems if p.kind in ("dead", "stuck")), "")
+            bot.progress.see_trouble(trouble, place_name(bot, trouble) if trouble else "", t)
+
+    def recall(self, bot: Bot, ago: float, moved: bool, t: float) -> None:
+        """Take what an earlier run saw: that the bot stood here, or elsewhere, so long ago."""
+        if moved:
+            bot.moved_after = max(bot.moved_after, t - ago)
+        else:
+            bot.still_since, bot.moving = t - ago, False
+        self.changed.append(bot)
+
+    def _moved(self, bot: Bot, start: Point, end: Point, t: float) -> None:
+        order = bot.last_order
+        if problems.is_following(bot):
+            self._parties[_group(bot)] = (t, end)
+        if bot.jumped_at == t and order and order.gm and order.fate == "delivered":
+            self._change(self.crowds.add_arrival(spot_of(end)))
+        walked = bot.speed <= FASTEST_RIDE and start.distance(end) < LONGEST_WALK
+        if walked and self.crowds.size(bot.key) > 1:
+            self._change(self.crowds.add_arrival(spot_of(start)))
+
+    def _change(self, keys: Iterable[str]) -> None:
+        self.changed += (self.bots[key] for key in keys if key in self.bots)
 
     def _remove(self, bot: Bot) -> None:
         del self.bots[bot.key]
@@ -150,9 +193,5 @@ class FleetRecord:
                 self.bots[oldest].readings.pop(query, None)
 
 
-def keep(keys: dict[str, None], key: str, wanted: bool) -> None:
-    """Put a key in an ordered set, or take it out."""
-    if wanted:
-        keys[key] = None
-    else:
-        keys.pop(key, None)
+def _group(bot: Bot) -> int:
+    return (bot.character and bot.character.group) or 0

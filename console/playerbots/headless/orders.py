@@ -19,6 +19,7 @@ from console.playerbots.client import PlayerbotsClient
 from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.fleet.roster import MAX_BOTS
 from console.playerbots.fleet.runner import Fleet
+from console.playerbots.headless import memory
 from console.playerbots.headless.setup import (
     Flags,
     ask_person,
@@ -28,7 +29,7 @@ from console.playerbots.headless.setup import (
     read_login,
     replan,
 )
-from console.playerbots.orders import fates, syntax
+from console.playerbots.orders import fates, guards, presets, syntax
 from console.playerbots.port.replies import Refusal
 from console.playerbots.routes import Routes
 from console.playerbots.soap.listing import NO_ACCOUNTS, Listing
@@ -36,7 +37,7 @@ from console.playerbots.soap.protocol import remedy_line
 from console.wire.waiter import poll_until, running
 from widgets.safe import safe
 
-CONFIRM_SECONDS = 10
+CONFIRM_SECONDS = fates.LONG_PATIENCE + 5
 # A bot answers on its next AI tick, and a long answer comes in several lines.
 ANSWER_SECONDS = 1
 ONLINE = {True: "yes", False: "no", None: "?"}
@@ -113,8 +114,12 @@ async def _order(flags: Flags, text: str, session: Session, results: Results) ->
             _fail_unsent(bots, why, session, results)
             return
         replan(results, fleet, parts)
-        if wipes:
-            await fleet.ask_all(routes, [("action", bot) for bot in bots])
+        for bot in bots if wipes else ():
+            await routes.require_master(bot)
+        if syntax.changes_strategies(text):
+            await fleet.ask_all(routes, [("who", bot) for bot in bots if not bot.bot_class])
+            if ignored := presets.why_ignored(bots, text):
+                session.warn(ignored)
         fleet.order_queue.queue(routes, bots, text)
         await _report_fates(session, fleet, routes, flags.confirm, results)
 
@@ -126,8 +131,9 @@ async def _remedy(flags: Flags, kind: str, place: str, session: Session, results
         remedy_line(text, bot.name if bot.named else "Name")
     if not flags.access.soap:
         raise UsageError(f"a remedy needs SOAP; {NO_SOAP}")
-    # Chat is only for reading the bots that the port does not know.
-    access = flags.access if flags.confirm else flags.access._replace(realm=None)
+    if kind == "refresh":
+        await _ask_if_meant(flags, text, [guards.REFRESH_LOSES], session, fleet)
+    access = flags.access
     replan(results, fleet)
     async with open_routes(flags, session, fleet, access) as routes:
         assert routes.soap
@@ -140,6 +146,7 @@ async def _remedy(flags: Flags, kind: str, place: str, session: Session, results
         _fail_unsent([bot for bot in bots if not bot.character], why, session, results)
         fleet.order_queue.queue(routes, [bot for bot in bots if bot.character], text, gm=True)
         await _report_fates(session, fleet, routes, flags.confirm, results)
+    await memory.remember(fleet, session)
 
 
 def _require_orders_allowed(flags: Flags) -> None:
@@ -172,7 +179,13 @@ async def _warn_and_ask(flags: Flags, text: str, session: Session, fleet: Fleet)
         session.warn(f"the bot answers that in the game's chat; `send` can ask {query},{names[0]}")
     if len(names) > 1 and syntax.changes_strategies(text):
         session.warn(syntax.STRATEGIES_LAST)
-    dangers = syntax.dangers(text)
+    await _ask_if_meant(flags, text, syntax.dangers(text), session, fleet)
+
+
+async def _ask_if_meant(
+    flags: Flags, text: str, dangers: list[str], session: Session, fleet: Fleet
+) -> None:
+    names = [bot.name for bot in fleet.model.bots.values()]
     if not dangers or flags.yes:
         return
     what = f"{text!r} to {', '.join(names)} is destructive ({'; '.join(dangers)})"
@@ -219,6 +232,8 @@ def _verdict(given: Order, bot: Bot, confirm: bool) -> Verdict:
     match given.fate:
         case "confirmed":
             return "passed"
+        case "unconfirmable" if given.needless:
+            return "passed"
         case "delivered" | "unconfirmable" if not confirm:
             return "passed"
         case "unconfirmable" if fates.was_seen(given, bot):
@@ -239,11 +254,16 @@ def _is_settled(given: Order, now: float, confirm: bool) -> bool:
 
 def _print_fate(session: Session, given: Order, confirm: bool = False) -> None:
     fate, reason, sent = given.fate, given.reason, given.sent or given.text
-    if not confirm and fate in ("confirmed", "unconfirmable"):
+    if given.needless:
+        sent = ""
+    elif not confirm and fate in ("confirmed", "unconfirmable"):
         fate, reason = "delivered", ""
     elif confirm and fate == "delivered":
         fate, reason = "unconfirmable", reason or "there was no time to look"
     result = {"bot": given.bot, "sent": sent, "fate": fate, "reason": reason}
     why = f" ({reason})" if reason else ""
-    lines = [f"{given.bot}: {sent} -> {fate}{why}", *(f"  > {line}" for line in given.answers)]
+    lines = [
+        f"{given.bot}: {sent or given.text} -> {fate}{why}",
+        *(f"  > {line}" for line in given.answers),
+    ]
     session.emit(result | {"answers": given.answers}, "\n".join(map(safe, lines)))

@@ -161,7 +161,10 @@ async def open_routes(
 async def _identify(fleet: Fleet, routes: Routes) -> None:
     assert routes.soap
     model, listing = fleet.model, Listing(fleet.model, fleet.notes, routes.access.bot_accounts)
-    if model.record.fills_itself or len(model.bots) > MOST_ASKED_SINGLY:
+    if model.record.fills_itself:
+        # The whole fleet is meant, and a cached listing may lack some of it.
+        await listing.list_all(routes.soap, fleet.server)
+    elif len(model.bots) > MOST_ASKED_SINGLY:
         await listing.load(fleet.server)
         if abs(time.time() - listing.listed) > RELIST_SECONDS:
             await listing.list_all(routes.soap, fleet.server)

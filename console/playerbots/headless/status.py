@@ -10,21 +10,24 @@ from console.errors import LinkError, QuarterdeckError
 from console.grammar import counted
 from console.headless.junit import Case
 from console.headless.results import Results
-from console.headless.session import Session
+from console.headless.session import Session, warn
 from console.headless.table import table_lines
 from console.playerbots.access import NO_SOAP
-from console.playerbots.fleet import problems
-from console.playerbots.fleet.bot import Bot
-from console.playerbots.fleet.poller import SUSPECT_SECONDS, VITALS, suspicions
+from console.playerbots.fleet import census, problems
+from console.playerbots.fleet.bot import NEEDED, Bot
+from console.playerbots.fleet.poller import suspicions
 from console.playerbots.fleet.runner import Fleet
+from console.playerbots.headless import memory
 from console.playerbots.headless.setup import Flags, choose_bots, new_fleet, open_routes, replan
 from console.playerbots.model import Model
-from console.playerbots.port.replies import Action, Refusal, Target
-from console.playerbots.protocol import refusal_text
+from console.playerbots.port.replies import Action, Target
 from console.playerbots.routes import Routes
+from console.playerbots.soap.listing import Listing
 
 FIRST_LOOK = ("hp", "state", "strategy", "position", "target", "action", "who", "stats")
-SECOND_LOOK = ("hp", "state", "position", "action")
+WATCH_SECONDS = 30
+WATCH_PAUSE = 2
+THE_FLEET = "the fleet"
 BOTS_AT_A_TIME = 100
 HEADINGS = ("BOT", ">HP", "STATE", "TARGET", "ZONE", "PROBLEMS")
 
@@ -38,10 +41,9 @@ async def status(args: argparse.Namespace, session: Session) -> int:
         async with open_routes(flags, session, fleet, flags.access) as routes:
             replan(results, fleet)
             await _read_bots(flags, session, fleet, routes)
-        cases = [_judge(fleet.model, bot, flags.problems) for bot in fleet.model.bots.values()]
-        for case in cases:
-            results.add(case)
-        await _print_bots(session, list(fleet.model.bots.values()), cases, flags.problems)
+            replan(results, fleet)
+        await memory.remember(fleet, session)
+        await _report(session, fleet.model, flags.problems, results)
     return results.status
 
 
@@ -51,55 +53,20 @@ async def _read_bots(flags: Flags, session: Session, fleet: Fleet, routes: Route
         raise QuarterdeckError("the server lists no bots; name some with --bot")
     if fleet.model.record.stock and not (flags.access.soap or flags.access.realm):
         session.warn(f"a stock server knows bots only by GUID; to use names, {NO_SOAP}")
-    await _look(fleet, routes, bots, lambda _: FIRST_LOOK)
+    await _first_look(fleet, routes, bots)
+    await memory.recall(fleet, session)
     if flags.problems:
-        await _look_again(fleet, routes, bots, flags.watch)
+        await _second_look(fleet, routes, bots, flags.watch)
+        await _watch_suspects(fleet, routes)
+    if routes.soap and fleet.model.record.fills_itself and any(map(_is_hidden, bots)):
+        # Each has logged out since it was listed, or else the port does not answer for it.
+        listing = Listing(fleet.model, fleet.notes, flags.access.bot_accounts)
+        await listing.list_all(routes.soap, fleet.server)
+        unread = [bot for bot in fleet.model.bots.values() if bot.online and not bot.readings]
+        await _first_look(fleet, routes, unread)
     why = fleet.model.record.routes.get("chat")
     if why:
         raise LinkError(why)
-
-
-def _judge(model: Model, bot: Bot, for_problems: bool) -> Case:
-    """A bot passes if it was read or seen to be offline, and `for_problems`, if it has none."""
-    name = bot.given_name
-    for query in bot.readings:
-        refusal = bot.read(query, Refusal)
-        if refusal and (query in SECOND_LOOK or refusal.error == "unreadable"):
-            return Case(name, "error", f"its {query} could not be read: {refusal_text(refusal)}")
-    if for_problems and bot.problems:
-        return Case(name, "failure")
-    if bot.logged_out_by_server:
-        return Case(name)
-    if not bot.missing:
-        unread = [query for query in SECOND_LOOK if query not in bot.readings]
-        return Case(name, "skipped", f"it did not tell its {unread[0]}") if unread else Case(name)
-    if for_problems:
-        return Case(name, "skipped", "it vanished between the two looks")
-    listed_offline = bot.character and bot.character.online is False
-    if model.record.stock and not (bot.on_port or model.record.is_open("chat") or listed_offline):
-        return Case(name, "skipped", "a stock port cannot tell about it")
-    return Case(name)
-
-
-async def _print_bots(
-    session: Session, bots: list[Bot], cases: list[Case], only_troubled: bool
-) -> None:
-    shown = [bot for bot in bots if bot.problems or not only_troubled]
-    unread = [case for case in cases if case.verdict in ("error", "skipped")]
-    heading, *lines = table_lines(HEADINGS, map(_row, shown))
-    if shown or not unread:
-        session.emit(None, heading if shown else f"no problems in {len(bots)} bots")
-    for bot, line in zip(shown, lines, strict=True):
-        session.emit(_as_json(bot), line)
-        await session.keep_pace()
-    for case in unread:
-        session.warn(f"{case.name}: {case.message}")
-    still = sum(problems.is_aimless(bot) and not bot.problems for bot in bots)
-    if only_troubled and still:
-        session.warn(
-            f"{counted(still, 'bot')} stood still with no destination, which counts as stuck only "
-            f"after 5 minutes; --watch {problems.SERVER_PATIENCE} would tell"
-        )
 
 
 async def _look(
@@ -111,22 +78,107 @@ async def _look(
     await fleet.ask_all(routes, [(query, bot) for bot in unread for query in queries(bot)])
 
 
-async def _look_again(fleet: Fleet, routes: Routes, bots: list[Bot], watch: float) -> None:
-    """Being stuck, or offline for more than a moment, takes two looks, and a stalemate more."""
+async def _first_look(fleet: Fleet, routes: Routes, bots: list[Bot]) -> None:
+    listed_offline = [bot for bot in bots if bot.missing]
+    await _look(fleet, routes, listed_offline, lambda _: ["hp"])
+    await _look(fleet, routes, [bot for bot in bots if not bot.missing], lambda _: FIRST_LOOK)
+
+
+async def _second_look(fleet: Fleet, routes: Routes, bots: list[Bot], watch: float) -> None:
+    """Tell those that stand still, and those that are offline for more than a moment."""
+
+    def queries(bot: Bot) -> list[str]:
+        sound = bot.state == "non-combat" and (bot.hp or 0) >= problems.LOW_HEALTH
+        return ["hp", *([] if sound else ["state"]), "position", *(["action"] if bot.trace else [])]
+
+    def for_goals(bot: Bot) -> Iterable[str]:
+        return suspicions(bot) if bot.likely_state == "non-combat" else ()
+
     clock = fleet.notes.journal.now
     bots = [bot for bot in bots if not bot.logged_out_by_server]
     for start in range(0, len(bots), BOTS_AT_A_TIME):
         some = bots[start : start + BOTS_AT_A_TIME]
         first_look = max(bot.missing[0] if bot.missing else bot.read_at("position") for bot in some)
         await asyncio.sleep(first_look + watch + 0.05 - clock())
-        await _look(fleet, routes, some, lambda _: SECOND_LOOK)
-        await _look(fleet, routes, some, lambda bot: suspicions(bot).keys() - {"strategy"})
-    deadline = clock() + problems.STALEMATE_SECONDS
-    suspects = [bot for bot in bots if bot.key in fleet.model.record.suspects]
-    while suspects and clock() < deadline:
-        await asyncio.sleep(SUSPECT_SECONDS / 4)
-        await _look(fleet, routes, suspects, lambda _: VITALS)
-        suspects = [bot for bot in suspects if bot.key in fleet.model.record.suspects]
+        await _look(fleet, routes, some, queries)
+        await _look(fleet, routes, some, for_goals)
+
+
+async def _watch_suspects(fleet: Fleet, routes: Routes) -> None:
+    model, clock = fleet.model, fleet.notes.journal.now
+    deadline, watched = clock() + WATCH_SECONDS - WATCH_PAUSE, dict(model.record.suspects)
+    while watched and clock() < deadline:
+        bots = [model.bots[key] for key in watched]
+        await asyncio.sleep(WATCH_PAUSE)
+        await _look(fleet, routes, bots, lambda bot: model.record.suspects.get(bot.key, ()))
+        watched = {key: asks for key, asks in watched.items() if key in model.record.suspects}
+
+
+def _is_hidden(bot: Bot) -> bool:
+    """Whether SOAP lists the bot as online, and yet it does not answer."""
+    return bool(bot.missing and bot.character and bot.character.online)
+
+
+def _judge(model: Model, bot: Bot, for_problems: bool) -> Case:
+    """A bot passes if it was read or seen to be offline, and `for_problems`, if it has none."""
+    name = bot.given_name
+    if _is_hidden(bot):
+        return Case(name, "error", "SOAP lists it as online, but it does not answer; try --realm")
+    if bot.unreadable and not bot.missing:
+        return Case(name, "error", bot.problems[0].detail)
+    if for_problems and bot.problems:
+        return Case(name, "failure")
+    if bot.logged_out_by_server:
+        return Case(name)
+    if not bot.missing:
+        unread = [query for query in NEEDED if query not in bot.readings]
+        return Case(name, "error", f"it did not tell its {unread[0]}") if unread else Case(name)
+    if for_problems:
+        return Case(name, "skipped", "it vanished between the two looks")
+    listed_offline = bot.character and bot.character.online is False
+    if model.record.stock and not (bot.on_port or model.record.is_open("chat") or listed_offline):
+        return Case(name, "skipped", "a stock port cannot tell about it")
+    return Case(name)
+
+
+async def _report(session: Session, model: Model, for_problems: bool, results: Results) -> None:
+    bots = list(model.bots.values())
+    cases = [_judge(model, bot, for_problems) for bot in bots]
+    shown = [bot for bot in bots if not for_problems or (bot.problems and not bot.unreadable)]
+    heading, *lines = table_lines(HEADINGS, map(_row, shown))
+    session.emit(None, heading if shown else None)
+    for bot, line in zip(shown, lines, strict=True):
+        session.emit(_as_json(bot), line)
+        await session.keep_pace()
+    for case in cases:
+        results.add(case)
+        if case.verdict in ("error", "skipped"):
+            session.warn(f"{case.name}: {case.message}")
+    if for_problems:
+        _sum_up(session, model, len(shown), results)
+
+
+def _sum_up(session: Session, model: Model, troubled: int, results: Results) -> None:
+    bots = model.bots.values()
+    seen = census.coverage(bots, model.record.suspects)
+    seen = seen._replace(online=seen.online + sum(map(_is_hidden, bots)))
+    if not seen.online:
+        results.add(Case(THE_FLEET, "failure"))
+        verdict = "nobody is online"
+    elif troubled:
+        verdict = f"{counted(troubled, 'bot')} in trouble"
+    elif results.status:
+        verdict = "not every bot could be read"
+    else:
+        verdict = "no problems" if seen.judged == seen.read else "no problems in those judged"
+    if seen.judged < seen.read:
+        session.warn(
+            f"{counted(seen.read - seen.judged, 'bot')} stood still, as a resting bot does; "
+            "a run in 5 minutes will judge those that have not moved"
+        )
+    if session.as_json:
+        warn(f"{seen}: {verdict}")
+    session.emit(None, f"{seen}: {verdict}")
 
 
 def _as_json(bot: Bot) -> dict[str, object]:

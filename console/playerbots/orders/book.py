@@ -4,15 +4,13 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from console.playerbots.fleet.bot import Bot, Fate, Order
-from console.playerbots.fleet.record import FleetRecord, keep
+from console.playerbots.fleet.record import FleetRecord
 from console.playerbots.fleet.roster import MAX_BOTS
 from console.playerbots.orders import fates, syntax
 
 KEPT_ORDERS = 500
 MAX_ORDERS = 2 * MAX_BOTS
 MAX_OPEN_ORDERS = 32
-# What a bot says this soon after an order is taken for its answer.
-ANSWER_SECONDS = 10
 MAX_ANSWERS = 40
 
 
@@ -51,6 +49,10 @@ class OrderBook:
         if not bot:
             self.set_fate(order, "unconfirmable", "the bot is not in the roster")
             return
+        for earlier in bot.orders:
+            # From now on, a late effect may be this order's.
+            if earlier.fate == "no-effect":
+                self.set_fate(earlier, earlier.fate, earlier.reason)
         order.fate, order.t, order.before = "delivered", t, bot.snapshot(t)
         if not order.by_chat:
             bot.in_party |= "follow" in syntax.parts(order.text)
@@ -63,7 +65,8 @@ class OrderBook:
         bot.in_party |= to_master
         given = (o for o in (*reversed(bot.orders), bot.last_order) if o and o.fate != "queued")
         order = next(given, None)
-        if order and order.by_chat and t - order.t < ANSWER_SECONDS:
+        # What a bot says this soon after an order is taken for its answer.
+        if order and order.by_chat and t - order.t < fates.LONG_PATIENCE:
             order.answers = [*order.answers[: MAX_ANSWERS - 1], text]
             if failed and order.fate != "confirmed":
                 self.set_fate(order, "failed", "the bot could not")
@@ -82,7 +85,10 @@ class OrderBook:
                 order.fate, order.reason, may_change = fates.judge(order, bot, order.before)
                 if not order.under_way and not may_change:
                     self.set_fate(order, order.fate, order.reason)
-        keep(self.watched, bot.key, any(order.fate == "delivered" for order in bot.orders))
+        if any(map(fates.is_awaited, bot.orders)):
+            self.watched[bot.key] = None
+        else:
+            self.watched.pop(bot.key, None)
 
     def drop_orders(self, bot: Bot) -> None:
         """End the orders of a bot that has left the fleet."""

@@ -2,15 +2,15 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from console.playerbots.fleet.bot import Bot, fresh_attempts
+from console.playerbots.fleet.bot import GHOST_HEALTH, Bot
+from console.playerbots.fleet.habits import ROAMING, fresh_attempts
 from console.playerbots.orders import catalogue, strategies, syntax
-from console.playerbots.port.replies import Point, Stats, Target, Travel
+from console.playerbots.port.replies import Inventory, Point, Stats, Target, Travel
 
-JUMP_YARDS = 20
-FASTEST_RUN = 14
 NEAR_YARDS = 5
 HEALED = 90
 # Percent a second, which is as fast as a bot that eats.
@@ -39,6 +39,8 @@ class Effect:
     """Given the bot now and before: what else may have caused the change, or ""."""
     shows: str = "out of combat"
     """When the effect can be seen, if not always."""
+    may_come_late: bool = False
+    """Whether only an order brings it about, so that it counts even long after."""
 
 
 def gm_effect_of(text: str) -> Effect | None:
@@ -83,7 +85,7 @@ def _strategy_change(engine: str, terms: list[str]) -> Effect:
     flips = any(term[0] == "~" for term in terms)
     state = strategies.ENGINES[engine]
     seen = f"its {state} strategies match"
-    return Effect(STRATEGY, test, seen, compares=("who",), shows=WHEN[engine])
+    return Effect(STRATEGY, test, seen, compares=("who",), shows=WHEN[engine], may_come_late=True)
 
 
 def wanted_changes(terms: list[str], bot_class: str, active: list[str]) -> strategies.Changes:
@@ -105,7 +107,7 @@ def _shortcut(verb: str, engines: str, has: tuple[str, ...], lacks: tuple[str, .
         return None if active is None else {*has} <= {*active} and {*lacks}.isdisjoint(active)
 
     seen = f"it has {' and '.join(has)}"
-    return Effect(STRATEGY, test, seen, f"{verb} chat shortcut")
+    return Effect(STRATEGY, test, seen, f"{verb} chat shortcut", may_come_late=True)
 
 
 def _did(action: str, bot: Bot, before: Bot) -> bool:
@@ -116,8 +118,13 @@ def _traced(action: str) -> Effect:
     def test(bot: Bot, before: Bot, _: float) -> bool | None:
         return _did(action, bot, before) if bot.trace else None
 
-    seen = "its trace shows it done"
-    return Effect((), test, seen, action, is_state=False, shows="in a group with a person")
+    def doubt(_: Bot, before: Bot) -> str:
+        return (
+            f"{seen}, but it also does so by itself" if f"A:{action} - OK" in before.trace else ""
+        )
+
+    seen, shows = "its trace shows it done", "in a group with a person"
+    return Effect((), test, seen, action, is_state=False, doubt=doubt, shows=shows)
 
 
 def _going(x: float, y: float) -> Effect:
@@ -125,13 +132,14 @@ def _going(x: float, y: float) -> Effect:
         points = (bot.read("movement", Point), bot.position)
         return any(point and math.hypot(point.x - x, point.y - y) < NEAR_YARDS for point in points)
 
-    return Effect(("movement", "position"), test, "it heads there", "go")
+    return Effect(("movement", "position"), test, "it heads there", "go", may_come_late=True)
 
 
 def _jumped(bot: Bot, before: Bot, _: float) -> bool:
-    start, end = before.position, bot.position
-    seconds = bot.read_at("position") - before.read_at("position")
-    return bool(start and end and start.distance(end) > JUMP_YARDS + FASTEST_RUN * seconds)
+    """A second reading must show that the bot has landed, and is not on a flight path."""
+    return bool(before.position) and before.read_at("position") < bot.jumped_at < bot.read_at(
+        "position"
+    )
 
 
 def _summoned(bot: Bot, before: Bot, since: float) -> bool:
@@ -175,17 +183,44 @@ def _changing(seen: str, *queries: str) -> Effect:
     return Effect(queries, test, seen, is_state=False)
 
 
-def _own_fight(bot: Bot, before: Bot) -> str:
-    hunts = not {"grind", "new rpg"}.isdisjoint(before.active("nc"))
-    ordered = _did("attack my target", bot, before)
-    return "it fights, but it also picks fights by itself" if hunts and not ordered else ""
+def _bags(seen: str, more: bool) -> Effect:
+    def counts(bot: Bot) -> Counter[str]:
+        bags = bot.read("inventory", Inventory)
+        return Counter({item.name: item.count for item in bags.items} if bags else {})
+
+    def test(bot: Bot, before: Bot, _: float) -> bool:
+        change = counts(bot) - counts(before) if more else counts(before) - counts(bot)
+        return all(each.read("inventory", Inventory) for each in (bot, before)) and bool(change)
+
+    return _unless_roaming(Effect(("inventory",), test, seen, is_state=False))
+
+
+def _roams(bot: Bot) -> bool:
+    return not {"grind", *ROAMING}.isdisjoint(bot.active("nc"))
+
+
+def _unless_roaming(effect: Effect) -> Effect:
+    """The effect of something that a bot which lives its own life also does unasked."""
+
+    def doubt(bot: Bot, before: Bot) -> str:
+        unasked = _roams(before) and not _did(effect.action, bot, before)
+        return f"{effect.seen}, but it also does so by itself" if unasked else ""
+
+    return replace(effect, compares=STRATEGY, doubt=doubt)
+
+
+def _revived(bot: Bot, *_: object) -> bool:
+    """Health shows it at once, and the state only when the bot next thinks."""
+    return bot.state != "dead" or (bot.hp or 0) > GHOST_HEALTH
 
 
 def _healed(bot: Bot, *_: object) -> bool:
-    return bot.state != "dead" and (bot.hp or 0) >= HEALED
+    return (bot.hp or 0) >= HEALED
 
 
 def _own_recovery(bot: Bot, before: Bot) -> str:
+    if _healed(before):
+        return "it was not hurt, and no query shows the rest"
     seconds = bot.read_at("hp") - before.read_at("hp")
     slow = (bot.hp or 0) - (before.hp or 0) <= FASTEST_RECOVERY * seconds
     return "it is healed, but no faster than by itself" if slow else ""
@@ -194,14 +229,7 @@ def _own_recovery(bot: Bot, before: Bot) -> str:
 LOGOUT = Effect(("hp",), lambda *_: False, "it is gone")
 LOGIN = Effect(("hp",), lambda _, before, __: bool(before.missing), "it is online", is_state=False)
 _TELEPORT = Effect(("position",), _jumped, "it teleported", is_state=False)
-_ATTACK = Effect(
-    ("state", "target"),
-    _fighting,
-    "it fights",
-    "attack my target",
-    compares=STRATEGY,
-    doubt=_own_fight,
-)
+_ATTACK = _unless_roaming(Effect(("state", "target"), _fighting, "it fights", "attack my target"))
 _FIXED = {
     "follow": _shortcut("follow", "nc", ("follow",), ("stay", "passive", "grind")),
     "stay": _shortcut("stay", "nc co", ("stay",), ("follow", "passive")),
@@ -210,27 +238,36 @@ _FIXED = {
     **dict.fromkeys(("runaway", "warning"), _shortcut("runaway", "nc co", ("runaway",))),
     "move from group": _shortcut("move from group", "nc co", ("move from group",)),
     "attack": _ATTACK,
-    "reset": Effect(("target", "travel"), _cleared, "it has no target or goal"),
+    "reset": _unless_roaming(Effect(("target", "travel"), _cleared, "it has no target or goal")),
     "reset botAI": Effect(STRATEGY, _defaults, "it has the defaults"),
-    "go travel": Effect(("travel",), _travelling, "it has a new goal", is_state=False),
-    "summon": replace(_TELEPORT, test=_summoned, action="summon"),
-    "release": _TELEPORT,
-    "revive": Effect(("state",), lambda bot, *_: bot.state != "dead", "it is alive"),
+    "go travel": _unless_roaming(
+        Effect(("travel",), _travelling, "it has a new goal", is_state=False)
+    ),
+    "summon": _unless_roaming(
+        replace(_TELEPORT, test=_summoned, action="summon", may_come_late=True)
+    ),
+    "release": _unless_roaming(_TELEPORT),
+    "revive": _unless_roaming(
+        Effect(("state",), lambda bot, *_: bot.state != "dead", "it is alive")
+    ),
     "wipe": Effect(("state",), lambda bot, *_: bot.state == "dead", "it is dead"),
     "logout": LOGOUT,
-    "repair": Effect(("stats",), _repaired, "its gear is mended"),
-    **dict.fromkeys(("s", "b", "e", "ue", "destroy"), _changing("its bags changed", "inventory")),
-    **dict.fromkeys(("accept", "drop"), _changing("its quests changed", "quests")),
+    "repair": _unless_roaming(Effect(("stats",), _repaired, "its gear is mended")),
+    **dict.fromkeys(("s", "e", "destroy"), _bags("its bags lost something", more=False)),
+    **dict.fromkeys(("b", "ue"), _bags("its bags gained something", more=True)),
+    **dict.fromkeys(("accept", "drop"), _unless_roaming(_changing("its quests changed", "quests"))),
     **dict.fromkeys(
         ("autogear", "talents spec", "trainer learn"),
         _changing("its build changed", "who", "spells"),
     ),
 }
 _GM = {
-    "revive": _FIXED["revive"],
+    "revive": Effect(("state", "hp"), _revived, "it is alive"),
     "unstuck": _TELEPORT,
     "teleport": _TELEPORT,
-    "refresh": Effect(("hp", "state"), _healed, "it is healed", doubt=_own_recovery),
+    "refresh": Effect(
+        ("hp", "state"), _healed, "it is healed", is_state=False, doubt=_own_recovery
+    ),
     "login": LOGIN,
     "logout": LOGOUT,
 }

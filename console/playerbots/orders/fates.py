@@ -4,7 +4,8 @@ When the server takes an order, the order book keeps a snapshot of the bot. `eff
 part of the order should change, and which queries show it; the poller asks those. After every
 reading, `judge` compares the bot with the snapshot. An effect that shows is confirmed only if it
 did not hold before and the bot could not have caused it by itself. One that does not show is waited
-for, and one that the bot's state hides, such as a combat strategy out of combat, stays open.
+for as long as the bot may take to think. An order stays open while its effect may come late, or
+is hidden by the bot's state, as a combat strategy is out of combat.
 """
 
 import math
@@ -12,21 +13,27 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from console.playerbots import protocol
-from console.playerbots.fleet.bot import ALREADY_SO, Bot, Fate, Order, fresh_attempts
-from console.playerbots.orders import syntax
+from console.playerbots.fleet.bot import ALREADY_SO, Bot, Fate, Order
+from console.playerbots.fleet.habits import fresh_attempts
+from console.playerbots.orders import presets, syntax
 from console.playerbots.orders.effects import LOGIN, LOGOUT, Effect, effect_of, gm_effect_of
 from console.playerbots.port.replies import Attempt, Refusal, attempts
 
 # A bot acts on its next AI tick, so a reading sooner than this shows nothing.
 TICK_SECONDS = 0.3
+# Seconds to wait for a bot with a master, which thinks ten times a second, or for the server.
 PATIENCE = 7
+# With no master, a bot that rests in a town thinks only every 2 to 20 seconds.
+LONG_PATIENCE = 25
+# For this long, an effect that comes after all still revises the fate.
+LATE_SECONDS = 120
 
 
 class Judgement(NamedTuple):
     fate: Fate
     reason: str = ""
     may_change: bool = False
-    """Whether the bot's state hides an effect that may yet show."""
+    """Whether the effect may yet show, being late or hidden by the bot's state."""
 
 
 def effects_of(order: Order) -> tuple[Effect | None, ...]:
@@ -57,11 +64,25 @@ def queries_before(order: Order) -> list[str]:
     return list(dict.fromkeys([*compared, *queries_after(order)]))
 
 
+def patience(order: Order, bot: Bot) -> int:
+    """How long this bot may need to carry the order out."""
+    if order.gm:
+        return LONG_PATIENCE if order.text == "invite" else PATIENCE
+    answers_at_once = order.by_chat and syntax.is_question(order.text)
+    return PATIENCE if bot.has_master or answers_at_once else LONG_PATIENCE
+
+
+def is_awaited(order: Order) -> bool:
+    """Whether an open order's effect should be polled for."""
+    return order.fate in ("delivered", "no-effect")
+
+
 def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
     """The fate so far of a delivered order, and the reason for it."""
     effects = list(filter(None, effects_of(order)))
     read = min(bot.read_at(query) for query in queries_after(order))
-    overdue = max(read, bot.missing[1] if bot.missing else 0) >= order.t + PATIENCE
+    waited = max(read, bot.missing[1] if bot.missing else 0) - order.t
+    overdue = waited >= patience(order, bot) or order.fate == "no-effect"
     if order.by_chat and syntax.is_question(order.text, order.gm):
         return _judge_by_answer(order, overdue)
     if not effects:
@@ -72,6 +93,8 @@ def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
     prompt = bot.trace != before.trace and bot.read_at("action") < order.t + 2 * PATIENCE
     if prompt and (failure := _failure(effects, fresh_attempts(before.trace, bot.trace))):
         return Judgement("failed", failure)
+    if order.fate == "no-effect" and (bot.missing or waited > LATE_SECONDS):
+        return Judgement(order.fate, order.reason)
     if bot.missing:
         return _judge_absence(effects, before, overdue)
     if read < order.t + TICK_SECONDS:
@@ -80,10 +103,13 @@ def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
     if False in results:
         if not overdue:
             return Judgement("delivered")
-        failure = _failure(effects, attempts(bot.trace))
+        failure = _failure(effects, attempts(bot.trace)) if bot.trace != before.trace else ""
         if failure:
             return Judgement("failed", failure)
-        return Judgement("no-effect", _why_no_effect(effects[results.index(False)], order, bot))
+        missed = effects[results.index(False)]
+        return Judgement("no-effect", _why_no_effect(missed, order, bot), missed.may_come_late)
+    if None in results and order.fate == "no-effect":
+        return Judgement(order.fate, order.reason, may_change=True)
     if None in results:
         hidden = f"shows only {effects[results.index(None)].shows}"
         if True in results:
@@ -95,7 +121,8 @@ def judge(order: Order, bot: Bot, before: Bot) -> Judgement:
         return Judgement("unconfirmable", doubts[0])
     if len(effects) < len(effects_of(order)):
         return Judgement("unconfirmable", f"{changes[0]}, but no query shows the rest")
-    return Judgement("confirmed", "; ".join(changes))
+    late = f", after {waited:.0f} s" if order.fate == "no-effect" else ""
+    return Judgement("confirmed", "; ".join(changes) + late)
 
 
 def was_seen(order: Order, bot: Bot) -> bool:
@@ -146,10 +173,11 @@ def _doubt(effect: Effect, bot: Bot, before: Bot) -> str:
 
 
 def _why_no_effect(effect: Effect, order: Order, bot: Bot) -> str:
-    why = f"waited {PATIENCE} s to see that {effect.seen}"
-    if not order.gm and not bot.has_master and (verb := syntax.needing_master(order.text)):
-        why += f"; {verb} needs a master, and it shows none"
-    return why
+    why = f"waited {patience(order, bot)} s to see that {effect.seen}"
+    verb = "" if order.gm or bot.has_master else syntax.needing_master(order.text)
+    cause = presets.why_ignored([bot], order.text)
+    cause = cause or (verb and f"{verb} needs a master, and it shows none")
+    return f"{why}; {cause}" if cause else why
 
 
 def _failure(effects: list[Effect], tried: list[Attempt]) -> str:

@@ -1,6 +1,6 @@
 """What a bot's strategies should be, and the orders that make them so."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from console.playerbots.fleet import problems
 from console.playerbots.fleet.bot import Bot
@@ -59,13 +59,33 @@ def restoring(bot: Bot, saved: Mapping[str, Preset]) -> Wanted | None:
 
 def order_for(bot: Bot, wanted: Wanted) -> str:
     """One compound order; empty if the bot needs no change."""
-    lists = dict(wanted)
+    lists = {engine: strategies.possible(names, bot.bot_class) for engine, names in wanted.items()}
+    for engine, names in lists.items():
+        # Turning one on turns its rivals off, and a whisper has room for few names.
+        ousted = {
+            rival
+            for name in names
+            if names[name]
+            for rival in strategies.rivals(name, bot.bot_class)
+        }
+        lists[engine] = {name: on for name, on in names.items() if on or name not in ousted}
     if "nc" in lists and "nc" in bot.lists:
         # A random bot refuses a whole order that so much as mentions loot or gather.
         active = bot.active("nc")
         lists["nc"] = {name: on for name, on in lists["nc"].items() if (name in active) != on}
     parts = (strategies.as_order(engine, names) for engine, names in lists.items() if names)
     return syntax.SEPARATOR.join(parts)
+
+
+def why_ignored(bots: Iterable[Bot], order: str) -> str:
+    """A warning if the order turns on a strategy that a bot's class lacks; else ""."""
+    terms = [t for part in syntax.parts(order) for t in syntax.strategy_terms(syntax.bare(part))[1]]
+    for bot_class in dict.fromkeys(bot.bot_class for bot in bots):
+        for term in terms:
+            if term[0] in "+~" and strategies.lacks(bot_class, term[1:]):
+                whose = f"a {bot_class} has no" if bot_class else "no class has a"
+                return f"{whose} strategy {term[1:]!r}, so the server ignores that"
+    return ""
 
 
 def wanted_after(bot: Bot, sent: list[str]) -> Wanted:

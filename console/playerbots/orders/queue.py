@@ -10,7 +10,7 @@ from console.errors import LinkError, QuarterdeckError, UsageError
 from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.fleet.poller import Poller
 from console.playerbots.model import Model
-from console.playerbots.orders import fates, syntax
+from console.playerbots.orders import fates, guards, syntax
 from console.playerbots.routes import Routes
 from console.wire.link import Link
 
@@ -23,6 +23,8 @@ MAX_QUEUED_FOR_BOT = 24
 class Queued(NamedTuple):
     text: str
     gm: bool
+    problem: str = ""
+    """The kind of problem that it is meant to mend, if the console chose it."""
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -50,20 +52,21 @@ class OrderQueue:
         if why:
             raise UsageError(f"Not sent: {why}")
         texts = [order] if gm else syntax.prepare(order)
-        wipes = not gm and syntax.wipes(order)
+        if not gm:
+            syntax.wipes(order)
         for bot in bots:
             for text in texts:
                 routes.check(bot, text, gm)
             if len(self._queues.get(bot.key, ())) + len(texts) > MAX_QUEUED_FOR_BOT:
                 raise UsageError(f"{bot.name} may have at most {MAX_QUEUED_FOR_BOT} orders queued")
-            if wipes and not bot.trace:
-                raise syntax.blind_wipe(bot.name)
         return texts
 
-    def queue(self, routes: Routes, bots: Sequence[Bot], order: str, gm: bool = False) -> list[str]:
+    def queue(
+        self, routes: Routes, bots: Sequence[Bot], order: str, gm: bool = False, problem: str = ""
+    ) -> list[str]:
         """Queue an order, and return what is sent. One that is already next is not added again."""
         texts = self.check(routes, bots, order, gm)
-        added = [Queued(text, gm) for text in texts]
+        added = [Queued(text, gm, problem) for text in texts]
         takers = [bot for bot in bots if not self._ends_with(bot, added)]
         for each in added if takers else ():
             names = [bot.given_name for bot in takers]
@@ -105,22 +108,29 @@ class OrderQueue:
         queue, bot = self._queues.pop(key), self._model.bots.get(key)
         if not bot:
             return
-        text, gm = queued = queue.popleft()
+        text, gm, problem = queued = queue.popleft()
         if queue:
             self._queues[key] = queue
         order = Order(bot.name, text, 0, gm=gm, stock=self._model.record.stock)
         before = fates.queries_before(order) if self._poller else []
+        before = list(dict.fromkeys([*before, *guards.queries_for(text, gm, problem)]))
+        asked_at = self._notes.journal.now()
         await routes.ask((query, bot) for query in before)
         try:
+            guards.require_need(bot, text, gm, problem, asked_at)
+            if not gm and syntax.wipes(text):
+                await routes.require_master(bot)
             await routes.send(bot, text, gm)
         except QuarterdeckError as error:
             if isinstance(error, LinkError) and not self.losses:
                 self.losses.append(str(error))
             # One that did leave has had its fate from its link's frames.
             if self._model.book.queued(key, text, gm) and queued not in queue:
-                self._notes.note("unsent", f"not sent: {error}", bot=key, **queued.facts)
+                needless = isinstance(error, guards.Needless)
+                why = f"{error}, so nothing was sent" if needless else f"not sent: {error}"
+                self._notes.note("unsent", why, bot=key, needless=needless, **queued.facts)
         now = self._sent_at[key] = self._notes.journal.now()
-        gap = GAP_AFTER_REFRESH if queued == Queued("refresh", True) else GAP_BETWEEN_BOTS
+        gap = GAP_AFTER_REFRESH if (text, gm) == ("refresh", True) else GAP_BETWEEN_BOTS
         if self._poller:
             self._poller.charge(len(before), now)
             self._poller.wake()

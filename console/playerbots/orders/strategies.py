@@ -28,10 +28,39 @@ SPECS: dict[str, dict[str, tuple[str, ...]]] = {
 }
 _CLASS_SPELLINGS = {name.replace(" ", ""): name for name in SPECS} | {"dk": "death knight"}
 ALIASES = {
-    "druid": {"tank": "bear", "dps": "cat"},
+    "druid": {"tank": "bear", "dps": "cat", "dps debuff": "caster debuff"},
     "death knight": {"tank": "blood"},
-    "priest": {"dps": "shadow", "aoe": "shadow aoe"},
+    "priest": {"dps": "shadow", "aoe": "shadow aoe", "dps debuff": "shadow debuff"},
 }
+_OWN = {
+    "warrior": "pull, aoe",
+    "paladin": "cure, boost, cc, healer dps, bthreat; rshadow, rfrost, rfire, baoe, barmor, bcast, "
+    "bspeed; bhealth, bmana, bdps, bstats",
+    "death knight": "pull, frost aoe, unholy aoe, bdps",
+    "druid": "cat aoe, caster aoe, caster debuff, cure, melee, buff, boost, cc, healer dps",
+    "priest": "pull, shadow aoe, shadow debuff, cure, buff, boost, rshadow, cc, healer dps",
+    "shaman": "aoe, cure, healer dps, boost; strength of earth, stoneskin, tremor, earthbind; "
+    "searing, magma, flametongue, wrath, frost resistance; healing stream, mana spring, cleansing, "
+    "fire resistance; wrath of air, windfury, nature resistance, grounding",
+    "rogue": "pull, aoe, boost, stealthed, stealth, cc",
+    "hunter": "boost, pet, cc, trap weave, aoe; bspeed, bdps, bmana, rnature",
+    "mage": "pull, aoe, cure, buff, boost, cc, firestarter; bmana, bdps",
+    "warlock": "pull, boost, cc, pet, meta melee, tank, aoe; imp, voidwalker, succubus, felhunter, "
+    "felguard; ss self, ss master, ss tank, ss healer; curse of agony, curse of elements, "
+    "curse of doom, curse of exhaustion, curse of tongues, curse of weakness; "
+    "firestone, spellstone",
+}
+OWN = {name: [group.split(", ") for group in text.split("; ")] for name, text in _OWN.items()}
+"""Each class's strategies besides its `SPECS`. In any group but the first, one replaces another."""
+_SHARED = re.compile(
+    "nc|racials|loot|gather|emote|passive|save mana|food|chat|default|ready check|dead|flee|kite|"
+    "(start )?duel|potions|cast time|threat|focus|tell target|pvp|return|lfg|custom(::.*)?|reveal|"
+    "collision|(new )?rpg|travel|explore|map( full)?|sit|mark rti|adds|close|ranged|behind|bg|"
+    "mount|battleground|warsong|alterac|arathi|eye|isle|arena|rtsc|attack tagged|debug( .*)?|"
+    "maintenance|group|guild|grind|avoid aoe|tank face|move random|formation|move from group|"
+    "worldbuff|follow|stay|runaway|flee from adds|guard|dps assist|dps aoe|tank assist|quest|"
+    "accept all quests|aq20|mc|bwl|karazhan|naxx|voa|uld|onyxia|icc|wotlk-.*"
+)
 ROLE_EXTRAS = {
     "tank": ("tank assist", "tank face"),
     "heal": ("dps assist", "cure", "save mana", "healer dps"),
@@ -41,7 +70,7 @@ MOVEMENT = ("follow", "stay", "runaway", "guard", "flee from adds")
 ASSISTS = ("dps assist", "dps aoe", "tank assist")
 NON_COMBAT_DEFAULTS = (
     *("nc", "food", "chat", "follow", "default", "quest", "loot"),
-    *("gather", "duel", "pvp", "buff", "mount", "emote"),
+    *("gather", "duel", "pvp", "mount", "emote"),
 )
 
 _MOVING = {
@@ -80,6 +109,7 @@ _NON_COMBAT = {
     "nc": "The class's own upkeep",
     "default": "Answer invitations, trades and the like",
 }
+_OUT_OF_COMBAT = re.compile("b(?!oost)|r|cure|pet|stealth$|ss |imp|void|succ|fel|firestone|spells")
 # The words of `who` that name a talent tree, where they differ from the strategy's name.
 _TREES = {
     "protection": "tank",
@@ -141,21 +171,33 @@ def class_specs(bot_class: str) -> list[str]:
     return [name for names in SPECS.get(bot_class, {}).values() for name in names]
 
 
+def own_names(bot_class: str) -> list[str]:
+    return [*class_specs(bot_class), *(name for group in OWN.get(bot_class, ()) for name in group)]
+
+
+@lru_cache(maxsize=4096)
+def lacks(bot_class: str, name: str) -> bool:
+    """Whether the server ignores this strategy for the class; for every class, if that is ""."""
+    classes = [bot_class] if bot_class in SPECS else SPECS
+    owned = any(listed_name(name, each) in own_names(each) for each in classes)
+    return not owned and not _SHARED.fullmatch(name)
+
+
 def rivals(name: str, bot_class: str) -> set[str]:
     """The strategies that turning `name` on turns off."""
     specs = [] if bot_class == "hunter" else class_specs(bot_class)
-    return {rival for group in (MOVEMENT, ASSISTS, specs) if name in group for rival in group} - {
-        name
-    }
+    groups = (MOVEMENT, ASSISTS, specs, *OWN.get(bot_class, [])[1:])
+    return {rival for group in groups if name in group for rival in group} - {name}
 
 
 def choices(engine: str, bot_class: str) -> list[str]:
     """The names worth offering for a list; those of every class if the class is unknown."""
-    if engine != "co":
-        return [*_MOVING, *_NON_COMBAT]
     specs = class_specs(bot_class) or [name for each in SPECS for name in class_specs(each)]
-    names = (listed_name(name, bot_class) for name in (*specs, *_COMBAT, "passive", "stay"))
-    return list(dict.fromkeys(names))
+    common = (*specs, *_COMBAT, "passive", "stay") if engine == "co" else (*_MOVING, *_NON_COMBAT)
+    own = [name for name in own_names(bot_class) if name not in specs]
+    own = [name for name in own if _OUT_OF_COMBAT.match(name) or engine == "co"]
+    names = (listed_name(name, bot_class) for name in (*common, *own))
+    return [name for name in dict.fromkeys(names) if not lacks(bot_class, name)]
 
 
 def meaning(name: str) -> str:
@@ -173,9 +215,15 @@ def standard_preset(description: str, role: str) -> Preset | None:
     if not specs:
         return None
     spec = next((name for name in specs if name in _trees(description)), specs[0])
-    combat = {listed_name(name, bot_class): True for name in (spec, *ROLE_EXTRAS[role])}
+    names = (spec, *ROLE_EXTRAS[role], *([f"{spec} aoe"] if role == "damage" else []))
+    combat = {listed_name(name, bot_class): True for name in names}
     upkeep = {"food": True, "buff": True, "duel": False, "pvp": False}
-    return Preset(bot_class, role, combat, upkeep)
+    return Preset(bot_class, role, possible(combat, bot_class), possible(upkeep, bot_class))
+
+
+def possible(changes: Changes, bot_class: str) -> Changes:
+    """The changes, less those that turn on what the class lacks."""
+    return {name: on for name, on in changes.items() if not (on and lacks(bot_class, name))}
 
 
 def captured(engine: str, bot_class: str, active: Collection[str]) -> Changes:

@@ -77,8 +77,10 @@ def without_prefix(order: str, prefix: str) -> str:
 
 def dangers(order: str) -> list[str]:
     """What each destructive part of the order does."""
-    found = map(catalogue.lookup, _as_heard(order))
-    return [entry.meaning for entry in found if entry and entry.destructive]
+    heard = _as_heard(order)
+    deaf = any({"-chat", "~chat"} & {*strategy_terms(part)[1]} for part in heard)
+    found = [entry.meaning for entry in map(catalogue.lookup, heard) if entry and entry.destructive]
+    return [*found, "Without chat, a bot ignores nearly all orders for good"] if deaf else found
 
 
 def wipes(order: str) -> bool:
@@ -87,13 +89,6 @@ def wipes(order: str) -> bool:
     if any(re.match(r"(do|d) wipe\b", part) for part in heard):
         raise UsageError("do wipe can crash the server, master or not, so it is never sent")
     return "wipe" in (part.partition(" ")[0] for part in heard)
-
-
-def blind_wipe(bot: str) -> UsageError:
-    return UsageError(
-        "wipe crashes the server if the bot has no master, "
-        f"and {bot} has no trace to show that it is grouped with one"
-    )
 
 
 def _as_heard(order: str) -> list[str]:

@@ -69,7 +69,11 @@ _SYLLABLES = (
     *("ba", "ce", "di", "fo", "ga", "he", "ji", "ka", "lo", "mu"),
     *("na", "pe", "ri", "so", "ta", "ul", "ve", "wy", "ys", "zu"),
 )
-_RARE_TROUBLES = {17: "dead", 41: "laden", 59: "frozen", 73: "fumbling"}
+STUCK = ("frozen", "wedged", "locked", "halted")
+"""Hanging in the air, short of a destination, in an endless fight, and idle for good."""
+# By the last two digits of the GUID. An abandoned bot is sound, but keeps its last master's trace.
+_RARE_PARTS = {17: "dead", 41: "laden", 73: "fumbling", 47: "abandoned"}
+_RARE_PARTS |= dict(zip((59, 29, 83, 97), STUCK, strict=True))
 
 
 def character(guid: int) -> Character:
@@ -81,4 +85,4 @@ def character(guid: int) -> Character:
     scrambled = guid * 7919 % 20**4
     name = "".join(_SYLLABLES[scrambled // 20**place % 20] for place in range(4)).capitalize()
     description = NAMED[guid % len(NAMED)].description
-    return Character(name, description, _RARE_TROUBLES.get(guid % 100, "roams"))
+    return Character(name, description, _RARE_PARTS.get(guid % 100, "roams"))

@@ -6,7 +6,8 @@ from functools import partial
 
 from console.playerbots.orders import catalogue, strategies, syntax
 from console.playerbots.sandbox import characters
-from console.playerbots.sandbox.world import Bot, Spot, World
+from console.playerbots.sandbox.actors import Bot, Spot
+from console.playerbots.sandbox.world import World
 
 SEPARATOR = "\\" * 4
 AT_ONCE = ("reset", "logout", "do", "d")
@@ -53,14 +54,13 @@ def _carry_out(world: World, bot: Bot, verb: str, argument: str) -> None:
 
 def _change(bot: Bot, engine: str, changes: str) -> None:
     bot_class = strategies.class_of(bot.description)
-    known = {*strategies.choices("co", bot_class), *strategies.choices("nc", ""), *SHORTCUTS}
     active = bot.lists[engine]
     for term in changes.split(","):
         sign, name = term[:1], term[1:]
         listed = strategies.listed_name(name, bot_class)
         if sign == "-" or (sign == "~" and name in active):
             active.discard(name)
-        elif sign in ("+", "~") and listed in known:
+        elif sign in ("+", "~") and not strategies.lacks(bot_class, listed):
             active -= strategies.rivals(listed, bot_class)
             active.add(listed)
 
@@ -82,8 +82,10 @@ def _do(world: World, bot: Bot, action: str) -> None:
 
 
 def _summon(world: World, bot: Bot, _: str) -> None:
-    world.teleport(bot, world.home, world.place_by_master(bot))
-    bot.log("summon")
+    if bot.in_party:
+        world.teleport(bot, world.home, world.place_by_master(bot))
+        bot.hp, bot.durability = bot.hp or 100, 100
+        bot.log("summon")
 
 
 def _reset(world: World, bot: Bot, _: str) -> None:
@@ -109,6 +111,8 @@ def _go(world: World, bot: Bot, where: str) -> None:
 def _release(world: World, bot: Bot, _: str) -> None:
     if bot.hp <= 0:
         bot.spot = bot.spot.offset(0, 80)
+    else:
+        _change(bot, "nc", "-follow,+stay")
 
 
 def _revive(world: World, bot: Bot, _: str) -> None:
@@ -117,8 +121,9 @@ def _revive(world: World, bot: Bot, _: str) -> None:
 
 
 def _wipe(world: World, bot: Bot, _: str) -> None:
-    bot.hp = 0
-    _reset(world, bot, "")
+    if bot.in_party:
+        bot.hp = 0
+        _reset(world, bot, "")
 
 
 def _sell(world: World, bot: Bot, what: str) -> None:
@@ -169,7 +174,7 @@ _EFFECTS: dict[str, Callable[[World, Bot, str], None]] = {
     "summon": _summon,
     "reset": _reset,
     "reset botAI": _reset_strategies,
-    "leave": _reset_strategies,
+    "leave": lambda world, bot, _: world.leave_party(bot),
     "go": _go,
     "release": _release,
     "revive": _revive,

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from console.playerbots.orders.strategies import ENGINES
 from console.playerbots.protocol import EXTENDED_QUERIES, STOCK_QUERIES, Request, is_guid
 from console.playerbots.sandbox import characters
+from console.playerbots.sandbox.actors import BAG_SLOTS, Bot, Spot
 from console.playerbots.sandbox.orders import hear
-from console.playerbots.sandbox.world import BAG_SLOTS, SIGHT, Bot, Spot, World
+from console.playerbots.sandbox.world import SIGHT, World
 
-GROUND = 35.4
+GROUND, SKY = 35.4, 180.5
 
 
 def answer(world: World, line: bytes, stock: bool) -> bytes:
@@ -57,7 +58,8 @@ def _money(copper: int, exact: bool = False) -> str:
 
 
 def _point(bot: Bot, spot: Spot, facing: float = 0) -> str:
-    return f"{spot.x:g} {spot.y:g} {GROUND:g} {bot.zone.map} {facing:g}"
+    z = SKY if bot.landing and spot is bot.spot else GROUND
+    return f"{spot.x:g} {spot.y:g} {z:g} {bot.zone.map} {facing:g}"
 
 
 def _repair_cost(bot: Bot) -> int:
@@ -110,7 +112,7 @@ def _budget(world: World, bot: Bot) -> str:
 
 def _stats(world: World, bot: Bot) -> str:
     gear = f"{int(bot.durability)}% dur ({_money(_repair_cost(bot), True)})"
-    xp = f"|{bot.guid * 45 % 100}%/120% xp" if bot.level < 80 else ""
+    xp = f"|{bot.experience % 100}%/120% xp" if bot.level < 80 else ""
     return f"{_money(bot.copper, True)}|{bot.bags_free}/{BAG_SLOTS} bags|{gear}{xp}"
 
 

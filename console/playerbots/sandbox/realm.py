@@ -9,10 +9,11 @@ from functools import partial
 from console.playerbots.chat import crypto, packets
 from console.playerbots.chat.packets import Opcode, Reader
 from console.playerbots.sandbox import characters, logon
+from console.playerbots.sandbox.actors import TICK, Bot
 from console.playerbots.sandbox.orders import hear
 from console.playerbots.sandbox.queries import debug_answer
 from console.playerbots.sandbox.soap import CLASS_IDS
-from console.playerbots.sandbox.world import TICK, Bot, World
+from console.playerbots.sandbox.world import World
 
 SESSION_OK, SESSION_FAILED = 0x0C, 0x0D
 HUMAN = 1

@@ -10,8 +10,9 @@ from http import HTTPStatus
 from http.client import HTTPException, parse_headers
 
 from console.playerbots.fleet.characters import CLASSES
-from console.playerbots.sandbox import characters
-from console.playerbots.sandbox.world import Bot, Spot, World
+from console.playerbots.sandbox import characters, roaming
+from console.playerbots.sandbox.actors import Bot, Spot
+from console.playerbots.sandbox.world import World
 from console.playerbots.soap.protocol import CONTENT_TYPE, element
 
 MAX_REQUEST = 2**14
@@ -82,13 +83,12 @@ def run(world: World, line: str) -> str:
         case ["cache", "info", name]:
             return _cached(_bot(world, name))
         case ["revive", name]:
-            bot = _bot(world, name)
-            bot.hp = bot.hp or 50
+            _bot(world, name).hp = 50
         case ["unstuck", name, "inn" | "graveyard" | "startzone"]:
             bot = _bot(world, name)
-            if bot.target:
+            if bot.target or bot.landing:
                 raise Failed("")
-            world.teleport(bot, bot.zone, Spot(bot.zone.x + 40, bot.zone.y))
+            world.teleport(bot, bot.zone, roaming.inn(bot.zone))
         case ["teleport", "name", name, place]:
             return _teleport(world, _bot(world, name), place)
         case ["playerbots", "rndbot", "refresh", *name]:
@@ -169,6 +169,9 @@ def _refresh(world: World, pattern: str) -> None:
         raise Failed("### USAGE: .playerbots rndbot ...\n")
     for bot in bots:
         world.catch_up(bot)
-        bot.hp, bot.durability, bot.target, bot.trace = 100, 100, None, ""
+        bot.hp, bot.durability, bot.target = 100, 100, None
+        bot.bags = {"Homing Stone": 1, "Healing Draught": 5}
+        if bot.in_party:
+            world.leave_party(bot)
         if bot.part == "fumbling":
             bot.part = "roams"

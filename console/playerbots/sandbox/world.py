@@ -4,115 +4,15 @@ import math
 import random
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
-from console.playerbots.orders import strategies
-from console.playerbots.sandbox import characters
+from console.playerbots.sandbox import characters, roaming
+from console.playerbots.sandbox.actors import BAG_SLOTS, TICK, Bot, Creature, Spot
 
-TICK = 0.25
 LONGEST_CATCH_UP = 80
-RUN = 7 * TICK
 SIGHT = 45
-BAG_SLOTS = 20
-TRACE_BYTES = 512
 PORTAL_TICKS = 240
 # Places lie wider than they are high, as a terminal does.
 ROUTE_WEST, ROUTE_NORTH = 55, 24
-
-
-@dataclass
-class Spot:
-    x: float
-    y: float
-
-    def distance(self, other: "Spot") -> float:
-        return math.hypot(self.x - other.x, self.y - other.y)
-
-    def offset(self, angle: float, yards: float) -> "Spot":
-        return Spot(self.x + yards * math.cos(angle), self.y + yards * math.sin(angle))
-
-    def bearing(self, other: "Spot") -> float:
-        return math.atan2(other.y - self.y, other.x - self.x) % math.tau
-
-
-@dataclass
-class Creature:
-    name: str
-    spot: Spot
-    hp: float = 100
-
-
-@dataclass
-class Bot:
-    guid: int
-    name: str
-    description: str
-    part: str
-    zone: characters.Zone
-    spot: Spot
-    dice: random.Random
-    in_party: bool = False
-    """Whether the master is its master, which it needs to follow, stay, attack or answer."""
-    level: int = 60
-    online: bool = True
-    tick: int = 0
-    facing: float = 0
-    hp: float = 100
-    target: Creature | None = None
-    destination: Spot | None = None
-    errand: bool = False
-    travel_goal: str = ""
-    lists: dict[str, set[str]] = field(default_factory=dict)
-    waiting: dict[str, Callable[[], None]] = field(default_factory=dict)
-    """Orders for the next tick: one for each verb, as on the real server."""
-    trace: str = ""
-    copper: int = 12345
-    durability: float = 87
-    gearscore: int = 1850
-    bags: dict[str, int] = field(default_factory=dict)
-    quests: dict[str, bool] = field(default_factory=dict)
-
-    @property
-    def bot_class(self) -> str:
-        return strategies.class_of(self.description)
-
-    @property
-    def engine(self) -> str:
-        return "de" if self.hp <= 0 else "co" if self.target else "nc"
-
-    @property
-    def role(self) -> str:
-        return strategies.role_of(self.description)
-
-    @property
-    def bags_free(self) -> int:
-        return max(0, BAG_SLOTS - len(self.bags) - self.bags.get(characters.JUNK, 0) // 5)
-
-    def reset_strategies(self) -> None:
-        preset = strategies.standard_preset(self.description, self.role)
-        self.lists = {
-            "co": {"chat", "default", *(preset.co if preset else ())},
-            "nc": {*strategies.NON_COMBAT_DEFAULTS, *(() if self.in_party else ("grind",))},
-            "de": {"chat", "dead", "default", "follow"},
-        }
-
-    def log(self, action: str, result: str = "OK") -> None:
-        # The real server traces only bots that are grouped with a person.
-        if self.in_party or self.part == "fumbling":
-            self.trace += (
-                f"|--- AI Tick ---|PUSH:{action} - 1.000000 (default)|A:{action} - {result}"
-            )
-            if len(self.trace) > TRACE_BYTES:
-                self.trace = self.trace[self.trace.index("|", len(self.trace) - TRACE_BYTES) :]
-
-    def walk(self, goal: Spot) -> bool:
-        """Take one step, and say whether the goal is reached."""
-        self.destination = goal
-        yards = self.spot.distance(goal)
-        if yards > 0.01 and self.part != "snagged":
-            self.facing = self.spot.bearing(goal)
-            self.spot = self.spot.offset(self.facing, min(RUN, yards))
-        return yards <= RUN
 
 
 class World:
@@ -144,12 +44,20 @@ class World:
     def teleport(self, bot: Bot, zone: characters.Zone, spot: Spot) -> None:
         bot.zone, bot.spot = zone, spot
         bot.target = bot.destination = None
-        bot.errand, bot.travel_goal = False, ""
-        bot.part = {"snagged": "party", "frozen": "roams"}.get(bot.part, bot.part)
+        bot.errand, bot.travel_goal, bot.landing = False, "", None
+        freed = dict.fromkeys(characters.STUCK, "roams") | {"snagged": "party"}
+        bot.part = freed.get(bot.part, bot.part)
+
+    def leave_party(self, bot: Bot) -> None:
+        if bot.in_party:
+            self.party.remove(bot)
+            bot.in_party, bot.tick = False, self._party_tick
+            bot.part = "roams" if bot.part == "party" else bot.part
+        bot.reset_strategies()
 
     def join_party(self, bot: Bot) -> None:
         if not bot.in_party:
-            bot.in_party = True
+            bot.in_party, bot.doing, bot.thinks_at = True, "", 0
             self.party.append(bot)
         bot.reset_strategies()
         self.teleport(bot, self.home, self.place_by_master(bot))
@@ -183,13 +91,16 @@ class World:
         now = int(self.seconds / TICK)
         for tick in range(max(self._party_tick, now - LONGEST_CATCH_UP), now):
             self._move_master()
-            for member in self.party:
+            for member in tuple(self.party):
                 self._think(member, tick)
         self._party_tick = now
         if not bot.in_party:
             if bot.part == "portals" and now // PORTAL_TICKS > bot.tick // PORTAL_TICKS:
                 self.change_map(bot)
-            for tick in range(max(bot.tick, now - LONGEST_CATCH_UP), now):
+            start = max(bot.tick, now - LONGEST_CATCH_UP)
+            if start > bot.tick and self._roams(bot):
+                roaming.skip(bot, start - bot.tick, start)
+            for tick in range(start, now):
                 self._think(bot, tick)
             bot.tick = now
 
@@ -225,6 +136,7 @@ class World:
         bot.online = guid < characters.MASTER_GUID
         if not bot.in_party:
             bot.level = 20 + guid * 7 % 61
+        bot.experience = guid * 45 % 100
         bot.reset_strategies()
         bot.copper, bot.gearscore = dice.randrange(500, 400_000), dice.randrange(1500, 2400)
         bot.bags = {"Homing Stone": 1, "Linen Scrap": 12, "Healing Draught": 5, characters.JUNK: 3}
@@ -234,7 +146,13 @@ class World:
         elif part == "snagged":
             bot.spot = Spot(zone.x, zone.y - ROUTE_WEST - SIGHT - 5)
         elif part == "frozen":
-            bot.spot = Spot(zone.x - 90, zone.y + 210)
+            bot.spot = bot.landing = Spot(zone.x - 90, zone.y + 210)
+        elif part == "wedged":
+            bot.destination = spot.offset(dice.uniform(0, math.tau), dice.uniform(10, 70))
+        elif part == "locked":
+            bot.target = Creature(zone.creatures[0], spot.offset(0, 10))
+        elif part == "abandoned":
+            bot.part, bot.trace = "roams", "|--- AI Tick ---|A:reach melee - FAILED" * 4
         elif part == "dead":
             bot.hp = 0
         elif part == "laden":
@@ -246,21 +164,44 @@ class World:
     def _think(self, bot: Bot, tick: int) -> None:
         if not bot.online:
             return
-        waiting, bot.waiting = bot.waiting, {}
-        for carry_out in waiting.values():
-            carry_out()
+        thinks = tick >= bot.thinks_at
+        if thinks:
+            waiting, bot.waiting = bot.waiting, {}
+            for carry_out in waiting.values():
+                carry_out()
+        if tick % 4 == 0 and bot.hp > 0 and bot.in_party:
+            bot.log_idling()
         if bot.hp <= 0:
             if bot.part == "roams" and tick % 120 == bot.guid % 120:
                 bot.hp = 50
+        elif bot.part not in characters.STUCK:
+            self._live(bot, tick, thinks)
+        if thinks:
+            bot.thinks_at = tick + roaming.ticks_between_thoughts(bot)
+
+    def _live(self, bot: Bot, tick: int, thinks: bool) -> None:
+        if bot.landing:
+            roaming.fly(bot, bot.landing)
         elif bot.target:
             self._fight(bot, bot.target, tick)
         elif bot.errand and bot.destination:
             bot.errand = not bot.walk(bot.destination)
+            roaming.ambush(bot)
         elif bot.part == "fumbling":
             if tick % 4 == 0:
                 bot.log("food", "FAILED")
-        elif bot.part != "frozen":
+                bot.log_idling()
+        elif self._roams(bot):
+            bot.hp = min(100, bot.hp + (1 if bot.doing == "eat" else 0.15))
+            if thinks:
+                roaming.decide(bot, tick)
+        else:
             self._idle(bot, tick)
+
+    def _roams(self, bot: Bot) -> bool:
+        return (
+            bot.part == "roams" and "new rpg" in bot.lists["nc"] and "stay" not in bot.lists["nc"]
+        )
 
     def _idle(self, bot: Bot, tick: int) -> None:
         active = bot.lists["nc"]
@@ -280,7 +221,11 @@ class World:
 
     def _fight(self, bot: Bot, enemy: Creature, tick: int) -> None:
         if enemy.hp <= 0 or "passive" in bot.lists["co"]:
-            bot.target, bot.destination = None, bot.spot
+            bot.target = None
+            if bot.doing != "ambushed":
+                bot.destination = bot.spot
+            if self._roams(bot):
+                roaming.won(bot, tick)
             if enemy.hp <= 0 and "loot" in bot.lists["nc"] and bot.bags_free > 4:
                 bot.bags[characters.JUNK] = bot.bags.get(characters.JUNK, 0) + 1
                 bot.log("loot")
@@ -288,7 +233,9 @@ class World:
         if bot.part == "snagged" and bot.spot.distance(enemy.spot) > 6:
             bot.target = None
             bot.log("reach melee", "FAILED")
-        elif bot.walk(enemy.spot.offset(bot.guid * math.tau / 6, 5)) and tick % 4 == 0:
+            return
+        reached = bot.doing == "ambushed" or bot.walk(enemy.spot.offset(bot.guid * math.tau / 6, 5))
+        if reached and tick % 4 == 0:
             self._trade_blows(bot, enemy)
 
     def _trade_blows(self, bot: Bot, enemy: Creature) -> None:

@@ -46,7 +46,7 @@ class SoapChannel:
             if order:
                 book.set_fate(order, "failed", _why_failed(command, text))
             # A listing ends by asking for accounts that do not exist.
-            meant = command.kind == "account" and frame.meta["status"] >= 500
+            meant = command.kind == "account" and protocol.is_whole_listing(ok, text)
             return Mark(self.seq, "" if meant else _why_failed(command, text), routine=not order)
         if order:
             book.delivered(order, frame.t)

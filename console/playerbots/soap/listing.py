@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from console.errors import UsageError
+from console.errors import LinkError, UsageError
 from console.playerbots.fleet.bot import Bot
 from console.playerbots.fleet.characters import Character, Directory, directory_store
 from console.playerbots.fleet.roster import MAX_BOTS
@@ -24,6 +24,7 @@ SHORTEST_REST = 0.02
 # Accounts are numbered from 0, but one may be empty or deleted.
 MISSES_THAT_END = 10
 RELIST_SECONDS = 1800
+SOONEST_RELIST_SECONDS = 60
 INFO_SECONDS = 10
 GROUP_SECONDS = 0.5
 VOWELS = "aeiouy"
@@ -31,6 +32,11 @@ NO_ACCOUNTS = (
     "No bot account was found. Give --bot-accounts the value of the server's "
     "AiPlayerbot.RandomBotAccountPrefix."
 )
+
+
+def _bots_in_world(model: Model) -> int:
+    info = model.record.info
+    return info.characters - info.people if info else 0
 
 
 class Listing:
@@ -51,7 +57,7 @@ class Listing:
                 self._note(directory.characters, cached=True)
 
     async def list_all(self, soap: "SoapClient", server: str) -> list[Character]:
-        """Ask for each bot account in turn, and cache what they hold."""
+        """Ask for each bot account in turn, and cache what they hold. A fault is a `LinkError`."""
         found: list[Character] = []
         misses = 0
         try:
@@ -60,6 +66,11 @@ class Listing:
                     break
                 self._notes.note("listing", f"listed {number} accounts", found=len(found))
                 reply = await self._run(soap, f"lookup player account {self._accounts}{number} -1")
+                if not protocol.is_whole_listing(*reply):
+                    said = reply.text.partition("\n")[0][:200]
+                    raise LinkError(
+                        f"SOAP could not list {self._accounts}{number}: it said {said!r}"
+                    )
                 characters = protocol.listed_characters(reply.text)
                 found += characters
                 misses = 0 if characters else misses + 1
@@ -91,8 +102,13 @@ class Listing:
         """Run until cancelled. `on_screen` gives the bots in view, or None if hidden."""
         clock, model = self._notes.journal.now, self._model
         info_at, vowels = clock(), "" if model.record.places else VOWELS
+        # The server may have restarted since the last listing, with other bots.
+        self.listed = in_world = 0
         while True:
-            if abs(time.time() - self.listed) > RELIST_SECONDS:
+            age, now_in_world = abs(time.time() - self.listed), _bots_in_world(model)
+            changed = abs(now_in_world - in_world) > max(in_world // 20, 2)
+            if age > (SOONEST_RELIST_SECONDS if changed else RELIST_SECONDS):
+                in_world = now_in_world
                 await self.list_all(soap, server)
             for vowel in vowels:
                 await self._run(soap, f"lookup teleport {vowel}")

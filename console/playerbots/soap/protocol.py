@@ -29,6 +29,8 @@ FORMS = {
     # With no name this hits every bot, and the name is an unescaped SQL pattern.
     "refresh": rf"playerbots rndbot refresh ({_NAME})",
 }
+# The failure of `lookup player account` for an account that is empty or absent, in each language.
+NO_PLAYERS = ("No players found", "Keine Spieler gefunden", "没有找到这个玩家")
 _LISTED = re.compile(
     r"^  (\S{1,24}) \(GUID (\d{1,10})\)(?: - [^-\n]+ - ([^-\n]+) - (\d{1,3})( - \[ONLINE\])?)?",
     re.M,
@@ -117,6 +119,13 @@ def listed_characters(text: str) -> list[Character]:
         else Character(name, int(guid), random=True)
         for name, guid, kind, level, online in _LISTED.findall(text)
     ]
+
+
+def is_whole_listing(ok: bool, text: str) -> bool:
+    """Whether a reply to `lookup player account` tells all that the account holds."""
+    if not ok:
+        return text.startswith(NO_PLAYERS)
+    return 0 < len(listed_characters(text)) >= len(text.strip().split("\n")) - 1
 
 
 def cached_character(text: str) -> Character | None:

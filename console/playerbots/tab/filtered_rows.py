@@ -17,6 +17,7 @@ Sort = Literal["roster", "name", "health", "state", "zone", "level", "role", "pr
 # Sorting thousands of rows for every reply would starve the keyboard.
 ROWS_SORTED_A_SECOND = 2500
 _MOTIONS = {True: "moving", False: "still idle", None: ""}
+_PAST = {"deaths": "died ", "gains": "levelled ", "die": "died in ", "stick": "stuck at "}
 _SEVERITY = {kind: rank for rank, kind in enumerate(ADVICE)}
 _SORT_KEYS: dict[Sort, Callable[[Bot], Any]] = {
     "name": lambda bot: (bot.name.isdigit() and len(bot.name), bot.name.casefold()),
@@ -76,7 +77,9 @@ class FilteredRows:
 
     @property
     def narrowed_by(self) -> str:
-        words = [wording.facet_label(*self.facet)] if self.facet else []
+        words = (
+            [_PAST.get(self.facet[0], "") + wording.facet_label(*self.facet)] if self.facet else []
+        )
         return " ".join([*words, f"/{self.filter}"] if self.filter else words)
 
     def visible(self) -> tuple[str, ...]:
@@ -92,13 +95,13 @@ class FilteredRows:
         due = changing and abs(now - self._made_at) >= len(model.bots) / ROWS_SORTED_A_SECOND
         if due or (asked_for, made_for) != (self._asked_for, self._made_for):
             # A bot that stops matching stays while it is selected, or a key would order another.
-            self._list(model, keep_selected=asked_for == self._asked_for)
+            self._list(model, now, keep_selected=asked_for == self._asked_for)
             self._asked_for, self._made_for, self._made_at = asked_for, made_for, now
 
-    def _list(self, model: Model, keep_selected: bool) -> None:
+    def _list(self, model: Model, now: float, keep_selected: bool) -> None:
         selected, bots = self.selected, model.bots
         kept = selected if keep_selected else ""
-        self.keys = [key for key, bot in bots.items() if key == kept or self._wants(bot)]
+        self.keys = [key for key, bot in bots.items() if key == kept or self._wants(bot, now)]
         sort = "problems" if self.troubled_only and self.sort == "roster" else self.sort
         sort_key = _SORT_KEYS.get(sort)
         if sort_key:
@@ -111,9 +114,9 @@ class FilteredRows:
             self.rows.cursor = max(min(was, len(self.keys) - 1), 0) if keep_selected else 0
         self.rows.top = max(self.rows.top + self.rows.cursor - was, 0)
 
-    def _wants(self, bot: Bot) -> bool:
+    def _wants(self, bot: Bot, now: float) -> bool:
         if self.troubled_only and not bot.problems:
             return False
-        if self.facet and not in_facet(bot, *self.facet):
+        if self.facet and not in_facet(bot, *self.facet, now):
             return False
         return not self.filter or matches(_searchable(bot), self.filter)

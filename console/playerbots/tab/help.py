@@ -9,9 +9,9 @@ _FATE_MEANINGS = (
     "is on its way",
     "the server took it, as it takes anything",
     "a change that it should cause was seen",
-    "7 seconds passed without its effect",
+    "the bot had time to think, and nothing shows; a late effect revises this",
     "the server refused it, or the bot's trace shows that it failed",
-    "it was already so, or no query shows its effect in the bot's present state",
+    "it was already so, the bot may have done it by itself, or no query shows it",
     "its reply was lost; it is never sent again",
 )
 

@@ -70,8 +70,11 @@ class Layout:
         narrowed = self._view.bot_rows.narrowed_by
         if narrowed:
             return f"No bot matches {narrowed}{so_far}. Escape clears the filter."
+        if seen.deserted:
+            return f"Nobody is online: {seen}."
         if self._host.model.bots:
-            return f"No problems are known{so_far}."
+            yet = " yet" if seen.judged < seen.listed - seen.offline else ""
+            return f"No problems are known{yet}: {seen}."
         if self._host.shared.mode != "live":
             return "No bot has been asked about yet."
         if not self._fleet.server:
@@ -94,6 +97,8 @@ class Layout:
         if model.record.troubled:
             more = "" if self._view.summary_view.coverage.whole else "+"
             counts["problems"] = f"{len(model.record.troubled):,}{more}"
+        elif self._view.summary_view.coverage.deserted:
+            counts["problems"] = "!"
         for view in get_args(ViewName):
             style = "bold accent on panel" if view == self._view.showing else "muted"
             back = " on panel" if view == self._view.showing else ""

@@ -265,6 +265,8 @@ class OrderCommands:
         by_chat, verb = self._host.live.record.is_open("chat"), syntax.needing_master(order)
         if by_chat and verb and not any(bot.has_master for bot in bots):
             return f"{verb} needs a master; if it has none, :recruit makes you that."
+        if ignored := presets.why_ignored(bots, order):
+            return f"{capitalised(ignored)}."
         if len(bots) > 1 and syntax.changes_strategies(order):
             return f"{capitalised(syntax.STRATEGIES_LAST)}."
         master = "its master" if by_chat else self._host.live.record.master

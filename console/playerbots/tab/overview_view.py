@@ -1,29 +1,45 @@
-"""The fleet at a glance: its trend, and bars by state, level, class, zone and spot."""
+"""The fleet at a glance: its trend, bars for how it is now, and bars for what has befallen it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from console.playerbots.fleet import census
-from console.playerbots.fleet.census import Facet, Tally
+from console.playerbots.fleet.census import Facet
 from console.playerbots.model import TREND_SECONDS, Model
 from console.playerbots.tab import wording
 from widgets.charts import bar, sparkline
 from widgets.rows import Move, RowList
 from widgets.surface import Surface
 
-COLUMNS: tuple[tuple[Facet, ...], ...] = (("state", "level"), ("class",), ("zone", "spot"))
+COLUMNS: tuple[tuple[Facet, ...], ...] = (
+    ("state", "level"),
+    ("deaths", "gains", "stalled", "class"),
+    ("die", "stick", "zone", "spot"),
+)
 TITLES = {
     "state": "State",
     "level": "Level",
     "class": "Class",
     "zone": "Zone",
     "spot": "On one spot",
+    "deaths": "Deaths seen",
+    "gains": "Levels gained",
+    "stalled": "Getting nowhere",
+    "die": "Where they die",
+    "stick": "Where they stick",
 }
+_ONLY_WITH_BARS = ("spot", "stalled", "die", "stick")
 # Counting thousands of bots for every reply would starve the keyboard.
 BOTS_COUNTED_A_SECOND = 10_000
 _STATE_COLOURS = {"dead": "bad", "combat": "warn", "offline": "faint"}
-_LABEL_WIDTHS = {"state": 9, "level": 6, "class": 13}
+_FACET_COLOURS = dict.fromkeys(("deaths", *_ONLY_WITH_BARS), "bad") | {"gains": "good"}
+_TRENDS = (
+    ("dead", "dead", "bad"),
+    ("fighting", "in combat", "warn"),
+    ("troubled", "in trouble", "accent"),
+)
+_LABEL_WIDTHS = {"state": 9, "level": 6, "class": 13, "deaths": 13, "gains": 13, "stalled": 13}
 _WIDTH_SHARES = (0, 29, 62, 100)
 
 
@@ -71,9 +87,9 @@ class OverviewView:
         trend, body = surface.split_y(2 if surface.height < 24 else 3)
         for index, rows in enumerate(self._rows):
             left, width = edges[index], edges[index + 1] - edges[index]
-            _draw_trend(trend.view(left + 1, 0, width - 2), model.trend, index)
+            self._draw_trend(trend.view(left + 1, 0, width - 2), model, index)
             entries, side = self._listed(index), body.view(left, 0, width)
-            if rows.cursor < len(entries) - 1 and not entries[rows.cursor].value:
+            while rows.cursor < len(entries) - 1 and not entries[rows.cursor].value:
                 rows.cursor += 1
             rows.draw(side, len(entries), partial(self._draw_entry, index, entries, choose))
             if index != self.column:
@@ -86,15 +102,17 @@ class OverviewView:
     def _count(self, model: Model, now: float) -> None:
         """A large fleet has one heading counted at a time, the stalest first."""
         whose, when = self._counted
-        due = list(census.FACETS)
+        due = [*census.FACETS, *census.HISTORIES]
         if whose == id(model) and len(model.bots) > BOTS_COUNTED_A_SECOND / 20:
             overdue = abs(now - when) >= len(model.bots) / BOTS_COUNTED_A_SECOND
             due = list(self._entries)[:1] if overdue else []
         for facet in due:
-            bars, seen, total = census.count(model.bots.values(), facet)
+            bars, seen, total = census.count(model.bots.values(), facet, now)
             longest = max((count for _, count in bars), default=0)
             self._entries.pop(facet, None)
-            heading = [Entry(facet, "", seen, total)] if bars or facet != "spot" else []
+            heading = (
+                [Entry(facet, "", seen, total)] if bars or facet not in _ONLY_WITH_BARS else []
+            )
             self._entries[facet] = heading + [Entry(facet, *each, longest) for each in bars]
             self._counted = id(model), now
 
@@ -109,7 +127,8 @@ class OverviewView:
         facet, value, bots, of = entries[index]
         if not value:
             seen = "" if bots == of else f"{bots * 100 // of}% seen"
-            row.rule(0, TITLES[facet], [(seen, "warn")] if seen else "")
+            empty = facet in census.HISTORIES and len(self._entries[facet]) == 1
+            row.rule(0, TITLES[facet], [(seen, "warn")] if seen else "none" if empty else "")
             return
 
         def clicked(*_: int) -> None:
@@ -118,24 +137,21 @@ class OverviewView:
 
         digits = len(f"{of:,}") + 1
         room = _LABEL_WIDTHS.get(facet) or min(
-            row.width - digits - (5 if facet == "zone" else 0), 28
+            row.width - digits - (5 if facet in ("zone", "die") else 0), 28
         )
-        colour = "bad" if facet == "spot" else _STATE_COLOURS.get(value, "info")
+        colour = _FACET_COLOURS.get(facet) or _STATE_COLOURS.get(value, "info")
         row.view(0, 0, room - 1).line(0, wording.facet_label(facet, value))
         row.line(0, bar(bots / of, max(row.width - room - digits, 0), colour), x=room)
         row.line(0, f"{bots:,}", "bold", "right")
         row.on_click(clicked)
 
-
-def _draw_trend(surface: Surface, trend: Sequence[Tally], column: int) -> None:
-    """As shares of the bots seen, so that seeing more of them is not taken for a change."""
-    name, colour = (("dead", "bad"), ("fighting", "warn"), ("troubled", "accent"))[column]
-    shares = [getattr(each, name) * 100 / max(each.seen, 1) for each in trend if each.seen]
-    shares = shares[-surface.width :]
-    label = "in trouble" if name == "troubled" else name
-    if not shares:
-        surface.line(0, [(f"{label}: ", "muted"), ("no trend yet", "faint")])
-        return
-    span = f" · {wording.age(len(shares) * TREND_SECONDS)}"
-    surface.line(0, [(f"{shares[-1]:.1f}% ", f"bold {colour}"), (label, "muted"), (span, "faint")])
-    surface.line(1, sparkline(shares, surface.width).lstrip(), colour)
+    def _draw_trend(self, surface: Surface, model: Model, column: int) -> None:
+        """The figure is the bars' own. The line is in shares, which seeing more bots leaves be."""
+        name, label, colour = _TRENDS[column]
+        states = {entry.value: entry.bots for entry in self._entries["state"] if entry.value}
+        count = (states.get("dead", 0), states.get("combat", 0), len(model.record.troubled))[column]
+        shares = [getattr(each, name) * 100 / each.seen for each in model.trend if each.seen]
+        shares = shares[-surface.width :]
+        span = f" · {wording.age(len(shares) * TREND_SECONDS)}" if shares else " · no trend yet"
+        surface.line(0, [(f"{count:,} ", f"bold {colour}"), (label, "muted"), (span, "faint")])
+        surface.line(1, sparkline(shares, surface.width).lstrip(), colour)

@@ -4,9 +4,11 @@ from collections import defaultdict
 from typing import Literal
 
 from console.errors import UsageError
+from console.grammar import capitalised
 from console.playerbots.fleet import problems
 from console.playerbots.fleet.bot import Bot
 from console.playerbots.model import Model
+from console.playerbots.orders.guards import REFRESH_LOSES
 from console.playerbots.soap.protocol import remedy_line
 from console.playerbots.tab import wording
 from console.playerbots.tab.base import FleetState
@@ -16,14 +18,20 @@ from console.shell.commands import Candidates, command
 from console.shell.system_pane import SystemHost
 
 EFFECTS = {
-    "revive": "Bring it back to life where it lies",
+    "revive": "Bring a dead bot back to life where it lies",
     "unstuck": "Send it to its inn",
-    "refresh": "Revive, heal, repair and restock a random bot; it leaves its group",
+    "refresh": "Heal and repair a random bot, which loses its bags' contents, talents and party",
     "teleport": "Send it to a place",
     "login": "Log it in, with the console's character as its master",
 }
 # On an extended server with no SOAP, an order does the same.
 _AS_ORDER = {"revive": "revive", "unstuck": "summon"}
+_ALWAYS_LOST = {
+    "refresh": f"{capitalised(REFRESH_LOSES)}.",
+    "invite": "Joining a group resets a bot's strategies, and teleports it to the console's "
+    "character. When it leaves, the server erases its saved strategies.",
+}
+_LEAVES_PARTY = "This takes a bot away from its party, and out of any dungeon or battleground."
 ASK_FROM = 6
 
 Plan = dict[str, list[Bot]]
@@ -62,7 +70,7 @@ class RemedyCommands:
         left = plan.pop("", [])
         if not plan:
             raise UsageError(wording.why_no_remedy(left[0] if left else self._view.selected_bot()))
-        notice = await self._carry_out(plan)
+        notice = await self._carry_out(plan, for_problems=True)
         return f"{notice} No remedy fits {wording.names(left)}." if notice and left else notice
 
     def _remedies(self, typed: str) -> Candidates:
@@ -107,7 +115,7 @@ class RemedyCommands:
         listing.listed = 0
         return "Listing the server's bots."
 
-    async def _carry_out(self, plan: Plan) -> str | None:
+    async def _carry_out(self, plan: Plan, for_problems: bool = False) -> str | None:
         routes, queue = self._state.open_routes(), self._state.fleet.order_queue
         by_order = (
             not routes.access.soap and not routes.why_not() and bool(self._host.live.record.master)
@@ -118,22 +126,26 @@ class RemedyCommands:
         ]
         for step in steps:
             queue.check(routes, *step)
-        if not await self._agreed(plan) or routes is not self._state.routes:
+        # The problems as they were when the key was pressed, and not after the question.
+        kinds = {b.key: b.problems[0].kind for bots, *_ in steps for b in bots if for_problems}
+        if not await self._agreed(steps) or routes is not self._state.routes:
             return None
-        for step in steps:
-            queue.queue(routes, *step)
+        for bots, text, gm in steps:
+            for kind in {kinds.get(bot.key, "") for bot in bots}:
+                alike = [bot for bot in bots if kinds.get(bot.key, "") == kind]
+                queue.queue(routes, alike, text, gm, kind)
         return " ".join(f"{wording.names(bots)} ← {text}." for bots, text, _ in steps)
 
-    async def _agreed(self, plan: Plan) -> bool:
-        warnings = []
-        if any(bot.all_groups != bot.groups for bot in plan.get("refresh", ())):
-            warnings.append("A refresh takes a bot out of its group.")
-        if "invite" in plan:
-            warnings.append("Joining a group resets a bot's strategies.")
-        if not warnings and sum(map(len, plan.values())) < ASK_FROM:
+    async def _agreed(self, steps: list[tuple[list[Bot], str, bool]]) -> bool:
+        lines: list[str] = []
+        warnings: dict[str, None] = {}
+        for bots, text, _ in steps:
+            lines.append(f"{text}: {wording.count(len(bots))} ({wording.names(bots, 8)})")
+            kind = text.partition(" ")[0]
+            grouped = any(bot.has_master or bot.all_groups != bot.groups for bot in bots)
+            if kind in _ALWAYS_LOST or (grouped and kind in ("unstuck", "teleport")):
+                warnings[_ALWAYS_LOST.get(kind, _LEAVES_PARTY)] = None
+        if not warnings and sum(len(bots) for bots, *_ in steps) < ASK_FROM:
             return True
-        lines = [
-            f"{text}: {wording.count(len(bots))} ({wording.names(bots, 8)})"
-            for text, bots in plan.items()
-        ]
-        return await self._host.confirm("Send this?", "\n\n".join([*lines, *warnings]))
+        title = "This cannot be undone" if _ALWAYS_LOST["refresh"] in warnings else "Send this?"
+        return await self._host.confirm(title, "\n\n".join([*lines, *warnings]))

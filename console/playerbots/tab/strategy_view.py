@@ -51,7 +51,8 @@ def is_on(bot: Bot, engine: str, name: str) -> bool:
     """As last seen, or as last ordered if that is newer."""
     seen_at = bot.lists[engine][0] if engine in bot.lists else -1
     wanted = bot.wanted.get(engine, {}).get(name)
-    ordered = wanted is not None and (seen_at <= bot.wanted_since or any(bot.orders))
+    pending = any(order.fate != "no-effect" for order in bot.orders)
+    ordered = wanted is not None and (seen_at <= bot.wanted_since or pending)
     return bool(wanted) if ordered else name in bot.active(engine)
 
 

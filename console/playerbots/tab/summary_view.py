@@ -11,13 +11,14 @@ from widgets.surface import Span, Surface, width_of
 
 class SummaryView:
     def __init__(self) -> None:
-        self.coverage = census.Coverage(0, 0, 0)
+        self.coverage = census.Coverage()
         self._counted: tuple[int, float] = (0, 0)
 
     def update(self, model: Model, now: float) -> None:
         whose, when = self._counted
         if whose != id(model) or abs(now - when) >= len(model.bots) / ROWS_SORTED_A_SECOND / 2:
-            self.coverage, self._counted = census.coverage(model.bots.values()), (id(model), now)
+            self.coverage = census.coverage(model.bots.values(), model.record.suspects)
+            self._counted = id(model), now
 
     def draw(self, surface: Surface, model: Model, rows: FilteredRows) -> None:
         surface.tint("surface")
@@ -43,9 +44,11 @@ class SummaryView:
         narrowed = rows.narrowed_by
         if narrowed:
             spans += [(f" {narrowed[:24]}", "info"), (f": {len(rows.keys):,} ", "bold")]
-        if not (seen := self.coverage).whole:
-            shares = f"health {seen.share(seen.health)}, place {seen.share(seen.place)}"
-            spans.append((f" seen so far: {shares} ", "warn"))
+        seen = self.coverage
+        if seen.listed and not (spans and seen.whole):
+            spans.append(
+                (f" {seen} ", "bad" if seen.deserted else "muted" if seen.whole else "warn")
+            )
         return spans
 
 

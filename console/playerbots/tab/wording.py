@@ -47,7 +47,7 @@ def lasted(bot: Bot) -> str:
     """How long it has been seen dead, still or in a stalemate. It may have been so for longer."""
     seconds = bot.dead_for
     if seconds is None and bot.problems and bot.problems[0].kind == "stuck":
-        seconds = bot.unhurt_for if bot.state == "combat" else bot.still_for
+        seconds = bot.unhurt_for if bot.state == "combat" else bot.idle_for
     return "" if seconds is None else f"{age(seconds)}+"
 
 
