@@ -208,3 +208,13 @@ def test_deaths_levels_and_their_places_are_counted_by_the_hour():
     assert bars("gains") == [("last hour", 2)], "a bot that is rolled anew has gained nothing"
     assert bars("stalled") == [("gain nothing", 1)]
     assert census.in_facet(scribe.model.bots["2"], "stalled", "gain nothing", scribe.t)
+
+
+@pytest.mark.parametrize(("result", "stuck"), [("OK", True), ("USELESS", False)])
+def test_a_follower_is_soon_stuck_if_it_tries_to_move_and_never_if_not(result, stuck):
+    scribe = standing("Xiara", strategy=DEFAULTS, action=f"|A:follow - {result}", movement=at(150))
+    scribe.read(after=3, position=at(100))
+    assert not scribe.problems()
+    for seconds in (1, 60):
+        scribe.read(after=seconds, position=at(100))
+        assert ("stuck" in scribe.problems()) == stuck

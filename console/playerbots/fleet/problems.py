@@ -1,6 +1,7 @@
 """What is wrong with a bot, judged from its readings alone. A passing state is no problem."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -176,18 +177,22 @@ def _why_stuck(bot: Bot, around: Surroundings) -> str:
     position = bot.position
     if not position or bot.idle_for < FOLLOWER_SECONDS or "stay" in bot.active("nc"):
         return ""
-    if is_following(bot):
+    action, following = bot.read("action", Action), is_following(bot)
+    occupied = action and action.last_ok not in (None, "follow")
+    prompt = following and not occupied
+    if bot.idle_for < STUCK_SECONDS and not prompt:
+        return ""
+    if following:
         if around.master and bot.sees(around.master):
             return ""
-        action = bot.read("action", Action)
-        occupied = action and action.last_ok not in (None, "follow")
         why = _why_left_behind(bot, position, around)
-        if why and (not occupied or bot.idle_for >= STUCK_SECONDS):
+        if why:
             return f"follows but does not move, and {why}"
-    if bot.idle_for < STUCK_SECONDS:
-        return ""
+        if not re.search("A:follow - (OK|FAILED)", bot.trace):
+            # It is where it should be, whatever its last destination was.
+            return ""
     # A goal counts only if the bot was seen to stand long after it was known.
-    known_by = bot.read_at("position") - GOAL_SECONDS
+    known_by = bot.read_at("position") - (FOLLOWER_SECONDS / 2 if prompt else GOAL_SECONDS)
     goal, travel = bot.read("movement", Point), bot.read("travel", Travel)
     if goal and bot.aims_since.get("movement", math.inf) <= known_by:
         return f"does not move, {goal.distance(position):.0f} yd from its destination"
