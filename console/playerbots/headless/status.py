@@ -112,6 +112,12 @@ async def _watch_suspects(fleet: Fleet, routes: Routes) -> None:
         await asyncio.sleep(WATCH_PAUSE)
         await _look(fleet, routes, bots, lambda bot: model.record.suspects.get(bot.key, ()))
         watched = {key: asks for key, asks in watched.items() if key in model.record.suspects}
+    # A long rest can look like being stuck, so such a bot gets all of the time to walk off.
+    troubled = (model.bots[key] for key in model.record.troubled)
+    halted = [b for b in troubled if b.aims_since and b.state != "dead" and not b.has_master]
+    if any(bot.idle_for < problems.SERVER_PATIENCE for bot in halted):
+        await asyncio.sleep(deadline + WATCH_PAUSE - clock())
+        await _look(fleet, routes, halted, lambda _: ("hp", "position"))
 
 
 def _is_hidden(bot: Bot) -> bool:
