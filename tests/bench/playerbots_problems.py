@@ -33,8 +33,8 @@ def vary(dice):
     roaming.AMBUSH_CHANCE *= dice.uniform(1, 3)
 
 
-async def status(world, ports, home):
-    flags = f"--soap={ports['soap']}", "--account=admin", "--poll-budget=5000"
+async def status(world, ports, home, budget):
+    flags = f"--soap={ports['soap']}", "--account=admin", f"--poll-budget={budget}"
     started = time.perf_counter()
     child = await asyncio.create_subprocess_exec(
         *own_command(
@@ -64,7 +64,7 @@ async def status(world, ports, home):
     )
 
 
-async def measure(seed):
+async def measure(seed, budget):
     skipped = 0
     world = World(BOTS, seed, lambda: time.monotonic() + skipped)
     for skipped in range(0, WARM_SECONDS + 1, 60):  # noqa: B007
@@ -72,19 +72,20 @@ async def measure(seed):
             world.catch_up(bot)
     with ExitStack() as stack, tempfile.TemporaryDirectory() as home:
         ports = await server.listen(stack, world, "127.0.0.1", True, 0, 0, None)
-        await status(world, ports, home)
+        await status(world, ports, home, budget)
         await asyncio.sleep(300)
-        await status(world, ports, home)
+        await status(world, ports, home, budget)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("seed", type=int)
     parser.add_argument("--vary", action="store_true")
+    parser.add_argument("--poll-budget", type=int, default=5000)
     args = parser.parse_args()
     if args.vary:
         vary(random.Random(args.seed))
-    asyncio.run(measure(args.seed))
+    asyncio.run(measure(args.seed, args.poll_budget))
 
 
 if __name__ == "__main__":

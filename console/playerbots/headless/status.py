@@ -58,7 +58,7 @@ async def _read_bots(flags: Flags, session: Session, fleet: Fleet, routes: Route
     if flags.problems:
         await _second_look(fleet, routes, bots, flags.watch)
         await _watch_suspects(fleet, routes)
-    if routes.soap and fleet.model.record.fills_itself and any(map(_is_hidden, bots)):
+    if routes.soap and any(map(_is_hidden, bots)):
         # Each has logged out since it was listed, or else the port does not answer for it.
         listing = Listing(fleet.model, fleet.notes, flags.access.bot_accounts)
         await listing.list_all(routes.soap, fleet.server)
