@@ -51,13 +51,14 @@ async def status(world, ports, home, budget):
         for problem in row["problems"]
     }
     planted = {(bot.guid, kind) for bot in world.bots for kind in PLANTED.get(bot.part, ())}
-    # A sound bot that has just died is dead all the same, so it counts neither way.
-    lasting = {each for each in reported if each in planted or each[1] != "dead"}
+    # True, but not planted, so they count neither way: a passing death, and a fumbler's standing.
+    aside = {(bot.guid, "stuck" if bot.part == "fumbling" else "dead") for bot in world.bots}
+    lasting = reported - (aside - planted)
     real = len(lasting & planted)
     print(
         f"{time.perf_counter() - started:.0f} s: {real} of {len(lasting)} real "
         f"({real / len(lasting):.1%}), {real} of {len(planted)} found ({real / len(planted):.1%}); "
-        f"false {dict(Counter(kind for _, kind in lasting - planted))}, "
+        f"false {dict(Counter(world.bots[guid - 1].part for guid, _ in lasting - planted))}, "
         f"missed {dict(Counter(world.bots[guid - 1].part for guid, _ in planted - lasting))}\n"
         f"  {err.decode().splitlines()[-1]}",
         flush=True,

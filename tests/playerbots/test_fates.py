@@ -3,8 +3,9 @@
 import pytest
 
 from console.errors import UsageError
+from console.playerbots.fleet.bot import Bot, Order
 from console.playerbots.fleet.roster import Member
-from console.playerbots.orders import guards, presets, strategies
+from console.playerbots.orders import fates, guards, presets, strategies
 from console.playerbots.port.replies import decode
 from tests.playerbots.servers import CAPTURED, DEFAULTS, Scribe
 
@@ -16,11 +17,11 @@ OBEYED = ALONE | {"strategy": "Strategies: grind, new rpg"}
 def summoned(places, before=LED):
     scribe = Scribe("Xiara")
     scribe.read(**before, position=places[0])
-    order, fates = scribe.order("summon"), []
+    order, seen = scribe.order("summon"), []
     for place in places[1:]:
         scribe.read(position=place, action=before["action"])
-        fates.append(order.fate)
-    return fates
+        seen.append(order.fate)
+    return seen
 
 
 def test_a_real_flight_is_no_teleport_and_a_real_teleport_out_of_it_is():
@@ -163,3 +164,8 @@ def test_a_remedy_goes_only_to_a_bot_just_seen_to_need_it(text, gm, problem, rep
         assert type(raised) is error
     else:
         assert error is None
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("invite", 25), ("revive", 7)])
+def test_the_server_mends_at_once_but_a_bot_must_think_to_join(text, seconds):
+    assert fates.patience(Order("Xiara", text, 0, gm=True), Bot("Xiara")) == seconds

@@ -183,7 +183,7 @@ def test_the_counts_tell_the_read_from_the_judged():
     scribe.read("2", state="dead", position=at(100))
     scribe.read("3", position="somewhere")
     scribe.read("5", hp="invalid guid")
-    seen = census.coverage(scribe.model.bots.values(), scribe.model.record.suspects)
+    seen = census.coverage(scribe.model.bots.values())
     assert (str(seen), seen.whole) == ("6 listed, 4 online, 3 read, 2 judged", False)
     assert list(scribe.problems("3")) == ["unreadable"]
 
@@ -218,3 +218,44 @@ def test_a_follower_is_soon_stuck_if_it_tries_to_move_and_never_if_not(result, s
     for seconds in (1, 60):
         scribe.read(after=seconds, position=at(100))
         assert ("stuck" in scribe.problems()) == stuck
+
+
+def test_the_dead_the_fighting_and_those_told_to_stay_make_no_crowd():
+    for replies in ({"state": "dead"}, {"state": "combat"}, {"strategy": "Strategies: stay"}):
+        scribe = standing(*"12345", **replies)
+        assert not any(map(scribe.model.record.crowds.size, "12345"))
+
+
+def test_a_follower_beside_its_party_is_not_left_behind():
+    scribe = standing("1", "2", strategy=DEFAULTS, action="|A:follow - USELESS")
+    for x, stuck in ((159, False), (161, True)):
+        scribe.read("2", after=10, position=at(x))
+        scribe.read("1", position=at(100))
+        assert ("stuck" in scribe.problems("1")) == stuck
+
+
+def test_a_still_bot_counts_as_judged_only_if_it_lately_moved_or_is_meant_to_stand():
+    def judged(*places, **replies):
+        scribe = standing("1", **replies)
+        for x in places:
+            scribe.read("1", position=at(x))
+        return census.coverage(scribe.model.bots.values()).judged
+
+    assert (judged(100), judged(110, 110), judged(100, strategy="Strategies: stay")) == (0, 1, 1)
+
+
+@pytest.mark.parametrize(("experience", "stalled"), [(45, True), (46, False)])
+def test_experience_is_a_gain_and_the_first_level_seen_is_none(experience, stalled):
+    scribe = Scribe("1")
+    scribe.read("1", who="Elf F Holy priest|3|1|", stats="0|45% xp")
+    progress = scribe.read("1", after=3600, stats=f"0|{experience}% xp").progress
+    assert (progress.gains_nothing, progress.events) == (stalled, ())
+
+
+def test_a_remedy_fits_only_the_bots_that_the_server_gives_it_to():
+    scribe = Scribe("Xiara", "Borin", "1")
+    assert remedy_for(scribe.read(hp="90%", stats="0|5% dur")) == ""
+    assert [remedy_for(scribe.read(name, hp="bot not found")) for name in ("Borin", "1")] == [
+        "login",
+        "",
+    ]

@@ -131,6 +131,8 @@ class Bot(msgspec.Struct):
     """The orders whose fate may still change."""
     last_order: Order | None = None
     problems: tuple[Problem, ...] = ()
+    judged: bool = False
+    """Whether it has a problem, or has been seen enough to have none."""
     progress: Progress = msgspec.field(default_factory=Progress)
 
     @property

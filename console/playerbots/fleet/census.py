@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 
 from console.playerbots.fleet.bot import Bot
 from console.playerbots.fleet.crowds import SMALLEST_CROWD
-from console.playerbots.fleet.problems import is_unsettled
 from console.playerbots.fleet.progress import HOUR
 
 Facet = Literal[
@@ -139,15 +138,12 @@ def count(
     return bars, seen, len(bots)
 
 
-def coverage(bots: Collection[Bot], suspects: Collection[str]) -> Coverage:
+def coverage(bots: Collection[Bot]) -> Coverage:
     online = [bot for bot in bots if bot.online]
-    unreadable = {bot.key for bot in online if bot.problems and bot.unreadable}
-    read = [bot for bot in online if bot.hp is not None and bot.key not in unreadable]
-    placed = [bot for bot in read if bot.position]
-    sound = sum(not (b.problems or b.key in suspects or is_unsettled(b)) for b in placed)
-    judged = sound + sum(bool(bot.problems) for bot in read)
+    read = [bot for bot in online if "hp" in bot.readings and not (bot.problems and bot.unreadable)]
+    placed, judged = sum("position" in bot.readings for bot in read), sum(b.judged for b in read)
     offline = sum(bool(bot.missing) for bot in bots)
-    return Coverage(len(bots), offline, len(online), len(read), len(placed), judged)
+    return Coverage(len(bots), offline, len(online), len(read), placed, judged)
 
 
 def tally(bots: Collection[Bot], t: float) -> Tally:

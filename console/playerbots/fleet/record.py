@@ -149,6 +149,8 @@ class FleetRecord:
         self.suspects[key] = problems.next_look(bot, self.crowds.may_hang(key))
         if not self.suspects[key]:
             del self.suspects[key]
+        settled = at and key not in self.suspects and not problems.is_unsettled(bot)
+        bot.judged = bool(bot.problems or settled)
         if bot.missing:
             bot.progress.gained_at = None
         elif bot.likely_state:

@@ -166,7 +166,7 @@ async def _report(session: Session, model: Model, for_problems: bool, results: R
 
 def _sum_up(session: Session, model: Model, troubled: int, results: Results) -> None:
     bots = model.bots.values()
-    seen = census.coverage(bots, model.record.suspects)
+    seen = census.coverage(bots)
     seen = seen._replace(online=seen.online + sum(map(_is_hidden, bots)))
     if not seen.online:
         results.add(Case(THE_FLEET, "failure"))

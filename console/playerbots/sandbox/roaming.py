@@ -42,7 +42,7 @@ def decide(bot: Bot, tick: int) -> None:
     if bot.doing == "hearth":
         bot.spot = inn(bot.zone)
     (doing,) = bot.dice.choices(list(CHOICES), list(CHOICES.values()))
-    begin(bot, "eat" if bot.hp < 50 else doing, tick)
+    begin(bot, "eat" if bot.hp < 70 else doing, tick)
     homeward = bot.spot.bearing(Spot(bot.zone.x, bot.zone.y)) + bot.dice.uniform(-2, 2)
     if bot.doing == "hunt":
         bot.target = Creature(bot.dice.choice(bot.zone.creatures), bot.spot.offset(homeward, 20))

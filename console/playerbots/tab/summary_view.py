@@ -17,7 +17,7 @@ class SummaryView:
     def update(self, model: Model, now: float) -> None:
         whose, when = self._counted
         if whose != id(model) or abs(now - when) >= len(model.bots) / ROWS_SORTED_A_SECOND / 2:
-            self.coverage = census.coverage(model.bots.values(), model.record.suspects)
+            self.coverage = census.coverage(model.bots.values())
             self._counted = id(model), now
 
     def draw(self, surface: Surface, model: Model, rows: FilteredRows) -> None:
