@@ -70,6 +70,7 @@ def test_a_late_effect_revises_the_fate_unless_something_else_explains_it(second
         ("b vendor", LED | {"inventory": "Fang x1"}, {"inventory": "Fang x2"}, "confirmed"),
         ("s gray", ALONE | {"inventory": "Fang x1"}, {"inventory": ""}, "unconfirmable"),
         ("revive", ALONE, {"state": "non-combat"}, "unconfirmable"),
+        ("revive", {"state": "dead", "strategy": "Strategies: dead"}, LED, "unconfirmable"),
         ("do follow", LED, {"action": "|A:follow - OK|A:follow - OK"}, "unconfirmable"),
         ("attack", LED | {"action": "|A:attack my target - FAILED"}, {"target": ""}, "no-effect"),
     ],
@@ -141,6 +142,7 @@ async def test_only_a_growing_trace_proves_a_master(first, second, proof, monkey
         ("revive", True, "", {"hp": "20%", "state": "combat"}, guards.Needless),
         ("revive", True, "", {"hp": "50%", "state": "dead"}, guards.Needless),
         ("release", False, "", {"hp": "99%", "state": "non-combat"}, guards.Needless),
+        (r"release\\follow", False, "", {"hp": "99%", "state": "non-combat"}, UsageError),
         ("revive", True, "", {"hp": "0%"}, UsageError),
         ("revive", True, "", {"hp": "?", "state": "dead"}, UsageError),
         (

@@ -196,7 +196,9 @@ def _bags(seen: str, more: bool) -> Effect:
 
 
 def _roams(bot: Bot) -> bool:
-    return not {"grind", *ROAMING}.isdisjoint(bot.active("nc"))
+    """Whether the bot lives its own life. A dead one shows that by following nobody."""
+    dead_alone = "de" in bot.lists and "follow" not in bot.active("de")
+    return dead_alone or not {"grind", *ROAMING}.isdisjoint(bot.active("nc"))
 
 
 def _unless_roaming(effect: Effect) -> Effect:

@@ -71,6 +71,8 @@ def require_need(bot: Bot, text: str, gm: bool, problem: str, since: float) -> N
         raise UsageError(f"{bot.name} {why}, and {text} may harm a bot that does not need it")
     if problem == "dead" or _is_for_the_dead(text, gm):
         if bot.state != "dead" or (bot.hp or 0) >= REVIVED_HEALTH:
+            if not gm and len(syntax.parts(text)) > 1:
+                raise UsageError(f"{bot.name} is alive, so give the order without release")
             raise Needless(f"{ALREADY_SO}: it is alive")
     elif all(each.kind != problem for each in bot.problems):
         raise Needless(f"{ALREADY_SO}: its problem has passed")
