@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import math
 from collections.abc import Callable, Iterable
 
 import msgspec
@@ -29,6 +30,8 @@ WATCH_SECONDS = 30
 WATCH_PAUSE = 2
 THE_FLEET = "the fleet"
 BOTS_AT_A_TIME = 100
+Deadlines = dict[str, float]
+"""Until when each suspect is watched, by its key."""
 HEADINGS = ("BOT", ">HP", "STATE", "TARGET", "ZONE", "PROBLEMS")
 
 
@@ -56,8 +59,7 @@ async def _read_bots(flags: Flags, session: Session, fleet: Fleet, routes: Route
     await _first_look(fleet, routes, bots)
     await memory.recall(fleet, session)
     if flags.problems:
-        await _second_look(fleet, routes, bots, flags.watch)
-        await _watch_suspects(fleet, routes)
+        await _watch_to_the_end(fleet, routes, await _second_look(fleet, routes, bots, flags.watch))
     if routes.soap and any(map(_is_hidden, bots)):
         # Each has logged out since it was listed, or else the port does not answer for it.
         listing = Listing(fleet.model, fleet.notes, flags.access.bot_accounts)
@@ -84,8 +86,8 @@ async def _first_look(fleet: Fleet, routes: Routes, bots: list[Bot]) -> None:
     await _look(fleet, routes, [bot for bot in bots if not bot.missing], lambda _: FIRST_LOOK)
 
 
-async def _second_look(fleet: Fleet, routes: Routes, bots: list[Bot], watch: float) -> None:
-    """Tell those that stand still, and those that are offline for more than a moment."""
+async def _second_look(fleet: Fleet, routes: Routes, bots: list[Bot], watch: float) -> Deadlines:
+    """Tell those that stand still. A large fleet's suspects are watched while the look goes on."""
 
     def queries(bot: Bot) -> list[str]:
         sound = bot.state == "non-combat" and (bot.hp or 0) >= problems.LOW_HEALTH
@@ -96,27 +98,40 @@ async def _second_look(fleet: Fleet, routes: Routes, bots: list[Bot], watch: flo
 
     clock = fleet.notes.journal.now
     bots = [bot for bot in bots if not bot.logged_out_by_server]
-    for start in range(0, len(bots), BOTS_AT_A_TIME):
-        some = bots[start : start + BOTS_AT_A_TIME]
+    deadlines: Deadlines = {}
+    step = min(math.ceil(fleet.poller.rate / 2), BOTS_AT_A_TIME)
+    for start in range(0, len(bots), step):
+        some = bots[start : start + step]
         first_look = max(bot.missing[0] if bot.missing else bot.read_at("position") for bot in some)
         await asyncio.sleep(first_look + watch + 0.05 - clock())
         await _look(fleet, routes, some, queries)
         await _look(fleet, routes, some, for_goals)
+        suspects = (bot.key for bot in some if bot.key in fleet.model.record.suspects)
+        deadlines |= dict.fromkeys(suspects, clock() + WATCH_SECONDS)
+        await _look_at_suspects(fleet, routes, deadlines)
+    return deadlines
 
 
-async def _watch_suspects(fleet: Fleet, routes: Routes) -> None:
+async def _look_at_suspects(fleet: Fleet, routes: Routes, deadlines: Deadlines) -> None:
+    """Ask those that are due, and drop those that are settled or have had their time."""
+    suspects, now = fleet.model.record.suspects, fleet.notes.journal.now()
+    for key in [key for key, end in deadlines.items() if key not in suspects or end < now]:
+        del deadlines[key]
+    due = [bot for key in deadlines if (bot := fleet.model.bots[key]).age(now) >= WATCH_PAUSE]
+    await _look(fleet, routes, due, lambda bot: suspects.get(bot.key, ()))
+
+
+async def _watch_to_the_end(fleet: Fleet, routes: Routes, deadlines: Deadlines) -> None:
     model, clock = fleet.model, fleet.notes.journal.now
-    deadline, watched = clock() + WATCH_SECONDS - WATCH_PAUSE, dict(model.record.suspects)
-    while watched and clock() < deadline:
-        bots = [model.bots[key] for key in watched]
-        await asyncio.sleep(WATCH_PAUSE)
-        await _look(fleet, routes, bots, lambda bot: model.record.suspects.get(bot.key, ()))
-        watched = {key: asks for key, asks in watched.items() if key in model.record.suspects}
+    end = clock() + WATCH_SECONDS
+    while deadlines:
+        await asyncio.sleep(WATCH_PAUSE / 4)
+        await _look_at_suspects(fleet, routes, deadlines)
     # A long rest can look like being stuck, so such a bot gets all of the time to walk off.
     troubled = (model.bots[key] for key in model.record.troubled)
     halted = [b for b in troubled if b.aims_since and b.state != "dead" and not b.has_master]
     if any(bot.idle_for < problems.SERVER_PATIENCE for bot in halted):
-        await asyncio.sleep(deadline + WATCH_PAUSE - clock())
+        await asyncio.sleep(end - clock())
         await _look(fleet, routes, halted, lambda _: ("hp", "position"))
 
 
