@@ -67,12 +67,20 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     check.add_argument(
         "--server",
         metavar="COMMAND",
-        help="in place of ADDRESS: start this for each group of rules, adding -p -x -y -n -c -f",
+        help="in place of ADDRESS: start this for each group of rules, adding whichever of "
+        "-p -x -y -n -c -f it lacks; {port} is filled in",
     )
     check.add_argument(
         "--whole-game", action="store_true", help="add the rules that play the game to its end"
     )
     _add_rule_flags(check)
+    flags.add_seed(check, "repeat the choices of the random play")
+    check.add_argument(
+        "--play",
+        type=number(float, 1, 86_400),
+        metavar="SECONDS",
+        help="go on with the random play for this long",
+    )
     check.add_argument(
         "--crash-inputs", action="store_true", help="end with inputs known to crash servers"
     )

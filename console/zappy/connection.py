@@ -51,12 +51,14 @@ class ZappyLink(LineLink):
 class ZappyConnection:
     """A link whose frames go to `on_frame`, and can be waited for."""
 
+    link_class = ZappyLink
+
     def __init__(
         self, address: str | Address, label: str, timeout: float, journal: Journal | None
     ) -> None:
         self.address = parse_address(str(address), DEFAULT_PORT)
         self.timeout = timeout
-        self.link = ZappyLink(journal or Journal(2**16), "zappy", label, self._on_frame)
+        self.link = self.link_class(journal or Journal(2**16), "zappy", label, self._on_frame)
         self._first_line: str | None = None
         self._french = False
         self._waiter = Waiter()

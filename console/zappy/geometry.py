@@ -50,6 +50,11 @@ def offset_of(direction: int, facing: int) -> Point:
     return _COMPASS[(direction - 1 - 2 * facing) % 8] if direction else (0, 0)
 
 
+def push_side(way: int, facing: int) -> int:
+    """The protocol's K for a player who is pushed by one that faces `way`."""
+    return direction_of(HEADINGS[(way + 2) % 4], facing)
+
+
 def turns(facing: int, wanted: int) -> tuple[str, ...]:
     return _TURNS[(wanted - facing) % 4]
 
@@ -90,6 +95,11 @@ class Torus(Struct, frozen=True):
             ),
             key=len,
         )
+
+    def way_to(self, start: Point, facing: int, end: Point, end_facing: int) -> list[str]:
+        """A route, and the turns after it."""
+        route = self.route(start, facing, end)
+        return [*route, *turns(facing + route.count("Right") - route.count("Left"), end_facing)]
 
 
 def _walked(facing: int, legs: tuple[tuple[int, int], ...]) -> list[str]:

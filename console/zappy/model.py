@@ -5,15 +5,19 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from console.wire.frame import Frame, Mark
+from console.zappy.player.conversation import Outcome
 from console.zappy.player.state import Player
 from console.zappy.postmortem.model import PostMortem
+from console.zappy.referee.model import Referee
 from console.zappy.rules import SPECTATOR_TEAM
 from console.zappy.spectator.model import World
-from console.zappy.spectator.protocol import parse_report
+from console.zappy.spectator.protocol import SANDBOX_WORD, parse_report
 
 _LINK_LIMIT = 256
 _ENDED_KEPT = 12
 _RULE_LIMIT = 100
+_ARRANGED = f"smg {SANDBOX_WORD}: ".encode()
+"""Starts the news that a sandbox was arranged by hand, after which no rule need hold."""
 
 
 class Finding(NamedTuple):
@@ -39,6 +43,9 @@ class Model(Struct):
     worlds: dict[str, World] = field(default_factory=dict)
     check_run: CheckRun | None = None
     post_mortem: PostMortem = field(default_factory=PostMortem)
+    referee: Referee = field(default_factory=Referee)
+    refereed_server: str = ""
+    """The referee follows the players of one server at a time."""
 
     @property
     def shown_players(self) -> dict[str, Player]:
@@ -58,12 +65,15 @@ class Model(Struct):
         if world := self.worlds.get(frame.link):
             if self.post_mortem.records and world is self.world:
                 self.post_mortem.observe_world(frame, world)
+            if frame.data.startswith(_ARRANGED):
+                self.referee = Referee()
             return world.apply(frame)
         if frame.kind.startswith("check"):
             return self._checked(frame)
         if frame.kind == "new-game":
             self.players.clear()
             self.worlds.clear()
+            self.referee = Referee()
             for record in self.post_mortem.records.values():
                 record.ending = record.ending or "disconnected"
             return None
@@ -83,7 +93,25 @@ class Model(Struct):
         mark, outcome = player.apply(frame)
         if not player.from_check:
             self.post_mortem.observe(frame, outcome, self.players, self.world)
+            return self._refereed(frame, player, outcome, mark)
         return mark
+
+    def _refereed(
+        self, frame: Frame, player: Player, outcome: Outcome | None, mark: Mark | None
+    ) -> Mark | None:
+        referee = self.referee
+        if not referee.known.bodies:
+            self.refereed_server = player.server
+        if player.server == self.refereed_server:
+            referee.follow(frame, player, outcome)
+        if not referee.fouls or frame.dir != "rx":
+            return mark
+        foul = referee.fouls.popleft()
+        if mark and mark.violation and foul.tick == referee.tick:
+            return mark  # The player has named this fault itself.
+        text = str(foul) if foul.tick == referee.tick else f"earlier, on {foul.links[0]}: {foul}"
+        self.players.get(foul.links[0], player).note_fault(str(foul))
+        return Mark(mark.answers if mark else None, violation=text, party="server")
 
     @staticmethod
     def _is_spectator(player: Player, frame: Frame) -> bool:

@@ -1,5 +1,6 @@
 """A player's lines: commands to bytes, and what the server says to typed events."""
 
+import math
 import re
 
 from msgspec import Struct
@@ -32,6 +33,12 @@ class Size(Struct, frozen=True):
 
 class Sight(Struct, frozen=True):
     tiles: list[list[str]]
+
+    @property
+    def whole_rows(self) -> list[list[str]]:
+        """The tiles, less the empty one that a spare comma adds at the end."""
+        spare = not self.tiles[-1] and math.sqrt(len(self.tiles) - 1) in range(2, 10)
+        return self.tiles[:-1] if spare else self.tiles
 
 
 class Inventory(Struct, frozen=True):

@@ -8,6 +8,9 @@ from console.zappy.autopilot import messages
 from console.zappy.player import clock, conversation, log, remembered_map, state
 from console.zappy.postmortem import causes, record
 from console.zappy.postmortem.model import Incident, PostMortem
+from console.zappy.referee import records
+from console.zappy.referee.knowledge import Knowledge
+from console.zappy.referee.model import Referee
 from console.zappy.spectator import model as spectator_model
 
 
@@ -15,6 +18,11 @@ def _group_player_fields(fields: dict[str, Any]) -> None:
     """Version 1 kept the diagnostics and the steering among a player's own fields."""
     for name, kind in (("diagnostics", state.Diagnostics), ("steering", state.Steering)):
         fields[name] = kind(**{each: fields[each] for each in fields_of(kind) if each in fields})
+
+
+def _drop_first_facing(fields: dict[str, Any]) -> None:
+    """Version 1 shifted every facing once it had seen a 0, which is now a violation."""
+    fields.pop("first_facing", None)
 
 
 STORED = Stored(
@@ -33,6 +41,14 @@ STORED = Stored(
         "zappy.player": state.Player,
         "zappy.post-mortem": PostMortem,
         "zappy.record": record.Record,
+        "zappy.referee": Referee,
+        "zappy.referee-act": records.Act,
+        "zappy.referee-body": records.Body,
+        "zappy.referee-change": records.Change,
+        "zappy.referee-foul": records.Foul,
+        "zappy.referee-hearing": records.Hearing,
+        "zappy.referee-knowledge": Knowledge,
+        "zappy.referee-rite": records.Rite,
         "zappy.remembered-map": remembered_map.RememberedMap,
         "zappy.request": conversation.Request,
         "zappy.ritual": spectator_model.Ritual,
@@ -46,5 +62,5 @@ STORED = Stored(
         "zappy.watched-player": spectator_model.WatchedPlayer,
         "zappy.world": spectator_model.World,
     },
-    {(1, "zappy.player"): _group_player_fields},
+    {(1, "zappy.player"): _group_player_fields, (1, "zappy.world"): _drop_first_facing},
 )

@@ -1,7 +1,7 @@
 """The server under test as the check knows it: where it is, how fast, and what was said to it."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from console.wire.address import Address
@@ -40,6 +40,8 @@ class CheckContext:
         """The map's size, if the check started the server."""
         self.stated = frequency
         """The frequency that the server was started with, or else that it tells a spectator."""
+        self.can_be_slowed = frequency is not None
+        """Whether the check chose the frequency, and so can start a slower server."""
         self.program: Program | None = None
         self.unit = 0.02
         """Seconds in a time unit; a guess until it is measured."""
@@ -48,6 +50,8 @@ class CheckContext:
         self.step_seconds: deque[float] = deque(maxlen=200)
         """What the latest commands of seven units took, there and back."""
         self.strays: deque[str] = deque(maxlen=20)
+        self.on_player_frame: Callable[[str, Frame], None] | None = None
+        """Called with each frame of a player, and its name, while the referee is following."""
 
     @property
     def shortest_unit(self) -> float:

@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import itertools
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from typing import Any, TypeVar
+import math
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from contextlib import AbstractAsyncContextManager
+from typing import Any, NamedTuple, TypeVar
 
 from console.errors import LinkError
 from console.zappy import french, protocol
@@ -27,11 +29,33 @@ class NoSlot(Blocked):
     pass
 
 
+async def _no_failure(rule: str) -> str:
+    return ""
+
+
+class Plan(NamedTuple):
+    """How random play is to go."""
+
+    seed: int = 1
+    seconds: float = 0
+    """The least that it lasts."""
+    skipped: Collection[str] = ()
+    rules: Collection[str] = ()
+    """The chosen rules that it judges."""
+    afresh: "Callable[[bool], AbstractAsyncContextManager[Fixtures]] | None" = None
+    """Starts a fresh server, if the check can; a slower one if true."""
+    deadline: float = math.inf
+    """When, by the journal's clock, the check is to be over if a rule has failed."""
+    failure_behind: Callable[[str], Awaitable[str]] = _no_failure
+    """The failed rule, if any, that a foul of this name would only repeat."""
+
+
 class Fixtures:
     """A and B are team-mates. C is left to starve, and D is of the last team."""
 
     def __init__(self, context: CheckContext, teams: Sequence[str]) -> None:
         self.context, self.teams = context, teams
+        self.plan = Plan()
         self.rule = ""
         """The rule that is running."""
         self.players: dict[str, RawClient] = {}
@@ -178,8 +202,7 @@ class Fixtures:
         if not (client and client.alive):
             client = await self.join(name)
         self._in_use.append(client)
-        if not self._measured:
-            await self._measure(client)
+        await self.measure(client)
         if food and (await client.inventory()).get("food", 0) < food + self.spare_food:
             await client.collect(food + self.spare_food + 3)
         return client
@@ -231,11 +254,12 @@ class Fixtures:
         if watched:
             await self.spectator()
 
-    async def join(self, name: str, team: str = "") -> RawClient:
+    async def join(self, name: str, team: str = "", room_is_made: bool = False) -> RawClient:
         if self._joined >= _JOIN_LIMIT:
             raise NoSlot("the server has dropped too many players")
         team = team or self.teams[-1 if name == "D" else 0]
-        await self.make_room(team)
+        if not room_is_made:
+            await self.make_room(team)
         client, viewer = self.new_client(name, team), self.watching
         since = viewer.count if viewer else 0
         answer = await client.log_in()
@@ -275,7 +299,10 @@ class Fixtures:
             return f"refused: {refusal(client.team, said, teams)}"
         return silence_at_login(client.team, client.timeout) + listed_teams(teams)
 
-    async def _measure(self, client: RawClient) -> None:
+    async def measure(self, client: RawClient) -> None:
+        """Time the server's unit, once."""
+        if self._measured:
+            return
         context, self._measured = self.context, True
         context.unit = 1.0  # The slowest server, until its first turns are timed.
         times = []

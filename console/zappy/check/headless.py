@@ -1,6 +1,7 @@
 """`quarterdeck zappy check`."""
 
 import argparse
+import random
 from functools import partial
 
 from console.errors import UsageError
@@ -10,8 +11,9 @@ from console.headless.session import Session, warn
 from console.processes.child import split_command
 from console.wire.address import parse_address
 from console.zappy.check import own_server
+from console.zappy.check.fixtures import Plan
 from console.zappy.check.printer import Printer, choose
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, RULES
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
 from console.zappy.check.rules.joining import FILLED_AT_MOST, SLOTS_NEEDED
 from console.zappy.check.runner import run_check, run_check_afresh
 from console.zappy.connection import check_team
@@ -28,7 +30,9 @@ async def _check(args: argparse.Namespace, session: Session, results: Results) -
     if (args.server is None) == (args.address is None):
         raise UsageError("give either the ADDRESS of a running server, or --server COMMAND")
     own = args.server is not None
-    teams = list(dict.fromkeys(args.teams or ([DEFAULT_TEAM, "blue"] if own else [DEFAULT_TEAM])))
+    command = split_command(args.server) if own else []
+    usual_teams = [DEFAULT_TEAM, "blue"] if own else [DEFAULT_TEAM]
+    teams = list(dict.fromkeys(args.teams or own_server.given_teams(command) or usual_teams))
     for team in teams:
         check_team(team)
     usual = [
@@ -38,17 +42,21 @@ async def _check(args: argparse.Namespace, session: Session, results: Results) -
     ]
     choice = choose(ALL_RULES, usual, args.only, args.skip)
     printer, rules, journal = Printer(choice, session, results), choice.rules, session.journal
+    plays = any(ALL_RULES[name].group == PLAY for name in rules)
+    if not plays and (args.play or args.seed is not None):
+        raise UsageError("--seed and --play are for random play, which the chosen rules leave out")
+    seed = random.randrange(10_000) if args.seed is None else args.seed
+    plan = Plan(seed, args.play or 0, choice.skipped)
     if own:
-        start = partial(
-            own_server.started, split_command(args.server), teams, journal, args.timeout
-        )
-        await run_check_afresh(start, journal, rules, printer.show, warn)
+        start = partial(own_server.started, command, teams, journal, args.timeout)
+        seconds = own_server.seconds_allowed(command) + plan.seconds
+        await run_check_afresh(start, journal, rules, printer.show, warn, plan, seconds)
     else:
         address = parse_address(args.address, DEFAULT_PORT)
         filling = f"; full-team then fills {teams[0]}, up to {FILLED_AT_MOST}"
         needs = f"the check needs up to {SLOTS_NEEDED} free slots and a quiet game"
         warn(needs + filling if "full-team" in rules else needs)
-        await run_check(address, teams, journal, rules, args.timeout, printer.show)
+        await run_check(address, teams, journal, rules, args.timeout, printer.show, plan)
     left_out = (
         f"{counted(len(GAME_RULES), 'rule')} that play the game to its end were left out "
         "(--whole-game adds them)"

@@ -66,9 +66,15 @@ async def meet(walker: RawClient, host: RawClient, viewer: RawSpectator | None) 
 
 
 async def gather(players: Sequence[RawClient], viewer: RawSpectator | None) -> None:
-    """Brings all to the first one's tile, as 0,0 of one frame. The first ends one step north."""
+    """Lines all up, and has the first take one step north."""
+    await line_up(players, viewer)
+    await players[0].move("Forward")
+
+
+async def line_up(players: Sequence[RawClient], viewer: RawSpectator | None) -> None:
+    """Brings all onto one tile and to one facing, as 0,0 and north of one frame."""
     host, *others = players
-    pose = await viewer.locate(host) if viewer else None
+    pose = await viewer.locate(host) if viewer and others else None
     for turn in range(max(host.torus.width, host.torus.height) + 4):
         if await host.count_here("player") > len(others):
             break
@@ -80,10 +86,13 @@ async def gather(players: Sequence[RawClient], viewer: RawSpectator | None) -> N
     else:
         raise Blocked(f"{len(players)} players could not find each other", "sound")
     await host.move("Forward")
-    await both(*map(_face_a_player, others))
+    await both(*map(_follow_by_sight, others))
+    if await host.count_here("player") <= len(others):
+        await both(*(other.move("Right", "Right", "Forward") for other in others))
+        for other in others:
+            await _follow_by_trial(other, host)
     for player in players:
         player.place, player.facing = (0, 0), NORTH
-    host.reckon("Forward")
 
 
 async def _step_toward(walker: RawClient, word: str) -> None:
@@ -91,12 +100,22 @@ async def _step_toward(walker: RawClient, word: str) -> None:
         await walker.go(walker.plane.shift(walker.place, offset_of(direction, walker.facing)))
 
 
-async def _face_a_player(client: RawClient) -> None:
-    for _ in range(4):
+async def _follow_by_sight(client: RawClient) -> None:
+    for _ in range(3):
         if any("player" in tile for tile in (await client.look())[2:3]):
-            return
+            break
         await client.move("Right")
-    raise Blocked("a player on the next tile was never seen straight ahead", "vision")
+    await client.move("Forward")
+
+
+async def _follow_by_trial(walker: RawClient, host: RawClient) -> None:
+    before = await host.count_here("player")
+    for _ in range(4):
+        await walker.move("Forward")
+        if await host.count_here("player") > before:
+            return
+        await walker.move("Right", "Right", "Forward", "Right")
+    raise Blocked("a player who stepped forward was on no neighbouring tile")
 
 
 async def align(walker: RawClient, host: RawClient) -> None:

@@ -53,7 +53,7 @@ class Printer:
 
     def show(self, judged: Judged) -> None:
         finding = judged.finding
-        self._print(finding)
+        self._print(finding, 0 if judged.is_reproduction else _EXCHANGE_SHOWN)
         if judged.applies:
             output = "\n".join([f"{finding.result}: {finding.detail}", *finding.exchange])
             verdict = _VERDICTS.get(finding.result, "passed")
@@ -71,10 +71,11 @@ class Printer:
             if self._session.as_json:
                 warn(left_out)
 
-    def _print(self, finding: Finding) -> None:
+    def _print(self, finding: Finding, shown: int = _EXCHANGE_SHOWN) -> None:
+        """Print a finding, and its last `shown` lines; 0 stands for all."""
         lines = [f"{finding.result:<4}  {finding.rule:<{self._width}}  {finding.detail}"]
         if finding.result in ("warn", "fail") or self._choice.by_name:
-            lines += [f"        {line}" for line in finding.exchange[-_EXCHANGE_SHOWN:]]
+            lines += [f"        {line}" for line in finding.exchange[-shown:]]
         self._session.emit(finding._asdict(), "\n".join(lines))
         self._counts[finding.result] += 1
 

@@ -92,6 +92,8 @@ class RawClient(ZappyConnection):
 
     def on_frame(self, frame: Frame) -> None:
         self.context.transcribe(self.name, frame)
+        if self.context.on_player_frame:
+            self.context.on_player_frame(self.name, frame)
         if frame.kind == "closed" and frame.meta["failed"]:
             self.ended = frame.t
         if frame.dir != "rx":
@@ -232,7 +234,7 @@ class RawClient(ZappyConnection):
         line = await self.ask("Look")
         if not isinstance(line.event, protocol.Sight):
             raise Blocked(f"Look was answered with {line.text[:60]!r}")
-        return line.event.tiles
+        return line.event.whole_rows
 
     async def count_here(self, word: str) -> int:
         return (await self.look())[0].count(word)
@@ -304,7 +306,7 @@ class RawClient(ZappyConnection):
         missing = Counter({stone: count - (await self.inventory()).get(stone, 0)})
         await self.collect(5, missing)
         if missing[stone] > 0:
-            raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks")
+            raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks", "respawn")
 
     def _lost(self, command: str) -> Exception:
         if self.starved:

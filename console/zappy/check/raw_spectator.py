@@ -6,17 +6,46 @@ from console.wire.frame import Frame, Mark
 from console.zappy.check.context import CheckContext
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.verdicts import Blocked, Fail
+from console.zappy.connection import ZappyLink
 from console.zappy.geometry import Point
 from console.zappy.rules import Stock
 from console.zappy.spectator.client import Spectator
 from console.zappy.spectator.protocol import Report, parse_report
 
+_TILE_LINES_KEPT = 100_000
+
+
+class _TileLink(ZappyLink):
+    """Some servers push their whole map again and again, so a `bct` is a frame only once."""
+
+    tiles: dict[Point, Stock]
+    seen: dict[bytes, tuple[Point, Stock]]
+
+    def _line_received(self, data: bytes, eol: bool) -> None:
+        if data in self.seen:
+            place, stock = self.seen[data]
+            self.tiles[place] = stock
+            return
+        super()._line_received(data, eol)
+        report = parse_report(data.decode("latin-1")) if data.startswith(b"bct ") else None
+        if report and len(self.seen) < _TILE_LINES_KEPT:
+            place, stock = (report.numbers[0], report.numbers[1]), report.numbers[2:9]
+            if self.tiles.get(place) == stock:
+                self.seen[data] = place, stock
+
 
 class RawSpectator(Spectator):
     """A spectator that keeps its lines, but for the tiles. `count` marks a place in them."""
 
+    link_class = _TileLink
+
     def __init__(self, context: CheckContext) -> None:
         super().__init__(context.address, context.timeout, context.journal)
+        assert isinstance(self.link, _TileLink)
+        self.link.tiles, self.link.seen = self.world.tiles, {}
+        self.mute = False
+        """Whether its last `msz` went unanswered. Players would starve while it was waited for."""
+        self._unanswered: set[str] = set()
         self.context = context
         self.lines: deque[str] = deque(maxlen=5000)
         self.count = 0
@@ -67,7 +96,8 @@ class RawSpectator(Spectator):
             since, suspect = self.count, self.context.last_input
             self.ask("msz")
             self.context.last_input = suspect
-            await self.until(lambda: self.reports(since, "msz"), self.timeout)
+            seconds = self.context.seconds(2) if self.mute else self.timeout
+            self.mute = not await self.until(lambda: self.reports(since, "msz"), seconds)
 
     async def query(self, word: str, number: int) -> Report | None:
         """Asks about a player, in the other id syntax too if the first gets nowhere."""
@@ -83,10 +113,17 @@ class RawSpectator(Spectator):
             self.world.id_prefix = "" if prefix else "#"
         return None
 
+    async def hint(self, word: str, number: int) -> Report | None:
+        """A query that is not asked again once the server has ignored it."""
+        report = None if self.mute or word in self._unanswered else await self.query(word, number)
+        if not (report or self.mute or number in self.world.gone):
+            self._unanswered.add(word)
+        return report
+
     async def locate(self, client: RawClient) -> tuple[Point, int] | None:
         """A player's true tile and its facing as the server numbers it."""
         await self.catch_up()  # A late report of its last move would pass for the answer.
-        report = None if client.number is None else await self.query("ppo", client.number)
+        report = None if client.number is None else await self.hint("ppo", client.number)
         return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None
 
     async def place_of(self, client: RawClient) -> Point:

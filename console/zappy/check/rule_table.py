@@ -14,6 +14,7 @@ from console.zappy.check.rules import (
     failed_rituals,
     joining,
     one_player,
+    random_play,
     rituals,
     spectator,
     tiles,
@@ -31,10 +32,13 @@ class Rule(NamedTuple):
     """The rules that it relies on. If one of them failed, its own failure is put down to that."""
 
 
+PLAY = "play"
+"""The group whose rules the referee judges."""
+_MOVE = "look moves look-after-move turns wrap"
 _SEE = "inventory look moves"
 _MARK = f"{_SEE} pipelining set-tile take-and-set"
 _WALK = f"{_MARK} look-after-move turns wrap"
-_FIND = f"{_WALK} take-tile respawn densities take-stone"
+_FIND = f"{_WALK} take-tile take-stone"
 _IDS = "spectator-greeting spectator-join"
 _WHERE = f"{_IDS} spectator-queries spectator-moves"
 _RISE = f"{_FIND} ritual"
@@ -73,7 +77,7 @@ RULES = {
     "densities": Rule(
         tiles.densities, "growth", "respawn take-tile spectator-greeting spectator-queries"
     ),
-    "take-stone": Rule(tiles.take_stone, "objects", f"{_MARK} take-tile respawn densities"),
+    "take-stone": Rule(tiles.take_stone, "objects", f"{_MARK} take-tile"),
     "spectator-take": Rule(events.take, "objects", f"{_IDS} {_FIND}"),
     "spectator-set": Rule(events.set_down, "objects", f"{_IDS} {_FIND}"),
     "spectator-inventory": Rule(events.inventory, "spectator", f"{_WHERE} {_FIND}"),
@@ -86,7 +90,6 @@ RULES = {
     "broadcast-spaces": Rule(two_players.broadcast_spaces, "pair", "broadcast"),
     "spectator-broadcast": Rule(events.broadcast, "spectator", _IDS),
     "sound": Rule(two_players.sound, "pair", f"{_WALK} broadcast"),
-    "vision": Rule(two_players.vision, "pair", _WALK),
     "ritual": Rule(rituals.success, "ritual", f"{_FIND} timing"),
     "ritual-bystander": Rule(rituals.bystander, "ritual", _RISE),
     "ritual-freeze": Rule(rituals.freeze, "ritual", _SHARE),
@@ -94,21 +97,12 @@ RULES = {
     "ritual-vision": Rule(rituals.wider_view, "ritual", _RISE),
     "spectator-ritual-start": Rule(rituals.reported_start, "ritual", f"{_WHERE} {_SHARE}"),
     "spectator-level": Rule(rituals.reported_level, "ritual", f"{_WHERE} {_SHARE}"),
-    "eject-push": Rule(two_players.eject_push, "eject", _WALK),
-    "eject-direction": Rule(two_players.eject_direction, "eject", _WALK),
-    "spectator-eject": Rule(two_players.reported_eject, "eject", f"{_WHERE} {_WALK} eject-push"),
+    "spectator-eject": Rule(two_players.reported_eject, "eject", f"{_WHERE} {_WALK}"),
     "leaving": Rule(joining.leaving, "eject"),
     "ritual-alone": Rule(failed_rituals.alone, "ritual", _RISE),
-    "ritual-levels": Rule(failed_rituals.levels, "ritual", _RISE),
-    "ritual-end-check": Rule(
-        failed_rituals.end_check, "ritual", f"{_RISE} ritual-alone ritual-levels"
-    ),
+    "ritual-end-check": Rule(failed_rituals.end_check, "ritual", f"{_RISE} ritual-alone"),
     "spectator-rituals": Rule(
         failed_rituals.reported, "ritual", f"{_WHERE} {_RISE} ritual-end-check"
-    ),
-    "ritual-release": Rule(failed_rituals.release, "release", f"{_SHARE} ritual-end-check"),
-    "ritual-twice": Rule(
-        failed_rituals.twice, "twice", f"{_SHARE} ritual-freeze ritual-vision ritual-end-check"
     ),
     "spectator-several": Rule(spectator.several, "spectator", f"{_IDS} spectator-broadcast"),
     "spectator-leave": Rule(events.leave, "spectator", f"{_IDS} spectator-death"),
@@ -123,7 +117,7 @@ RULES = {
     ),
     "broadcast-reach": Rule(two_players.broadcast_reach, "eject", "broadcast"),
     "stray-lines": Rule(
-        one_player.stray_lines, "ritual", f"unknown-command ritual-refused ritual-twice {_SHARE}"
+        one_player.stray_lines, "ritual", f"unknown-command ritual-refused {_SHARE}"
     ),
     "split-command": Rule(one_player.split_command, "lines", "inventory"),
     "empty-line": Rule(one_player.empty_line, "lines", "unknown-command"),
@@ -139,6 +133,8 @@ RULES = {
     "spectator-egg-destroyed": Rule(
         events.egg_destroyed, "eggs", f"{_IDS} spectator-fork fork slot-count eject-egg"
     ),
+    "random-play": Rule(random_play.general, PLAY, _MOVE),
+    **{name: Rule(random_play.named(name), PLAY, _MOVE) for name in random_play.UPHELD},
 }
 
 CRASH_RULES = {

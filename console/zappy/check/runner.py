@@ -3,8 +3,10 @@
 import asyncio
 import contextlib
 import itertools
+import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import Any
 
 from console.errors import LinkError
@@ -13,9 +15,9 @@ from console.wire.journal import Journal
 from console.wire.link import Link
 from console.wire.waiter import running
 from console.zappy.check.context import CheckContext
-from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.fixtures import Fixtures, NoSlot, Plan
 from console.zappy.check.raw_client import server_failure
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, RULES
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import (
     Blame,
@@ -37,6 +39,8 @@ Pending = Mapping[str, asyncio.Future[Judged]]
 _EXCHANGE_KEPT = 16
 _TRIES = 3
 _RESTARTS = 3
+_USUAL_PLAN = Plan()
+_ALSO_BEHIND = {"broadcast": "sound", "crowd": "sound", "stray-lines": "order"}
 
 
 class _TooFast(Exception):
@@ -50,6 +54,7 @@ async def run_check(
     rules: Sequence[str] = tuple(RULES),
     timeout: float = 3,
     on_finding: OnFinding = lambda judged: None,
+    plan: Plan = _USUAL_PLAN,
 ) -> list[Finding]:
     """Run the rules in turn on one server. Raises `LinkError` if not even one player can join."""
 
@@ -57,6 +62,7 @@ async def run_check(
         with contextlib.closing(
             Fixtures(CheckContext(address, journal, timeout), teams)
         ) as fixtures:
+            fixtures.plan = _completed(plan, pending)
             await _get_in(fixtures)
             fell = await _run_until_down(fixtures, pending)
             if "full-team" in rules and not (fell or fixtures.game_over):
@@ -73,30 +79,50 @@ async def run_check_afresh(
     rules: Sequence[str],
     on_finding: OnFinding = lambda judged: None,
     on_slowing: Callable[[str], object] = lambda why: None,
+    plan: Plan = _USUAL_PLAN,
+    seconds: float = math.inf,
 ) -> list[Finding]:
-    """Run the groups side by side, each on its own server, which is restarted after a crash."""
+    """Run the groups side by side, each on its own server, which is restarted after a crash.
+
+    Once a rule has failed, a group that is not done after `seconds` is given up.
+    """
+    deadline, slowed = journal.now() + seconds, set[str]()
+    plan = plan._replace(afresh=partial(start, PLAY), deadline=deadline)
 
     def work_of(group: str) -> Callable[[Pending], Awaitable[None]]:
-        async def work(every: Pending) -> None:
+        async def work_in_time(every: Pending) -> None:
             pending = {name: each for name, each in every.items() if ALL_RULES[name].group == group}
+            async with running(work(pending, every)) as working:
+                while not (await asyncio.wait([working], timeout=0.5))[0]:
+                    late = journal.now() > deadline and group not in slowed
+                    if late and (failed := next(filter(partial(_has_failed, every), every), "")):
+                        _give_up(pending, f"the check's {seconds:g} s were over", failed)
+                        return
+                await working
+
+        async def work(pending: Pending, every: Pending) -> None:
             fell = ""
             restarts, slowly = len(pending) if group == "crash" else _RESTARTS, False
             while restarts and not all(each.done() for each in pending.values()):
                 async with start(group, slowly) as fixtures:
+                    fixtures.plan = _completed(plan, every)
                     try:
                         await _get_in(fixtures)
                     except LinkError as error:  # It was started with these very teams.
                         _give_up(pending, str(error).replace(str(fixtures.context.address), "it"))
                         return
                     try:
-                        fell = await _run_until_down(fixtures, pending, may_slow=not slowly)
+                        may_slow = fixtures.context.can_be_slowed and not slowly and group != PLAY
+                        fell = await _run_until_down(fixtures, pending, may_slow)
                         restarts = 0 if group == "game" else restarts - 1
                     except _TooFast as doubt:
                         slowly = True
+                        if fixtures.context.lags:
+                            slowed.add(group)
                         on_slowing(str(doubt))
             _give_up(pending, f"the server went down during {fell}", fell)
 
-        return work
+        return work_in_time
 
     works = map(work_of, dict.fromkeys(ALL_RULES[name].group for name in reversed(rules)))
     return await report_in_order("its own servers", rules, _needs, works, journal, on_finding)
@@ -118,12 +144,18 @@ async def report_in_order(
     blame = Blame()
     try:
         async with running(*(work(pending) for work in works)) as working:
-            for name in rules:
+
+            async def judgement(name: str) -> Judged:
                 either: list[asyncio.Future[Any]] = [pending[name], working]
                 await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
                 if not pending[name].done():
                     await working
-                judged = pending[name].result()
+                return pending[name].result()
+
+            for place, name in enumerate(rules):
+                judged = await judgement(name)
+                if judged.finding.cause in rules[place + 1 :]:
+                    blame.foresee(await judgement(judged.finding.cause))
                 finding = blame.settle(judged, needs(name))
                 findings.append(finding)
                 notes.note(
@@ -147,6 +179,27 @@ def condensed(transcript: Iterable[str]) -> tuple[str, ...]:
 
 def _needs(name: str) -> list[str]:
     return ALL_RULES[name].needs.split()
+
+
+def _has_failed(pending: Pending, name: str) -> bool:
+    return pending[name].done() and pending[name].result().finding.result == "fail"
+
+
+def _completed(plan: Plan, pending: Pending) -> Plan:
+    """The plan, with what random play needs to know of the other rules."""
+
+    async def failure_behind(rule: str) -> str:
+        related = [rule, _ALSO_BEHIND.get(rule, ""), *(_needs(rule) if rule in RULES else ())]
+        related += ["spectator-several"] * rule.startswith("spectator")
+        for name in related:
+            if name in pending and name not in GAME_RULES and ALL_RULES[name].group != PLAY:
+                await asyncio.wait([pending[name]])
+                if _has_failed(pending, name) and not pending[name].result().finding.cause:
+                    return name
+        return ""
+
+    rules = [name for name in pending if ALL_RULES[name].group == PLAY]
+    return plan._replace(rules=rules, failure_behind=failure_behind)
 
 
 async def _get_in(fixtures: Fixtures) -> None:

@@ -11,6 +11,8 @@ class RuleEnded(Exception):
     cause = ""
     symptom: tuple[str, ...] = ()
     """What went wrong, whichever player met it. Failures with one symptom are blamed once."""
+    reproduction: tuple[str, ...] = ()
+    """Lines that show it from a fresh start, to be printed whole in place of the exchange."""
 
 
 class Fail(RuleEnded):
@@ -20,6 +22,10 @@ class Fail(RuleEnded):
         super().__init__(f"expected {expected}; saw {seen}")
         self.expected, self.seen = expected, str(seen)
         self.symptom = (self.expected, self.seen)
+
+
+class Flaw(Fail):
+    """A failure that the check reads past, so that it is the cause of no other."""
 
 
 class Doubtful(Fail):
@@ -87,14 +93,22 @@ class Judged(NamedTuple):
     seconds: float = 0.0
     symptom: tuple[str, ...] = ()
     applies: bool = True
+    is_cause: bool = True
+    is_reproduction: bool = False
 
     @classmethod
     def of(cls, rule: str, ending: str | RuleEnded, exchange: tuple[str, ...] = ()) -> Self:
         """From what a rule returned or raised."""
         if isinstance(ending, str):
             return cls(Finding(rule, "pass", ending, exchange))
-        finding = Finding(rule, ending.result, str(ending), exchange, ending.cause)
-        return cls(finding, symptom=ending.symptom, applies=not isinstance(ending, Skip))
+        lines = ending.reproduction or exchange
+        return cls(
+            Finding(rule, ending.result, str(ending), lines, ending.cause),
+            symptom=ending.symptom,
+            applies=not isinstance(ending, Skip),
+            is_cause=not isinstance(ending, Flaw),
+            is_reproduction=bool(ending.reproduction),
+        )
 
 
 class Blame:
@@ -105,11 +119,16 @@ class Blame:
         """For each rule so far, the failed rule behind it, or nothing."""
         self._first_with: dict[tuple[str, ...], str] = {}
 
+    def foresee(self, judged: Judged) -> None:
+        """Take in a later rule's finding, which an earlier one names as its cause."""
+        if judged.finding.result == "fail" and not judged.finding.cause:
+            self._causes[judged.finding.rule] = judged.finding.rule
+
     def settle(self, judged: Judged, needs: Iterable[str]) -> Finding:
         finding = judged.finding
         failed = finding.result == "fail"
         cause = self._cause_of(judged, needs) if failed else ""
-        self._causes[finding.rule] = (cause or finding.rule) if failed else ""
+        self._causes[finding.rule] = (cause or finding.rule) if failed and judged.is_cause else ""
         if cause:
             detail = f"not judged, since {cause} failed: {finding.detail}"
             return finding._replace(result="skip", detail=detail, cause=cause)

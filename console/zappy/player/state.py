@@ -45,6 +45,7 @@ class Player(Struct):
 
     phase: Phase = "greeting"
     team: str = ""
+    server: str = ""
     french: bool = False
     login_answer: str = ""
     """The latest line of the handshake, to quote if it fails."""
@@ -161,7 +162,7 @@ class Player(Struct):
                 error = f"{request.text[:40]} failed"
                 breach = self._refused(request, outcome)
         if fault:
-            breach = self._fault(fault)
+            breach = self.note_fault(fault)
         if isinstance(event, protocol.Dead):
             error = "the player starved"
         if not (request or error or breach.violation):
@@ -192,7 +193,7 @@ class Player(Struct):
                 self.clock.advance(t)
                 return self._size(event)
             case _:
-                return self._fault("a line that does not belong in the handshake")
+                return self.note_fault("a line that does not belong in the handshake")
         return None
 
     def _size(self, event: Event) -> Mark | None:
@@ -201,7 +202,7 @@ class Player(Struct):
                 self.map.torus = Torus(x, y)
                 return None
         side = ASSUMED_SIZE.width
-        return self._fault(f"a nonsense map size; assuming {side}x{side}")
+        return self.note_fault(f"a nonsense map size; assuming {side}x{side}")
 
     def _learn(self, outcome: Outcome) -> str:
         """Takes in a line, and names the server's fault if its content has one."""
@@ -317,6 +318,7 @@ class Player(Struct):
         match frame.kind:
             case "connected":
                 self.from_check = bool(facts.get("probe"))
+                self.server = str(facts.get("target", ""))
             case "joined" if not self.from_start:
                 self.phase, self.team = "playing", str(facts["team"])
                 self.french = bool(facts.get("french"))
@@ -340,7 +342,7 @@ class Player(Struct):
                 self.window = int(facts.get("window", self.window))
                 if facts.get("ritual_lost"):
                     self.conversation.in_ritual, self.conversation.incantation = False, None
-                self._fault(frame.text)
+                self.note_fault(frame.text)
                 return Mark(error=frame.text)
         return None
 
@@ -353,7 +355,7 @@ class Player(Struct):
         self._log("mistake", text)
         return Mark(violation=text, party="client")
 
-    def _fault(self, text: str) -> Mark:
+    def note_fault(self, text: str) -> Mark:
         self.diagnostics.faults += 1
         self._log("fault", text)
         return Mark(violation=text, party="server")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from console.zappy import protocol, rules
-from console.zappy.geometry import HEADINGS, Point, Torus, cone, direction_of
+from console.zappy.geometry import HEADINGS, Point, Torus, cone, direction_of, push_side
 from console.zappy.rules import FOOD, QUERIES, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 from console.zappy.sandbox import spectator_lines
 from console.zappy.sandbox.board import Birth, Board, Egg, Trantorian
@@ -214,7 +214,7 @@ class Game:
         return self.board.squares[player.place].eggs[:]
 
     def eject(self, player: Trantorian, _: str) -> str:
-        square, (x, y) = self.board.squares[player.place], HEADINGS[player.facing]
+        square = self.board.squares[player.place]
         victims = [other for other in square.players if other is not player]
         eggs = self.eggs_in_reach(player)
         for egg in eggs:
@@ -224,8 +224,8 @@ class Game:
             return "ko"
         self.report(f"pex #{player.id}")
         for victim in victims:
-            self.board.move(victim, (x, y))
-            victim.send(f"eject: {direction_of((-x, -y), victim.facing)}")
+            self.board.move(victim, HEADINGS[player.facing])
+            victim.send(f"eject: {push_side(player.facing, victim.facing)}")
             self.report(spectator_lines.ppo(victim))
         return "ok"
 

@@ -72,7 +72,8 @@ class World(Struct):
     """The latest players to leave, of whom a late word is no fault."""
     id_prefix: str | None = None
     """`#` or nothing: what the server is thought to want before an id in a query."""
-    first_facing: int = 1
+    teams_listed: bool = False
+    """Whether `tna` has named the teams."""
     pushes_moves: bool = False
     asked: dict[tuple[str, int | None], int] = field(default_factory=dict)
 
@@ -102,9 +103,19 @@ class World(Struct):
         self.pushes_moves |= report.word == "ppo" and answers is None
         if wrong := wrong_value(report, self.torus) or self._unknown_id(report):
             return Mark(answers, violation=f"{report.word!r} with {wrong}", party="server")
-        fault = self._learn(report, frame.t) or ("a 'pnw' without its facing" if mended else "")
+        flaw = "a 'pnw' without its facing" if mended else self._flaw(report)
+        fault = self._learn(report, frame.t) or flaw
         routine = report.word in ("bct", *_ABOUT_A_PLAYER) and not fault
         return Mark(answers, violation=fault, routine=routine, party="server" if fault else None)
+
+    def _flaw(self, report: Report) -> str:
+        """What is wrong in a line whose other values are still worth having."""
+        if report.word in ("pnw", "ppo") and not report.numbers[3]:
+            return f"{report.word!r} with facing 0"
+        listed = self.teams_listed and len(self.teams) < _TEAM_LIMIT
+        if report.word == "pnw" and listed and report.text[:200] not in self.teams:
+            return f"'pnw' with team {report.text[:40]!r}, which no 'tna' lists"
+        return ""
 
     def _unknown_id(self, report: Report) -> str:
         if not self.from_start or max(len(self.players), len(self.eggs)) >= _LIMIT:
@@ -149,6 +160,7 @@ class World(Struct):
             case "bct" if len(self.tiles) < _TILE_LIMIT or numbers[:2] in self.tiles:
                 self.tiles[numbers[0], numbers[1]] = numbers[2:9]
             case "tna" if not text.startswith("-"):  # One server lists its own bookkeeping.
+                self.teams_listed = True
                 self._add_team(text)
             case "sgt" | "sst":
                 self.frequency = numbers[0]
@@ -157,7 +169,7 @@ class World(Struct):
                 self.gone.append(numbers[0])
             case "pnw" if len(self.players) < _LIMIT:
                 self._add_team(text)
-                facing = self._facing(numbers[3])
+                facing = (numbers[3] - 1) % 4
                 self.players[numbers[0]] = WatchedPlayer(
                     text, (numbers[1], numbers[2]), facing, numbers[4], joined=t
                 )
@@ -190,7 +202,7 @@ class World(Struct):
         player, news = self.players[number], ""
         match report.word:
             case "ppo":
-                player.place, player.facing = (rest[0], rest[1]), self._facing(rest[2])
+                player.place, player.facing = (rest[0], rest[1]), (rest[2] - 1) % 4
             case "pin":
                 player.place, player.stock = (rest[0], rest[1]), tuple(rest[2:9])
             case "plv" if player.level != rest[0]:
@@ -216,11 +228,6 @@ class World(Struct):
         if self.log and self.log[-1].team == player.team and self.log[-1].text.startswith(text):
             text = self.log.pop().text[:200]
         self.log.append(LogEntry(player.team, f"{text} #{number}"))
-
-    def _facing(self, number: int) -> int:
-        if number == 0:
-            self.first_facing = 0
-        return (number - self.first_facing) % 4
 
     def _add_team(self, team: str) -> None:
         if team not in (*self.teams, SPECTATOR_TEAM) and len(self.teams) < _TEAM_LIMIT:

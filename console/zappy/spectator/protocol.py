@@ -76,8 +76,7 @@ def wrong_value(report: Report, torus: Torus | None) -> str:
         x, y = numbers[at : at + 2]
         if not (0 <= x < torus.width and 0 <= y < torus.height):
             return f"tile {x},{y}, which is off the {torus.width}x{torus.height} map"
-    # One server numbers the facings from 0.
-    if word in ("pnw", "ppo") and not 0 <= numbers[3] <= 4:
+    if word in ("pnw", "ppo") and not 0 <= numbers[3] <= 4:  # With 0, the rest may still be true.
         return f"facing {numbers[3]}"
     if word in _LEVEL_AT and not 1 <= numbers[_LEVEL_AT[word]] <= TOP_LEVEL:
         return f"level {numbers[_LEVEL_AT[word]]}"

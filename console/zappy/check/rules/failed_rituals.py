@@ -1,11 +1,11 @@
-"""Rules about rituals that go wrong: a stone is taken away, or a second one is started."""
+"""Rules about a ritual whose stone is taken away."""
 
 import asyncio
 from typing import NamedTuple
 
 from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import Line, RawClient, both
+from console.zappy.check.raw_client import Line, RawClient
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.rules.rituals import (
     KO,
@@ -16,8 +16,8 @@ from console.zappy.check.rules.rituals import (
     reports_since,
     successful,
 )
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Warn
-from console.zappy.protocol import Level, Underway
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
+from console.zappy.protocol import Underway
 from console.zappy.rules import RITUAL_UNITS
 from console.zappy.spectator.protocol import Report
 
@@ -25,7 +25,6 @@ from console.zappy.spectator.protocol import Report
 class Spoilt(NamedTuple):
     caster: list[Line]
     stone_gone: bool
-    thief_drawn_in: bool
     reports: list[Report]
 
 
@@ -54,28 +53,21 @@ async def _spoil(fixtures: Fixtures) -> Spoilt:
     await thief.until(lambda: thief.replies, 10 * context.unit)
     gone = not thief.replies and await _steal(thief, caster)
     drawn_in = thief.rituals_joined > rituals_before or thief.level > 2
-    if drawn_in and thief.in_ritual:
+    if thief.in_ritual:
         await thief.ritual_end()
+    if drawn_in:
+        raise Blocked("a player of level 2 was drawn into a ritual of level 1", "ritual-levels")
     lines = await caster.ritual_end()
     await asyncio.sleep(began + RITUAL_UNITS * context.unit - context.journal.now())
     await caster.until(lambda: False, context.seconds(2))
     gone = gone and not await thief.count_here("linemate")  # One may have grown back.
-    return Spoilt(lines, gone, drawn_in, await reports_since(fixtures, since))
+    return Spoilt(lines, gone, await reports_since(fixtures, since))
 
 
 async def alone(fixtures: Fixtures) -> str:
     if events_of((await fixtures.once(_spoil)).caster) == [KO]:
         raise Fail("one player of level 1 and a linemate to be enough", "'ko' at once")
     return "one player is enough for level 2"
-
-
-async def levels(fixtures: Fixtures) -> str:
-    spoilt = await fixtures.once(_spoil)
-    if spoilt.thief_drawn_in:
-        raise Fail("a player of level 2 to take no part at level 1", "'Elevation underway' for it")
-    if events_of(spoilt.caster) == [KO]:
-        raise Blocked("the ritual did not start", "ritual-alone")
-    return "a player of another level takes no part"
 
 
 async def end_check(fixtures: Fixtures) -> str:
@@ -109,67 +101,3 @@ async def reported(fixtures: Fixtures) -> str:
     if results != ["1", "0"]:
         raise Warn("'pie' to say 1 for success and 0 for failure", " and ".join(map(repr, results)))
     return "'pie' tells how each ritual ended"
-
-
-async def release(fixtures: Fixtures) -> str:
-    """A comes onto the tile only after B and D have begun, so it is no participant."""
-    fixtures.keep_only("A", "B", "D")
-    names = {"A": 0, "B": 1, "D": 1}
-    for name, level in names.items():
-        await fixtures.player(name, 0, level)
-    thief, bystander, caster = await both(*(fixtures.player(name, 8) for name in names))
-    await lay_linemate(thief)
-    await positioning.gather([thief, bystander, caster], fixtures.watching)
-    await thief.move("Right", "Right")
-    await begin(caster)
-    await thief.move("Forward")
-    await _steal(thief, caster)
-    lines = await caster.ritual_end()
-    if events_of(lines) == [KO]:
-        raise Blocked("the ritual did not start", "ritual")
-    if events_of(lines)[-1:] != [KO]:
-        raise Doubtful(
-            "the ritual to fail without its stone", lines[-1].text if lines else "no end"
-        )
-    told = bool(bystander.replies) and not bystander.in_ritual
-    for client, who in ((caster, "the caster"), (bystander, "the other participant")):
-        try:
-            told |= KO in events_of(await client.flush()) and client is bystander
-            await client.expect("Right", "ok")
-            client.reckon("Right")
-        except Silence:
-            raise Fail(
-                f"{who} to be free after a failed ritual", "no reply to its commands"
-            ) from None
-    if not told:
-        raise Warn("the other participant to get 'ko'", "nothing")
-    return "everybody is told of a failed ritual, and free again"
-
-
-async def twice(fixtures: Fixtures) -> str:
-    fixtures.keep_only("B", "D")
-    for name in "BD":
-        await fixtures.player(name, 0, level=1)
-    first, second = await both(fixtures.player("B", 8), fixtures.player("D", 8))
-    await first.find("linemate", 2)
-    await lay_linemate(first)
-    await first.ask("Set linemate")
-    await positioning.meet(second, first, fixtures.watching)
-    await begin(first)
-    second.link.send(second.in_its_language("Incantation"))
-    lines = await both(first.ritual_end(), second.ritual_end())
-    if events_of(lines[0]) == [KO]:
-        raise Blocked("the ritual did not start", "ritual")
-    # The second Incantation is answered during the ritual or after it, and then all is quiet.
-    await asyncio.sleep(fixtures.context.seconds(10))
-    for client, heard in zip((first, second), lines, strict=True):
-        if client.in_ritual:
-            heard += await client.ritual_end()
-        heard += await client.flush(RITUAL_UNITS)
-        risen = [event for event in events_of(heard) if isinstance(event, Level)]
-        if risen != [Level(2)] or len(await client.look()) != 9:
-            seen = ", ".join(repr(line.text[:24]) for line in heard) or "nothing"
-            raise Doubtful("each player to rise once, to level 2", f"{seen} for {client.name}")
-    if KO not in events_of(lines[1]):
-        raise Warn("'ko' for the second Incantation", "no answer of its own")
-    return "a second Incantation during a ritual raises nobody twice"

@@ -6,7 +6,16 @@ import math
 from console.zappy import protocol
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import Line, RawClient
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Silence, Skip, Unjudged, Warn
+from console.zappy.check.verdicts import (
+    Blocked,
+    Doubtful,
+    Fail,
+    Flaw,
+    Silence,
+    Skip,
+    Unjudged,
+    Warn,
+)
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 
 _TIMED_ABOVE_SECONDS = 0.0015
@@ -25,12 +34,14 @@ async def inventory(fixtures: Fixtures) -> str:
 
 async def look(fixtures: Fixtures) -> str:
     line = await (await fixtures.fresh()).ask("Look")
-    if not isinstance(line.event, protocol.Sight) or len(line.event.tiles) != 4:
+    if not isinstance(line.event, protocol.Sight) or len(line.event.whole_rows) != 4:
         raise Fail("four tiles at level 1", repr(line.text))
     if "player" not in line.event.tiles[0]:
         raise Fail("the player itself on tile 0", repr(line.text))
     if strange := {word for tile in line.event.tiles for word in tile} - _WORDS:
         raise Fail("one word for each object", ", ".join(map(repr, sorted(strange))))
+    if len(line.event.tiles) != 4:
+        raise Flaw("no comma after the last tile", repr(line.text))
     return "four tiles, with the player on the first"
 
 

@@ -1,4 +1,4 @@
-"""Rules that take two players: broadcasts, sight and Eject."""
+"""Rules that take two players: broadcasts, and what a spectator is told of Eject."""
 
 from console.zappy import protocol
 from console.zappy.check import positioning
@@ -6,8 +6,8 @@ from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.verdicts import Blocked, Fail, Skip, Warn
-from console.zappy.geometry import HEADINGS, SIDES, cone, direction_of
-from console.zappy.protocol import Ejected, Message
+from console.zappy.geometry import HEADINGS, SIDES, direction_of
+from console.zappy.protocol import Message
 
 # A lap round the listener, then calls from further off while it turns.
 _LAP = ((0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
@@ -129,22 +129,6 @@ async def sound(fixtures: Fixtures) -> str:
     return "every direction is right, whichever way the listener faces"
 
 
-async def vision(fixtures: Fixtures) -> str:
-    looker, model = await _roomy_pair(fixtures)
-    tally = _Tally(fixtures)
-    first = looker.facing
-    for facing in ((first + turn) % 4 for turn in range(4)):
-        for index in (1, 2):
-            place = looker.plane.shift(looker.place, cone(1, facing)[index])
-            await both(model.go(place), looker.face(facing))
-            tiles = await looker.look()
-            found = [at for at, tile in enumerate(tiles) if at and "player" in tile]
-            seen = f"it on tile {found[0]}" if found else "it nowhere"
-            tally.case(index in found, f"the player {SIDES[3 - index]} on tile {index}", seen)
-    tally.close()
-    return "a player is seen on the right tile in all four facings"
-
-
 async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> None:
     """Walks clear of eggs. Eject on one crashes some servers, so `eject-egg` tries that late."""
     torus = host.torus
@@ -156,42 +140,6 @@ async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> 
             return
         onward = host.plane.shift(host.place, HEADINGS[host.facing])
         await both(host.go(onward), guest.go(onward))
-
-
-async def _push_round(fixtures: Fixtures) -> list[tuple[int, int | None, bool]]:
-    """For a push each way: the direction due, the one told, and whether the victim moved."""
-    pusher, victim = await _roomy_pair(fixtures)
-    await _leave_eggs(fixtures, pusher, victim)
-    pushes = []
-    for _ in range(4):
-        await pusher.move("Right")
-        victim.notices.clear()
-        await pusher.expect("Eject", "ok")
-        told = await victim.notice(lambda event: isinstance(event, Ejected))
-        x, y = HEADINGS[pusher.facing]
-        await pusher.move("Forward")
-        moved = await positioning.together(pusher)
-        direction = told.direction if isinstance(told, Ejected) else None
-        pushes.append((direction_of((-x, -y), victim.facing), direction, moved))
-        victim.place, fixtures.aligned = pusher.place, moved
-        if not moved:
-            break
-    return pushes
-
-
-async def eject_push(fixtures: Fixtures) -> str:
-    if not all(moved for _, _, moved in await fixtures.once(_push_round)):
-        raise Fail("the victim one tile the way that the pusher faces", "that tile empty")
-    return "the victim moves one tile the way that the pusher faces"
-
-
-async def eject_direction(fixtures: Fixtures) -> str:
-    pushes = await fixtures.once(_push_round)
-    due, told = ([push[part] for push in pushes] for part in (0, 1))
-    if due != told:
-        seen = ", ".join("no notice" if k is None else str(k) for k in told)
-        raise Fail(f"the sides that the pushes came from: {', '.join(map(str, due))}", seen)
-    return "the victim is told which side the push came from"
 
 
 async def reported_eject(fixtures: Fixtures) -> str:

@@ -1,0 +1,1 @@
+"""The referee: one model of the rules, which judges what a server tells its players."""
