@@ -49,6 +49,8 @@ class CheckContext:
         self.last_input = Input("")
         self.step_seconds: deque[float] = deque(maxlen=200)
         """What the latest commands of seven units took, there and back."""
+        self.unanswered = 0
+        """How many commands players have sent since one last got a line of the protocol."""
         self.strays: deque[str] = deque(maxlen=20)
         self.on_player_frame: Callable[[str, Frame], None] | None = None
         """Called with each frame of a player, and its name, while the referee is following."""

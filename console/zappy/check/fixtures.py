@@ -239,9 +239,12 @@ class Fixtures:
         self.context.transcript.clear()
         return host, guest
 
-    async def make_room(self, team: str, slots: int = 1) -> None:
+    async def make_room(self, team: str, slots: int = 1, parent: RawClient | None = None) -> None:
         """Fork until the team has this many free slots, if it has a player to do it."""
-        mates = [p for p in self.players.values() if p.team == team and p.alive and p.name != "C"]
+        mates = [
+            p for name, p in self.players.items() if p.team == team and p.alive and name != "C"
+        ]
+        mates = [parent] if parent else mates
         if not mates or (missing := slots - await mates[0].free_slots()) <= 0:
             return
         watched = self.watching

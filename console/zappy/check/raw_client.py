@@ -99,6 +99,8 @@ class RawClient(ZappyConnection):
         if frame.dir != "rx":
             return
         line = Line(frame.t, frame.text, protocol.parse(frame.text))
+        if self.joined and not isinstance(line.event, protocol.Unknown):
+            self.context.unanswered = 0
         if isinstance(line.event, Underway):
             self.in_ritual, self.rituals_joined = True, self.rituals_joined + 1
         elif isinstance(line.event, Level):
@@ -137,6 +139,7 @@ class RawClient(ZappyConnection):
     def send(self, *commands: str) -> float:
         """One write. Whatever came unasked since the last reply is set aside as stray."""
         self.context.strays.extend(line.text for line in self.drain())
+        self.context.unanswered += 1
         self.spent += sum(COSTS.get(command.partition(" ")[0], 0) for command in commands)
         try:
             return self.link.send(*map(self.in_its_language, commands)).t

@@ -212,14 +212,21 @@ async def _get_in(fixtures: Fixtures) -> None:
 
 async def _run_until_down(fixtures: Fixtures, pending: Pending, may_slow: bool = False) -> str:
     """Judge the rules that are left. Returns the one that brought the server down, if any did."""
-    clock = fixtures.context.journal.now
+    context, in_vain = fixtures.context, list[str]()
+    clock = context.journal.now
     for name, future in pending.items():
         if not future.done():
-            began = clock()
+            began, unanswered = clock(), context.unanswered
             judged, alive = await _try(name, fixtures, may_slow)
             future.set_result(judged._replace(seconds=clock() - began))
             if not alive:
                 return name
+            if not context.unanswered:
+                in_vain.clear()
+            elif context.unanswered > unanswered and judged.finding.result == "fail":
+                in_vain.append(name)
+            if len(in_vain) == _TRIES:
+                _give_up(pending, "no player's command gets a proper reply", in_vain[0])
     return ""
 
 

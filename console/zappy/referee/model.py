@@ -62,7 +62,7 @@ class Referee(Struct):
         elif body.gone:
             return
         elif player.over:
-            self._leave(link, body)
+            self._leave(link, body, player)
         elif frame.dir == "tx":
             self._sent(frame, player, body)
         elif outcome:
@@ -88,8 +88,9 @@ class Referee(Struct):
             known.complete = False
             known.forget_places()
 
-    def _leave(self, link: str, body: Body) -> None:
+    def _leave(self, link: str, body: Body, player: Player) -> None:
         if self.known.complete:
+            body.lingers = player.phase == "gone" and player.conversation.depth > 0
             body.left = self.tick
             body.changes.append(Change("leave", body.heard_to, OPEN, body.pose))
         else:
@@ -157,8 +158,8 @@ class Referee(Struct):
         if self.known.complete and request.cost >= rules.STEP_UNITS:
             for other in self.known.bodies.values():
                 # A command that was sent after a player left has given the server time to notice.
-                if other.gone and other.changes[-1].last == OPEN and other.left < sent:
-                    other.changes[-1].last = self.tick
+                if 0 < other.left < sent and not other.lingers:
+                    other.changes[-1].last = min(other.changes[-1].last, self.tick)
 
     def _tile(self, words: list[str]) -> tuple[int, rules.Stock]:
         things = tuple(map(words.count, RESOURCES)) if self.known.complete else NOTHING

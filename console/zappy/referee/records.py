@@ -99,6 +99,8 @@ class Body(Struct):
     hearings: deque[Hearing] = field(default_factory=lambda: deque(maxlen=_KEPT))
     left: int = 0
     """The tick at which it died or disconnected."""
+    lingers: bool = False
+    """Whether it left with commands pending, which a server may still run."""
     pushed: bool = False
     just_cast: bool = False
 

@@ -31,14 +31,19 @@ async def audit(
     elif viewer.mute or any(client.number is None for client in cast.values()):
         return []
     else:
-        wrong = list(_events(viewer, since, cast, transcript))
+        lingering = {link for link, body in referee.known.bodies.items() if body.lingers}
+        wrong = list(_events(viewer, since, cast, transcript, lingering))
         for client in cast.values():
             wrong += await _state(viewer, client, referee)
     return [Foul(*each, (), referee.tick) for each in wrong]
 
 
 def _events(
-    viewer: RawSpectator, since: int, cast: Mapping[str, RawClient], transcript: Transcript
+    viewer: RawSpectator,
+    since: int,
+    cast: Mapping[str, RawClient],
+    transcript: Transcript,
+    lingering: set[str],
 ) -> Iterator[tuple[str, str, str]]:
     reports = viewer.reports(since, "p")
     told = Counter((report.word, report.numbers[0]) for report in reports)
@@ -48,7 +53,7 @@ def _events(
             done = transcript.done[name, verb]
             if client.alive and told[word, number] != done:
                 yield rule, f"{done} '{word}' for {name}, one a {verb}", str(told[word, number])
-        if bool(told["pdi", number]) == client.alive:
+        if bool(told["pdi", number]) == client.alive and client.link.name not in lingering:
             fate = "plays on" if client.alive else "starved" if client.died else "left"
             rule = "spectator-death" if client.died else "spectator-leave"
             expected = f"{'no ' * client.alive}'pdi #{number}' for {name}, who {fate}"

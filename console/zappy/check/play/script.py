@@ -14,6 +14,7 @@ from console.zappy.rules import RESOURCES, RITUAL_PLAYERS
 CAST = "ABCDE"
 VIEWER, NEWCOMER = "viewer", "N"
 _TURNS = ("Left", "Right", "")
+_SIDES = 4
 _SPOILERS = ("theft", "eject")
 _TWISTS = (*_SPOILERS, "leave", "starve", "again", "latecomer", "")
 
@@ -34,19 +35,18 @@ def draw(seed: str, rules: Collection[str], thorough: bool) -> Script:
     writer, everything = _Writer(random.Random(seed)), "random-play" in rules
     rng = writer.rng
     if everything or "vision" in rules:
-        writer.roam()
+        writer.roam(1 if thorough else 2)
     if everything or any(rule.startswith("eject") for rule in rules):
-        writer.eject()
-        writer.eject()
+        writer.eject(_SIDES if thorough else rng.randint(1, _SIDES))
     if everything or any(rule.startswith("ritual") for rule in rules):
         writer.ritual("theft" if thorough else rng.choice(_TWISTS))
         writer.ritual("again" if thorough else rng.choice(("again", "latecomer", "")))
         writer.ritual("latecomer" if thorough else rng.choice(_TWISTS), mixed=thorough)
     if everything:
-        writer.come_and_go()
+        writer.come_and_go("leave" if thorough else rng.choice(("leave", "quit")))
         if not thorough:
-            writer.roam()
-            writer.eject()
+            writer.roam(2)
+            writer.eject(rng.randint(1, 2))
     return writer.steps
 
 
@@ -58,9 +58,9 @@ class _Writer:
         """The living players, with the levels that they will have if all goes by the rules."""
         self._part = self._beat = 0
 
-    def roam(self) -> None:
+    def roam(self, legs: int) -> None:
         """All wander, handle what they find, look and call."""
-        for _ in range(2):
+        for _ in range(legs):
             self._each(self.levels, *_TURNS, "Right")
             self._each(self.levels, "Forward", "Forward", "")
             self._each(self.levels, *_TURNS)
@@ -80,14 +80,19 @@ class _Writer:
             self._one(looker, "Right")
         self._end_part()
 
-    def eject(self) -> None:
+    def eject(self, pushes: int) -> None:
+        """One pushes the others, who all face different ways, round a square."""
         pusher, *others = self._some(len(self.levels))
-        for _ in range(2):
-            self._each(self.levels, *_TURNS)
-        self._each(others[2:], "Forward", "")
-        if self.rng.random() < 0.25:
-            self._one(self._some(1)[0], "Fork")
-        self._push(pusher)
+        self._one(pusher, self.rng.choice(_TURNS))
+        self._at_once(zip(others, ("Left", "Right", "Right"), strict=False))
+        self._each(others[2:3], "Right")
+        self._each(others[3:], "Forward", "")
+        turn = self.rng.choice(("Left", "Right"))
+        for _ in range(pushes):
+            if pushes < _SIDES and self.rng.random() < 0.3:
+                self._one(self._some(1)[0], "Fork")
+            for action in ("Eject", "Look", "Forward", "Look", turn):
+                self._one(pusher, action)
         self._end_part()
 
     def ritual(self, twist: str, mixed: bool = False) -> None:
@@ -129,22 +134,18 @@ class _Writer:
         self._each(self.levels, "Look")
         self._end_part()
 
-    def come_and_go(self) -> None:
+    def come_and_go(self, exit_by: str) -> None:
         """A viewer that reads nothing closes, and a player leaves, while the others are busy."""
         self._one(VIEWER, "watch")
         self._one(NEWCOMER, "join")
         self._each(self.levels, "Left", "Right", f"Broadcast welcome{self._beat}")
         self._at_once([*((who, "Right") for who in self.levels), (VIEWER, "close")])
         leaver, *others = self._some(len(self.levels))
-        self._at_once([(NEWCOMER, "leave"), (leaver, "quit"), *((who, "Left") for who in others)])
+        self._at_once([(NEWCOMER, "leave"), (leaver, exit_by), *((who, "Left") for who in others)])
         del self.levels[leaver]
         for _ in range(2):
             self._each(self.levels, "Look")
         self._end_part()
-
-    def _push(self, pusher: str) -> None:
-        for action in ("Eject", "Look", "Forward", "Look"):
-            self._one(pusher, action)
 
     def _end_part(self) -> None:
         self._each(self.levels, "return")

@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 from console.errors import LinkError
 from console.wire.frame import Frame
 from console.zappy import protocol, rules
-from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.play import casting
 from console.zappy.check.play.audit import audit
-from console.zappy.check.play.script import CAST, NEWCOMER, VIEWER, Script, Step
+from console.zappy.check.play.script import NEWCOMER, VIEWER, Script, Step
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.raw_client import RawClient, both, server_failure
 from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Skip, Starved
@@ -21,11 +21,8 @@ from console.zappy.player.conversation import Conversation, Request
 from console.zappy.player.state import Player
 from console.zappy.referee.model import Referee
 from console.zappy.referee.records import Foul
-from console.zappy.rules import COSTS, FOOD_UNITS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
+from console.zappy.rules import COSTS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
 
-_SMALLEST_SIDE = 8
-_SPARE_FOOD = 3
-_SEARCH_STEPS = 40
 _RITUALS_IN_A_ROW = 2
 _WHILE_FROZEN = ("Inventory", "Incantation")
 
@@ -53,7 +50,7 @@ class Acted(NamedTuple):
 async def act(fixtures: Fixtures, script: Script) -> Acted:
     stage, ending = Stage(fixtures), None
     try:
-        await stage.prepare(script)
+        stage.cast = await casting.assemble(fixtures, script)
         await stage.play(script)
     except (RuleEnded, LinkError) as error:
         ending = await stage.explain(error)
@@ -84,39 +81,6 @@ class Stage:
         self._silence = "silence"
         """The rule that a missing reply would break just now."""
 
-    async def prepare(self, script: Script) -> None:
-        """New players find the food and the stones that the script takes, and line up."""
-        fixtures, names = self.fixtures, {step.who for step in script}
-        await fixtures.reach()
-        earlier = list(fixtures.players.values())
-        for index, name in enumerate(CAST):
-            if name in names or not (self.cast or names & set(CAST)):
-                client = await fixtures.join(f"{name}'", fixtures.teams[-(index % 2)])
-                client.name, self.cast[name] = name, client
-        for client in earlier:
-            client.close()
-        players, torus = list(self.cast.values()), client.torus
-        if min(torus.width, torus.height) < _SMALLEST_SIDE:
-            raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
-        await fixtures.measure(players[0])
-        rituals = sum(step.action == "lay" for step in script)
-        units = rules.STEP_UNITS * 2 * len({step.beat for step in script}) + RITUAL_UNITS * rituals
-        food = units // FOOD_UNITS + _SPARE_FOOD + fixtures.spare_food
-        stones = Counter(linemate=rituals, deraumere=rituals > 1, sibur=rituals > 1)
-        hungry = set(players)
-
-        async def forage(player: RawClient) -> None:
-            for _ in range(_SEARCH_STEPS):
-                if not (hungry or stones["linemate"] > 0):
-                    return
-                if await player.collect(food + 2, stones, steps=1) >= food:
-                    hungry.discard(player)
-
-        await both(*map(forage, players))
-        if stones["linemate"] > 0:
-            raise Blocked(f"no linemate was found in {_SEARCH_STEPS} looks", "respawn")
-        await positioning.line_up(players, fixtures.watching)
-
     async def play(self, script: Script) -> None:
         viewer, players = self.fixtures.watching, self.cast.values()
         if viewer:
@@ -141,8 +105,11 @@ class Stage:
         if viewer and self.referee.known.complete:
             self.fouls += await audit(viewer, since, self.cast, self.referee, self.transcript)
         starved = {name for name, each in self.cast.items() if each.died is not None}
-        if starved - self._starving:
-            raise Starved(min(starved - self._starving))
+        unplanned = starved - self._starving
+        if unplanned:
+            self.fixtures.spare_food += 2
+        if 2 * len(unplanned) > len(self.cast):
+            raise Starved(min(unplanned))
 
     async def explain(self, error: Exception) -> RuleEnded | None:
         """Turns an error into a foul if it is one."""
@@ -261,10 +228,18 @@ class Stage:
         if request.verb == "Broadcast":  # Some servers never confirm one.
             if not await client.until(over, context.seconds(2 * rules.STEP_UNITS)):
                 await self._ask(client, "Inventory", quietly=True)
-        elif not await client.until(over, context.patience(request.cost + COSTS["Fork"])):
+            return
+        await client.until(over, context.patience(request.cost + COSTS["Fork"]))
+        if not talk.in_ritual and self._ignored(client, request):
             raise Silence(f"a reply to {request.text!r} from {client.name}", "none")
         if client.ended and not (client.starved or client.name in self._starving):
             raise Silence(f"a reply to {request.text!r}", f"{client.name}'s connection close")
+
+    def _ignored(self, client: RawClient, request: Request) -> bool:
+        """Whether a command got no reply, though its player lived long enough for one."""
+        end = client.died or client.ended
+        waited = end - request.sent > self.context.seconds(RITUAL_UNITS) if end else client.alive
+        return waited and request in self._talk(client).pending
 
     async def _settle(self) -> None:
         """Has everybody who is free get one more reply, which lets the referee judge."""
@@ -300,7 +275,7 @@ class Stage:
         if client.alive:
             request = self._send(client, "Look", quietly=not talk.in_ritual)
             await client.until(lambda: request not in talk.pending, seconds)
-            if client.alive and request in talk.pending:
+            if self._ignored(client, request):
                 self._silence = "ritual-release"
                 raise Silence(f"{client.name} to be free after a ritual", "no reply to 'Look'")
             self.untold |= client.alive and client.in_ritual and not talk.in_ritual
@@ -333,7 +308,9 @@ class Stage:
     async def _has_room(self) -> bool:
         mates = [each for each in self._free() if each.team == self.fixtures.teams[0]]
         if mates:
-            await self._ask(mates[0], "Fork", "Look")
+            await self._ask(mates[0], "Connect_nbr")
+            if not self._players[mates[0].link.name].slots:
+                await self._ask(mates[0], "Fork", "Look")
         return bool(mates) and not mates[0].french
 
     async def _watch(self, opening: bool) -> None:

@@ -11,7 +11,7 @@ from console.errors import LinkError
 from console.grammar import counted
 from console.wire.waiter import run_together
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.play import script, stage
+from console.zappy.check.play import casting, script, stage
 from console.zappy.check.play.shrink import Shrinker
 from console.zappy.check.play.stage import Acted
 from console.zappy.check.play.transcript import Transcript
@@ -30,6 +30,7 @@ UPHELD = {
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
 _LANES, _SCENES_A_LANE = 3, 2
 _EXTRA_SCENES = 2
+_MOST_SPARE_FOOD = 6
 _SHRINK_SECONDS, _SHRUNK_AT_MOST = 25, 3
 
 
@@ -74,8 +75,7 @@ def _raise_foul(fixtures: Fixtures, played: Played, rules: list[str]) -> None:
         foul = acted.fouls[rules[0]]
         also = "".join(f". Also: {other}" for other in others)
         failure = Fail(foul.expected, f"{foul.seen}{also} (--seed {fixtures.plan.seed})")
-        names = sorted({step.who for step in acted.script} & set(script.CAST)) or ["A"]
-        failure.reproduction = acted.transcript.exchange(foul, names)
+        failure.reproduction = acted.transcript.exchange(foul, casting.names_in(acted.script))
         raise failure
 
 
@@ -101,7 +101,9 @@ async def _play(fixtures: Fixtures) -> Played:
             return await stage.act(fixtures, steps)
         async with plan.afresh(slowly) as fresh:
             fresh.spare_food = fixtures.spare_food
-            return await stage.act(fresh, steps)
+            acted = await stage.act(fresh, steps)
+            fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
+            return acted
 
     async def run_lane(lane: int) -> None:
         slowly = False
@@ -109,6 +111,7 @@ async def _play(fixtures: Fixtures) -> Played:
             seen = Played(scenes, {}, {}).upheld
             fouled = any(scene.fouls for scene in scenes)
             unseen = lane == 0 and any(not seen[rule] for rule in plan.rules if rule in UPHELD)
+            unseen |= lane == 0 and all(scene.ending for scene in scenes)
             extra = unseen and not fouled and turn < least + _EXTRA_SCENES
             if not (turn < least or extra or (clock() < until and not fouled)):
                 return
@@ -119,7 +122,7 @@ async def _play(fixtures: Fixtures) -> Played:
             # A long play keeps only what it has to report.
             scenes.append(acted if acted.fouls else acted._replace(transcript=Transcript()))
             if isinstance(acted.ending, Starved):
-                slowly, fixtures.spare_food = acted.lagged, 4
+                slowly |= acted.lagged
             elif acted.ending or (acted.fouls and not plan.afresh):
                 return
 
@@ -127,13 +130,8 @@ async def _play(fixtures: Fixtures) -> Played:
     if not plan.afresh:
         with contextlib.suppress(RuleEnded, LinkError):
             await fixtures.make_room(fixtures.teams[0], SLOTS_NEEDED)
-        fixtures.keep_only(
-            *[
-                name
-                for name, p in fixtures.players.items()
-                if p.alive and p.team == fixtures.teams[0]
-            ][:1]
-        )
+        mates = (n for n, p in fixtures.players.items() if p.alive and p.team == fixtures.teams[0])
+        fixtures.keep_only(*itertools.islice(mates, 1))
     played = Played(scenes, {}, {})
     for scene in scenes:
         for rule in reversed(scene.fouls):
