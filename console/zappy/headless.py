@@ -64,6 +64,7 @@ def _side(direction: int) -> str:
 
 
 async def auto(args: argparse.Namespace, session: Session) -> int:
+    from console.zappy.autopilot.server_faults import ServerFaults
     from console.zappy.autopilot.team import Team
 
     told: dict[ZappyClient, tuple[int, str, bool]] = {}
@@ -93,6 +94,7 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
     def new_client() -> ZappyClient:
         return ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
 
+    faults = ServerFaults(session.journal)
     team = Team(new_client, args.players, random.Random(args.seed), report)
     try:
         await team.play()
@@ -102,6 +104,8 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
             raise
     finally:
         if team.pilots:
+            if team.why:
+                team.why += faults.summary()
             why = f": {team.why}" if team.why else ""
             ending = f"Team {args.team} wins." if team.won else f"Ended at level {team.level}{why}."
             emit({"event": "end", "level": team.level, "won": team.won, "why": team.why}, ending)

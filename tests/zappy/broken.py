@@ -283,6 +283,48 @@ def _crash_at_the_win(original, connection, line):
         original(connection, line)
 
 
+def _push_only_one(original, game, player, argument):
+    square = game.board.squares[player.place]
+    spared = [other for other in square.players if other is not player][1:]
+    square.players = [other for other in square.players if other not in spared]
+    reply = original(game, player, argument)
+    square.players += spared
+    return reply
+
+
+def _barred_by_a_failure(original, game, place, participants, remaining):
+    level = participants[0].level
+    original(game, place, participants, remaining)
+    if participants[0].level == level:
+        game.ritual_holds = lambda *_: False
+
+
+def _tells_the_whole_tile(original, game, place, participants, remaining):
+    original(game, place, participants, remaining)
+    for player in game.board.squares[place].players:
+        if player not in participants and player.level > 1:
+            player.send(f"Current level: {player.level}")
+
+
+def _crash_on_a_reset_viewer(original, connection, error):
+    if connection.watching and error:
+        crash(connection.server)
+    original(connection, error)
+
+
+def _tells_the_nameless(original, connection, line):
+    for other in connection.server.connections:
+        if line.startswith("Broadcast") and not (other.player or other.watching):
+            other.send("message 0, hello")
+    original(connection, line)
+
+
+def _stays_on_its_tile(original, game, player):
+    was_alive = player.alive
+    original(game, player)
+    game.board.squares[player.place].players += [player] * was_alive
+
+
 def _never(word):
     """The event is not sent, but a query for it is still answered."""
     return wrapped(
@@ -415,8 +457,16 @@ FAILS = {
     "win/crash": wrapped(ClientConnection, "send", _crash_at_the_win),
     "win/seven": replaced(rules, "WINNERS", 7),
     "spectator-win": _never("seg"),
+    "eject-push/one-of-two": wrapped(Game, "eject", _push_only_one),
+    "ritual-levels/old-level": wrapped(Game, "end_ritual", _tells_the_whole_tile),
+    "random-play/barred": wrapped(Game, "end_ritual", _barred_by_a_failure),
+    "random-play/viewer": wrapped(ClientConnection, "connection_lost", _crash_on_a_reset_viewer),
+    "random-play/nameless": wrapped(ClientConnection, "handle_line", _tells_the_nameless),
+    "random-play/ghost": wrapped(Game, "leave", _stays_on_its_tile),
+    "random-play/inventory": wrapped(Game, "set_down", _moving(1, 0, only=["linemate"])),
     "crash-speed-zero": hears("sst 0", lambda connection: connection.server.stop(True)),
     "crash-bare-broadcast": hears("Broadcast", _crashing),
+    "crash-bare-take": hears("Set", _crashing),
     "crash-tile-off-map": hears(r"bct \d+ 99", _crashing),
     "crash-watched-fork": wrapped(ClientConnection, "handle_line", _crash_on_watched_fork),
     "crash-leave-after-refusal": wrapped(ClientConnection, "connection_lost", _crash_on_leaving),

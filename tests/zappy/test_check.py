@@ -4,7 +4,7 @@ import pytest
 
 from console.errors import LinkError
 from console.wire.journal import Journal
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, RULES
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
 from console.zappy.check.rules import two_players
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.runner import run_check, run_check_afresh
@@ -87,7 +87,8 @@ def test_every_rule_has_a_broken_server_and_comes_after_what_it_needs():
 async def test_a_rule_finds_its_fault(bug, result, monkeypatch):
     (broken.FAILS if result == "fail" else broken.WARNS)[bug](monkeypatch)
     rule = bug.partition("/")[0]
-    finding = (await check_afresh([rule]))[rule]
+    # Shrinking a failure takes many more games, and has a test of its own.
+    finding = (await (check if ALL_RULES[rule].group == PLAY else check_afresh)([rule]))[rule]
     assert finding.result == result, finding
     assert "; saw " in finding.detail or "last input" in finding.detail
 

@@ -251,6 +251,8 @@ WATCHING = "< WELCOME|> GRAPHIC|< msz 10 10|< pnw #1 0 0 1 1 red"
         ("< edi #3", "server: 'edi' with egg #3"),
         ("< bct 10 0 0 0 0 0 0 0 0", "server: 'bct' with tile 10,0"),
         ("< ppo #1 1 -1 1", "server: 'ppo' with tile 1,-1"),
+        ("< pnw #2 1 1 0 1 red", "server: 'pnw' with facing 0"),
+        ("< tna red|< pnw #2 1 1 1 1 rde", "server: 'pnw' with team 'rde', which no 'tna' lists"),
         ("< ppo #1 1 1 9", "server: 'ppo' with facing 9"),
         ("< plv #1 11", "server: 'plv' with level 11"),
         ("< pin #1 0 0 1 0 0 -2 0 0 0", "server: 'pin' with a negative count"),
@@ -286,3 +288,8 @@ def test_a_player_stored_by_version_1_keeps_its_counts_and_its_goal():
     player = from_json({"$": "console.zappy.player:Player", "of": fields}, 1, STORED)
     assert (player.level, player.diagnostics.mistakes, player.diagnostics.faults) == (3, 2, 1)
     assert player.steering == ("assist", "Eat", "x")
+
+
+def test_a_facing_of_0_shifts_no_other_players():
+    script = Script(f"{WATCHING}|< pnw #2 1 1 0 1 red|< ppo #1 0 0 2")
+    assert script.model.world.players[1].facing == EAST

@@ -43,12 +43,16 @@ class CheckContext:
         self.can_be_slowed = frequency is not None
         """Whether the check chose the frequency, and so can start a slower server."""
         self.program: Program | None = None
+        self.spectator_crash = ""
+        """How an earlier process ended as a spectator came, for which this one gets none."""
         self.unit = 0.02
         """Seconds in a time unit; a guess until it is measured."""
         self.transcript: deque[str] = deque(maxlen=64)
         self.last_input = Input("")
         self.step_seconds: deque[float] = deque(maxlen=200)
         """What the latest commands of seven units took, there and back."""
+        self.has_inventory = True
+        """False once Inventory has had some other reply, after which food is reckoned."""
         self.unanswered = 0
         """How many commands players have sent since one last got a line of the protocol."""
         self.strays: deque[str] = deque(maxlen=20)

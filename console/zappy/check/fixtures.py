@@ -29,10 +29,6 @@ class NoSlot(Blocked):
     pass
 
 
-async def _no_failure(rule: str) -> str:
-    return ""
-
-
 class Plan(NamedTuple):
     """How random play is to go."""
 
@@ -46,7 +42,10 @@ class Plan(NamedTuple):
     """Starts a fresh server, if the check can; a slower one if true."""
     deadline: float = math.inf
     """When, by the journal's clock, the check is to be over if a rule has failed."""
-    failure_behind: Callable[[str], Awaitable[str]] = _no_failure
+    has_failed: Callable[[], bool] = bool
+    others_done: Callable[[], bool] = lambda: True
+    """Whether the rules that a foul may repeat have all been judged."""
+    failure_behind: Callable[[str], str] = lambda rule: ""
     """The failed rule, if any, that a foul of this name would only repeat."""
 
 
@@ -144,6 +143,10 @@ class Fixtures:
 
     async def reach(self) -> bool:
         """Opens the spectator, first of all so that it learns each id. False if nothing listens."""
+        if self.no_viewer:
+            with contextlib.suppress(NoSlot, LinkError):
+                await self.first_player()
+            return bool(self.players) or self._connections[-1].link.closed
         with contextlib.suppress(Blocked):
             await self.spectator()
         if self._connections[-1].link.closed:
@@ -151,6 +154,10 @@ class Fixtures:
         if not self.viewer:  # Its link never opened.
             self.no_viewer = ""
         return bool(self.viewer)
+
+    async def first_player(self) -> None:
+        if not self.players:
+            await self.join("A")
 
     async def spectator(self) -> RawSpectator:
         if not (self.watching or self.no_viewer):
@@ -203,7 +210,7 @@ class Fixtures:
             client = await self.join(name)
         self._in_use.append(client)
         await self.measure(client)
-        if food and (await client.inventory()).get("food", 0) < food + self.spare_food:
+        if food and await client.food() < food + self.spare_food:
             await client.collect(food + self.spare_food + 3)
         return client
 

@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 import itertools
 import math
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 
 from console.errors import LinkError
 from console.wire.journal import Journal
+from console.wire.waiter import poll_until
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.game import PLAYERS
@@ -19,7 +20,8 @@ SIZE = Torus(12, 10)
 _FREQUENCY, _GAME_FREQUENCY = 200, 400
 _SLOTS = 6
 _START_SECONDS = 20
-_SECONDS = 40
+_SECONDS = 41
+_ENDING_SECONDS = 0.3
 
 
 def settings(group: str, slowly: bool) -> tuple[int, int]:
@@ -42,7 +44,7 @@ def given_teams(command: Sequence[str]) -> list[str]:
 
 def seconds_allowed(command: Sequence[str]) -> float:
     """How long the check of a broken server may take. Its speed is unknown if it has `{port}`."""
-    if any("{port}" in word for word in command):
+    if _has_port(command):
         return math.inf
     return _SECONDS * max(1, _GAME_FREQUENCY / max(1, given_numbers(command).get("-f", math.inf)))
 
@@ -61,34 +63,62 @@ async def started(
     A command with `{port}` is run as it stands, and gets the other flags only if it then ends.
     """
     slots, frequency = settings(group, slowly)
-    given, has_port = given_numbers(command), any("{port}" in word for word in command)
-    ours = {"-x": SIZE.width, "-y": SIZE.height, "-n": 0, "-c": slots, "-f": frequency}
-    # Another program may take a free port before the server does.
-    for tries_left in (2, 1, 0) if has_port else (1, 0):
+    given, as_it_stands = given_numbers(command), _has_port(command)
+    ours = {"-x": SIZE.width, "-y": SIZE.height, "-c": slots, "-f": frequency}
+    spectator_crash, port_was_tried = "", False
+    while True:
         program, address = Program(), free_address()
-        words = [word.replace("{port}", str(address.port)) for word in command]
-        words += [] if has_port else ["-p", str(address.port)]
-        added = {} if tries_left == 2 else {f: n for f, n in ours.items() if f not in given}
-        for flag, number in added.items():
-            if flag != "-n":
-                words += [flag, str(number)]
-            elif not given_teams(command):
-                words += [flag, *teams]
+        added = {} if as_it_stands else {flag: n for flag, n in ours.items() if flag not in given}
         known = added | given
         size = Torus(known["-x"], known["-y"]) if {"-x", "-y"} <= known.keys() else None
+        context = CheckContext(address, journal, timeout, size, known.get("-f"))
+        context.program, context.can_be_slowed = program, "-f" in added
+        context.spectator_crash = spectator_crash
         try:
-            await program.spawn(words)
-            context = CheckContext(address, journal, timeout, size, known.get("-f"))
-            context.program, context.can_be_slowed = program, "-f" in added
+            await program.spawn(_words(command, address.port, added, () if as_it_stands else teams))
             with contextlib.closing(Fixtures(context, teams)) as fixtures:
+                fixtures.no_viewer = spectator_crash and "the server crashes with a spectator"
                 if await _listens(program, fixtures):
-                    yield fixtures
-                    return
-            if not tries_left or program.status is None:
-                port = "{port}" if has_port else "the port of -p"
-                raise LinkError(f"the server did not listen on {port}: it {program.describe_end()}")
+                    if fixtures.watching or spectator_crash or not await _ends(program):
+                        yield fixtures
+                        return
+                    spectator_crash = f"the process {program.describe_end()}"
+                    continue
+            # Another program may take a free port before the server does.
+            if port_was_tried or program.status is None:
+                port = "{port}" if _has_port(command) else "the port of -p"
+                hint = f". It was given {_shown(added)}; put others in its command" if added else ""
+                raise LinkError(
+                    f"the server did not listen on {port}: it {program.describe_end()}{hint}"
+                )
+            port_was_tried, as_it_stands = not as_it_stands, False
         finally:
             await program.stop()
+
+
+def _has_port(command: Sequence[str]) -> bool:
+    return any("{port}" in word for word in command)
+
+
+def _shown(flags: Mapping[str, int], *names: str) -> str:
+    return " ".join(f"{flag} {n}" for flag, n in flags.items() if flag in names or not names)
+
+
+def _words(
+    command: Sequence[str], port: int, added: Mapping[str, int], teams: Sequence[str]
+) -> list[str]:
+    """The command with its flags, in the subject's order."""
+    return [
+        *(word.replace("{port}", str(port)) for word in command),
+        *(() if _has_port(command) else ("-p", str(port))),
+        *_shown(added, "-x", "-y").split(),
+        *(("-n", *teams) if teams and not given_teams(command) else ()),
+        *_shown(added, "-c", "-f").split(),
+    ]
+
+
+async def _ends(program: Program) -> bool:
+    return await poll_until(program.ended.is_set, _ENDING_SECONDS)
 
 
 async def _listens(program: Program, fixtures: Fixtures) -> bool:

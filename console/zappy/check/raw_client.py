@@ -63,6 +63,7 @@ class RawClient(ZappyConnection):
         self.facing = NORTH
         self.joined = False
         self._fed_until = math.inf
+        self._food_gained = 0
 
     @property
     def number(self) -> int | None:
@@ -111,7 +112,7 @@ class RawClient(ZappyConnection):
             self.died = frame.t
         elif isinstance(line.event, Message | Ejected):
             self.notices.append(line)
-        elif self.joined and parse_report(line.text):
+        elif self.joined and (parse_report(line.text) or not line.text.strip(" \r\0")):
             self.context.strays.append(line.text)
         else:
             self.replies.append(line)
@@ -176,16 +177,20 @@ class RawClient(ZappyConnection):
         if verb in ("Take", "Set") and name in RESOURCES[1:] and line.event == _OK:
             gain = 1 if verb == "Take" else -1
             self.stones = rules.changed(self.stones, RESOURCES.index(name), gain)
+        elif name == "food" and line.event == _OK:
+            self._food_gained += {"Take": 1, "Set": -1}.get(verb, 0)
         return line
 
     async def flush(self, units: float = COSTS["Fork"]) -> list[Line]:
         """Asks for the inventory, and returns all that came before it."""
         lines, suspect = self.drain(), self.context.last_input
-        self.send("Inventory")
+        counts = self.context.has_inventory
+        query, shape = ("Inventory", protocol.Inventory) if counts else ("Look", protocol.Sight)
+        self.send(query)
         self.context.last_input = suspect
         for _ in range(_FLUSHED_AT_MOST):
-            line = await self.reply("Inventory", units)
-            if isinstance(line.event, protocol.Inventory):
+            line = await self.reply(query, units)
+            if isinstance(line.event, shape):
                 return lines
             lines.append(line)
         raise Fail("one reply to each command", f"{lines[-1].text[:40]!r} without end")
@@ -245,10 +250,22 @@ class RawClient(ZappyConnection):
     async def inventory(self) -> dict[str, int]:
         line = await self.ask("Inventory")
         if not isinstance(line.event, protocol.Inventory):
-            raise Blocked(f"Inventory was answered with {line.text[:60]!r}")
+            raise Blocked(f"Inventory was answered with {line.text[:60]!r}", "inventory")
         food = line.event.counts.get("food", 0)
         self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.context.unit
         return line.event.counts
+
+    async def food(self) -> int:
+        """The food that it holds, or should hold if the server has no Inventory."""
+        if self.context.has_inventory:
+            try:
+                return (await self.inventory()).get("food", 0)
+            except Blocked:
+                if not self.alive or self._fed_until < math.inf:
+                    raise
+                self.context.has_inventory = False
+        age = (self.context.journal.now() - self.hatched) / self.context.unit
+        return self._food_gained + rules.STARTING_FOOD - math.ceil(age / rules.FOOD_UNITS)
 
     async def free_slots(self) -> int:
         line = await self.ask("Connect_nbr")
@@ -291,7 +308,7 @@ class RawClient(ZappyConnection):
         """
         things = Counter() if things is None else things
         for _ in range(steps):
-            held = (await self.inventory()).get("food", 0)
+            held = await self.food()
             if not (short := things | Counter(food=food - held)):
                 break
             here, *ahead = await self.look()
@@ -306,7 +323,7 @@ class RawClient(ZappyConnection):
         return held
 
     async def find(self, stone: str, count: int = 1) -> None:
-        missing = Counter({stone: count - (await self.inventory()).get(stone, 0)})
+        missing = Counter({stone: count - self.stones[RESOURCES.index(stone)]})
         await self.collect(5, missing)
         if missing[stone] > 0:
             raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks", "respawn")

@@ -1,5 +1,6 @@
 """The check's GRAPHIC connection, which keeps what it is told for the rules to compare."""
 
+import re
 from collections import deque
 
 from console.wire.frame import Frame, Mark
@@ -13,6 +14,12 @@ from console.zappy.spectator.client import Spectator
 from console.zappy.spectator.protocol import Report, parse_report
 
 _TILE_LINES_KEPT = 100_000
+_LETTER = re.compile(r"^(p(?:nw|po) \S+ \d+ \d+ )([NESW])\b")
+"""A facing as a letter. `spectator-lines` reports it, and the other rules read past it."""
+
+
+def _as_number(found: re.Match[str]) -> str:
+    return f"{found[1]}{'NESW'.index(found[2]) + 1}"
 
 
 class _TileLink(ZappyLink):
@@ -64,7 +71,7 @@ class RawSpectator(Spectator):
         if frame.dir == "tx" or (self.quoted and not tile):
             self.context.transcribe("spectator", frame)
         if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
-            self.lines.append(frame.text)
+            self.lines.append(_LETTER.sub(_as_number, frame.text))
             self.count += 1
 
     def since(self, count: int) -> list[str]:

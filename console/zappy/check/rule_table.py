@@ -36,7 +36,7 @@ PLAY = "play"
 """The group whose rules the referee judges."""
 _MOVE = "look moves look-after-move turns wrap"
 _SEE = "inventory look moves"
-_MARK = f"{_SEE} pipelining set-tile take-and-set"
+_MARK = f"{_SEE} set-tile take-and-set"
 _WALK = f"{_MARK} look-after-move turns wrap"
 _FIND = f"{_WALK} take-tile take-stone"
 _IDS = "spectator-greeting spectator-join"
@@ -44,7 +44,8 @@ _WHERE = f"{_IDS} spectator-queries spectator-moves"
 _RISE = f"{_FIND} ritual"
 _SHARE = f"{_RISE} ritual-bystander"
 _GAME = (
-    f"{_SHARE} ritual-alone ritual-stones timing ritual-refused take-absent set-unowned starvation"
+    f"{_SHARE} pipelining ritual-alone ritual-stones timing ritual-refused take-absent "
+    "set-unowned starvation"
 )
 
 RULES = {
@@ -65,7 +66,7 @@ RULES = {
     "take-tile": Rule(tiles.take_tile, "objects", _MARK),
     "take-absent": Rule(tiles.take_absent, "objects", _SEE),
     "set-unowned": Rule(tiles.set_unowned, "objects"),
-    "look-after-move": Rule(tiles.look_after_move, "steps", _MARK),
+    "look-after-move": Rule(tiles.look_after_move, "steps", f"{_MARK} pipelining"),
     "turns": Rule(tiles.turns, "steps", f"{_MARK} look-after-move"),
     "wrap": Rule(tiles.wrap, "steps", f"{_MARK} look-after-move turns handshake"),
     "spectator-teams": Rule(spectator.teams, "spectator", "spectator-greeting"),
@@ -139,6 +140,7 @@ RULES = {
 
 CRASH_RULES = {
     "crash-bare-broadcast": Rule(crash_inputs.bare_broadcast, "crash"),
+    "crash-bare-take": Rule(crash_inputs.bare_take, "crash"),
     "crash-tile-off-map": Rule(crash_inputs.tile_off_the_map, "crash"),
     "crash-watched-fork": Rule(crash_inputs.fork_while_watched, "crash"),
     "crash-leave-after-refusal": Rule(crash_inputs.leave_after_refusal, "crash"),

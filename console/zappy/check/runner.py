@@ -17,7 +17,7 @@ from console.wire.waiter import running
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures, NoSlot, Plan
 from console.zappy.check.raw_client import server_failure
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, PLAY, RULES
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import (
     Blame,
@@ -38,13 +38,20 @@ Pending = Mapping[str, asyncio.Future[Judged]]
 
 _EXCHANGE_KEPT = 16
 _TRIES = 3
-_RESTARTS = 3
 _USUAL_PLAN = Plan()
 _ALSO_BEHIND = {"broadcast": "sound", "crowd": "sound", "stray-lines": "order"}
 
 
 class _TooFast(Exception):
     """A rule failed while the machine could not keep up, so it is tried on a slower server."""
+
+
+class _NotTheSpeed(Exception):
+    """A rule failed on the slower server too, so the next ones get a fast one again."""
+
+
+class _Spent(Exception):
+    """Earlier rules have used up the server's slots, so this one is tried on a fresh server."""
 
 
 async def run_check(
@@ -86,24 +93,23 @@ async def run_check_afresh(
 
     Once a rule has failed, a group that is not done after `seconds` is given up.
     """
-    deadline, slowed = journal.now() + seconds, set[str]()
+    deadline = journal.now() + seconds
     plan = plan._replace(afresh=partial(start, PLAY), deadline=deadline)
 
     def work_of(group: str) -> Callable[[Pending], Awaitable[None]]:
         async def work_in_time(every: Pending) -> None:
             pending = {name: each for name, each in every.items() if ALL_RULES[name].group == group}
             async with running(work(pending, every)) as working:
-                while not (await asyncio.wait([working], timeout=0.5))[0]:
-                    late = journal.now() > deadline and group not in slowed
-                    if late and (failed := next(filter(partial(_has_failed, every), every), "")):
-                        _give_up(pending, f"the check's {seconds:g} s were over", failed)
+                while not (await asyncio.wait([working], timeout=0.25))[0]:
+                    failed = _first_failure(every) if journal.now() > deadline else ""
+                    if failed:
+                        _give_up(pending, f"the check's {seconds:.0f} s were over", failed)
                         return
                 await working
 
         async def work(pending: Pending, every: Pending) -> None:
-            fell = ""
-            restarts, slowly = len(pending) if group == "crash" else _RESTARTS, False
-            while restarts and not all(each.done() for each in pending.values()):
+            slowly = False
+            while not all(each.done() for each in pending.values()):
                 async with start(group, slowly) as fixtures:
                     fixtures.plan = _completed(plan, every)
                     try:
@@ -111,16 +117,21 @@ async def run_check_afresh(
                     except LinkError as error:  # It was started with these very teams.
                         _give_up(pending, str(error).replace(str(fixtures.context.address), "it"))
                         return
+                    may_slow = fixtures.context.can_be_slowed and not slowly and group != PLAY
                     try:
-                        may_slow = fixtures.context.can_be_slowed and not slowly and group != PLAY
-                        fell = await _run_until_down(fixtures, pending, may_slow)
-                        restarts = 0 if group == "game" else restarts - 1
+                        fell = await _run_until_down(fixtures, pending, may_slow, slowly)
                     except _TooFast as doubt:
                         slowly = True
-                        if fixtures.context.lags:
-                            slowed.add(group)
                         on_slowing(str(doubt))
-            _give_up(pending, f"the server went down during {fell}", fell)
+                        continue
+                    except _Spent:
+                        continue
+                    except _NotTheSpeed:
+                        slowly = False
+                        continue
+                # A game cannot be taken up again, and what needs a crashing rule would crash too.
+                lost = [n for n in pending if group == "game" or fell in _needs(n)]
+                _give_up({n: pending[n] for n in lost}, f"the server went down during {fell}", fell)
 
         return work_in_time
 
@@ -182,45 +193,61 @@ def _needs(name: str) -> list[str]:
 
 
 def _has_failed(pending: Pending, name: str) -> bool:
-    return pending[name].done() and pending[name].result().finding.result == "fail"
+    future = pending.get(name)
+    return bool(future and future.done() and future.result().finding.result == "fail")
+
+
+def _first_failure(pending: Pending) -> str:
+    return next((name for name in pending if _has_failed(pending, name)), "")
 
 
 def _completed(plan: Plan, pending: Pending) -> Plan:
     """The plan, with what random play needs to know of the other rules."""
 
-    async def failure_behind(rule: str) -> str:
-        related = [rule, _ALSO_BEHIND.get(rule, ""), *(_needs(rule) if rule in RULES else ())]
-        related += ["spectator-several"] * rule.startswith("spectator")
-        for name in related:
-            if name in pending and name not in GAME_RULES and ALL_RULES[name].group != PLAY:
-                await asyncio.wait([pending[name]])
-                if _has_failed(pending, name) and not pending[name].result().finding.cause:
-                    return name
+    def failure_behind(rule: str) -> str:
+        related = [rule, _ALSO_BEHIND.get(rule, "")]
+        if rule.startswith("spectator"):
+            related += [*_needs(rule), "spectator-several"]
+        for name in filter(partial(_has_failed, pending), related):
+            if not any(_has_failed(pending, need) for need in _needs(name)):
+                return name
         return ""
 
     rules = [name for name in pending if ALL_RULES[name].group == PLAY]
-    return plan._replace(rules=rules, failure_behind=failure_behind)
+    return plan._replace(
+        rules=rules,
+        has_failed=lambda: bool(_first_failure(pending)),
+        failure_behind=failure_behind,
+        others_done=lambda: all(
+            pending[n].done() for n in pending if n in RULES and n not in rules
+        ),
+    )
 
 
 async def _get_in(fixtures: Fixtures) -> None:
     await fixtures.reach()
     try:
-        await fixtures.join("A")
+        await fixtures.first_player()
     except NoSlot as refusal:
         raise LinkError(refusal.why) from None
 
 
-async def _run_until_down(fixtures: Fixtures, pending: Pending, may_slow: bool = False) -> str:
+async def _run_until_down(
+    fixtures: Fixtures, pending: Pending, may_slow: bool = False, slowed: bool = False
+) -> str:
     """Judge the rules that are left. Returns the one that brought the server down, if any did."""
-    context, in_vain = fixtures.context, list[str]()
+    context, in_vain, tried = fixtures.context, list[str](), False
     clock = context.journal.now
     for name, future in pending.items():
         if not future.done():
             began, unanswered = clock(), context.unanswered
-            judged, alive = await _try(name, fixtures, may_slow)
+            is_first, tried = not tried, True
+            judged, alive = await _try(name, fixtures, may_slow, is_first)
             future.set_result(judged._replace(seconds=clock() - began))
             if not alive:
                 return name
+            if slowed and is_first and judged.kind == "wrong" and judged.finding.result == "fail":
+                raise _NotTheSpeed
             if not context.unanswered:
                 in_vain.clear()
             elif context.unanswered > unanswered and judged.finding.result == "fail":
@@ -236,7 +263,9 @@ def _give_up(pending: Pending, why: str, cause: str = "") -> None:
             future.set_result(Judged.of(name, Blocked(why, cause)))
 
 
-async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Judged, bool]:
+async def _try(
+    name: str, fixtures: Fixtures, may_slow: bool, is_first: bool
+) -> tuple[Judged, bool]:
     """A rule's finding, and whether the server has outlived it."""
     context, judged = fixtures.context, None
     for tries_left in reversed(range(_TRIES)):
@@ -259,7 +288,13 @@ async def _try(name: str, fixtures: Fixtures, may_slow: bool) -> tuple[Judged, b
             return Judged.of(name, Lost(detail, state, last_input.what), exchange), False
         if isinstance(ending, str):
             return Judged.of(name, ending, exchange), True
-        if ending.result == "fail" and may_slow and (context.lags or isinstance(ending, Starved)):
+        group = ALL_RULES[name].group
+        if isinstance(ending, NoSlot) and fixtures.plan.afresh and not is_first and group != PLAY:
+            raise _Spent
+        # Once the run has failed anyway, only what a busy machine can explain is worth the time.
+        worth_it = isinstance(ending, Doubtful | Silence) or not fixtures.plan.has_failed()
+        lagged = (context.lags and worth_it) or isinstance(ending, Starved)
+        if ending.result == "fail" and may_slow and lagged:
             raise _TooFast(
                 f"{name} is tried again more slowly, as the machine may be busy: {ending}"
             )

@@ -9,6 +9,7 @@ from console.zappy.model import Finding
 class RuleEnded(Exception):
     result = ""
     cause = ""
+    kind = ""
     symptom: tuple[str, ...] = ()
     """What went wrong, whichever player met it. Failures with one symptom are blamed once."""
     reproduction: tuple[str, ...] = ()
@@ -17,6 +18,7 @@ class RuleEnded(Exception):
 
 class Fail(RuleEnded):
     result = "fail"
+    kind = "wrong"
 
     def __init__(self, expected: str, seen: object) -> None:
         super().__init__(f"expected {expected}; saw {seen}")
@@ -27,6 +29,8 @@ class Fail(RuleEnded):
 class Flaw(Fail):
     """A failure that the check reads past, so that it is the cause of no other."""
 
+    kind = "flaw"
+
 
 class Doubtful(Fail):
     """A failure that chance or a busy machine could explain. It stands if every try repeats it."""
@@ -36,6 +40,7 @@ class Lost(RuleEnded):
     """The server could not be reached, or went down."""
 
     result = "fail"
+    kind = "down"
 
     def __init__(self, what: str, *symptom: str) -> None:
         super().__init__(what)
@@ -44,6 +49,8 @@ class Lost(RuleEnded):
 
 class Silence(Fail):
     """No reply came, or the connection closed."""
+
+    kind = ""
 
 
 class Warn(Fail):
@@ -93,7 +100,8 @@ class Judged(NamedTuple):
     seconds: float = 0.0
     symptom: tuple[str, ...] = ()
     applies: bool = True
-    is_cause: bool = True
+    kind: str = ""
+    """Of a failure: `wrong` for an answer, `flaw` for one that is read past, `down`, or nothing."""
     is_reproduction: bool = False
 
     @classmethod
@@ -106,7 +114,7 @@ class Judged(NamedTuple):
             Finding(rule, ending.result, str(ending), lines, ending.cause),
             symptom=ending.symptom,
             applies=not isinstance(ending, Skip),
-            is_cause=not isinstance(ending, Flaw),
+            kind=ending.kind,
             is_reproduction=bool(ending.reproduction),
         )
 
@@ -117,6 +125,7 @@ class Blame:
     def __init__(self) -> None:
         self._causes: dict[str, str] = {}
         """For each rule so far, the failed rule behind it, or nothing."""
+        self._kinds: dict[str, str] = {}
         self._first_with: dict[tuple[str, ...], str] = {}
 
     def foresee(self, judged: Judged) -> None:
@@ -128,7 +137,10 @@ class Blame:
         finding = judged.finding
         failed = finding.result == "fail"
         cause = self._cause_of(judged, needs) if failed else ""
-        self._causes[finding.rule] = (cause or finding.rule) if failed and judged.is_cause else ""
+        self._causes[finding.rule] = (
+            (cause or finding.rule) if failed and judged.kind != "flaw" else ""
+        )
+        self._kinds[finding.rule] = judged.kind
         if cause:
             detail = f"not judged, since {cause} failed: {finding.detail}"
             return finding._replace(result="skip", detail=detail, cause=cause)
@@ -139,6 +151,8 @@ class Blame:
     def _cause_of(self, judged: Judged, needs: Iterable[str]) -> str:
         if cause := self._causes.get(judged.finding.cause):
             return cause
-        if cause := next((rule for rule in needs if self._causes.get(rule) == rule), ""):
-            return cause
+        for rule in needs:
+            # A crash explains no wrong answer, nor a wrong answer a crash.
+            if self._causes.get(rule) == rule and judged.kind in ("", self._kinds.get(rule)):
+                return rule
         return self._first_with.get(judged.symptom, "")

@@ -105,7 +105,7 @@ def _look(case: Case) -> Rulings:
         if any(missing):
             expected = f"Look to show the {rules.in_words(missing)} that nobody took from tile"
             yield case.foul(
-                "vision" if index else "set-tile", f"{expected} {index}", rules.in_words(stock)
+                "vision" if index else "take-tile", f"{expected} {index}", rules.in_words(stock)
             )
         if still and not index:
             known.least[place] = stock

@@ -7,20 +7,22 @@ is one of the lower-case words that `Stage` knows.
 
 import random
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from console.zappy.rules import RESOURCES, RITUAL_PLAYERS
 
 CAST = "ABCDE"
-VIEWER, NEWCOMER = "viewer", "N"
+VISITOR, NEWCOMER = "visitor", "N"
 _TURNS = ("Left", "Right", "")
 _SIDES = 4
 _SPOILERS = ("theft", "eject")
-_TWISTS = (*_SPOILERS, "leave", "starve", "again", "latecomer", "")
+_LOSSES = ("caster starves", "fellow leaves", "fellow starves", "caster leaves")
 
 
 class Step(NamedTuple):
-    part: int
+    part: tuple[str, int]
+    """The kind of part that the step is in, and its number."""
     beat: int
     """The steps of one beat are taken at once."""
     who: str
@@ -30,23 +32,38 @@ class Step(NamedTuple):
 Script = list[Step]
 
 
-def draw(seed: str, rules: Collection[str], thorough: bool) -> Script:
-    """A scene that tries these rules. A `thorough` one is sure to reach each of them."""
-    writer, everything = _Writer(random.Random(seed)), "random-play" in rules
-    rng = writer.rng
-    if everything or "vision" in rules:
-        writer.roam(1 if thorough else 2)
-    if everything or any(rule.startswith("eject") for rule in rules):
-        writer.eject(_SIDES if thorough else rng.randint(1, _SIDES))
-    if everything or any(rule.startswith("ritual") for rule in rules):
-        writer.ritual("theft" if thorough else rng.choice(_TWISTS))
-        writer.ritual("again" if thorough else rng.choice(("again", "latecomer", "")))
-        writer.ritual("latecomer" if thorough else rng.choice(_TWISTS), mixed=thorough)
-    if everything:
-        writer.come_and_go("leave" if thorough else rng.choice(("leave", "quit")))
-        if not thorough:
-            writer.roam(2)
-            writer.eject(rng.randint(1, 2))
+def draw(seed: int, number: int, rules: Collection[str], without: Collection[str] = ()) -> Script:
+    """A scene that tries these rules, `without` some kinds of part.
+
+    Up to number 0 a scene is sure to reach each rule. A later one has its parts in a random order,
+    and takes its rituals' twists in turn, so that a few scenes have them all.
+    """
+    rng, thorough = random.Random(f"{seed}/{number}"), number <= 0
+    writer = _Writer(rng)
+    if thorough:
+        parts = [
+            ("vision", partial(writer.roam, 1)),
+            ("eject", partial(writer.eject, _SIDES)),
+            ("ritual", partial(writer.ritual, "theft")),
+            ("ritual", partial(writer.ritual, "again")),
+            ("ritual", partial(writer.ritual, "latecomer", mixed=True)),
+        ]
+    else:
+        parts = [
+            *(("vision", partial(writer.roam, legs)) for legs in (1, 2)),
+            *(("eject", partial(writer.eject, rng.randint(1, 3))) for _ in range(2)),
+            ("ritual", partial(writer.ritual, _LOSSES[number % len(_LOSSES)])),
+            ("ritual", partial(writer.ritual, _SPOILERS[number % len(_SPOILERS)])),
+            ("ritual", partial(writer.ritual, rng.choice(("again", "latecomer", "")))),
+        ]
+        rng.shuffle(parts)
+    exit_by = "leave" if thorough else rng.choice(("leave", "quit"))
+    parts.append(("visitors", partial(writer.come_and_go, exit_by)))
+    for number, (kind, write) in enumerate(parts):
+        if kind not in without and any(rule.startswith((kind, "random-play")) for rule in rules):
+            writer.part = kind, number
+            write()
+            writer.all_return()
     return writer.steps
 
 
@@ -56,7 +73,7 @@ class _Writer:
         self.steps: Script = []
         self.levels = dict.fromkeys(CAST, 1)
         """The living players, with the levels that they will have if all goes by the rules."""
-        self._part = self._beat = 0
+        self.part, self._beat = ("", 0), 0
 
     def roam(self, legs: int) -> None:
         """All wander, handle what they find, look and call."""
@@ -69,7 +86,7 @@ class _Writer:
             self._one(self._some(1)[0], "handle")
             self._one(self._some(1)[0], f"Take {self.rng.choice(RESOURCES)}")
         # Some stay where they can be seen, and one looks each way.
-        self._each(self.levels, "return")
+        self.all_return()
         looker, *others = self._some(len(self.levels))
         self._at_once(zip(others, ("Left", "Right", "", "Right"), strict=False))
         self._each(others, "Forward")
@@ -78,7 +95,6 @@ class _Writer:
         for _ in range(4):
             self._one(looker, "Look")
             self._one(looker, "Right")
-        self._end_part()
 
     def eject(self, pushes: int) -> None:
         """One pushes the others, who all face different ways, round a square."""
@@ -93,7 +109,6 @@ class _Writer:
                 self._one(self._some(1)[0], "Fork")
             for action in ("Eject", "Look", "Forward", "Look", turn):
                 self._one(pusher, action)
-        self._end_part()
 
     def ritual(self, twist: str, mixed: bool = False) -> None:
         """Some of one level hold a ritual, the rest of that level wait a step away."""
@@ -107,10 +122,10 @@ class _Writer:
         caster, fellow = members[0], members[-1]
         away = [who for who in peers if who not in members]
         outsider = self.rng.choice([who for who in self.levels if who not in members])
-        victim = self.rng.choice(members)
+        victim = caster if twist.startswith("caster") else fellow
         self._each(away, "step aside")
         self._each(members, *_TURNS)
-        if twist == "starve":
+        if twist.endswith("starves"):
             self._one(victim, "starve")
         self._one(caster, "lay")
         self._one(caster, "Incantation")
@@ -120,36 +135,34 @@ class _Writer:
             self._one(outsider, "Eject")
         elif twist in ("theft", "latecomer"):
             self._one(outsider, "steal" if twist == "theft" else "Look")
-        elif twist == "leave":
+        elif twist.endswith("leaves"):
             self._one(victim, "leave")
             self._one(outsider, "Look")
         self._one(fellow, "cast again" if twist == "again" else "Inventory")
         self._one(outsider, f"Broadcast during{self._beat}")
         self._one(caster, "wait")
-        if twist in ("leave", "starve"):
+        if twist in _LOSSES:
             members.remove(victim)
             del self.levels[victim]
         if twist not in _SPOILERS and len(members) >= RITUAL_PLAYERS[level]:
             self.levels.update(dict.fromkeys(members, level + 1))
         self._each(self.levels, "Look")
-        self._end_part()
 
     def come_and_go(self, exit_by: str) -> None:
-        """A viewer that reads nothing closes, and a player leaves, while the others are busy."""
-        self._one(VIEWER, "watch")
+        """Viewers, players and a nameless connection come and go while the others are busy."""
+        self._one(VISITOR, "watch")
         self._one(NEWCOMER, "join")
-        self._each(self.levels, "Left", "Right", f"Broadcast welcome{self._beat}")
-        self._at_once([*((who, "Right") for who in self.levels), (VIEWER, "close")])
+        self._one(VISITOR, "linger")
+        self._one(self._some(1)[0], "Broadcast welcome")
+        self._at_once([*((who, "Right") for who in self.levels), (VISITOR, "close")])
         leaver, *others = self._some(len(self.levels))
         self._at_once([(NEWCOMER, "leave"), (leaver, exit_by), *((who, "Left") for who in others)])
         del self.levels[leaver]
         for _ in range(2):
             self._each(self.levels, "Look")
-        self._end_part()
 
-    def _end_part(self) -> None:
+    def all_return(self) -> None:
         self._each(self.levels, "return")
-        self._part += 1
 
     def _some(self, count: int) -> list[str]:
         return self.rng.sample(list(self.levels), min(count, len(self.levels)))
@@ -161,5 +174,5 @@ class _Writer:
         self._at_once([(who, self.rng.choice(choices)) for who in players])
 
     def _at_once(self, steps: Iterable[tuple[str, str]]) -> None:
-        self.steps += [Step(self._part, self._beat, who, what) for who, what in steps if what]
+        self.steps += [Step(self.part, self._beat, who, what) for who, what in steps if what]
         self._beat += 1

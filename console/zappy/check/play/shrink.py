@@ -1,5 +1,6 @@
 """Shrinks a script to the fewest players and steps that still show a foul."""
 
+import math
 from collections.abc import Awaitable, Callable, Hashable
 
 from console.wire.waiter import run_together
@@ -25,12 +26,14 @@ class Shrinker:
         self._script = acted.up_to(rule)
 
     async def run(self) -> None:
-        last = self._script[-1].part if self._script else 0
-        part = [step for step in self._script if step.part == last]
+        part = [step for step in self._script if step.part == self._script[-1].part]
         alone = await self._shows(part)
         for unit in _UNITS[alone:]:
             await self._leave_out(unit)
-        await self._leave_out(_UNITS[1])
+        size = math.inf
+        while len(self._script) < size:  # One cut can make room for another.
+            size = len(self._script)
+            await self._leave_out(_UNITS[-1])
 
     async def _leave_out(self, unit: Callable[[Step], Hashable]) -> None:
         """Tries several cuts side by side, and then all those that worked together."""

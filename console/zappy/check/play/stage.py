@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import itertools
 from collections import Counter
-from typing import NamedTuple, cast
+from typing import NamedTuple, Self
 
 from console.errors import LinkError
 from console.wire.frame import Frame
@@ -12,15 +12,16 @@ from console.zappy import protocol, rules
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.play import casting
 from console.zappy.check.play.audit import audit
-from console.zappy.check.play.script import NEWCOMER, VIEWER, Script, Step
+from console.zappy.check.play.script import NEWCOMER, VISITOR, Script, Step
 from console.zappy.check.play.transcript import Transcript
+from console.zappy.check.play.visitors import Visitors
 from console.zappy.check.raw_client import RawClient, both, server_failure
 from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Skip, Starved
 from console.zappy.geometry import NORTH
 from console.zappy.player.conversation import Conversation, Request
 from console.zappy.player.state import Player
 from console.zappy.referee.model import Referee
-from console.zappy.referee.records import Foul
+from console.zappy.referee.records import OPEN, Foul
 from console.zappy.rules import COSTS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
 
 _RITUALS_IN_A_ROW = 2
@@ -40,6 +41,16 @@ class Acted(NamedTuple):
     untold: bool
     """Whether a failed ritual ended with no word to a participant."""
     lagged: bool
+
+    @property
+    def stopped_in(self) -> str:
+        """The kind of part in which a foul made it pointless to go on, if one did."""
+        beat = self.transcript.beat_at(OPEN)
+        left = [step for step in self.script if step.beat >= beat]
+        return left[0].part[0] if self.fouls and left and left[-1].beat > beat else ""
+
+    def about(self, rule: str) -> Self:
+        return self._replace(fouls={rule: self.fouls[rule]})
 
     def up_to(self, rule: str) -> Script:
         """The steps that had begun when the foul was made."""
@@ -76,7 +87,7 @@ class Stage:
         self.fouls: list[Foul] = []
         self.untold = False
         self._players: dict[str, Player] = {}
-        self._viewer: asyncio.StreamWriter | None = None
+        self._visitors = Visitors(self.context)
         self._starving: set[str] = set()
         self._silence = "silence"
         """The rule that a missing reply would break just now."""
@@ -102,6 +113,8 @@ class Stage:
         await self._wait()
         await self._settle()
         await self._settle()
+        if wrong := self._visitors.wrong_for_nameless():
+            self.fouls.append(Foul("nameless", wrong.expected, wrong.seen, (), self.referee.tick))
         if viewer and self.referee.known.complete:
             self.fouls += await audit(viewer, since, self.cast, self.referee, self.transcript)
         starved = {name for name, each in self.cast.items() if each.died is not None}
@@ -127,8 +140,7 @@ class Stage:
 
     def strike(self) -> None:
         self.context.on_player_frame = None
-        if self._viewer:
-            self._viewer.transport.abort()
+        self._visitors.close()
         for client in self.cast.values():
             client.drain()
 
@@ -136,6 +148,8 @@ class Stage:
         return any(body.origins for body in self.referee.known.bodies.values())
 
     def _on_frame(self, name: str, frame: Frame) -> None:
+        if name not in (*self.cast, NEWCOMER):
+            return
         player = self._players.setdefault(frame.link, Player())
         outcome = player.apply(frame)[1]
         self.referee.follow(frame, player, outcome)
@@ -158,8 +172,8 @@ class Stage:
         return self._players[client.link.name].conversation
 
     async def _take(self, step: Step) -> None:
-        if step.who == VIEWER:
-            await self._watch(step.action == "watch")
+        if step.who == VISITOR:
+            self.transcript.tell(await self._visit(step.action), self.referee.tick)
         elif step.action == "join":
             with contextlib.suppress(NoSlot):
                 if await self._has_room():
@@ -168,6 +182,13 @@ class Stage:
             await self._wait()
         elif (client := self.cast.get(step.who)) and client.alive:
             await self._do(client, step.action)
+
+    async def _visit(self, action: str) -> str:
+        if action == "linger":
+            return await self._visitors.linger()
+        if action == "watch" and self.fixtures.watching:
+            return await self._visitors.watch()
+        return self._visitors.close_viewer()
 
     async def _do(self, client: RawClient, action: str) -> None:
         match action:
@@ -244,7 +265,8 @@ class Stage:
     async def _settle(self) -> None:
         """Has everybody who is free get one more reply, which lets the referee judge."""
         await asyncio.sleep(self.context.unit)
-        await both(*(self._ask(each, "Inventory", quietly=True) for each in self._free()))
+        query = "Inventory" if self.context.has_inventory else "Look"
+        await both(*(self._ask(each, query, quietly=True) for each in self._free()))
 
     async def _wait(self) -> None:
         """Waits out the rituals, and then proves that all who took part are free."""
@@ -312,16 +334,3 @@ class Stage:
             if not self._players[mates[0].link.name].slots:
                 await self._ask(mates[0], "Fork", "Look")
         return bool(mates) and not mates[0].french
-
-    async def _watch(self, opening: bool) -> None:
-        """Opens a viewer that reads nothing, or closes it with its lines unread."""
-        if opening and self.fixtures.watching:
-            async with asyncio.timeout(self.context.timeout):
-                reader, self._viewer = await asyncio.open_connection(*self.context.address)
-                await reader.readline()
-            cast(asyncio.Transport, self._viewer.transport).pause_reading()
-            self._viewer.write(f"{rules.SPECTATOR_TEAM}\n".encode())
-            self.transcript.tell("a second viewer connects, and reads nothing", self.referee.tick)
-        elif self._viewer:
-            self._viewer.transport.abort()
-            self.transcript.tell("the second viewer closes", self.referee.tick)

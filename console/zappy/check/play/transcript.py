@@ -41,7 +41,8 @@ class Transcript:
         return max((beat for beat, began in self._beats if began <= tick), default=-1)
 
     def tell(self, text: str, tick: int) -> None:
-        self._entries.append(_Entry(text, "", tick))
+        if text:
+            self._entries.append(_Entry(text, "", tick))
 
     def add(self, who: str, frame: Frame, outcome: Outcome | None, tick: int) -> None:
         if frame.dir == "tx":

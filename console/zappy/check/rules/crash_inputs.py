@@ -8,12 +8,22 @@ from console.zappy.check.verdicts import Warn
 from console.zappy.rules import STEP_UNITS
 
 
-async def bare_broadcast(fixtures: Fixtures) -> str:
+async def _bare(fixtures: Fixtures, *verbs: str) -> None:
     client = await fixtures.player()
-    client.send("Broadcast")
-    await client.until(lambda: client.replies, fixtures.context.seconds(2 * STEP_UNITS))
-    await client.flush()
+    for verb in verbs:
+        client.send(verb)
+        await client.until(lambda: client.replies, fixtures.context.seconds(2 * STEP_UNITS))
+        await client.flush()
+
+
+async def bare_broadcast(fixtures: Fixtures) -> str:
+    await _bare(fixtures, "Broadcast")
     return "it survives a Broadcast with no text"
+
+
+async def bare_take(fixtures: Fixtures) -> str:
+    await _bare(fixtures, "Take", "Set")
+    return "it survives a Take and a Set with no object"
 
 
 async def tile_off_the_map(fixtures: Fixtures) -> str:

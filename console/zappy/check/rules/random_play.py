@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from console.errors import LinkError
 from console.grammar import counted
-from console.wire.waiter import run_together
-from console.zappy.check.fixtures import Fixtures
+from console.wire.waiter import poll_until, running
+from console.zappy.check.fixtures import Fixtures, Plan
 from console.zappy.check.play import casting, script, stage
 from console.zappy.check.play.shrink import Shrinker
 from console.zappy.check.play.stage import Acted
@@ -31,6 +31,7 @@ UPHELD = {
 _LANES, _SCENES_A_LANE = 3, 2
 _EXTRA_SCENES = 2
 _MOST_SPARE_FOOD = 6
+_LEAST_SHRINK_SECONDS = 8
 _SHRINK_SECONDS, _SHRUNK_AT_MOST = 25, 3
 
 
@@ -86,6 +87,8 @@ def _why_not(played: Played) -> RuleEnded:
     for rule in (*played.repeats, *played.shown):
         cause = played.repeats.get(rule) or (rule if rule in UPHELD else GENERAL)
         return Blocked("the random play went wrong before it", cause)
+    if not played.scenes:
+        return Unjudged("the time ran out before a scene of random play was over")
     return Unjudged("the random play never reached it")
 
 
@@ -105,47 +108,76 @@ async def _play(fixtures: Fixtures) -> Played:
             fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
             return acted
 
+    def is_wanting() -> bool:
+        """Whether a chosen rule has been seen neither to hold nor to fail."""
+        seen = {rule for scene in scenes for rule in (*scene.upheld, *scene.fouls)}
+        whole = any(not (scene.ending or scene.stopped_in) for scene in scenes)
+        return not whole or any(rule in UPHELD and rule not in seen for rule in plan.rules)
+
     async def run_lane(lane: int) -> None:
         slowly = False
         for turn in itertools.count():
-            seen = Played(scenes, {}, {}).upheld
-            fouled = any(scene.fouls for scene in scenes)
-            unseen = lane == 0 and any(not seen[rule] for rule in plan.rules if rule in UPHELD)
-            unseen |= lane == 0 and all(scene.ending for scene in scenes)
-            extra = unseen and not fouled and turn < least + _EXTRA_SCENES
-            if not (turn < least or extra or (clock() < until and not fouled)):
-                return
-            thorough = extra or lane == turn == 0
-            acted = await replay(
-                script.draw(f"{plan.seed}/{lane}/{turn}", plan.rules, thorough), slowly
+            extra = lane == 0 and least <= turn < least + _EXTRA_SCENES and is_wanting()
+            # A fault that stops one kind of part must not hide the others.
+            without = {scene.stopped_in for scene in scenes}
+            steps = script.draw(
+                plan.seed, -turn if extra else turn * lanes + lane, plan.rules, without
             )
+            if not (steps and (turn < least or extra or clock() < until)):
+                return
+            acted = await replay(steps, slowly)
+            known = all(any(rule in scene.fouls for scene in scenes) for rule in acted.fouls)
             # A long play keeps only what it has to report.
-            scenes.append(acted if acted.fouls else acted._replace(transcript=Transcript()))
-            if isinstance(acted.ending, Starved):
-                slowly |= acted.lagged
-            elif acted.ending or (acted.fouls and not plan.afresh):
+            keep = not known or acted.stopped_in
+            scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
+            slowly |= acted.lagged and isinstance(acted.ending, Starved)
+            crashed = "crash" in acted.fouls and not plan.afresh
+            if crashed or (acted.ending and not isinstance(acted.ending, Starved)):
                 return
 
-    await run_together(*map(run_lane, range(lanes)))
+    def is_late() -> bool:
+        failed = plan.has_failed() or any(scene.fouls for scene in scenes)
+        return failed and clock() > plan.deadline - _LEAST_SHRINK_SECONDS
+
+    await _run_until(is_late, *map(run_lane, range(lanes)))
+    until = clock()
     if not plan.afresh:
         with contextlib.suppress(RuleEnded, LinkError):
             await fixtures.make_room(fixtures.teams[0], SLOTS_NEEDED)
         mates = (n for n, p in fixtures.players.items() if p.alive and p.team == fixtures.teams[0])
         fixtures.keep_only(*itertools.islice(mates, 1))
-    played = Played(scenes, {}, {})
-    for scene in scenes:
-        for rule in reversed(scene.fouls):
-            if rule in plan.skipped or rule in played.shown:
-                continue
-            if rule not in UPHELD and (cause := await plan.failure_behind(rule)):
-                played.repeats[rule] = cause
-            elif rule in plan.rules or GENERAL in plan.rules:
-                played.shown[rule] = scene
+    played = _sorted_out(plan, scenes)
     if plan.afresh:
         chosen = list(played.shown.items())[:_SHRUNK_AT_MOST]
         shrinkers = {rule: Shrinker(scene, rule, replay) for rule, scene in chosen}
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(min(_SHRINK_SECONDS, plan.deadline - clock() - 1)):
-                await run_together(*(each.run() for each in shrinkers.values()))
-        played.shown.update({rule: each.best for rule, each in shrinkers.items()})
+        await _run_until(
+            lambda: clock() > min(until + _SHRINK_SECONDS, plan.deadline - 1),
+            *(each.run() for each in shrinkers.values()),
+        )
+        await poll_until(
+            lambda: plan.others_done() or not played.shown or clock() > plan.deadline - 1
+        )
+        played = _sorted_out(
+            plan, [*(each.best.about(n) for n, each in shrinkers.items()), *scenes]
+        )
+    return played._replace(scenes=scenes)
+
+
+def _sorted_out(plan: Plan, scenes: list[Acted]) -> Played:
+    played = Played(scenes, {}, {})
+    for scene in scenes:
+        for rule in reversed(scene.fouls):
+            cause = "" if rule in UPHELD else plan.failure_behind(rule)
+            if cause:
+                played.repeats[rule] = cause
+            elif rule not in plan.skipped and (rule in plan.rules or GENERAL in plan.rules):
+                played.shown.setdefault(rule, scene)
     return played
+
+
+async def _run_until(stop: Callable[[], bool], *work: Awaitable[None]) -> None:
+    async with running(*work) as working:
+        while not (stop() or (await asyncio.wait([working], timeout=0.25))[0]):
+            pass
+        if working.done():
+            await working

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import Line, RawClient
 from console.zappy.check.rules.events import expect_numbers
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Warn
 from console.zappy.geometry import Point
 from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
 from console.zappy.rules import RITUAL_UNITS
@@ -135,7 +135,7 @@ async def success(fixtures: Fixtures) -> str:
     start, end = (line.t - shared.began for line in shared.caster)
     expected = f"the new level after {RITUAL_UNITS} units"
     if end / context.shortest_unit < 0.8 * RITUAL_UNITS:
-        raise Fail(expected, f"it after {end / context.shortest_unit:.0f}")
+        raise Flaw(expected, f"it after {end / context.shortest_unit:.0f}")
     if end / context.unit > 1.6 * RITUAL_UNITS:
         raise Doubtful(expected, f"it after {end / context.unit:.0f}")
     if start > end / 2:

@@ -16,7 +16,8 @@ from console.zappy.spectator.protocol import parse_report
 async def greeting(fixtures: Fixtures) -> str:
     if fixtures.no_viewer:
         seen = "no map size; if GRAPHIC is not written yet, use --skip 'spectator-*'"
-        raise Fail("GRAPHIC to be taken as a spectator", seen)
+        fell = fixtures.context.spectator_crash
+        raise Fail("GRAPHIC to be taken as a spectator", f"a crash: {fell}" if fell else seen)
     viewer, client = await fixtures.spectator(), await fixtures.player()
     world, context = viewer.world, fixtures.context
     context.quote(f"spectator ← {line}" for line in list(viewer.lines)[:8])

@@ -1,0 +1,36 @@
+"""What the referee holds against the server of `zappy auto`, to say why a team got no further."""
+
+import re
+from collections import Counter
+
+from console.grammar import counted
+from console.wire.frame import Frame
+from console.wire.journal import Journal
+from console.zappy.model import Model
+
+_KINDS_KEPT, _KINDS_NAMED = 100, 2
+_PARTICULARS = re.compile(r"earlier, on [^:]*: |'[^']*'|\d+|, from [a-z ]*,|; saw.*")
+
+
+class ServerFaults:
+    def __init__(self, journal: Journal) -> None:
+        self._model = Model()
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        journal.subscribe(self._on_frame)
+
+    def summary(self) -> str:
+        """The commonest faults, as the end of a sentence."""
+        named = [
+            f"{self._examples[kind]} ({counted(count, 'time')})"
+            for kind, count in self._counts.most_common(_KINDS_NAMED)
+        ]
+        return f". The server's fault: {'. Also: '.join(named)}" if named else ""
+
+    def _on_frame(self, frame: Frame) -> None:
+        mark = self._model.apply(frame)
+        if mark and mark.violation and mark.party == "server":
+            kind = _PARTICULARS.sub("", mark.violation)
+            if kind in self._counts or len(self._counts) < _KINDS_KEPT:
+                self._counts[kind] += 1
+                self._examples.setdefault(kind, mark.violation)
