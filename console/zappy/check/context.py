@@ -20,6 +20,11 @@ class Input(NamedTuple):
     what: str
     sender: str = ""
 
+    @property
+    def kind(self) -> str:
+        """The input, less what a Broadcast says."""
+        return "Broadcast" if self.what.startswith("'Broadcast ") else self.what
+
     def __str__(self) -> str:
         return f"{self.what} from {self.sender}" if self.sender else self.what
 

@@ -12,6 +12,7 @@ from console.wire.waiter import poll_until
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.game import PLAYERS
+from console.zappy.check.verdicts import Blocked
 from console.zappy.geometry import Torus
 from console.zappy.programs import Program, free_address
 
@@ -79,7 +80,7 @@ async def started(
             with contextlib.closing(Fixtures(context, teams)) as fixtures:
                 fixtures.no_viewer = spectator_crash and "the server crashes with a spectator"
                 if await _listens(program, fixtures):
-                    if fixtures.watching or spectator_crash or not await _ends(program):
+                    if spectator_crash or not await _ends_at_once(program, fixtures):
                         yield fixtures
                         return
                     spectator_crash = f"the process {program.describe_end()}"
@@ -117,8 +118,13 @@ def _words(
     ]
 
 
-async def _ends(program: Program) -> bool:
-    return await poll_until(program.ended.is_set, _ENDING_SECONDS)
+async def _ends_at_once(program: Program, fixtures: Fixtures) -> bool:
+    """Whether the server goes down between its spectator's coming and its first player's."""
+    try:
+        await fixtures.first_player()
+    except (Blocked, LinkError):
+        return await poll_until(program.ended.is_set, _ENDING_SECONDS)
+    return False
 
 
 async def _listens(program: Program, fixtures: Fixtures) -> bool:

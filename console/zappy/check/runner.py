@@ -285,7 +285,7 @@ async def _try(
             detail = f"the server {state}; the last input was {last_input}"
             if context.program:
                 exchange += (f"the process {context.program.describe_end()}",)
-            return Judged.of(name, Lost(detail, state, last_input.what), exchange), False
+            return Judged.of(name, Lost(detail, state, last_input.kind), exchange), False
         if isinstance(ending, str):
             return Judged.of(name, ending, exchange), True
         group = ALL_RULES[name].group

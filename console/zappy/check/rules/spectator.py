@@ -7,7 +7,7 @@ from console.zappy.check.fixtures import Fixtures, told_size
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.raw_spectator import RawSpectator
 from console.zappy.check.rules.events import expect_numbers
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Warn
 from console.zappy.geometry import HEADINGS
 from console.zappy.rules import SPECTATOR_TEAM, STEP_UNITS
 from console.zappy.spectator.protocol import parse_report
@@ -55,10 +55,11 @@ async def queries(fixtures: Fixtures) -> str:
             since = viewer.count
             await viewer.query(word, client.number)
             answers = [line for line in viewer.since(since) if line.startswith(f"{word} ")]
+            verdict = Fail if word == "ppo" else Flaw  # Other rules find players by `ppo` alone.
             if not answers:
-                raise Fail(f"an answer to '{word}' for a living player", "none")
+                raise verdict(f"an answer to '{word}' for a living player", "none")
             if len(answers[-1].split()) != fields + 1:
-                raise Fail(f"{fields} fields after '{word}'", repr(answers[-1]))
+                raise verdict(f"{fields} fields after '{word}'", repr(answers[-1]))
         await viewer.tiles()
         if not viewer.world.id_prefix:
             raise Warn("ids written '#n'", "bare numbers")
