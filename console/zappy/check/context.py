@@ -48,6 +48,8 @@ class CheckContext:
         self.can_be_slowed = frequency is not None
         """Whether the check chose the frequency, and so can start a slower server."""
         self.program: Program | None = None
+        self.slots = 0
+        """The eggs that each team started with, if that is known and nobody has sent Eject."""
         self.spectator_crash = ""
         """How an earlier process ended as a spectator came, for which this one gets none."""
         self.unit = 0.02
@@ -83,6 +85,7 @@ class CheckContext:
     def transcribe(self, name: str, frame: Frame) -> None:
         if frame.dir == "tx":
             self.last_input = Input(repr(frame.text), name)
+            self.slots *= frame.text != "Eject"
         if frame.dir != "note":
             self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
         elif frame.kind == "closed" and frame.meta["failed"]:

@@ -252,7 +252,10 @@ class Fixtures:
             p for name, p in self.players.items() if p.team == team and p.alive and name != "C"
         ]
         mates = [parent] if parent else mates
-        if not mates or (missing := slots - await mates[0].free_slots()) <= 0:
+        # A wrong reply is for `slot-count` to report.
+        count = (await mates[0].ask("Connect_nbr")).event if mates else None
+        missing = slots - count.value if isinstance(count, protocol.Number) else 0
+        if missing <= 0:
             return
         watched = self.watching
         await self.dismiss_spectator()
@@ -268,7 +271,8 @@ class Fixtures:
         if self._joined >= _JOIN_LIMIT:
             raise NoSlot("the server has dropped too many players")
         team = team or self.teams[-1 if name == "D" else 0]
-        if not room_is_made:
+        taken = sum(isinstance(each, RawClient) and each.team == team for each in self._connections)
+        if not room_is_made and taken >= self.context.slots:
             await self.make_room(team)
         client, viewer = self.new_client(name, team), self.watching
         since = viewer.count if viewer else 0

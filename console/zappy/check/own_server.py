@@ -18,7 +18,7 @@ from console.zappy.programs import Program, free_address
 
 SIZE = Torus(12, 10)
 """Not square, so that a width taken for a height shows."""
-_FREQUENCY, _GAME_FREQUENCY = 200, 400
+_SLOW_FREQUENCY, _FREQUENCY, _GAME_FREQUENCY = 100, 200, 400
 _SLOTS = 6
 _START_SECONDS = 20
 _SECONDS = 41
@@ -29,7 +29,7 @@ def settings(group: str, slowly: bool) -> tuple[int, int]:
     """The slots and the frequency of a group's server."""
     slots = PLAYERS + 2 if group == "game" else _SLOTS
     frequency = _GAME_FREQUENCY if group in ("game", "play") else _FREQUENCY
-    return slots, frequency // 4 if slowly else frequency
+    return slots, _SLOW_FREQUENCY if slowly else frequency
 
 
 def given_numbers(command: Sequence[str]) -> dict[str, int]:
@@ -74,7 +74,7 @@ async def started(
         size = Torus(known["-x"], known["-y"]) if {"-x", "-y"} <= known.keys() else None
         context = CheckContext(address, journal, timeout, size, known.get("-f"))
         context.program, context.can_be_slowed = program, "-f" in added
-        context.spectator_crash = spectator_crash
+        context.spectator_crash, context.slots = spectator_crash, known.get("-c", 0)
         try:
             await program.spawn(_words(command, address.port, added, () if as_it_stands else teams))
             with contextlib.closing(Fixtures(context, teams)) as fixtures:

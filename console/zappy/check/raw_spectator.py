@@ -52,7 +52,8 @@ class RawSpectator(Spectator):
         self.link.tiles, self.link.seen = self.world.tiles, {}
         self.mute = False
         """Whether its last `msz` went unanswered. Players would starve while it was waited for."""
-        self._unanswered: set[str] = set()
+        self._answers: dict[str, bool] = {}
+        """For each query that was tried, whether it has ever been answered."""
         self.context = context
         self.lines: deque[str] = deque(maxlen=5000)
         self.count = 0
@@ -121,10 +122,12 @@ class RawSpectator(Spectator):
         return None
 
     async def hint(self, word: str, number: int) -> Report | None:
-        """A query that is not asked again once the server has ignored it."""
-        report = None if self.mute or word in self._unanswered else await self.query(word, number)
-        if not (report or self.mute or number in self.world.gone):
-            self._unanswered.add(word)
+        """A query that is not asked again if the server ignored it the first time."""
+        if self.mute or not self._answers.get(word, True):
+            return None
+        report = await self.query(word, number)
+        if report or not (self.mute or number in self.world.gone):
+            self._answers.setdefault(word, bool(report))
         return report
 
     async def locate(self, client: RawClient) -> tuple[Point, int] | None:

@@ -33,7 +33,7 @@ from console.zappy.model import Finding
 
 OnFinding = Callable[[Judged], object]
 Start = Callable[[str, bool], AbstractAsyncContextManager[Fixtures]]
-"""Starts a fresh server for a group of rules, at a quarter of the speed if true."""
+"""Starts a fresh server for a group of rules, a slower one if true."""
 Pending = Mapping[str, asyncio.Future[Judged]]
 
 _EXCHANGE_KEPT = 16

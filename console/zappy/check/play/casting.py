@@ -24,7 +24,8 @@ def names_in(script: Script) -> list[str]:
 
 async def assemble(fixtures: Fixtures, script: Script) -> dict[str, RawClient]:
     """The players by name, on one tile and facing one way. All others have left."""
-    await fixtures.reach()
+    if not fixtures.players:
+        await fixtures.reach()
     earlier, cast = [each for each in fixtures.players.values() if each.alive], {}
     for name in names_in(script):
         team = fixtures.teams[-(CAST.index(name) % 2)]

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 from console.errors import LinkError
@@ -16,7 +17,7 @@ from console.zappy.check.play.script import NEWCOMER, VISITOR, Script, Step
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.play.visitors import Visitors
 from console.zappy.check.raw_client import RawClient, both, server_failure
-from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Skip, Starved
+from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Skip, Starved, Unjudged
 from console.zappy.geometry import NORTH
 from console.zappy.player.conversation import Conversation, Request
 from console.zappy.player.state import Player
@@ -40,7 +41,6 @@ class Acted(NamedTuple):
     """What kept the script from being acted to its end, if that was no foul."""
     untold: bool
     """Whether a failed ritual ended with no word to a participant."""
-    lagged: bool
 
     @property
     def stopped_in(self) -> str:
@@ -58,11 +58,11 @@ class Acted(NamedTuple):
         return [step for step in self.script if step.beat <= beat]
 
 
-async def act(fixtures: Fixtures, script: Script) -> Acted:
+async def act(fixtures: Fixtures, script: Script, is_late: Callable[[], bool] = bool) -> Acted:
     stage, ending = Stage(fixtures), None
     try:
         stage.cast = await casting.assemble(fixtures, script)
-        await stage.play(script)
+        await stage.play(script, is_late)
     except (RuleEnded, LinkError) as error:
         ending = await stage.explain(error)
     finally:
@@ -75,7 +75,6 @@ async def act(fixtures: Fixtures, script: Script) -> Acted:
         stage.transcript,
         ending,
         stage.untold,
-        fixtures.context.lags,
     )
 
 
@@ -92,7 +91,7 @@ class Stage:
         self._silence = "silence"
         """The rule that a missing reply would break just now."""
 
-    async def play(self, script: Script) -> None:
+    async def play(self, script: Script, is_late: Callable[[], bool]) -> None:
         viewer, players = self.fixtures.watching, self.cast.values()
         if viewer:
             await viewer.catch_up()
@@ -110,6 +109,9 @@ class Stage:
             await both(*map(self._take, steps))
             if not (self.referee.known.complete and self._located()):
                 break
+            if is_late():
+                await self._settle()
+                raise Unjudged("the check's time was over")
         await self._wait()
         await self._settle()
         await self._settle()
@@ -127,7 +129,7 @@ class Stage:
     async def explain(self, error: Exception) -> RuleEnded | None:
         """Turns an error into a foul if it is one."""
         tick, expected = self.referee.tick, "the server to go on"
-        if not isinstance(error, Skip) and (state := await server_failure(self.context)):
+        if not isinstance(error, Skip | Unjudged) and (state := await server_failure(self.context)):
             seen = "it hang" if state == "hangs" else "it crash"
             if self.context.program and state == "crashed":
                 seen += f": the process {self.context.program.describe_end()}"

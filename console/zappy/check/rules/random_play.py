@@ -28,7 +28,7 @@ UPHELD = {
     "ritual-twice": "a second Incantation during a ritual raises nobody twice",
 }
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
-_LANES, _SCENES_A_LANE = 3, 2
+_LANES = 5
 _EXTRA_SCENES = 2
 _MOST_SPARE_FOOD = 6
 _LEAST_SHRINK_SECONDS = 8
@@ -93,74 +93,87 @@ def _why_not(played: Played) -> RuleEnded:
 
 
 async def _play(fixtures: Fixtures) -> Played:
-    plan, clock = fixtures.plan, fixtures.context.journal.now
-    scenes: list[Acted] = []
-    until = clock() + plan.seconds
+    plan, play = fixtures.plan, _Play(fixtures)
     lanes = _LANES if plan.afresh and GENERAL in plan.rules else 1
-    least = _SCENES_A_LANE if lanes > 1 else 1
+    await _run_until(
+        lambda: play.is_late(_LEAST_SHRINK_SECONDS / 2),
+        *(play.run_lane(lane, lanes) for lane in range(lanes)),
+    )
+    shrunk = await play.shrink() if plan.afresh else []
+    if not plan.afresh:
+        home = fixtures.teams[0]
+        with contextlib.suppress(RuleEnded, LinkError):
+            await fixtures.make_room(home, SLOTS_NEEDED)
+        mates = (name for name, p in fixtures.players.items() if p.alive and p.team == home)
+        fixtures.keep_only(*itertools.islice(mates, 1))
+    return _sorted_out(plan, [*shrunk, *play.scenes])._replace(scenes=play.scenes)
 
-    async def replay(steps: script.Script, slowly: bool = False) -> Acted:
-        if not plan.afresh:
-            return await stage.act(fixtures, steps)
-        async with plan.afresh(slowly) as fresh:
-            fresh.spare_food = fixtures.spare_food
-            acted = await stage.act(fresh, steps)
-            fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
-            return acted
 
-    def is_wanting() -> bool:
-        """Whether a chosen rule has been seen neither to hold nor to fail."""
-        seen = {rule for scene in scenes for rule in (*scene.upheld, *scene.fouls)}
-        whole = any(not (scene.ending or scene.stopped_in) for scene in scenes)
-        return not whole or any(rule in UPHELD and rule not in seen for rule in plan.rules)
+class _Play:
+    """Scenes in lanes side by side, each on a fresh server; or in turn on the one server."""
 
-    async def run_lane(lane: int) -> None:
-        slowly = False
-        for turn in itertools.count():
-            extra = lane == 0 and least <= turn < least + _EXTRA_SCENES and is_wanting()
+    def __init__(self, fixtures: Fixtures) -> None:
+        self._fixtures, self._plan = fixtures, fixtures.plan
+        self._clock = fixtures.context.journal.now
+        self._until = self._clock() + self._plan.seconds
+        self._slowly = False
+        self.scenes: list[Acted] = []
+
+    def is_late(self, margin: float = _LEAST_SHRINK_SECONDS) -> bool:
+        failed = self._plan.has_failed() or any(scene.fouls for scene in self.scenes)
+        return failed and self._clock() > self._plan.deadline - margin
+
+    async def run_lane(self, lane: int, lanes: int) -> None:
+        plan, scenes, number = self._plan, self.scenes, lane
+        for turn in itertools.count(1):
             # A fault that stops one kind of part must not hide the others.
             without = {scene.stopped_in for scene in scenes}
-            steps = script.draw(
-                plan.seed, -turn if extra else turn * lanes + lane, plan.rules, without
-            )
-            if not (steps and (turn < least or extra or clock() < until)):
+            steps = script.draw(plan.seed, number, plan.rules, without)
+            if not steps or self.is_late():
                 return
-            acted = await replay(steps, slowly)
-            known = all(any(rule in scene.fouls for scene in scenes) for rule in acted.fouls)
-            # A long play keeps only what it has to report.
-            keep = not known or acted.stopped_in
+            acted = await self._act(steps, self.is_late)
+            is_news = any(all(rule not in each.fouls for each in scenes) for rule in acted.fouls)
+            keep = is_news or acted.stopped_in  # A long play keeps only what it has to report.
             scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
-            slowly |= acted.lagged and isinstance(acted.ending, Starved)
-            crashed = "crash" in acted.fouls and not plan.afresh
-            if crashed or (acted.ending and not isinstance(acted.ending, Starved)):
+            starved = isinstance(acted.ending, Starved)
+            self._slowly |= starved
+            if (acted.ending and not starved) or ("crash" in acted.fouls and not plan.afresh):
+                return
+            if turn <= _EXTRA_SCENES and (starved or acted.stopped_in) and lane:
+                continue
+            if turn <= _EXTRA_SCENES and lane == 0 and (starved or self._is_wanting()):
+                number = -turn
+            elif self._clock() < self._until:
+                number = turn * lanes + lane
+            else:
                 return
 
-    def is_late() -> bool:
-        failed = plan.has_failed() or any(scene.fouls for scene in scenes)
-        return failed and clock() > plan.deadline - _LEAST_SHRINK_SECONDS
-
-    await _run_until(is_late, *map(run_lane, range(lanes)))
-    until = clock()
-    if not plan.afresh:
-        with contextlib.suppress(RuleEnded, LinkError):
-            await fixtures.make_room(fixtures.teams[0], SLOTS_NEEDED)
-        mates = (n for n, p in fixtures.players.items() if p.alive and p.team == fixtures.teams[0])
-        fixtures.keep_only(*itertools.islice(mates, 1))
-    played = _sorted_out(plan, scenes)
-    if plan.afresh:
-        chosen = list(played.shown.items())[:_SHRUNK_AT_MOST]
-        shrinkers = {rule: Shrinker(scene, rule, replay) for rule, scene in chosen}
+    async def shrink(self) -> list[Acted]:
+        plan, until = self._plan, self._clock() + _SHRINK_SECONDS
+        chosen = list(_sorted_out(plan, self.scenes).shown.items())[:_SHRUNK_AT_MOST]
+        shrinkers = {rule: Shrinker(scene, rule, self._act) for rule, scene in chosen}
         await _run_until(
-            lambda: clock() > min(until + _SHRINK_SECONDS, plan.deadline - 1),
+            lambda: self._clock() > until or self.is_late(1),
             *(each.run() for each in shrinkers.values()),
         )
-        await poll_until(
-            lambda: plan.others_done() or not played.shown or clock() > plan.deadline - 1
-        )
-        played = _sorted_out(
-            plan, [*(each.best.about(n) for n, each in shrinkers.items()), *scenes]
-        )
-    return played._replace(scenes=scenes)
+        await poll_until(lambda: not chosen or plan.others_done() or self.is_late(1))
+        return [each.best.about(rule) for rule, each in shrinkers.items()]
+
+    def _is_wanting(self) -> bool:
+        """Whether a chosen rule has been seen neither to hold nor to fail."""
+        seen = {rule for scene in self.scenes for rule in (*scene.upheld, *scene.fouls)}
+        whole = any(not (scene.ending or scene.stopped_in) for scene in self.scenes)
+        return not whole or any(rule in UPHELD and rule not in seen for rule in self._plan.rules)
+
+    async def _act(self, steps: script.Script, is_late: Callable[[], bool] = bool) -> Acted:
+        fixtures = self._fixtures
+        if not self._plan.afresh:
+            return await stage.act(fixtures, steps)
+        async with self._plan.afresh(self._slowly) as fresh:
+            fresh.spare_food = fixtures.spare_food
+            acted = await stage.act(fresh, steps, is_late)
+            fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
+            return acted
 
 
 def _sorted_out(plan: Plan, scenes: list[Acted]) -> Played:
