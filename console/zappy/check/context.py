@@ -59,7 +59,8 @@ class CheckContext:
         self.step_seconds: deque[float] = deque(maxlen=200)
         """What the latest commands of seven units took, there and back."""
         self.has_inventory = True
-        """False once Inventory has had some other reply, after which food is reckoned."""
+        self.counts_food = True
+        """False once a new player's Inventory has made no sense, after which food is reckoned."""
         self.unanswered = 0
         """How many commands players have sent since one last got a line of the protocol."""
         self.strays: deque[str] = deque(maxlen=20)

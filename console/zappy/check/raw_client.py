@@ -256,16 +256,23 @@ class RawClient(ZappyConnection):
         return line.event.counts
 
     async def food(self) -> int:
-        """The food that it holds, or should hold if the server has no Inventory."""
-        if self.context.has_inventory:
+        """The food that it holds, or should hold if the server's Inventory does not tell."""
+        context = self.context
+        age = (context.journal.now() - self.hatched) / context.unit
+        due = self._food_gained + rules.STARTING_FOOD - math.ceil(age / rules.FOOD_UNITS)
+        if context.counts_food:
+            is_new = self._fed_until == math.inf and age < rules.FOOD_UNITS
             try:
-                return (await self.inventory()).get("food", 0)
+                held = (await self.inventory()).get("food", 0)
             except Blocked:
-                if not self.alive or self._fed_until < math.inf:
+                if not (self.alive and self._fed_until == math.inf):
                     raise
-                self.context.has_inventory = False
-        age = (self.context.journal.now() - self.hatched) / self.context.unit
-        return self._food_gained + rules.STARTING_FOOD - math.ceil(age / rules.FOOD_UNITS)
+                context.has_inventory = False
+            else:
+                if not is_new or 0 < held <= 2 * rules.STARTING_FOOD:
+                    return held
+            context.counts_food = False
+        return due
 
     async def free_slots(self) -> int:
         line = await self.ask("Connect_nbr")

@@ -130,8 +130,10 @@ async def run_check_afresh(
                         slowly = False
                         continue
                 # A game cannot be taken up again, and what needs a crashing rule would crash too.
-                lost = [n for n in pending if group == "game" or fell in _needs(n)]
-                _give_up({n: pending[n] for n in lost}, f"the server went down during {fell}", fell)
+                lost = {
+                    n: each for n, each in pending.items() if group == "game" or fell in _needs(n)
+                }
+                _give_up(lost, f"the server went down during {fell}", fell)
 
         return work_in_time
 
