@@ -27,8 +27,7 @@ _ENDING_SECONDS = 0.3
 
 def settings(group: str, slowly: bool) -> tuple[int, int]:
     """The slots and the frequency of a group's server."""
-    slots = PLAYERS + 2 if group == "game" else _SLOTS
-    frequency = _GAME_FREQUENCY if group in ("game", "play") else _FREQUENCY
+    slots, frequency = (PLAYERS + 2, _GAME_FREQUENCY) if group == "game" else (_SLOTS, _FREQUENCY)
     return slots, _SLOW_FREQUENCY if slowly else frequency
 
 
