@@ -30,7 +30,7 @@ UPHELD = {
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
 _LANES = 5
 _EXTRA_SCENES = 2
-_MOST_SPARE_FOOD = 6
+_LEAST_SPARE_FOOD, _MOST_SPARE_FOOD = 2, 6
 _LEAST_SHRINK_SECONDS = 8
 _SHRINK_SECONDS, _SHRUNK_AT_MOST = 25, 3
 
@@ -139,9 +139,10 @@ class _Play:
             self._slowly |= starved
             if (acted.ending and not starved) or ("crash" in acted.fouls and not plan.afresh):
                 return
-            if turn <= _EXTRA_SCENES and (starved or acted.stopped_in) and lane:
+            may_repeat = turn <= _EXTRA_SCENES
+            if may_repeat and lane and (acted.stopped_in or (starved and not acted.upheld)):
                 continue
-            if turn <= _EXTRA_SCENES and lane == 0 and (starved or self._is_wanting()):
+            if may_repeat and lane == 0 and self._is_wanting():
                 number = -turn
             elif self._clock() < self._until:
                 number = turn * lanes + lane
@@ -170,7 +171,7 @@ class _Play:
         if not self._plan.afresh:
             return await stage.act(fixtures, steps)
         async with self._plan.afresh(self._slowly) as fresh:
-            fresh.spare_food = fixtures.spare_food
+            fresh.spare_food = max(fixtures.spare_food, _LEAST_SPARE_FOOD)
             acted = await stage.act(fresh, steps, is_late)
             fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
             return acted
