@@ -77,7 +77,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     flags.add_seed(check, "repeat the choices of the random play")
     check.add_argument(
         "--play",
-        type=number(float, 1, 86_400),
+        type=number(float, 1, 3600),
         metavar="SECONDS",
         help="go on with the random play for this long",
     )

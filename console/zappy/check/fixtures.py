@@ -68,7 +68,7 @@ class Fixtures:
         self._measured = False
         self._announces_players = True
         self._connections: list[RawClient | RawSpectator] = []
-        self._joined = 0
+        self.joined = 0
         self._joined_unwatched: set[RawClient] = set()
         self._in_use: list[RawClient] = []
         self._results: dict[object, tuple[Any, list[str]]] = {}
@@ -268,7 +268,7 @@ class Fixtures:
             await self.spectator()
 
     async def join(self, name: str, team: str = "", room_is_made: bool = False) -> RawClient:
-        if self._joined >= _JOIN_LIMIT:
+        if self.joined >= _JOIN_LIMIT:
             raise NoSlot("the server has dropped too many players")
         team = team or self.teams[-1 if name == "D" else 0]
         taken = sum(isinstance(each, RawClient) and each.team == team for each in self._connections)
@@ -285,7 +285,7 @@ class Fixtures:
             if team != self.teams[0] and any(p.team == team for p in self.players.values()):
                 return await self.join(name, self.teams[0])  # Nobody is left there to fork.
             raise NoSlot(why)
-        self._joined += 1
+        self.joined += 1
         client.slots = answer[0].event.value
         if size := self.map_size() or told_size(client):
             client.torus = size

@@ -119,7 +119,9 @@ async def run_check_afresh(
                         return
                     may_slow = fixtures.context.can_be_slowed and not slowly and group != PLAY
                     try:
-                        fell = await _run_until_down(fixtures, pending, may_slow, slowly)
+                        fell = await _run_until_down(
+                            fixtures, pending, may_slow, slowly and group != "game"
+                        )
                     except _TooFast as doubt:
                         slowly = True
                         on_slowing(str(doubt))

@@ -67,7 +67,9 @@ class Referee(Struct):
             self._sent(frame, player, body)
         elif outcome:
             self._received(link, player, body, outcome)
-        elif frame.kind in ("clock", "timeout") or frame.meta.get("lasting"):
+        elif frame.kind in ("clock", "timeout") or (
+            frame.kind == "fault" and frame.meta.get("lasting")
+        ):
             self._drop(link)  # The console's sandbox bends the rules, and so does a tap's fault.
         self._judge_settled()
 

@@ -26,6 +26,7 @@ async def assemble(fixtures: Fixtures, script: Script) -> dict[str, RawClient]:
     """The players by name, on one tile and facing one way. All others have left."""
     if not fixtures.players:
         await fixtures.reach()
+    fixtures.joined = 0  # The limit is for players that a server drops, and these we send away.
     earlier, cast = [each for each in fixtures.players.values() if each.alive], {}
     for name in names_in(script):
         team = fixtures.teams[-(CAST.index(name) % 2)]

@@ -41,6 +41,8 @@ class Acted(NamedTuple):
     """What kept the script from being acted to its end, if that was no foul."""
     untold: bool
     """Whether a failed ritual ended with no word to a participant."""
+    is_whole: bool
+    """Whether every step was taken and judged."""
 
     @property
     def stopped_in(self) -> str:
@@ -84,7 +86,7 @@ class Stage:
         self.cast: dict[str, RawClient] = {}
         self.referee, self.transcript = Referee(), Transcript()
         self.fouls: list[Foul] = []
-        self.untold = False
+        self.untold = self.is_whole = False
         self._players: dict[str, Player] = {}
         self._visitors = Visitors(self.context)
         self._starving: set[str] = set()
@@ -115,6 +117,7 @@ class Stage:
         await self._wait()
         await self._settle()
         await self._settle()
+        self.is_whole = self.referee.known.complete and self._located()
         if wrong := self._visitors.wrong_for_nameless():
             self.fouls.append(Foul("nameless", wrong.expected, wrong.seen, (), self.referee.tick))
         if viewer and self.referee.known.complete:

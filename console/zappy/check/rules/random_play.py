@@ -63,9 +63,12 @@ def named(rule: str) -> Callable[[Fixtures], Awaitable[str]]:
 async def general(fixtures: Fixtures) -> str:
     played, plan = await fixtures.once(_play), fixtures.plan
     _raise_foul(fixtures, played, [rule for rule in played.shown if rule not in plan.rules])
-    if all(scene.ending or scene.fouls for scene in played.scenes) and not played.shown:
+    steps = sum(len(scene.script) for scene in played.scenes if scene.is_whole)
+    if not steps:
         raise _why_not(played)
-    steps = sum(len(scene.script) for scene in played.scenes if not scene.ending)
+    last = played.scenes[-1].ending if played.scenes else None
+    if plan.seconds and last and not isinstance(last, Starved):  # It may have ended early.
+        raise last
     return f"no other foul in {steps} steps of random play, with --seed {plan.seed}"
 
 
@@ -133,7 +136,7 @@ class _Play:
                 return
             acted = await self._act(steps, self.is_late)
             is_news = any(all(rule not in each.fouls for each in scenes) for rule in acted.fouls)
-            keep = is_news or acted.stopped_in  # A long play keeps only what it has to report.
+            keep = is_news or not acted.is_whole  # A long play keeps only what it has to report.
             scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
             starved = isinstance(acted.ending, Starved)
             self._slowly |= starved
@@ -163,7 +166,7 @@ class _Play:
     def _is_wanting(self) -> bool:
         """Whether a chosen rule has been seen neither to hold nor to fail."""
         seen = {rule for scene in self.scenes for rule in (*scene.upheld, *scene.fouls)}
-        whole = any(not (scene.ending or scene.stopped_in) for scene in self.scenes)
+        whole = any(scene.is_whole for scene in self.scenes)
         return not whole or any(rule in UPHELD and rule not in seen for rule in self._plan.rules)
 
     async def _act(self, steps: script.Script, is_late: Callable[[], bool] = bool) -> Acted:
