@@ -26,6 +26,7 @@ from console.zappy.referee.records import OPEN, Foul
 from console.zappy.rules import COSTS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
 
 _RITUALS_IN_A_ROW = 2
+_LEAD_UP_LINES = 12
 _WHILE_FROZEN = ("Inventory", "Incantation")
 
 
@@ -77,6 +78,7 @@ async def act(fixtures: Fixtures, script: Script, is_late: Callable[[], bool] = 
         stage.transcript,
         ending,
         stage.untold,
+        stage.is_whole and not ending,
     )
 
 
@@ -132,6 +134,8 @@ class Stage:
     async def explain(self, error: Exception) -> RuleEnded | None:
         """Turns an error into a foul if it is one."""
         tick, expected = self.referee.tick, "the server to go on"
+        if not self._players:
+            self.transcript.lead_up = tuple(self.context.transcript)[-_LEAD_UP_LINES:]
         if not isinstance(error, Skip | Unjudged) and (state := await server_failure(self.context)):
             seen = "it hang" if state == "hangs" else "it crash"
             if self.context.program and state == "crashed":

@@ -30,6 +30,8 @@ class Transcript:
         """Whether the command being sent is no step of the script."""
         self.done: Counter[tuple[str, str]] = Counter()
         """How often each player's each verb got `ok`, or began a ritual."""
+        self.lead_up: tuple[str, ...] = ()
+        """The last lines, if things went wrong before the players were lined up."""
         self._entries: list[_Entry] = []
         self._asked: dict[int, _Entry] = {}
         self._beats: list[tuple[int, int]] = []
@@ -60,6 +62,8 @@ class Transcript:
 
     def exchange(self, foul: Foul, names: list[str]) -> tuple[str, ...]:
         """The lines up to the end of the foul's beat, each command beside its reply."""
+        if self.lead_up:
+            return self.lead_up
         end = min((began for _, began in self._beats if began > foul.tick), default=2**62)
         shown: list[_Entry] = []
         for entry in self._entries:
