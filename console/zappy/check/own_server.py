@@ -18,17 +18,18 @@ from console.zappy.programs import Program, free_address
 
 SIZE = Torus(12, 10)
 """Not square, so that a width taken for a height shows."""
-_SLOW_FREQUENCY, _FREQUENCY, _GAME_FREQUENCY = 100, 200, 400
+_FREQUENCY, _GAME_FREQUENCY = 200, 400
+_SLOWER = (100, 50)
 _SLOTS = 6
 _START_SECONDS = 20
 _SECONDS = 41
 _ENDING_SECONDS = 0.3
 
 
-def settings(group: str, slowly: bool) -> tuple[int, int]:
-    """The slots and the frequency of a group's server."""
+def settings(group: str, slowly: int) -> tuple[int, int]:
+    """The slots and the frequency of a group's server, which is `slowly` steps slower."""
     slots, frequency = (PLAYERS + 2, _GAME_FREQUENCY) if group == "game" else (_SLOTS, _FREQUENCY)
-    return slots, _SLOW_FREQUENCY if slowly else frequency
+    return slots, _SLOWER[slowly - 1] if slowly else frequency
 
 
 def given_numbers(command: Sequence[str]) -> dict[str, int]:
@@ -56,7 +57,7 @@ async def started(
     journal: Journal,
     timeout: float,
     group: str,
-    slowly: bool,
+    slowly: int,
 ) -> AsyncIterator[Fixtures]:
     """A fresh server. Raises `LinkError` if it never listens.
 

@@ -32,12 +32,13 @@ from console.zappy.check.verdicts import (
 from console.zappy.model import Finding
 
 OnFinding = Callable[[Judged], object]
-Start = Callable[[str, bool], AbstractAsyncContextManager[Fixtures]]
-"""Starts a fresh server for a group of rules, a slower one if true."""
+Start = Callable[[str, int], AbstractAsyncContextManager[Fixtures]]
+"""Starts a fresh server for a group of rules, so many steps slower."""
 Pending = Mapping[str, asyncio.Future[Judged]]
 
 _EXCHANGE_KEPT = 16
 _TRIES = 3
+_SLOWINGS = 2
 _USUAL_PLAN = Plan()
 _ALSO_BEHIND = {"broadcast": "sound", "crowd": "sound", "stray-lines": "order"}
 
@@ -108,7 +109,7 @@ async def run_check_afresh(
                 await working
 
         async def work(pending: Pending, every: Pending) -> None:
-            slowly = False
+            slowly = 0
             while not all(each.done() for each in pending.values()):
                 async with start(group, slowly) as fixtures:
                     fixtures.plan = _completed(plan, every)
@@ -117,19 +118,21 @@ async def run_check_afresh(
                     except LinkError as error:  # It was started with these very teams.
                         _give_up(pending, str(error).replace(str(fixtures.context.address), "it"))
                         return
-                    may_slow = fixtures.context.can_be_slowed and not slowly and group != PLAY
+                    may_slow = (
+                        fixtures.context.can_be_slowed and slowly < _SLOWINGS and group != PLAY
+                    )
                     try:
                         fell = await _run_until_down(
-                            fixtures, pending, may_slow, slowly and group != "game"
+                            fixtures, pending, may_slow, slowly > 0 and group != "game"
                         )
                     except _TooFast as doubt:
-                        slowly = True
+                        slowly += 1
                         on_slowing(str(doubt))
                         continue
                     except _Spent:
                         continue
                     except _NotTheSpeed:
-                        slowly = False
+                        slowly = 0
                         continue
                 # A game cannot be taken up again, and what needs a crashing rule would crash too.
                 lost = {
