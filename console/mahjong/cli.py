@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from console.headless import flags
 from console.headless.output_flags import add_output
-from console.mahjong.options import NAMES_HELP, PLAYER_HELP
+from console.mahjong.options import NAMES_HELP, PLAYER_HELP, PLAYERS_HELP, POSITION_FLAGS
 
 if TYPE_CHECKING:
     from console.tap.server import Tap
@@ -34,6 +34,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         help="4 is East only (default: %(default)s, a hanchan)",
     )
     auto.add_argument("--player", action="append", default=[], metavar="SEAT=WHO", help=PLAYER_HELP)
+    _add_players(auto, 0)
     auto.add_argument("--names", default="", metavar="NAMES", help=NAMES_HELP)
     add_output(auto, "--save", help="write an MJAI log, or Tenhou's JSON to a .json")
     review = flags.add_command(
@@ -58,6 +59,7 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
     why = "is for a bot's link, so it goes with --reviewer mjai:COMMAND or mortal:COMMAND"
     flags.only_if(review, "--timeout --record", lambda args: ":" in args.reviewer, why)
     _add_advise(commands)
+    _add_stats(commands)
     _add_arena(commands)
 
 
@@ -66,16 +68,34 @@ def _add_advise(commands: flags.Subcommands) -> None:
         commands,
         "advise",
         "console.mahjong.advice.headless:run",
-        "say what to discard from a typed hand",
-        "quarterdeck mahjong advise '23478m 23499p 2345s' --dora 9p --seen '66m 9m'",
+        "say what to do with a typed hand, and what each move is worth",
+        "quarterdeck mahjong advise '23478m 23499p 2345s' --dora 9p --seen '66m 9m'\n"
+        "quarterdeck mahjong advise '234m 67p 55s 78s +1p [CCC]' --riichi E --river 'E=9m 1s 4p*'",
         timeout=None,
     )
-    advise.add_argument("hand", nargs="+", metavar="HAND", help="14 tiles, or 13 before the draw")
-    for flag, about in (
-        ("--dora", "the dora, not their indicators"),
-        ("--seen", "others in sight"),
-    ):
-        advise.add_argument(flag, action="append", default=[], metavar="TILES", help=about)
+    about = "14 tiles, or 13 before the draw; melds in brackets, as [345m], and + before the draw"
+    advise.add_argument("hand", nargs="+", metavar="HAND", help=about)
+    for flag, (metavar, about) in POSITION_FLAGS.items():
+        advise.add_argument(f"--{flag}", action="append", default=[], metavar=metavar, help=about)
+
+
+def _add_stats(commands: flags.Subcommands) -> None:
+    stats = flags.add_command(
+        commands,
+        "stats",
+        "console.mahjong.study.stats:run",
+        "sum up one player's games, and what their mistakes cost",
+        "quarterdeck mahjong stats logs/ --player Haru",
+        timeout=None,
+    )
+    stats.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="logs, or folders")
+    stats.add_argument("--player", required=True, metavar="NAME", help="as the logs have it")
+
+
+def _add_players(parser: argparse.ArgumentParser, default: int) -> None:
+    parser.add_argument(
+        "--players", type=flags.number(int, 3, 4), default=default, metavar="N", help=PLAYERS_HELP
+    )
 
 
 def _add_arena(commands: flags.Subcommands) -> None:
@@ -138,6 +158,7 @@ def make_tap(args: argparse.Namespace, journal: "Journal") -> "Tap":
 
 def add_sandbox(parser: argparse.ArgumentParser) -> None:
     flags.add_sandbox_flags(parser, "console.mahjong.sandbox.server:run", DEFAULT_PORT)
+    _add_players(parser, 4)
     parser.add_argument(
         "--allow-origin",
         action="append",

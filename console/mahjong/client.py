@@ -94,9 +94,18 @@ class MahjongClient:
         await self.link.close()
         await self.callbacks.finish(self.timeout)
 
-    async def start_game(self, names: Sequence[str] = NAMES, max_rounds: int = 8) -> State:
-        """Start a game for four `names`, and return its state. A refusal is a `LinkError`."""
+    async def start_game(
+        self, names: Sequence[str] = NAMES, max_rounds: int = 8, seats: int = 0
+    ) -> State:
+        """Start a game for four `names`, and return its state. A refusal is a `LinkError`.
+
+        On the sandbox, `seats` asks for a game of 3 or 4.
+        """
         body = {"players": list(names), "max_rounds": max_rounds}
+        if seats and "three_players" in self.features:
+            body["seats"] = seats
+        elif seats == 3:
+            raise UsageError(f"{self.link.target} has no game for three; the sandbox has")
         try:
             state: State = await self._call("POST", "/games", State, body)
         except Refusal as refusal:

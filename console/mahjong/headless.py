@@ -61,7 +61,7 @@ async def _play(args: argparse.Namespace, session: Session) -> tuple[str, ...]:
         loop = GameLoop(
             client, players, bot_seconds=args.timeout, on_event=print_event, on_trouble=print_fault
         )
-        await loop.sit(None, args.rounds, parse_names(args.names))
+        await loop.sit(None, args.rounds, parse_names(args.names), args.players)
         session.emit(None, f"game {client.game_id} on {client.link.target}")
         if loop.polling:
             session.warn("the event socket did not open, so this game is played by polling")

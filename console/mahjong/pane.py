@@ -11,6 +11,7 @@ from console.mahjong.players.game_loop import GameLoop
 from console.mahjong.tab import help, hint_view, seating
 from console.mahjong.tab.base import RESULT_SECONDS, Finished, MahjongTab
 from console.mahjong.tab.details_commands import DetailsCommands
+from console.mahjong.tab.drill_commands import DrillCommands
 from console.mahjong.tab.game_view import GameView
 from console.mahjong.tab.play_commands import PlayCommands, discards
 from console.mahjong.tab.review_commands import ReviewCommands
@@ -28,7 +29,14 @@ class Pane(SystemPane[Model]):
     """A riichi table."""
 
     HELP_SECTIONS = help.HELP
-    COMMAND_GROUPS = (ReviewCommands, ViewCommands, PlayCommands, DetailsCommands, SeatCommands)
+    COMMAND_GROUPS = (
+        DrillCommands,
+        ReviewCommands,
+        ViewCommands,
+        PlayCommands,
+        DetailsCommands,
+        SeatCommands,
+    )
 
     def __init__(self, shell: Shell, name: str, title: str) -> None:
         super().__init__(shell, name, title)
@@ -37,7 +45,8 @@ class Pane(SystemPane[Model]):
         self.play_commands = PlayCommands(self, self.tab)
         self.review_commands = ReviewCommands(self, self.tab, self.seat_commands)
         self.view_commands = ViewCommands(self, self.tab, self.play_commands, self.review_commands)
-        self.details_commands = DetailsCommands(self.tab)
+        self.details_commands = DetailsCommands(self, self.tab)
+        self.drill_commands = DrillCommands(self, self.tab)
         self._view = GameView(self, self.tab, self.play_commands)
         self._seating = seating.Seating(self, self.tab)
         self._bug = ""

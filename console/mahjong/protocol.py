@@ -24,6 +24,7 @@ FEATURES = (
     "end_game",
     "game_over",
     "resume",
+    "three_players",
 )
 """What the sandbox adds to the API. It announces them in `/health`."""
 
@@ -98,6 +99,8 @@ class Player(Struct, frozen=True):
     seat_wind: str = ""
     must_tsumogiri: bool = False
     ippatsu_available: bool = False
+    norths: Annotated[int, Meta(ge=0, le=4)] | msgspec.UnsetType = msgspec.UNSET
+    """Sandbox, in a game of three: how many it has set aside."""
 
 
 class Wall(Struct, frozen=True):
@@ -116,7 +119,7 @@ class Seating(Struct, frozen=True):
 
 
 class State(Struct, frozen=True):
-    players: Annotated[tuple[Player, ...], Meta(min_length=4, max_length=4)]
+    players: Annotated[tuple[Player, ...], Meta(min_length=3, max_length=4)]
     id: int | None = None
     wall: Wall | None = None
     dora_indicators: Indicators = ()
@@ -140,6 +143,12 @@ class State(Struct, frozen=True):
     game_over: bool = False
     """Sandbox."""
 
+    def __post_init__(self) -> None:
+        of_three = all(player.norths is not msgspec.UNSET for player in self.players)
+        seats = (self.current_player, self.dealer, self.last_discard_player)
+        if len(self.players) == 3 and (3 in seats or not of_three):
+            raise ValueError("the state has only three `players`")
+
     @property
     def blank(self) -> bool:
         """Whether no seat has a tile: MyMahjong clears the table when a game is over."""
@@ -160,9 +169,8 @@ class State(Struct, frozen=True):
             drew = tiles and holding and number == turn and not just_called
             river = tuple(map(table.Discard, names_of(player.river)))
             drawn = tiles[-1] if drew else ""
-            seats.append(
-                table.Seat(player.score, in_order(tiles), drawn, melds, river, player.riichi)
-            )
+            facts = (player.score, in_order(tiles), drawn, melds, river, player.riichi)
+            seats.append(table.Seat(*facts, norths=player.norths or 0))
         return table.Table(
             tuple(seats),
             self.dealer,
@@ -271,6 +279,12 @@ class Riichi(Struct):
     player_index: SeatNumber
 
 
+class Nukidora(Struct):
+    """Sandbox."""
+
+    player_index: SeatNumber
+
+
 class NewDora(Struct):
     """Sandbox."""
 
@@ -308,6 +322,7 @@ PAYLOADS: dict[str, type[Struct]] = {
     "meld": Melded,
     "claims": Claims,
     "riichi": Riichi,
+    "nukidora": Nukidora,
     "dora": NewDora,
     "tsumo": Won,
     "ron": Won,

@@ -19,6 +19,12 @@ from console.errors import QuarterdeckError
 from console.processes.child import Child
 
 
+def usable_cores() -> int:
+    return (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    ) or 1
+
+
 class WorkerLost(QuarterdeckError):
     """The child ended, or was too slow and has been ended."""
 

@@ -24,6 +24,8 @@ from console.mahjong.logs.verdicts import rating
 def observations(decision, advice):
     """Pairs of what is counted, and whether it holds here."""
     table, seat, played = decision.table, decision.seat, decision.played
+    if played.action not in ("discard", "riichi", "skip", "chi", "pon"):
+        return
     if SKIP in decision.moves:
         yield "same answer to an offer", advice.move.action == played.action
         if played != SKIP:
@@ -37,7 +39,7 @@ def observations(decision, advice):
         if not riichi and any(len(each.melds) > 1 for each in others):
             feeds = any(plain(move.tile) in waits(each.hand) for each in others)
             yield f"a winning tile, with no riichi but an open hand: {who}", feeds
-        if riichi and advice.shanten == 0:
+        if riichi and advice.shanten == 0 and move.tile:
             yield f"breaks a ready hand against riichi: {who}", advice.option(move.tile).shanten > 0
         if any(each.action == "riichi" for each in decision.moves):
             yield f"declares riichi when it can: {who}", move.action == "riichi"

@@ -131,7 +131,15 @@ WITHOUT_A_PEER = {
     *("sandbox zappy", "sandbox playerbots", "sandbox mythril", "sandbox mahjong"),
     # The peer of `serve` is its client, and tests/reenact has those that go wrong.
     *("serve zappy", "serve playerbots", "serve mythril", "serve mahjong", "diff"),
-    *("zappy explain", "mythril read", "mahjong advise", "replay", "demo", "completion"),
+    *(
+        "zappy explain",
+        "mythril read",
+        "mahjong advise",
+        "mahjong stats",
+        "replay",
+        "demo",
+        "completion",
+    ),
 }
 
 

@@ -83,9 +83,9 @@ def tiles_in(state):
     return Counter(tile for part in parts for tile in names_of(part))
 
 
-def play_out(seed, rounds=8, wild=(), check=None):
+def play_out(seed, rounds=8, wild=(), check=None, players=4):
     """A whole game by the simple AI. The `wild` seats call and declare whatever they can."""
-    game, rng = Game("ABCD", rounds, random.Random(seed)), random.Random(seed)
+    game, rng = Game("ABCD"[:players], rounds, random.Random(seed)), random.Random(seed)
     while not game.match.over:
         if check:
             check(game)

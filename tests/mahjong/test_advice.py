@@ -5,10 +5,8 @@ from msgspec.structs import replace
 
 from console.errors import UsageError
 from console.mahjong.advice.advisor import OPEN_HANDS_LOSE, advise
-from console.mahjong.advice.safeguards import Safeguards
 from console.mahjong.advice.safety import safety_reason
 from console.mahjong.advice.typed_hand import read_typed, typed_question
-from console.mahjong.advice.values import Question
 from console.mahjong.game.hand_analysis import seen_by
 from console.mahjong.game.moves import SKIP, open_moves
 from console.mahjong.game.table import Discard, Meld
@@ -200,9 +198,6 @@ def test_an_open_hand_with_no_yaku_is_not_pushed_into_a_riichi():
 def test_no_riichi_far_ahead_in_the_last_hand():
     table = facing("123m 567m 234s 99s 57p 7z", 0, {"round": 8}, score=46000)
     assert advised(table, 0).move == Move("discard", "C")
-    for rounds, score in ((12, 46000), (8, 30000)):
-        question = Question(table.with_seat(0, score=score), 0, rounds=rounds)
-        assert not Safeguards(question, {"C": 0}).objection(Move("riichi", "C"))
 
 
 def test_a_hand_that_is_dealt_ready_declares_double_riichi():

@@ -6,6 +6,7 @@ import sys
 from console.mahjong.arena import game
 from console.mahjong.arena.results import GameResult, Standing, Tally
 from console.mahjong.logs.formats import read_log
+from console.mahjong.players import mjai_bot
 from console.mahjong.players.seats import SIMPLE, Player
 from tests.support import run_cli
 
@@ -49,6 +50,34 @@ async def test_a_bot_that_fails_only_at_end_game_has_a_fault(monkeypatch):
     result = await game.play_game([bot, SIMPLE, SIMPLE, SIMPLE], "abcd", "1", 30)
     assert list(result.faults) == [0]
     assert "at end_game" in result.faults[0] and "no disk" in result.faults[0]
+
+
+CRASHES_AFTER_ITS_LAST_MOVE = """
+import json, sys
+for event in map(json.loads, sys.stdin):
+    if event["type"] == "end_game":
+        sys.exit("no disk")
+    if (event["type"], event.get("actor")) == ("tsumo", 0):
+        print(json.dumps({"type": "dahai", "pai": event["pai"]}))
+    elif event["type"] == "dahai" and event.get("can_act", True):
+        print('{"type": "none"}')
+"""
+
+
+async def test_in_mortals_framing_a_crash_after_the_last_move_is_a_fault(monkeypatch):
+    monkeypatch.setattr(game, "ROUNDS", 1)
+    monkeypatch.setattr(mjai_bot, "LAST_SECONDS", 30)
+    bot = Player("mortal", (sys.executable, "-uISc", CRASHES_AFTER_ITS_LAST_MOVE))
+    result = await game.play_game([bot, SIMPLE, SIMPLE, SIMPLE], "abcd", "1", 30)
+    assert "at end_game" in result.faults[0] and "no disk" in result.faults[0]
+
+
+async def test_a_crashed_bots_rates_are_of_the_hands_that_it_finished(monkeypatch):
+    monkeypatch.setattr(game, "ROUNDS", 2)
+    in_second_hand = FAILS_LAST.replace('last["type"] == "end_game"', "'\"end_kyoku\"' in line")
+    bot = Player("mjai", (sys.executable, "-uISc", in_second_hand))
+    result = await game.play_game([bot, SIMPLE, SIMPLE, SIMPLE], "abcd", "1", 30)
+    assert result.tallies[0].hands == 1 < result.tallies[1].hands
 
 
 async def test_a_person_has_no_seat_in_the_arena():

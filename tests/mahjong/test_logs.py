@@ -184,16 +184,13 @@ def test_a_damaged_log_is_refused_or_read_and_never_a_bug(game, saved):
 @pytest.mark.parametrize(
     ("data", "why"),
     [
-        (b'<mjloggm><GO type="185"/></mjloggm>', "three-player"),
-        (json.dumps({"name": ["a", "b", "c", ""], "log": [[[]] * 17]}).encode(), "three-player"),
-        (b'{"type":"start_kyoku","tehais":[["E"],["E"],["E"]]}', "three-player"),
         (gzip.compress(bytes(MAX_FILE_BYTES + 1), 1), "larger than 16 MiB"),
         (gzip.compress(b"{}" * 99)[:-9], "gzip is damaged"),
         (b'<!DOCTYPE x [<!ENTITY a "b">]><x/>', "DOCTYPE"),
         (b"<mjloggm><GO", "cut short"),
         (b'<m><GO type="9"/>' + b"<a>" * 3000 + b"</a>" * 3000 + b"</m>", "nests its tags"),
     ],
-    ids=["mjlog of 3", "json of 3", "mjai of 3", "huge", "cut gzip", "entities", "cut xml", "deep"],
+    ids=["huge", "cut gzip", "entities", "cut xml", "deep"],
 )
 def test_what_cannot_be_opened_is_named(tmp_path, data, why):
     (tmp_path / "log").write_bytes(data)

@@ -9,12 +9,13 @@ from contextlib import asynccontextmanager
 from starlette.responses import PlainTextResponse
 
 from console import internal_errors
+from console.mahjong.logs import export
 from console.mahjong.logs.formats import read_log
 from console.mahjong.model import Model
 from console.mahjong.players import game_loop
 from console.mahjong.protocol import Move
 from console.mahjong.sandbox.routes import Lobby
-from tests.mahjong.games import JUNK, READY, discard, lobby, served, wall
+from tests.mahjong.games import JUNK, READY, arranged, discard, lobby, served, wall
 from tests.mahjong.servers import Trapped
 from tests.support import console
 
@@ -282,6 +283,36 @@ async def test_a_game_is_kept_for_review_however_soon_the_next_begins(monkeypatc
         await user.sees("game 2")
         await user.press("R")
         assert (await user.until(lambda: user.pane.tab.review)).name == "game 1"
+
+
+async def test_a_drill_deals_the_worst_position_and_shows_the_answer_with_its_reason(tmp_path):
+    game = arranged({1: "19m 19p 19s 1235677z"}, "8m 7m 4z 8m 7m")
+    for seat, tile in enumerate(("8m", "7m", "4z", "8m")):
+        discard(game, seat, tile)
+    export.save(game.log(), tmp_path / "game.jsonl")
+    async with tab("--seed", 1) as user:
+        await user.run(f"drill {tmp_path}")
+        await user.sees("Add --player and one of A, B, C, D")
+        await user.run(f"drill {tmp_path} --player B")
+        await user.sees("C gives North. Your move: ‹ ron ›")
+        assert "32,000" not in user.text()
+        await user.press("right", "enter")
+        await user.sees("It lets a ron worth 32,000 go")
+        await user.press("enter")
+        await user.sees("You got 0 of 1 right")
+
+
+async def test_three_sit_at_the_table_and_a_north_is_set_aside():
+    async with tab("--seed", 1, "--players", 3) as user:
+        await user.sees("54 left")
+        while not (
+            await user.until(lambda: user.pane.tab.result or user.pane.tab.prompt)
+            and user.pane.tab.moves("nukidora")
+        ):
+            await user.press("enter")
+        await user.press("K")
+        await user.until(lambda: user.pane.model.table.seats[0].norths == 1)
+        await user.sees("N1")
 
 
 class Proxy:

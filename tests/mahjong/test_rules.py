@@ -33,7 +33,7 @@ def test_every_spelling_of_a_tile_reads_back():
         assert {parse_tiles(text) for text in (tile, tile.upper(), label(tile))} == {(tile,)}
     assert parse_tiles("120m 3z east Rd") == ("1m", "2m", "5mr", "W", "E", "C")
     assert spoken("5pr") == "red 5p"
-    for bad in ("8z", "0z", "5", "m", "５m", "4mr"):
+    for bad in ("8z", "0z", "5", "m", "4mr"):
         with pytest.raises(UsageError, match="is not a tile"):
             parse_tiles(bad)
 

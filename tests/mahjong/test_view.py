@@ -41,6 +41,16 @@ def drawn(table, size=PANE, lit="", advice=False):
     return surface
 
 
+def test_long_japanese_names_are_cut_and_the_scores_never():
+    table, surface = (
+        table_with(READY).with_scores((24100, 25200, 26300, 24400)),
+        Surface.blank(*PANE),
+    )
+    parts = lay_out(surface, advice=True, side_hands=False)
+    draw_table(parts.felt, ViewState(table, 0, ("東南西北白發中",) * 4, frozenset([0])), parts.size)
+    assert all(f" {score}" in "".join(lines(surface)) for score in table.scores)
+
+
 def lines(surface):
     return ["".join(row.chars) for row in surface.rows]
 

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
-from console.mahjong.advice import safeguards
+from console.mahjong.advice import last_hand, safeguards
 from console.mahjong.advice.values import SIDES, Advice, Option, Question, distance, percent
-from console.mahjong.game.moves import CALLS, WINS, from_hand
+from console.mahjong.game.moves import CALLS, SKIP, WINS, from_hand
 from console.mahjong.game.tiles import compact, spoken
 from console.mahjong.protocol import Move
 
+WIDTH = 78
 _FIXED = {
     "nine_terminals": "This hand is hopeless: abort it and get a new deal.",
     "kan": "Declare the kan: it costs your hand nothing, and gives a new draw and dora.",
+    "nukidora": "Set the North aside: it counts as a dora, and you draw again.",
 }
 
 
@@ -23,7 +25,11 @@ def explained(
         return advice
     if move.action in WINS:
         sentence = f"Your hand is complete: declare {move.action} and win."
-    elif move.action in _FIXED:
+    elif win := next((each for each in question.moves if each.action in WINS), None):
+        if question.strict:
+            return advice._replace(sentence=f"Pass the {win.action}: {last_hand.of_win(question)}.")
+        sentence = f"Skip: {_why_skip(question, advice, yaku)}."
+    elif move.action in _FIXED and SKIP not in question.moves:
         sentence = _FIXED[move.action]
     elif move.action in CALLS:
         gain = f"{yaku[move]} is your yaku" if yaku[move] else "it nears ready, but has no yaku yet"
@@ -57,7 +63,7 @@ def _fastest(advice: Advice) -> Option:
 def _folds(advice: Advice, overruled: str) -> bool:
     """Whether the advised discard gives up speed for safety."""
     chosen, fastest = advice.options[0], _fastest(advice)
-    if overruled in (safeguards.NO_YAKU, safeguards.FEEDS_YAKUMAN):
+    if overruled == safeguards.FEEDS_YAKUMAN:
         return True
     slower = chosen.shanten > fastest.shanten or (chosen.shanten > 1 and chosen is not fastest)
     return bool(advice.threats) and slower and chosen.danger < 0.6 * fastest.danger
@@ -69,8 +75,14 @@ def _fold(question: Question, advice: Advice, overruled: str) -> str:
     if overruled == safeguards.FEEDS_YAKUMAN:
         return f"{lead}: {overruled}."
     threat = max(advice.threats, key=lambda each: each.ready)
-    why = overruled or f"you are {distance(fastest.shanten)}"
-    if not fastest.shanten and not overruled:
+    why = f"you are {distance(fastest.shanten)}"
+    if (
+        fastest.waits
+        and fastest.waits.each
+        and all(not x.without_riichi and not x.with_riichi for x in fastest.waits.each)
+    ):
+        why = "you have no yaku"
+    elif not fastest.shanten:
         why = f"staying ready risks {percent(fastest.danger)}"
     return f"{lead}: {threat.reason} ({SIDES[(threat.seat - question.seat) % 4]}), and {why}."
 
@@ -78,14 +90,20 @@ def _fold(question: Question, advice: Advice, overruled: str) -> str:
 def _discard(question: Question, advice: Advice, overruled: str) -> str:
     chosen, fastest, name = advice.options[0], _fastest(advice), spoken(advice.options[0].discard)
     waits = compact(chosen.draws) if len(chosen.draws) < 7 else f"{len(chosen.draws)} kinds"
-    if advice.move and advice.move.action == "riichi":
-        return f"Declare riichi with {name}: you then win on {waits}."
+    declares = advice.move and advice.move.action == "riichi"
+    lead = f"Declare riichi with {name}" if declares else f"Discard {name}"
+    if (stakes := last_hand.of_waits(question, chosen)) and len(lead + stakes) + 3 <= WIDTH:
+        return f"{lead}: {stakes}."
+    if declares:
+        return f"{lead}: you then win on {waits}."
     if overruled:
         return f"Discard {name}: {overruled}."
     if advice.threats and not question.table.seats[question.seat].riichi:
         risk = f"it risks {percent(chosen.danger)}" if chosen.danger else "it cannot deal in"
+        worth = advice.estimate(chosen.discard)
+        chance = f", with {percent(worth.win)} to win" if worth else ""
         verb = "Push" if chosen.danger > safeguards.PUSH * 2 and chosen.shanten < 2 else "Discard"
-        return f"{verb} {name}: {risk}, and you are then {distance(chosen.shanten)}."
+        return f"{verb} {name}: {risk}, and leaves you {distance(chosen.shanten)}{chance}."
     if chosen.shanten == 0:
         quiet = " with no riichi" if Move("riichi", chosen.discard) in question.moves else ""
         return f"Discard {name}: you are then ready{quiet}, on {waits}."

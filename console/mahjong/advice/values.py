@@ -1,6 +1,7 @@
 """What advice is asked, and what it answers. These are light enough for the console's process."""
 
 import math
+import statistics
 from collections import Counter
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from console.mahjong.protocol import Move
 
 SIDES = ("you", "right", "across", "left")
 """A seat, by how many turns it comes after the viewer's."""
+ESTIMATE_HEADING = " win deal-in points place "
+LEAST_NOISE = 0.01
+"""In places: the error that all the networks share, which their spread cannot show."""
 
 
 class Question(NamedTuple):
@@ -76,6 +80,27 @@ class Threat(NamedTuple):
     reason: str
 
 
+class Estimate(NamedTuple):
+    """What a move is worth: the chances that the hand is won and dealt into, and the means."""
+
+    win: float
+    deal_in: float
+    points: float
+    places: tuple[float, ...]
+    """The final place, by each of the forecast's networks."""
+
+    @property
+    def place(self) -> float:
+        return statistics.fmean(self.places)
+
+    def sure_gain_over(self, other: "Estimate") -> float:
+        """The places that this gains beyond the estimates' noise; 0 if it may gain nothing."""
+        gains = [theirs - ours for ours, theirs in zip(self.places, other.places, strict=True)]
+        mean = statistics.fmean(gains)
+        spread = math.dist(gains, [mean] * len(gains)) / math.sqrt(len(gains) - 1)
+        return max(mean - LEAST_NOISE - 2 * spread, 0)
+
+
 class Option(NamedTuple):
     """The hand after one discard or, with "" for that, as it stands."""
 
@@ -107,7 +132,11 @@ class Advice(NamedTuple):
     shares: dict[Move, float]
     move: Move | None
     sentence: str
+    estimates: dict[Move, Estimate]
+    """Empty where the advice comes from the rules alone."""
     folding: bool = False
+    remark: str = ""
+    """In the last hand, what a win or a deal-in does to the places; or what the advice lacks."""
 
     @property
     def shanten(self) -> int:
@@ -118,8 +147,30 @@ class Advice(NamedTuple):
         """After each discard that leaves the hand ready; under "" as it stands."""
         return {option.discard: option.waits for option in self.options if option.waits}
 
+    def estimate(self, discard: Tile) -> Estimate | None:
+        """Of this discard as it is advised, with riichi or without; under "" as the hand stands."""
+        moves = [Move(action, discard) for action in ("discard", "riichi")] if discard else [SKIP]
+        return self.estimates.get(max(moves, key=lambda move: self.shares.get(move, 0)))
+
+    def other_moves(self, question: Question) -> list[Move]:
+        """The valued moves that no option stands for, and both sides of a choice of riichi."""
+        tile = self.options[0].discard
+        both = Move("riichi", tile) in question.moves
+        valued = (move for move in question.moves if move in self.estimates)
+        return [
+            x for x in valued if x.action not in ("discard", "riichi") or (both and x.tile == tile)
+        ]
+
     def option(self, discard: Tile) -> Option | None:
         return next((option for option in self.options if option.discard == discard), None)
+
+
+def estimate_row(estimate: Estimate | None) -> str:
+    """Under `ESTIMATE_HEADING`."""
+    if not estimate:
+        return ""
+    chances = f"{percent(estimate.win):>4}{percent(estimate.deal_in):>8}"
+    return f"{chances}{round(estimate.points / 10) * 10:>+7}{estimate.place:>6.2f} "
 
 
 def distance(shanten: int) -> str:

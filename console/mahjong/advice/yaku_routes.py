@@ -61,6 +61,8 @@ def yaku_in_sight(table: Table, seat: int, hand: tuple[Tile, ...], seen: Counter
     now = max(shanten(hand), 0)
     melds = [in_order(map(plain, meld.tiles[:3])) for meld in table.seats[seat].melds]
     routes = _routes(Counter(map(plain, hand)), melds, table.value_honours(seat), seen)
+    if not (table.rules.open_tanyao or table.seats[seat].closed):
+        routes = (route for route in routes if route[1] != "tanyao")
     steps, name = min(routes, key=lambda route: route[0], default=(99, ""))
     return name if steps <= now + (2 if now >= 2 else 1) else ""
 

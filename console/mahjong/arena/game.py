@@ -1,4 +1,4 @@
-"""One hanchan of a series, played straight on the engine. It runs in a worker."""
+"""Hanchan of a series, played straight on the engine. They run in a worker."""
 
 import asyncio
 import random
@@ -26,8 +26,36 @@ from console.wire.journal import Journal
 _UNREAD_EVENTS = frozenset({"skip", "claims", "claims_closed", "start_game"})
 
 
+class _Thinker:
+    """Has the learnt player answer the questions of several games at once, which is far quicker."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Question, asyncio.Future[Move]]] = []
+
+    async def choose(self, question: Question) -> Move:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._answer)
+        answer: asyncio.Future[Move] = loop.create_future()
+        self._waiting.append((question, answer))
+        return await answer
+
+    def _answer(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        try:
+            moves = learned.choose_each([question for question, _ in waiting])
+        except Exception as error:
+            waiting[0][1].set_exception(error)
+            return
+        for (_, answer), move in zip(waiting, moves, strict=True):
+            answer.set_result(move)
+
+
 class _Game:
-    def __init__(self, players: Sequence[Player], names: Sequence[str], walls: str) -> None:
+    def __init__(
+        self, players: Sequence[Player], names: Sequence[str], walls: str, thinker: _Thinker
+    ) -> None:
+        self._thinker = thinker
         self.players, self.names, self.record = players, tuple(names), GameRecord()
         self.bots: dict[int, MjaiBot] = {}
         self.faults: dict[int, str] = {}
@@ -66,7 +94,7 @@ class _Game:
                 await self._drop_bot(seat, fault)
         if self.players[seat] == SIMPLE:
             return simple_ai.choose(table, seat, moves)
-        return learned.choose(Question(table, seat, moves, rounds=ROUNDS))
+        return await self._thinker.choose(Question(table, seat, moves, rounds=ROUNDS))
 
     async def _drop_bot(self, seat: int, fault: QuarterdeckError) -> None:
         table = self.record.table
@@ -81,19 +109,31 @@ class _Game:
         first_win = not record.hand_over
         record.apply(Event(name, msgspec.to_builtins(payload)))
         for seat, tally in enumerate(self.tallies):
-            if name == "start_kyoku":
-                tally.hands += 1
-            elif name in ("ron", "tsumo") and seat not in self.faults:
+            if seat in self.faults:
+                continue
+            tally.hands += first_win and name in ("ron", "tsumo", "ryukyoku")
+            if name in ("ron", "tsumo"):
                 win = record.results[-1].wins[-1]
                 tally.wins += seat == win.seat
                 tally.deal_ins += first_win and seat == win.source != win.seat
 
 
+async def play_games(
+    games: Sequence[tuple[Sequence[Player], Sequence[str], str]], timeout: float
+) -> list[GameResult]:
+    thinker = _Thinker()
+    return await asyncio.gather(*(play_game(*each, timeout, thinker) for each in games))
+
+
 async def play_game(
-    players: Sequence[Player], names: Sequence[str], walls: str, timeout: float
+    players: Sequence[Player],
+    names: Sequence[str],
+    walls: str,
+    timeout: float,
+    thinker: _Thinker | None = None,
 ) -> GameResult:
     """The same `walls` deal the same tiles. A bot with a fault is placed last."""
-    game = _Game(players, names, walls)
+    game = _Game(players, names, walls, thinker or _Thinker())
     try:
         await game.play(timeout)
     finally:

@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import math
 import os
 import secrets
 import time
@@ -20,10 +21,12 @@ from console.mahjong.game.table import SEATS
 from console.mahjong.players.seats import AI, SIMPLE, parse_seat, seat_players
 from console.mahjong.protocol import MAX_NAME
 from console.output_files import check_output, make_folder, write_output
-from console.processes.worker import Worker
+from console.processes.worker import Worker, usable_cores
 from console.wire.waiter import run_together
 
 PROGRESS_SECONDS = 5
+TOGETHER = 16
+_PLAY = "console.mahjong.arena.game:play_games"
 _HEADINGS = (">place", "95% interval", ">wins", ">deals in", ">faults", "player")
 
 
@@ -54,22 +57,32 @@ class Series:
         self.standings = [Standing(f"{seat}={typed.get(seat, 'ai')}") for seat in SEATS]
         self.done, self._began, self._told = 0, time.monotonic(), 0.0
 
-    async def work(self, numbers: Iterator[int]) -> None:
+    def batches(self, jobs: int) -> Iterator[range]:
+        """The numbers of the games that one core plays together. A bot's game is played alone."""
+        games, alone = self._plan.games, any(player.command for player in self._players)
+        size = 1 if alone else math.ceil(games / jobs / math.ceil(games / jobs / TOGETHER))
+        return (range(first, min(first + size, games)) for first in range(0, games, size))
+
+    async def work(self, batches: Iterator[range]) -> None:
         """Play games on one core for as long as there are any."""
         worker = Worker()
         try:
-            for number in numbers:
-                seated = [(seat - number) % 4 for seat in SEATS]
-                result = await worker.call(
-                    "console.mahjong.arena.game:play_game",
-                    [self._players[each] for each in seated],
-                    [self.standings[each].player[:MAX_NAME] for each in seated],
-                    f"{self._plan.seed}/{number // 4}",
-                    self._plan.timeout,
-                )
-                self._add(number, seated, result)
-                if self._plan.save:
-                    await asyncio.to_thread(write_output, self._plan.log_path(number), result.log)
+            for numbers in batches:
+                seatings = [[(seat - number) % 4 for seat in SEATS] for number in numbers]
+                games = [
+                    (
+                        [self._players[each] for each in seated],
+                        [self.standings[each].player[:MAX_NAME] for each in seated],
+                        f"{self._plan.seed}/{number // 4}",
+                    )
+                    for number, seated in zip(numbers, seatings, strict=True)
+                ]
+                results = await worker.call(_PLAY, games, self._plan.timeout)
+                for number, seated, result in zip(numbers, seatings, results, strict=True):
+                    self._add(number, seated, result)
+                    if self._plan.save:
+                        path = self._plan.log_path(number)
+                        await asyncio.to_thread(write_output, path, result.log)
         finally:
             await worker.stop()
 
@@ -115,17 +128,17 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     seed = secrets.randbelow(10**6) if args.seed is None else args.seed
     plan = Plan(args.player, args.games, seed, args.timeout, args.save)
     results = Results("mahjong arena", planned=map(_name, range(plan.games)))
-    series, numbers = Series(plan, session, results), iter(range(plan.games))
+    series = Series(plan, session, results)
     if plan.save:
         make_folder(plan.save)
         taken = filter(os.path.lexists, map(plan.log_path, range(plan.games)))
         check_output(next(taken, plan.log_path(0)))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     warn(f"playing {counted(plan.games, 'game')} with seed {seed}")
-    jobs = min(args.jobs or cores or 1, plan.games)
+    jobs = min(args.jobs or usable_cores(), plan.games)
+    batches = series.batches(jobs)
     with results:
         try:
-            await run_together(*(series.work(numbers) for _ in range(jobs)))
+            await run_together(*(series.work(batches) for _ in range(jobs)))
         finally:
             if series.done:
                 if series.done < plan.games:

@@ -14,7 +14,7 @@ _STUDENT = (12.71, 4.3, 3.18, 2.78)
 
 @dataclass
 class Tally:
-    """Counts of hands."""
+    """Counts of the hands that a player finished itself."""
 
     hands: int = 0
     wins: int = 0
@@ -48,7 +48,7 @@ class Standing:
 
     def summary(self) -> dict[str, Any]:
         places = [place for each in self.sets.values() for place in each]
-        mean, hands = statistics.fmean(places), sum(tally.hands for tally in self.tallies)
+        mean, hands = statistics.fmean(places), sum(tally.hands for tally in self.tallies) or 1
         # Games on the same walls are not independent, so where there are enough, sets are counted.
         whole = [statistics.fmean(each) for each in self.sets.values() if len(each) == 4]
         margin = _margin(whole if len(whole) >= ENOUGH_SETS else list(map(float, places)))

@@ -16,7 +16,7 @@ from jansou.game import actions, events, flow, progression
 from jansou.game.wall import Wall
 
 from console.mahjong.engine import to_api
-from console.mahjong.engine.scoring import ENGINE_TILES, RULES
+from console.mahjong.engine.scoring import ENGINE_TILES, engine_rules
 from console.mahjong.game import mjai
 from console.mahjong.game.moves import SKIP
 from console.mahjong.game.table import SEATS, STICK
@@ -48,14 +48,15 @@ class Match:
         self.options: dict[int, dict[Move, actions.Action]] = {}
         self._names, self._rounds, self._rng, self._emit = names, rounds, rng, emit
         self._walls = iter(walls)
-        self._rules = replace(RULES, game_length=Wind((rounds - 1) // 4))
+        self._rules = replace(engine_rules(len(names)), game_length=Wind((rounds - 1) // 4))
         if start:
             position = flow.Position(
                 start.oya, Wind(WINDS.index(start.bakaze)), start.kyoku, start.honba
             )
             self._deal(position, list(start.scores), start.kyotaku * STICK, first=True)
         else:
-            self._deal(progression.starting_position(), [RULES.starting_points] * 4, 0, first=True)
+            scores = [self._rules.starting_points] * len(names)
+            self._deal(progression.starting_position(), scores, 0, first=True)
 
     @property
     def state(self) -> State:
@@ -67,6 +68,8 @@ class Match:
         if not self._frozen:
             if isinstance(action, actions.AddedKan):
                 self._add_to_pon(seat, action.tile)
+            elif isinstance(action, actions.Nuki):
+                self._set_north_aside(seat)
             self._send(action)
         else:
             self._answers[seat] = action
@@ -94,7 +97,7 @@ class Match:
     def _deal(
         self, position: flow.Position, scores: list[int], pool: int, first: bool = False
     ) -> None:
-        tiles = full_tile_set()
+        tiles = full_tile_set(len(self._names))
         self._rng.shuffle(tiles)
         wall = Wall(tuple([ENGINE_TILES[tile] for tile in next(self._walls, ())] or tiles))
         self._position = position
@@ -127,7 +130,7 @@ class Match:
         self._release()
         game, seat, tile = self._game, event.seat, event.tile
         final = game.wall.live_draws_remaining == 0
-        claims = {o: actions.discard_reactions(game, o, final=final) for o in SEATS if o != seat}
+        claims = {o: actions.discard_reactions(game, o, final=final) for o in self._others(seat)}
         self._open_claims(to_api.after_discard(self.state, event), seat, tile, claims)
         assert self._frozen
         self._emit("discard", {"player_index": seat, "tile": to_api.tile(tile)})
@@ -142,9 +145,22 @@ class Match:
         self._emit("meld", {"player_index": seat, "meld": meld})
         robs = {
             other: actions.robbed_kan_reactions(self._game, other, tile, added_kan=True)
-            for other in SEATS
-            if other != seat
+            for other in self._others(seat)
         }
+        self._offer_to_rob(state, seat, tile, robs)
+
+    def _set_north_aside(self, seat: int) -> None:
+        north = ENGINE_TILES["N"]
+        self._emit("nukidora", {"player_index": seat})
+        robs = {o: actions.north_reactions(self._game, o, north) for o in self._others(seat)}
+        self._offer_to_rob(to_api.after_north(self.state, seat), seat, north, robs)
+
+    def _others(self, seat: int) -> list[int]:
+        return [other for other in range(len(self._names)) if other != seat]
+
+    def _offer_to_rob(
+        self, state: State, seat: int, tile: EngineTile, robs: dict[int, list[actions.Action]]
+    ) -> None:
         if any(robs.values()):
             self._open_claims(state, seat, tile, robs)
             self._emit_claims()

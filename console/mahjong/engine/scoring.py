@@ -1,11 +1,12 @@
 """What a winning hand is worth, by Tenhou's rules."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, Self
 
 from jansou.core import hand as hands
 from jansou.core import tiles
+from jansou.core.rules import Rules as EngineRules
 from jansou.core.rules import preset
 from jansou.scoring.context import WinContext
 from jansou.scoring.score import LimitTier, ScoreResult, ScoringError, score
@@ -14,7 +15,6 @@ from console.mahjong.game.result import Value
 from console.mahjong.game.table import Meld, Table
 from console.mahjong.game.tiles import INDEX, Tile, is_red, without
 
-RULES = replace(preset("tenhou"), sudden_death=False)
 ENGINE_TILES = {tile: tiles.Tile(tiles.TileKind(INDEX[tile]), is_red(tile)) for tile in INDEX}
 MELD_TYPES = {
     "chi": hands.MeldType.CHII,
@@ -33,6 +33,13 @@ _YAKU_NAMES = {
 _YAKUMAN_HAN = 13
 
 
+@cache
+def engine_rules(players: int = 4, open_tanyao: bool = True) -> EngineRules:
+    return replace(
+        preset("tenhou" if players == 4 else "tenhou-3p"), sudden_death=False, kuitan=open_tanyao
+    )
+
+
 def read_score(result: ScoreResult) -> Value:
     scale = _YAKUMAN_HAN if result.is_yakuman else 1
     yaku = [
@@ -44,6 +51,7 @@ def read_score(result: ScoreResult) -> Value:
     ]
     dora, paid = result.dora, result.payment
     yaku += [("Dora", dora.dora), ("Red Five", dora.aka), ("Ura Dora", dora.ura)]
+    yaku.append(("North Dora", dora.nuki))
     return Value(
         tuple(each for each in yaku if each[1]),
         sum(han for _, han in yaku),
@@ -81,14 +89,19 @@ class _Setting(NamedTuple):
     round_wind: int
     seat_wind: int
     indicators: tuple[Tile, ...]
+    players: int
+    open_tanyao: bool
+    norths: int
 
     @classmethod
     def of(cls, table: Table, seat: int) -> Self:
-        return cls(table.round_wind, table.wind(seat), table.indicators)
+        rules = (table.players, table.rules.open_tanyao, table.seats[seat].norths)
+        return cls(table.round_wind, table.wind(seat), table.indicators, *rules)
 
     def context(self, **how: Any) -> WinContext:
         return WinContext(
-            RULES,
+            engine_rules(self.players, self.open_tanyao),
+            nuki_count=self.norths,
             round_wind=tiles.Wind(self.round_wind),
             seat_wind=tiles.Wind(self.seat_wind),
             dora_indicators=tuple(ENGINE_TILES[each] for each in self.indicators),
@@ -97,11 +110,11 @@ class _Setting(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _ron_value(
-    setting: _Setting, melds: tuple[Meld, ...], hand: tuple[Tile, ...], wait: Tile, riichi: bool
+def _wait_value(
+    setting: _Setting, melds: tuple[Meld, ...], hand: tuple[Tile, ...], wait: Tile, **how: bool
 ) -> Value | None:
     """Scoring is slow, and a ready hand is asked about turn after turn."""
-    return _value(melds, hand, wait, setting.context(riichi=riichi))
+    return _value(melds, hand, wait, setting.context(**how))
 
 
 def ron_value(
@@ -109,7 +122,14 @@ def ron_value(
 ) -> Value | None:
     """What a ready hand would be worth on an ordinary discard; None if it has no yaku."""
     own = table.seats[seat]
-    return _ron_value(_Setting.of(table, seat), own.melds, hand, wait, riichi or own.riichi)
+    return _wait_value(_Setting.of(table, seat), own.melds, hand, wait, riichi=riichi or own.riichi)
+
+
+def tsumo_value(
+    table: Table, seat: int, hand: tuple[Tile, ...], wait: Tile, *, riichi: bool = False
+) -> Value | None:
+    own, setting = table.seats[seat], _Setting.of(table, seat)
+    return _wait_value(setting, own.melds, hand, wait, riichi=riichi or own.riichi, is_tsumo=True)
 
 
 def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | None:
@@ -120,7 +140,7 @@ def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | No
     if tile not in INDEX:
         return None
     last = table.left == 0 and not table.after_kan
-    first = tsumo and not winner.river and not any(each.melds for each in table.seats)
+    first = tsumo and not winner.river and table.first_turns
     context = _Setting.of(table, seat).context(
         is_tsumo=tsumo,
         riichi=winner.riichi and not winner.double_riichi,
@@ -129,7 +149,7 @@ def win_value(table: Table, seat: int, ura: tuple[Tile, ...] = ()) -> Value | No
         haitei=last and tsumo,
         houtei=last and not tsumo,
         rinshan=table.after_kan and tsumo,
-        chankan=table.after_kan and not tsumo,
+        chankan=table.after_kan and not tsumo and not table.north_on_offer,
         tenhou=first and seat == table.dealer,
         chiihou=first and seat != table.dealer,
         ura_indicators=tuple(ENGINE_TILES[each] for each in ura),

@@ -8,11 +8,12 @@ from jansou.core import tiles
 from jansou.game import actions, events
 from jansou.game.state import GameState, PlayerState
 from jansou.game.wall import DEAD_WALL_SIZE
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from console.mahjong import protocol
 from console.mahjong.engine.scoring import ENGINE_TILES, MELD_TYPES, read_score
-from console.mahjong.game.table import SEATS, STICK
+from console.mahjong.game.table import STICK
 from console.mahjong.game.tiles import WIND_NAMES, in_order
 from console.mahjong.protocol import WIRE_TILES, Move, State, WireTile
 
@@ -31,29 +32,33 @@ def _tiles(engine: Iterable[tiles.Tile]) -> tuple[WireTile, ...]:
     return tuple(map(tile, engine))
 
 
-def _meld(meld: hands.Meld) -> protocol.Meld:
+def _meld(meld: hands.Meld, owner: int = 0, players: int = 4) -> protocol.Meld:
     if meld.called is None or meld.source is None:
         return protocol.Meld(_tiles(meld.tiles), "closed_kan")
-    index, called_from = meld.tiles.index(meld.called), _CALLED_FROM[meld.source]
+    source = (owner - min(_CALLED_FROM[meld.source], players - 1)) % players
+    index, called_from = meld.tiles.index(meld.called), (owner - source) % 4
     return protocol.Meld(_tiles(meld.tiles), _MELD_KINDS[meld.type], index, called_from)
 
 
-def _hand(hand: hands.Hand) -> protocol.Hand:
-    return protocol.Hand(_tiles(hand.concealed), tuple(map(_meld, hand.melds)))
+def _hand(hand: hands.Hand, owner: int, players: int) -> protocol.Hand:
+    return protocol.Hand(
+        _tiles(hand.concealed), tuple(_meld(x, owner, players) for x in hand.melds)
+    )
 
 
 def state(game: GameState, names: Sequence[str], rounds: int) -> State:
-    winds = tuple(WIND_NAMES[game.seat_wind(seat)].lower() for seat in SEATS)
+    winds = tuple(WIND_NAMES[game.seat_wind(seat)].lower() for seat in range(game.player_count))
     players = tuple(
         protocol.Player(
             names[seat],
-            _hand(player.as_hand()),
+            _hand(player.as_hand(), seat, game.player_count),
             game.scores[seat],
             _tiles(each.tile for each in player.discards if not each.called_away),
             player.is_riichi,
             winds[seat],
             player.is_riichi,
             player.ippatsu,
+            player.nuki_count if game.player_count == 3 else UNSET,
         )
         for seat, player in enumerate(game.players)
     )
@@ -111,9 +116,20 @@ def after_added_kan(shown: State, seat: int, engine: tiles.Tile) -> tuple[State,
     return _with_player(shown, seat, hand=protocol.Hand(tuple(held), tuple(melds))), melds[index]
 
 
+def after_north(shown: State, seat: int) -> State:
+    player = shown.players[seat]
+    held = list(player.hand.tiles)
+    held.remove(WIRE_TILES["N"])
+    hand = replace(player.hand, tiles=tuple(held))
+    return _with_player(shown, seat, hand=hand, norths=(player.norths or 0) + 1)
+
+
 def offering(shown: State, seat: int, offer: tiles.Tile) -> State:
     return replace(
-        shown, current_player=(seat + 1) % 4, last_discard=tile(offer), last_discard_player=seat
+        shown,
+        current_player=(seat + 1) % len(shown.players),
+        last_discard=tile(offer),
+        last_discard_player=seat,
     )
 
 
@@ -159,6 +175,8 @@ def _move(player: PlayerState, offer: tiles.Tile | None, action: actions.Action)
         case actions.AddedKan(added):
             pon = next(m for m in player.melds if {t.kind for t in m.tiles} == {added.kind})
             return Move("kan", tiles=(*_meld(pon).on_table(0).tiles, NAMES[added]))
+        case actions.Nuki():
+            return Move("nukidora")
         case actions.NineTerminals():
             return Move("nine_terminals")
     return Move("skip")
@@ -173,14 +191,15 @@ def api_events(game: GameState, heard: list[events.Event]) -> Iterator[tuple[str
                 source = {"source": "dead_wall", "from_dead_wall": True} if replacement else {}
                 yield "draw_tile", {"player_index": seat, "tile": tile(drawn)} | source
             case events.Call(kind, seat) if kind is not hands.MeldType.SHOUMINKAN:
-                yield "meld", {"player_index": seat, "meld": _meld(game.players[seat].melds[-1])}
+                meld = _meld(game.players[seat].melds[-1], seat, game.player_count)
+                yield "meld", {"player_index": seat, "meld": meld}
             case events.IndicatorReveal(indicator):
                 yield "dora", {"indicator": tile(indicator)}
             case events.Win():
                 yield _won(game, event, wins[wins.index(event) + 1 :], event is wins[0])
             case events.Ryuukyoku(kind, counted_ready=ready):
                 reason = _DRAW_REASONS.get(kind.name, kind.name.lower())
-                tenpai = [seat in ready for seat in SEATS]
+                tenpai = [seat in ready for seat in range(game.player_count)]
                 yield "ryukyoku", {"reason": reason, "tenpai": tenpai, "scores": list(game.scores)}
 
 
@@ -197,9 +216,15 @@ def _won(
         scores[other.from_seat if other.liable_seat is None else other.liable_seat] += points // 2
     value, paid, tsumo = read_score(win.result), win.result.payment, win.from_seat is None
     honba, sticks = (paid.honba, paid.sticks) if first else (0, 0)
-    bonuses = (honba // 3, honba // 3) if tsumo else (honba, 0)
+    bonuses = (honba // (game.player_count - 1),) * 2 if tsumo else (honba, 0)
     cost = protocol.Cost(
-        value.main, value.additional, *bonuses, sticks, value.points + honba + sticks, value.limit
+        value.main,
+        value.additional,
+        bonuses[0],
+        bonuses[1],
+        sticks,
+        value.points + honba + sticks,
+        value.limit,
     )
     result = protocol.Scoring(
         value.han,
@@ -214,7 +239,7 @@ def _won(
     return "tsumo" if tsumo else "ron", {
         "player_index": win.seat,
         "win_tile": tile(win.winning_tile),
-        "hand": _hand(win.hand),
+        "hand": _hand(win.hand, win.seat, game.player_count),
         "result": result,
         "ippatsu": game.players[win.seat].ippatsu,
         "scores": scores,

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from console.mahjong.engine.shanten import shanten, useful_draws
 from console.mahjong.game.table import Meld, Table
-from console.mahjong.game.tiles import Tile, is_simple, plain, rank, shifted, without
+from console.mahjong.game.tiles import (
+    NOT_AMONG_THREE,
+    Tile,
+    is_simple,
+    plain,
+    rank,
+    shifted,
+    without,
+)
 
 
 class Acceptance(NamedTuple):
@@ -23,7 +31,8 @@ class Acceptance(NamedTuple):
 
 
 def seen_by(table: Table, seat: int) -> Counter[Tile]:
-    return Counter(map(plain, (*table.face_up(), *table.seats[seat].hand)))
+    absent = NOT_AMONG_THREE * 4 if table.players == 3 else ()
+    return Counter(map(plain, (*table.face_up(), *table.seats[seat].hand, *absent)))
 
 
 def acceptance(hand: tuple[Tile, ...], seen: Counter[Tile], discard: Tile = "") -> Acceptance:
@@ -73,7 +82,7 @@ def open_plan(
     held = Counter(map(plain, (*hand, *(tile for meld in melds for tile in meld.tiles))))
     if any(held[kind] >= 3 for kind in table.value_honours(seat)):
         return Plan("yakuhai")
-    for plan in (*_FLUSHES, _SIMPLES):
+    for plan in (*_FLUSHES, _SIMPLES) if table.rules.open_tanyao else _FLUSHES:
         strays = [tile for tile in hand if not plan.allows(tile)]
         if len(strays) <= 2 and all(plan.allows(t) for meld in melds for t in meld.tiles):
             kept = without(hand, *strays)

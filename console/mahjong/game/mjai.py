@@ -12,7 +12,7 @@ from console.mahjong.game.tiles import HIDDEN
 SeatNumber = Annotated[int, Meta(ge=0, le=3)]
 Count = Annotated[int, Meta(ge=0, le=9999)]
 Points = Annotated[int, Meta(gt=-(10**8), lt=10**8)]
-Scores = Annotated[tuple[Points, ...], Meta(min_length=4, max_length=4)]
+Scores = Annotated[tuple[Points, ...], Meta(min_length=3, max_length=4)]
 _TILE = "[1-9][mps]|5[mps]r|[ESWNPFC]"
 Shown = Annotated[str, Meta(pattern=rf"^({_TILE})\Z")]
 Held = Annotated[str, Meta(pattern=rf"^({_TILE}|\?)\Z")]
@@ -31,6 +31,10 @@ class StartGame(_Step, frozen=True, tag="start_game"):
     """4 for an East-only game, and 0 for a hanchan."""
     aka_flag: bool | None = None
     """Whether there are red fives."""
+    kuitan: bool = True
+    """Whether an open hand may score tanyao."""
+    extension: bool = False
+    """Ours: whether the game goes on after its last round until a seat has enough."""
 
     @classmethod
     def of(
@@ -47,7 +51,7 @@ class StartKyoku(_Step, frozen=True, tag="start_kyoku"):
     oya: SeatNumber
     dora_marker: Shown
     scores: Scores
-    tehais: Annotated[tuple[Dealt, ...], Meta(min_length=4, max_length=4)]
+    tehais: Annotated[tuple[Dealt, ...], Meta(min_length=3, max_length=4)]
 
 
 class Draw(_Step, frozen=True, tag="tsumo"):
@@ -85,6 +89,13 @@ class Kakan(_Step, frozen=True, tag="kakan"):
 class Ankan(_Step, frozen=True, tag="ankan"):
     actor: SeatNumber
     consumed: Annotated[tuple[Shown, ...], Meta(min_length=4, max_length=4)]
+
+
+class Nukidora(_Step, frozen=True, tag="nukidora"):
+    """In a game of three, a North is set aside as a dora."""
+
+    actor: SeatNumber
+    pai: Literal["N"]
 
 
 class Dora(_Step, frozen=True, tag="dora"):
@@ -132,6 +143,7 @@ Step = (
     | Daiminkan
     | Kakan
     | Ankan
+    | Nukidora
     | Dora
     | Reach
     | ReachAccepted

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterator
 from itertools import combinations
 
+from console.mahjong.engine.scoring import win_value
 from console.mahjong.engine.shanten import shanten, waits
-from console.mahjong.game.table import STICK, Meld, Seat, Table, is_known
+from console.mahjong.game import mjai
+from console.mahjong.game.table import STICK, Meld, Seat, Table, advance, is_known
 from console.mahjong.game.tiles import Tile, in_order, plain, rank, shifted, without
 from console.mahjong.protocol import Move
 
-SKIP = Move("skip")
+SKIP, NUKIDORA = Move("skip"), Move("nukidora")
 WINS = ("ron", "tsumo")
 CALLS = ("pon", "kan", "chi")
 
@@ -33,6 +35,12 @@ def called(table: Table, seat: int, call: Move) -> Table:
     return table.with_seat(seat, hand=without(own.hand, *taken), melds=(*own.melds, meld))
 
 
+def after_own_kan(table: Table, seat: int, kan: Move) -> Table:
+    held = sum(plain(tile) == plain(kan.tiles[0]) for tile in table.seats[seat].hand)
+    added = mjai.Kakan(seat, kan.tiles[-1], kan.tiles[:3])
+    return advance(table, mjai.Ankan(seat, kan.tiles) if held == 4 else added)
+
+
 def legal_moves(table: Table, seat: int, allowed: Collection[str], strict: bool) -> list[Move]:
     """`strict` forbids swap calls, as the sandbox does and MyMahjong does not."""
     if "draw" in allowed:
@@ -53,8 +61,34 @@ def open_moves(table: Table, seat: int) -> list[Move]:
         return legal_moves(table, seat, {"discard", "riichi"} if ready else {"discard"}, True)
     if not table.offer or table.after_kan or not table.left or table.turn == seat:
         return []
-    calls = {"pon", "kan", "chi"} if seat == (table.turn + 1) % 4 else {"pon", "kan"}
+    may_chi = table.players == 4 and seat == (table.turn + 1) % 4
+    calls = {"pon", "kan", "chi"} if may_chi else {"pon", "kan"}
     return legal_moves(table, seat, {"skip", *calls}, True)
+
+
+def rare_moves(table: Table, seat: int) -> list[Move]:
+    """The moves that `open_moves` leaves out: the wins, and a kan or a North on one's own turn."""
+    own = table.seats[seat]
+    if not is_known(own):
+        return []
+    if len(own.hand) % 3 == 1:
+        wins = table.offer and table.turn != seat and plain(table.offer) in waits(own.hand)
+        return (
+            [Move("ron", table.offer)]
+            if wins and not _furiten(own) and win_value(table, seat)
+            else []
+        )
+    if not own.drawn:
+        return []
+    moves = [Move("tsumo", own.drawn)] if shanten(own.hand) < 0 and win_value(table, seat) else []
+    if table.players == 3 and table.left and "N" in ((own.drawn,) if own.riichi else own.hand):
+        moves.append(NUKIDORA)
+    kans = sum(len(meld.tiles) == 4 for each in table.seats for meld in each.melds)
+    for kan in _own_kans(own) if table.left and kans < 4 else ():
+        rest = after_own_kan(table, seat, kan).seats[seat].hand
+        if not own.riichi or waits(rest) == waits(without(own.hand, own.drawn)):
+            moves.append(kan)
+    return moves
 
 
 def _own_turn(seat: Seat, allowed: Collection[str], strict: bool) -> Iterator[Move]:
@@ -63,6 +97,8 @@ def _own_turn(seat: Seat, allowed: Collection[str], strict: bool) -> Iterator[Mo
         yield Move("tsumo", seat.drawn or seat.hand[-1])
     if "nine_terminals" in allowed:
         yield Move("nine_terminals")
+    if "nukidora" in allowed:
+        yield NUKIDORA
     if "kan" in allowed:
         yield from _own_kans(seat)
     if "riichi" in allowed and is_known(seat):

@@ -75,6 +75,8 @@ class GameRecord:
         return [*self.steps, mjai.EndKyoku()] if self.steps and self.hand_over else self.steps
 
     def _fold(self, name: str, payload: object) -> None:
+        if self.table and getattr(payload, "player_index", 0) >= self.table.players:
+            raise ValueError("there is no such seat")
         match payload:
             case protocol.EndGame(scores, reason):
                 self.final, self.end_reason = scores, reason or ""
@@ -92,6 +94,8 @@ class GameRecord:
                 self._meld(seat, meld.on_table(seat))
             case protocol.Riichi(seat):
                 self._riichi(self.table, seat)
+            case protocol.Nukidora(seat):
+                self._step(mjai.Nukidora(seat, "N"))
             case protocol.NewDora(indicator):
                 self._step(mjai.Dora(indicator.name))
 
@@ -165,7 +169,7 @@ class GameRecord:
         result = Result(table, scores)
         if isinstance(end, protocol.Ryukyoku):
             self._step(mjai.Ryukyoku(result.deltas, end.reason))
-            tenpai = tuple(seat for seat, ready in enumerate(end.tenpai[:4]) if ready)
+            tenpai = tuple(seat for seat, ready in enumerate(end.tenpai[: table.players]) if ready)
             result = replace(result, reason=end.reason, tenpai=tenpai)
         else:
             win = _read_win(table, name, end)
@@ -182,7 +186,7 @@ def _read_win(table: Table, name: str, won: protocol.Won) -> Win:
     tile: Tile = table.seats[seat].drawn if name == "tsumo" else table.offer
     cost = said.cost or protocol.Cost()
     yaku = tuple(zip(said.yaku or (), (*said.yaku_han, *[0] * 32), strict=False))
-    payers = 3 if cost.additional else 1
+    payers = table.players - 1 if cost.additional else 1
     bonus = cost.main_bonus + (payers - 1) * cost.additional_bonus + cost.kyoutaku_bonus
     value = Value(
         yaku,

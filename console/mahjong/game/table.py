@@ -26,11 +26,20 @@ MeldKind = Literal["chi", "pon", "kan", "added_kan", "closed_kan"]
 
 SEATS = range(4)
 STICK = 1000
-LIVE_WALL = 70
+LIVE_WALL, LIVE_WALL_OF_THREE = 70, 55
 MAX_HAND = 15
 """One more than the rules allow, which MyMahjong deals after a four-winds draw."""
 MAX_RIVER = 40
 _CALLS: dict[type, MeldKind] = {mjai.Chi: "chi", mjai.Pon: "pon", mjai.Daiminkan: "kan"}
+
+
+class Rules(Struct, frozen=True):
+    """What may differ from one game to the next. The defaults are the sandbox's."""
+
+    open_tanyao: bool = True
+    reds: bool = True
+    extension: bool = False
+    """After the last round, the game goes on until a seat has 30,000."""
 
 
 class Discard(Struct, frozen=True):
@@ -60,6 +69,8 @@ class Seat(Struct, frozen=True):
     ippatsu: bool = False
     passed: tuple[Tile, ...] = ()
     """The kinds it has let go by since its last discard, or since its riichi."""
+    norths: int = 0
+    """Those set aside as dora, in a game of three."""
 
     @property
     def closed(self) -> bool:
@@ -94,6 +105,11 @@ class Table(Struct, frozen=True, dict=True):
     """From the word riichi until its discard has passed."""
     elsewhere: tuple[Tile, ...] = ()
     """Tiles in sight that lie in no river or meld, as for a typed hand."""
+    rules: Rules = Rules()
+
+    @property
+    def players(self) -> int:
+        return len(self.seats)
 
     @property
     def hand_id(self) -> tuple[int, int]:
@@ -109,24 +125,39 @@ class Table(Struct, frozen=True, dict=True):
         return f"{WIND_NAMES[self.round_wind]} {(self.round - 1) % 4 + 1}"
 
     @property
+    def first_turns(self) -> bool:
+        """Whether nothing was called or set aside yet."""
+        return not any(seat.melds or seat.norths for seat in self.seats)
+
+    @property
+    def north_on_offer(self) -> bool:
+        """Whether the offer is a North that is being set aside, and not one added to a pon."""
+        kans = (meld for meld in self.seats[self.turn].melds if meld.kind == "added_kan")
+        return self.after_kan and self.offer == "N" and all(kan.tiles[0] != "N" for kan in kans)
+
+    @property
     def scores(self) -> tuple[int, ...]:
         return tuple(seat.score for seat in self.seats)
 
     @cached_property
     def dora(self) -> tuple[Tile, ...]:
-        return tuple(map(dora_of, self.indicators))
+        return tuple(dora_of(tile, self.players) for tile in self.indicators)
 
     @cached_property
     def progress(self) -> tuple[int, int, int]:
         """A count that rises with every move, so it tells which of two tables is the later."""
         moves = 0
         for seat in self.seats:
-            moves += len(seat.hand) + 2 * len(seat.lying) + seat.riichi
+            moves += len(seat.hand) + 2 * (len(seat.lying) + seat.norths) + seat.riichi
             moves += sum(2 * len(meld.tiles) for meld in seat.melds)
         return self.round, self.honba, moves
 
     def wind(self, seat: int) -> int:
-        return (seat - self.dealer) % 4
+        return (seat - self.dealer) % self.players
+
+    def others(self, seat: int) -> list[int]:
+        """The other seats, in turn order."""
+        return [(seat + step) % self.players for step in range(1, self.players)]
 
     def value_honours(self, seat: int) -> tuple[Tile, ...]:
         """The kinds whose triplet is a yaku for this seat."""
@@ -141,6 +172,7 @@ class Table(Struct, frozen=True, dict=True):
         yield from self.elsewhere
         for seat in self.seats:
             yield from seat.lying
+            yield from "N" * seat.norths
             for meld in seat.melds:
                 yield from meld.tiles
 
@@ -162,7 +194,9 @@ class Table(Struct, frozen=True, dict=True):
         )
 
 
-def deal(step: mjai.StartKyoku) -> Table:
+def deal(step: mjai.StartKyoku, rules: Rules | None = None) -> Table:
+    if not step.oya < len(step.scores) == len(step.tehais):
+        raise ValueError("the dealer, the scores and the hands do not fit one table")
     hands = zip(step.scores, step.tehais, strict=True)
     return Table(
         tuple(Seat(score, in_order(hand)) for score, hand in hands),
@@ -171,15 +205,19 @@ def deal(step: mjai.StartKyoku) -> Table:
         honba=step.honba,
         sticks=step.kyotaku,
         indicators=(step.dora_marker,),
+        left=LIVE_WALL if len(step.scores) == 4 else LIVE_WALL_OF_THREE,
         turn=step.oya,
+        rules=rules or Rules(),
     )
 
 
 def advance(table: Table, step: mjai.Step) -> Table:
     """The table after a step. Raises `ValueError` if the step cannot happen on this table."""
+    if table.players == 3 and 3 in (getattr(step, "actor", 0), getattr(step, "target", 0)):
+        raise ValueError("a game of three has no seat 3")
     match step:
         case mjai.StartKyoku():
-            return deal(step)
+            return deal(step, table.rules)
         case mjai.Draw(actor, tile):
             hand = table.seats[actor].hand
             if len(hand) >= MAX_HAND:
@@ -192,6 +230,14 @@ def advance(table: Table, step: mjai.Step) -> Table:
             return _call(table, step)
         case mjai.Kakan() | mjai.Ankan():
             return _own_kan(table, step)
+        case mjai.Nukidora(actor):
+            if table.players == 4:
+                raise ValueError("only a game of three sets a North aside")
+            own = table.seats[actor]
+            table = table.with_seat(
+                actor, hand=without(own.hand, "N"), drawn="", norths=own.norths + 1
+            )
+            return replace(table, turn=actor, offer="N", after_kan=True)
         case mjai.Dora(marker) if len(table.indicators) < 5:
             return replace(table, indicators=(*table.indicators, marker))
         case mjai.Reach():
@@ -206,7 +252,7 @@ def advance(table: Table, step: mjai.Step) -> Table:
 def declare_riichi(table: Table) -> Table:
     """Make the discard on offer a riichi."""
     seat = table.seats[table.turn]
-    first_turn = len(seat.river) == 1 and not any(each.melds for each in table.seats)
+    first_turn = len(seat.river) == 1 and table.first_turns
     table = table.with_seat(
         table.turn,
         river=(*seat.river[:-1], replace(seat.river[-1], riichi=True)),

@@ -1,6 +1,7 @@
 """Tiles, under their MJAI names: `5m`, `5mr` for a red five, `E S W N`, `P F C`, and `?`."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import cache
 from typing import Final
@@ -17,6 +18,8 @@ KINDS = (*(f"{rank}{suit}" for suit in "mps" for rank in range(1, 10)), *WINDS, 
 INDEX = {tile: index for index, tile in enumerate(KINDS)}
 INDEX |= {f"5{suit}r": INDEX[f"5{suit}"] for suit in "mps"}
 FIRST_HONOUR = INDEX["E"]
+NOT_AMONG_THREE = KINDS[1:8]
+"""The kinds that a game of three leaves out."""
 
 _LABELS = {"P": "Wh", "F": "Gr", "C": "Rd"} | {f"5{suit}r": f"0{suit}" for suit in "mps"}
 _HONOUR_NAMES = dict(zip((*WINDS, *DRAGONS), (*WIND_NAMES, "White", "Green", "Red"), strict=True))
@@ -25,7 +28,10 @@ _SPELLINGS = (
     | {text.lower(): tile for tile, text in (_LABELS | _HONOUR_NAMES).items()}
     | {text.lower(): tile for tile, text in _LABELS.items()}
     | {f"{number}z": tile for number, tile in enumerate(KINDS[FIRST_HONOUR:], 1)}
+    | dict(zip("東南西北白發中発东发", "ESWNPFCFEF", strict=True))
 )
+_SUIT_SIGNS = str.maketrans("萬万筒索字", "mmpsz")
+_RUN = re.compile(r"5[mps]r(?!d)|([0-9]+)([mpsz])|east|south|west|north|white|green|red|wh|gr|rd|.")
 
 
 def plain(tile: Tile) -> Tile:
@@ -52,7 +58,9 @@ def shifted(tile: Tile, by: int) -> Tile:
 
 
 @cache
-def dora_of(indicator: Tile) -> Tile:
+def dora_of(indicator: Tile, players: int = 4) -> Tile:
+    if (indicator, players) == ("1m", 3):
+        return "9m"
     for cycle in (WINDS, DRAGONS):
         if indicator in cycle:
             return cycle[(cycle.index(indicator) + 1) % len(cycle)]
@@ -100,13 +108,13 @@ def spoken(tile: Tile) -> str:
 
 
 def parse_tiles(text: str) -> tuple[Tile, ...]:
-    """Read tiles as people write them: `123m 0p 3z`, `5pr`, `E`, `east`, `Rd`."""
+    """Read tiles as people write them: `123m,0p 3z`, `5pr`, `EESSN`, `east`, `Rd`, `東東`."""
     tiles: list[Tile] = []
-    for word in text.lower().split():
-        names = [word]
-        if re.fullmatch(r"([0-9]+[mpsz])+", word):
-            runs = re.findall(r"([0-9]+)([mpsz])", word)
-            names = [digit + suit for digits, suit in runs for digit in digits]
+    usual = unicodedata.normalize("NFKC", text).lower().translate(_SUIT_SIGNS)
+    for word in re.findall(r"[^\s,、;]+", usual):
+        names: list[str] = []
+        for run in _RUN.finditer(word):
+            names += [digit + run[2] for digit in run[1]] if run[1] else [run[0]]
         if not _SPELLINGS.keys() >= set(names):
             raise UsageError(f"{word!r} is not a tile; write 5m, 0p (red five), 7s, E or Rd")
         tiles += (_SPELLINGS[name] for name in names)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from console.mahjong.learned.network import Network, sigmoid, softmax
+from console.mahjong.learned.network import Network, row_softmax, sigmoid, softmax
 from console.mahjong.learned.position import Array
 
 _RATE, _DECAY, _WARM_STEPS = 3e-3, 0.05, 100
@@ -52,15 +52,24 @@ def _gradients(network: Network, outputs: list[Array], error: Array) -> list[Arr
 
 
 def fit(
-    examples: Examples, widths: Sequence[int], epochs: int, *, choice: bool, batch: int = 256
+    examples: Examples,
+    widths: Sequence[int],
+    epochs: int,
+    *,
+    choice: bool,
+    batch: int = 256,
+    seed: int = 0,
 ) -> Network:
-    """With `choice`, a group's scores go through a softmax; otherwise each through a sigmoid."""
-    rng, count = np.random.default_rng(0), len(examples.sizes)
+    """With `choice`, a group's scores go through a softmax; otherwise each through a sigmoid.
+
+    A label that is a row of shares gets as many outputs, and a softmax across them.
+    """
+    rng, count = np.random.default_rng(seed), len(examples.sizes)
     starts = np.cumsum(examples.sizes) - examples.sizes
     sample = _batch(examples, starts, rng.permutation(count)[:_SAMPLE])[0]
     mean, scale = sample.mean(0), 1 / np.maximum(sample.std(0), 0.3)
     network = Network([])
-    for inputs, width in pairwise([len(mean), *widths, 1]):
+    for inputs, width in pairwise([len(mean), *widths, *(examples.labels.shape[1:] or [1])]):
         weights = rng.normal(0, inputs**-0.5, (inputs, width))
         network.parameters.extend([weights.astype(np.float32), np.zeros(width, np.float32)])
     moments = [(np.zeros_like(each), np.zeros_like(each)) for each in network.parameters]
@@ -71,11 +80,14 @@ def fit(
             rows -= mean
             rows *= scale
             outputs = network.layers(rows)
-            scores = outputs[-1][:, 0]
-            error = (softmax(scores, firsts) if choice else sigmoid(scores)) - labels
+            if labels.ndim == 2:
+                error = row_softmax(outputs[-1]) - labels
+            else:
+                scores = outputs[-1][:, 0]
+                error = ((softmax(scores, firsts) if choice else sigmoid(scores)) - labels)[:, None]
             # Tiny errors would end as subnormal numbers, which are many times slower.
             error[np.abs(error) < 1e-6] = 0
-            gradients = _gradients(network, outputs, error[:, None].astype(np.float32))
+            gradients = _gradients(network, outputs, error.astype(np.float32))
             step += 1
             rate = _RATE * min(step / _WARM_STEPS, 1, 1.4 * (1 - step / steps) + 0.005)
             for each, gradient, (first, second) in zip(

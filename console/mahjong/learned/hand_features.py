@@ -17,6 +17,8 @@ _TOUCHES = (_KINDS[:, None, None] == neighbours(-1, 0, 1)).any(2).astype(np.floa
 _FLUSHES = np.array([(suit == at.SUIT) | (at.SUIT == 3) for suit in range(3)])
 _LIMITED = np.array([*_FLUSHES, at.DEPTH > 1, at.DEPTH < 4], np.int8)
 """The kinds of three half flushes, of tanyao, and of chanta."""
+_TANYAO = 4
+"""Its column among the distances to the yaku."""
 _SANSHOKU = np.array([(low <= at.RANK) & (low + 3 > at.RANK) for low in range(1, 8)], np.float32).T
 
 
@@ -32,6 +34,8 @@ class Features(NamedTuple):
 
     candidates: Array
     context: Array
+    after: Array
+    """For each candidate, the hand that it leaves. The first column is its acceptance."""
 
 
 def _yaku_distances(hands: Array, melded: Array, facts: Array) -> Array:
@@ -68,8 +72,8 @@ def _best(positions: Positions, values: Array) -> Array:
     return found
 
 
-def _efficiency(positions: Positions, hands: Array, after: Array) -> tuple[Array, Array, Array]:
-    """The features of speed, each candidate's shanten, and its acceptance."""
+def _efficiency(positions: Positions, hands: Array, after: Array) -> tuple[Array, ...]:
+    """The features of speed, each candidate's shanten, the best acceptance, and the speed left."""
     owners, kinds, own = positions.owners, positions.kinds, positions.seats[:, 0]
     melds = own[:, at.SEAT_FACTS, at.MELDS]
     shanten = distances.after_one(hands, melds, -1)[owners, kinds].astype(np.int16)
@@ -117,7 +121,18 @@ def _efficiency(positions: Positions, hands: Array, after: Array) -> tuple[Array
         (live > 0).sum(1),
         (shanten == 0) & (useful & cut).any(1),
     )
-    return features, shanten, best[:, 0]
+    # Two draws ahead is worked out for every candidate only at one from ready.
+    left = columns(
+        measures[:, [0, 1, 6, 7, 9]],
+        measures[:, 2:4] * (shanten == 1)[:, None],
+        np.minimum(total, 12) * (shanten == 0),
+        np.sqrt(total)[:, None] * 10 * one_of(shanten, 4),
+        (live > 0).sum(1),
+        (shanten == 0) & (useful & cut).any(1),
+        one_of(shanten, 4),
+        shanten,
+    )
+    return features, shanten, best[:, 0], left
 
 
 def _tile(positions: Positions) -> Array:
@@ -201,8 +216,9 @@ def features(positions: Positions, threats: Threats) -> Features:
     hands, melded = planes[:, at.HAND, :NO_KIND].astype(np.int8), own[:, at.MELDED, :NO_KIND]
     facts, table = own[:, at.SEAT_FACTS], positions.facts
     after = distances.changed(hands[owners], positions.kinds, -1)
-    speed, shanten, best_acceptance = _efficiency(positions, hands, after)
+    speed, shanten, best_acceptance, speed_left = _efficiency(positions, hands, after)
     yaku = _yaku_distances(after, melded[owners], facts[owners])
+    yaku[(table[owners, at.NO_OPEN_TANYAO] & facts[owners, at.OPEN]) > 0, _TANYAO] = 8
     nearest = -_best(positions, -yaku)
     valued, whole = own[owners, at.VALUED, :NO_KIND], after + melded[owners]
     alive = planes[owners, at.UNSEEN, :NO_KIND] > 0
@@ -214,6 +230,22 @@ def features(positions: Positions, threats: Threats) -> Features:
     gaps = np.sort(scores[:, :1] - scores[:, 1:], 1)
     dora = (hands * planes[:, at.DORA, :NO_KIND]).sum(1) + planes[:, at.REDS].sum(1)
     least = np.minimum.reduceat(shanten, starts)
+    worst = np.argsort(-threats.ready, 1)[owners, :2] + 1
+    safe = positions.seats[owners[:, None], worst, at.SAFE, :NO_KIND]
+    kept_dora = (after * planes[owners, at.DORA, :NO_KIND]).sum(1)
+    kept_dora += (planes[owners, at.REDS, :NO_KIND] * (after > 0)).sum(1)
+    left = columns(
+        speed_left,
+        yaku,
+        honours,
+        kept_dora + shown_dora(positions)[owners, 0],
+        (safe * after[:, None]).sum(2).clip(0, 5),
+        (after * (at.DEPTH == 0)).sum(1),
+        threat[owners, :15],
+        facts[:, [at.MELDS, at.OPEN, at.PLACE]][owners],
+        facts[owners, at.WIND] == 0,
+        np.minimum(table[:, [at.LEFT, at.LEFT, at.LEFT, at.ROUNDS_TO_GO]], [70, 16, 4, 2])[owners],
+    )
     return Features(
         np.concatenate([speed, _tile(positions), risk, columns(yaku - nearest, honours)], 1),
         columns(
@@ -233,4 +265,5 @@ def features(positions: Positions, threats: Threats) -> Features:
             np.minimum(table[:, [at.LEFT, at.ROUNDS_TO_GO, at.HONBA, at.STICKS]], [16, 2, 4, 3]),
             table[:, at.AFTER_DRAW],
         ),
+        left,
     )

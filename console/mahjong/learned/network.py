@@ -1,4 +1,4 @@
-"""A small dense network that gives one number for each row of features."""
+"""A small dense network that gives a number, or a few, for each row of features."""
 
 from collections.abc import Mapping
 from typing import NamedTuple, Self
@@ -45,6 +45,12 @@ def softmax(scores: Array, starts: Array) -> Array:
     sizes = np.diff(starts, append=len(scores))
     raised = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes))
     shares: Array = raised / np.add.reduceat(raised, starts).repeat(sizes)
+    return shares
+
+
+def row_softmax(scores: Array) -> Array:
+    raised = np.exp(scores - scores.max(-1, keepdims=True))
+    shares: Array = raised / raised.sum(-1, keepdims=True)
     return shares
 
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from console.mahjong.game.moves import SKIP, called, swap_bans
 from console.mahjong.game.table import Table
-from console.mahjong.game.tiles import in_order, is_red, plain
+from console.mahjong.game.tiles import KINDS, in_order, is_red, plain
 from console.mahjong.learned import position as at
 from console.mahjong.learned import threat_features
 from console.mahjong.learned.hand_features import Features, Threats
@@ -99,6 +99,9 @@ def encode_answer(table: Table, seat: int, move: Move, rounds: int) -> tuple[byt
 
     A skip is as if the tile were drawn and thrown, and a kan as a pon that throws the fourth.
     """
+    if not table.offer:
+        absent = (kind for kind in reversed(KINDS) if kind not in table.seats[seat].hand)
+        table = replace(table, offer=next(absent))
     own, tiles = table.seats[seat], [table.offer]
     if move != SKIP:
         own = called(table, seat, move).seats[seat]

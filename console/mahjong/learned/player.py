@@ -1,25 +1,30 @@
-"""The learnt player: the networks' shares for a seat's moves, held to the safeguards."""
+"""The learnt player: what people would do, moved towards a move that is surely worth more."""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from console.mahjong.advice.safeguards import DOUBLE_RIICHI, LEADING, Safeguards
-from console.mahjong.advice.values import Question
+from console.mahjong.advice.safeguards import DOUBLE_RIICHI, Safeguards
+from console.mahjong.advice.values import Estimate, Question
 from console.mahjong.game.moves import CALLS, SKIP, WINS
 from console.mahjong.game.tiles import INDEX, Tile, is_red, plain
-from console.mahjong.learned.hand_features import Threats, features
-from console.mahjong.learned.network import sigmoid, softmax
+from console.mahjong.learned.network import best_rows, sigmoid, softmax
 from console.mahjong.learned.networks import encode_answer, shipped
-from console.mahjong.learned.position import DRAWN, Positions, encode
+from console.mahjong.learned.position import NO_KIND, encode
+from console.mahjong.learned.valuation import Analysis, estimates, kan_estimate, win_estimate
 from console.mahjong.players import simple_ai
 from console.mahjong.protocol import Move
 
 _EARLY_TURNS = 4
-_ONE_GROUP = np.zeros(1, int)
+_NO_MARKS = (0, 0, 0, 0)
 _RED_BEFORE_PLAIN = 0.001
 """The networks choose a kind. Of its share, this goes to a red five when a plain one is held."""
+_LEAST_SHARE = 1e-4
+_PLACES_PER_FOLD = 0.005
+"""A sure gain of this many places multiplies a move's share by e."""
+_GAIN_TO_PASS_A_WIN = 0.05
 
 Chances = tuple[float, ...]
 """One for each opponent, in turn order."""
@@ -33,77 +38,141 @@ class Judgement(NamedTuple):
     dangers: dict[Tile, Chances]
     """For each tile in the hand."""
     move: Move | None
+    estimates: dict[Move, Estimate]
     overruled: str = ""
-    """The objection to the move that the networks liked best, if there was one."""
+    """The objection to the move that was liked best, if there was one."""
 
 
 def choose(question: Question) -> Move:
     """One of the question's moves, in which any discards or the skip come last."""
-    moves = question.moves
-    if win := next((move for move in moves if move.action in WINS), None):
-        return win
-    return (len(moves) > 1 and question.answerable and judge(question).move) or moves[-1]
+    return choose_each([question])[0]
 
 
-def judge(question: Question) -> Judgement:
-    """The question must be `answerable`."""
+def choose_each(questions: Sequence[Question]) -> list[Move]:
+    evident = list(map(_evident_move, questions))
+    judged = judge([x for x, move in zip(questions, evident, strict=True) if not move])
+    return [move or next(judged).move or SKIP for move in evident]
+
+
+def _evident_move(question: Question) -> Move | None:
+    """The move, where the networks have no say in it."""
     table, seat, moves, _, rounds = question
-    hand = table.seats[seat].hand
-    tiles = [move.tile for move in moves if move.action == "discard"] or hand
-    positions = Positions([encode(table, seat, tiles, rounds)])
-    threats = shipped().threats(positions)
-    by_kind = dict(
-        zip(positions.kinds, shipped().dangers(positions, threats).tolist(), strict=True)
-    )
-    dangers = {tile: tuple(by_kind[INDEX[tile]]) for tile in tiles}
-    judgement = Judgement({}, tuple(threats.ready[0].tolist()), dangers, None)
-    if SKIP in moves:
-        shares = _answer_shares(question)
-    elif len(hand) % 3 == 2:
-        shares = _discard_shares(question, list(dangers), positions, threats)
-    else:
-        return judgement
-    risks = {tile: 1 - math.prod(1 - x for x in each) for tile, each in dangers.items()}
-    shares, move, overruled = _guarded(shares, Safeguards(question, risks))
-    move = simple_ai.rare_move(table, seat, moves, move.tile) or move
-    return judgement._replace(shares=shares, move=move if moves else None, overruled=overruled)
+    if len(moves) == 1 or table.players == 3:
+        return simple_ai.choose(table, seat, moves)
+    win = next((move for move in moves if move.action in WINS), None)
+    if not question.answerable or (win and table.round < rounds):
+        return win or moves[-1]
+    return None
+
+
+def judge(questions: Sequence[Question]) -> Iterator[Judgement]:
+    """They must be `answerable`, and of four players."""
+    if not questions:
+        return
+    encoded = list(map(_positions, questions))
+    analysis, networks = Analysis([data for each in encoded for data, _ in each]), shipped()
+    positions, found = analysis.positions, analysis.found
+    counts = list(map(len, encoded))
+    firsts = np.cumsum(counts) - counts
+    scores = networks.discard_scores(positions, found)
+    by_tile = softmax(scores, positions.starts).tolist()
+    declared = sigmoid(networks.riichi(found.candidates, found.context[positions.owners])).tolist()
+    marks = np.array([mark for each in encoded for _, mark in each])
+    calls = networks.call(networks.answer_rows(positions, found, marks, firsts.repeat(counts)))
+    by_answer, following = softmax(calls, firsts).tolist(), best_rows(scores, positions.starts)
+    candidate = np.zeros((len(marks), NO_KIND), int)
+    candidate[positions.owners, positions.kinds] = np.arange(len(scores))
+    shares, rows = list[dict[Move, float]](), list[dict[Move, int]]()
+    for question, first, count in zip(questions, firsts.tolist(), counts, strict=True):
+        if tiles := _tiles(question):
+            liked, last = candidate[first].tolist(), candidate[first + count - 1].tolist()
+            of_tile = {x: (by_tile[liked[INDEX[x]]], declared[last[INDEX[x]]]) for x in tiles}
+            shares.append(_discard_shares(question, of_tile))
+            rows.append({move: liked[INDEX[move.tile]] for move in shares[-1]})
+        else:
+            shares.append(dict(zip(_answers(question), by_answer[first:], strict=False)))
+            rows.append(dict(zip(shares[-1], following[first:], strict=False)))
+    worths = estimates(analysis, list(zip(questions, rows, strict=True)))
+    dangers = analysis.dangers.tolist()
+    for question, first, usual, row, worth in zip(
+        questions, firsts, shares, rows, worths, strict=True
+    ):
+        by_discard = {move.tile: tuple(dangers[at]) for move, at in row.items() if move.tile}
+        ready = tuple(analysis.threats.ready[first].tolist())
+        yield _decided(question, Judgement(usual, ready, by_discard, None, worth))
+
+
+def _tiles(question: Question) -> list[Tile]:
+    """Those that may be discarded; none for a hand that waits."""
+    hand = question.table.seats[question.seat].hand
+    listed = [move.tile for move in question.moves if move.action == "discard"]
+    return list(dict.fromkeys(listed or hand)) if len(hand) % 3 == 2 else []
+
+
+def _answers(question: Question) -> list[Move]:
+    """A hand that waits, with nothing on offer, is valued as if it let a tile go by."""
+    return [SKIP, *(move for move in question.moves if move.action in CALLS)]
+
+
+def _positions(question: Question) -> list[tuple[bytes, Sequence[int]]]:
+    """One for each answer to an offer. Or one for the discard, and last the one for its riichi."""
+    table, seat, moves, _, rounds = question
+    if not (tiles := _tiles(question)):
+        return [encode_answer(table, seat, move, rounds) for move in _answers(question)]
+    tables, own = [table], table.seats[seat]
+    if len(own.river) < _EARLY_TURNS and Move("riichi", own.drawn) in moves:
+        # Who throws the draw of a ready hand has mostly chosen against riichi before, and the
+        # network repeats that choice. This early it has seen too few cases, so it is not told.
+        tables.append(table.with_seat(seat, drawn=""))
+    return [(encode(each, seat, tiles, rounds), _NO_MARKS) for each in tables]
 
 
 def _discard_shares(
-    question: Question, tiles: list[Tile], positions: Positions, threats: Threats
+    question: Question, liked: dict[Tile, tuple[float, float]]
 ) -> dict[Move, float]:
-    found = features(positions, threats)
-    scores = softmax(shipped().discard_scores(positions, found), _ONE_GROUP)
-    own = question.table.seats[question.seat]
-    if len(own.river) < _EARLY_TURNS and Move("riichi", own.drawn) in question.moves:
-        # Who throws the draw of a ready hand has mostly chosen against riichi before, and the
-        # network repeats that choice. This early it has seen too few cases, so it is not told.
-        positions.planes[:, DRAWN] = 0
-        found = features(positions, threats)
-    declared = sigmoid(shipped().riichi(found.candidates, found.context[positions.owners]))
-    rows, shares = {kind: row for row, kind in enumerate(positions.kinds.tolist())}, {}
-    for tile in tiles:
-        row = rows[INDEX[tile]]
-        share = float(scores[row])
-        if plain(tile) in tiles and f"{plain(tile)}r" in tiles:
+    """`liked` has the share of each tile's kind, and how often that comes with riichi."""
+    shares, ready = {}, {move.tile for move in question.moves if move.action == "riichi"}
+    for tile, (share, declared) in liked.items():
+        if plain(tile) in liked and f"{plain(tile)}r" in liked:
             share *= _RED_BEFORE_PLAIN if is_red(tile) else 1 - _RED_BEFORE_PLAIN
-        if Move("riichi", tile) in question.moves:
-            shares[Move("riichi", tile)] = share * float(declared[row])
-            share *= 1 - float(declared[row])
+        if tile in ready:
+            shares[Move("riichi", tile)] = share * declared
+            share *= 1 - declared
         shares[Move("discard", tile)] = share
     return shares
 
 
-def _answer_shares(question: Question) -> dict[Move, float]:
+def _decided(question: Question, usual: Judgement) -> Judgement:
+    """From what people would do to the move, by its worth, the safeguards and the rare moves."""
     table, seat, moves, _, rounds = question
-    answers = [SKIP, *(move for move in moves if move.action in CALLS)]
-    if len(answers) == 1:
-        return {SKIP: 1.0}
-    encoded, marks = zip(*(encode_answer(table, seat, x, rounds) for x in answers), strict=True)
-    positions, networks = Positions(encoded), shipped()
-    found = features(positions, networks.threats(positions))
-    rows = networks.answer_rows(positions, found, np.array(marks), np.zeros(len(answers), int))
-    return dict(zip(answers, softmax(networks.call(rows), _ONE_GROUP).tolist(), strict=True))
+    worth = usual.estimates
+    risks = {tile: 1 - math.prod(1 - x for x in each) for tile, each in usual.dangers.items()}
+    safeguards = Safeguards(question, risks)
+    shares, move, overruled = _guarded(usual.shares, safeguards)
+    if (tilted := _tilted(shares, worth)) != shares:
+        shares, move, overruled = _guarded(tilted, safeguards)
+    if not moves:
+        return usual._replace(shares=shares if risks else {})
+    for each in moves:
+        if each.action in WINS and (won := win_estimate(question)):
+            worth[each] = won
+        elif each.action == "kan" and SKIP not in moves:
+            worth[each] = kan_estimate(question, each)
+    if rare := simple_ai.rare_move(table, seat, moves, move.tile):
+        gain = worth[move].sure_gain_over(worth[rare]) if rare in worth else 0
+        may_pass = rare.action not in WINS or table.round >= rounds
+        move = move if may_pass and gain > _GAIN_TO_PASS_A_WIN else rare
+    return usual._replace(shares=shares, move=move, overruled=overruled)
+
+
+def _tilted(shares: dict[Move, float], worth: dict[Move, Estimate]) -> dict[Move, float]:
+    usual, tilted = worth[_best(shares)], dict(shares)
+    for move, share in shares.items():
+        if sum(worth[move].places) < sum(usual.places) and (
+            gain := worth[move].sure_gain_over(usual)
+        ):
+            tilted[move] = max(share, _LEAST_SHARE) * math.exp(gain / _PLACES_PER_FOLD)
+    return tilted
 
 
 def _best(shares: dict[Move, float]) -> Move:
@@ -127,9 +196,10 @@ def _guarded(shares: dict[Move, float], rules: Safeguards) -> tuple[dict[Move, f
             return {each: left.get(each, 0) / total for each in shares}, move, first
         first, share = first or objection, left.pop(move)
         for same_tile in [each for each in left if move.tile and each.tile == move.tile]:
-            if objection in (LEADING, DOUBLE_RIICHI):
+            if objection == DOUBLE_RIICHI:
                 # The objection is to the choice of riichi, so the tile keeps its share.
                 left[same_tile] += share
             elif rules.objection(same_tile) == objection:
                 del left[same_tile]
-    return shares, _best(shares), ""
+    total = sum(shares.values())
+    return {move: share / total for move, share in shares.items()}, _best(shares), ""

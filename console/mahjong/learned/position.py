@@ -17,9 +17,12 @@ NO_KIND = len(KINDS)
 WIDTH = NO_KIND + 1
 """A plane has a number for each kind, and last a zero for a place beyond the end of a suit."""
 
-HAND, REDS, LEGAL, UNSEEN, DORA, DRAWN, WINNERS, POINTS, HAN, TABLE_FACTS, _SEATS = range(11)
-"""`WINNERS`, `POINTS` and `HAN` are about the ready hand that a discard leaves, without riichi."""
-LEFT, ROUND, ROUNDS_TO_GO, HONBA, STICKS, AFTER_DRAW = range(6)
+HAND, REDS, LEGAL, UNSEEN, DORA, DRAWN, WINNERS, POINTS, HAN, LOUD, TABLE_FACTS, _SEATS = range(12)
+"""`WINNERS`, `POINTS` and `HAN` are about the ready hand that a discard leaves, without riichi.
+
+`LOUD` is its points with riichi.
+"""
+LEFT, ROUND, ROUNDS_TO_GO, HONBA, STICKS, AFTER_DRAW, NO_OPEN_TANYAO = range(7)
 
 FIRST_CUT, LAST_CUT, FROM_HAND, SAFE, MELDED, VALUED, SEAT_FACTS, _SEAT_PLANES = range(8)
 """The first three hold the turn of a discard, from 1."""
@@ -106,6 +109,7 @@ def encode(
         table.honba,
         table.sticks,
         after_draw,
+        not table.rules.open_tanyao,
     )
     planes[TABLE_FACTS][: len(facts)] = [min(fact, 99) for fact in facts]
     places = standings(table.scores)
@@ -119,7 +123,7 @@ def _value_ready_hands(planes: list[bytearray], table: Table, seat: int, tiles: 
     own = table.seats[seat]
     distance, best = best_discards(own.hand, tiles) if len(own.hand) % 3 == 2 else (1, [])
     # Of a plain five and a red one, the plain one is discarded, so it comes last here.
-    for tile in sorted(best, key=len, reverse=True) if distance == 0 and not own.riichi else ():
+    for tile in sorted(best, key=len, reverse=True) if distance == 0 else ():
         hand, copies, points, han = without(own.hand, tile), 0, 0, 0
         for wait in useful_draws(hand):
             if (live := planes[UNSEEN][INDEX[wait]]) and (
@@ -129,6 +133,11 @@ def _value_ready_hands(planes: list[bytearray], table: Table, seat: int, tiles: 
         kind = INDEX[tile]
         planes[WINNERS][kind], planes[HAN][kind] = copies, min(han, 13)
         planes[POINTS][kind] = min(points // max(copies, 1) // SCORE_UNIT, 120)
+        waits = useful_draws(hand) if own.closed else ()
+        loud = [
+            x.points for wait in waits if (x := ron_value(table, seat, hand, wait, riichi=True))
+        ]
+        planes[LOUD][kind] = min(sum(loud) // max(len(loud), 1) // SCORE_UNIT, 120)
 
 
 def _seat_planes(table: Table, number: int, place: int) -> list[bytearray]:

@@ -38,13 +38,14 @@ def read_samples(path: Path) -> Samples:
     """Of the hands in which all four seats are known. Raises `UsageError` for a bad log."""
     log, samples = read_log(path), Samples()
     for hand in log.hands:
-        if not all(map(is_known, hand.last.seats)):
+        if hand.last.players != 4 or not all(map(is_known, hand.last.seats)):
             continue
         known: dict[object, list[Tile]] = {}
         for decision in decisions(hand):
             if SKIP in decision.moves:
-                _add_answers(samples, decision, log.rounds)
-            else:
+                if not any(move.action == "ron" for move in decision.moves):
+                    _add_answers(samples, decision, log.rounds)
+            elif decision.played.action in ("discard", "riichi"):
                 _add_discard(samples, decision, log.rounds)
                 others = ((decision.seat + step) % 4 for step in (1, 2, 3))
                 samples.winners.append(b"".join(_winners(decision.table, x, known) for x in others))
@@ -57,7 +58,7 @@ def _add_discard(samples: Samples, decision: Decision, rounds: int) -> None:
     may_declare = any(move.action == "riichi" and move.tile == played.tile for move in moves)
     samples.discards.append(encode(table, seat, tiles, rounds))
     samples.played.append(INDEX[played.tile])
-    samples.free.append(not decision.forced)
+    samples.free.append(not (decision.forced or table.seats[seat].riichi))
     samples.declared.append(played.action == "riichi" if may_declare else NO_CHOICE)
 
 

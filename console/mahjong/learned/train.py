@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, Protocol, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,10 @@ WEIGHTS = FileKind("a file of weights", rb"(?s)PK.{28,60}format\.npy")
 HELD_OUT = 10
 BANDS = (0, 0.002, 0.01, 0.02, 0.05, 0.1, 1)
 T = TypeVar("T")
+
+
+class Saved(Protocol):
+    def save(self, file: IO[bytes]) -> None: ...
 
 
 def _winners(game: Samples) -> Array:
@@ -73,7 +77,7 @@ def discard_examples(networks: Networks, game: Samples) -> tuple[Examples, Examp
     """For `discard`, for `riichi`, and for the calibration of danger."""
     positions = Positions(game.discards)
     threats = networks.threats(positions)
-    rows, context = features(positions, threats)
+    rows, context, _ = features(positions, threats)
     played, free, declared = (
         _played_rows(game, positions),
         np.array(game.free),
@@ -100,7 +104,7 @@ def call_examples(networks: Networks, game: Samples) -> Examples:
     return Examples(rows, rows[starts, :0], sizes, np.array(game.chosen))
 
 
-def _each(work: Callable[..., T], items: Sequence[object], title: str) -> list[T]:
+def each_in_parallel(work: Callable[..., T], items: Sequence[object], title: str) -> list[T]:
     _say(title)
     with ProcessPoolExecutor() as pool:
         return list(pool.map(work, items, chunksize=16))
@@ -117,16 +121,18 @@ def _joined(parts: Sequence[tuple[Examples, ...]]) -> list[Examples]:
 def train(games: Sequence[Samples], epochs: int) -> Networks:
     """Each network's features use those fitted before it."""
     networks = Networks()
-    ready, wait = _joined(_each(threat_examples, games, "danger"))
+    ready, wait = _joined(each_in_parallel(threat_examples, games, "danger"))
     networks.ready = fit(ready, (48, 24), 3, choice=False, batch=1024)
     networks.wait = fit(wait, (64, 32), 3, choice=False, batch=2048)
-    discard, riichi, danger = _joined(_each(partial(discard_examples, networks), games, "discards"))
+    discard, riichi, danger = _joined(
+        each_in_parallel(partial(discard_examples, networks), games, "discards")
+    )
     networks.calibration = logistic(danger.rows, danger.labels)
     networks.riichi = fit(riichi, (48, 24), 8, choice=False, batch=128)
     _say(f"fitting {len(discard.sizes)} discards")
     networks.discard = fit(discard, (192, 96, 48), epochs, choice=True)
     offered = [game for game in games if game.answers]
-    calls = Examples.joined(_each(partial(call_examples, networks), offered, "calls"))
+    calls = Examples.joined(each_in_parallel(partial(call_examples, networks), offered, "calls"))
     networks.call = fit(calls, (96, 48), 6, choice=True)
     return networks
 
@@ -159,8 +165,8 @@ def measure(networks: Networks, games: Sequence[Samples]) -> None:
             )
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit the mahjong player to a folder of logs.")
+def run_training(about: str, fitted: Callable[[list[Path], int], Saved]) -> None:
+    parser = argparse.ArgumentParser(description=about)
     parser.add_argument("folder", type=Path, help="logs in any form that `review` opens")
     parser.add_argument("out", type=Path, help="the weights to write, as .npz")
     parser.add_argument("--epochs", type=int, default=8, help="for discards (default: %(default)s)")
@@ -168,15 +174,26 @@ def main() -> None:
     try:
         check_output(args.out, WEIGHTS)
         paths = sorted(path for path in args.folder.rglob("*") if path.is_file())
-        games = [game for game in _each(read_samples, paths, "reading") if game.discards]
-        if len(games) < 2:
-            raise UsageError(f"{args.folder} holds fewer than two logs that show all four hands")
-        networks = train([x for n, x in enumerate(games) if n % HELD_OUT], args.epochs)
+        if len(paths) < 2:
+            raise UsageError(f"{args.folder} holds fewer than two logs")
+        networks = fitted(paths, args.epochs)
         with open_output(args.out, WEIGHTS) as file:
             networks.save(file)
     except UsageError as error:
         parser.error(str(error))
+
+
+def _train_and_measure(paths: list[Path], epochs: int) -> Networks:
+    games = [game for game in each_in_parallel(read_samples, paths, "reading") if game.discards]
+    if len(games) < 2:
+        raise UsageError("fewer than two logs show all four hands")
+    networks = train([x for n, x in enumerate(games) if n % HELD_OUT], epochs)
     measure(networks, games[::HELD_OUT])
+    return networks
+
+
+def main() -> None:
+    run_training("Fit the mahjong player to a folder of logs.", _train_and_measure)
 
 
 if __name__ == "__main__":

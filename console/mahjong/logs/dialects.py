@@ -7,13 +7,11 @@ import msgspec
 from console.mahjong.engine.paifu import draw_reason
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.game import mjai
-from console.mahjong.game.table import SEATS, STICK, is_known, take_back_stick
+from console.mahjong.game.table import STICK, is_known, take_back_stick
 from console.mahjong.game.tiles import WINDS
 from console.mahjong.logs.reader import Hand, Walk
 
-THREE_PLAYERS = "this is a three-player game, and only four-player games can be opened"
 _TYPES = {step.__struct_config__.tag for step in get_args(mjai.Step)}
-_START = (25000,) * 4
 _NO_MOVES = {"none", "hello", "join"}
 
 
@@ -21,14 +19,18 @@ def read_event(event: Any, walked: Walk) -> mjai.Step | None:
     """An event's step; None if it is no move. Raises `ValueError` or msgspec's error."""
     if not isinstance(event, dict) or not isinstance(kind := event.get("type"), str):
         raise ValueError("an MJAI log has one JSON object with a `type` on each line")
-    if kind in ("nukidora", "kita") or _seats_three(event):
-        raise ValueError(THREE_PLAYERS)
+    if kind in ("nukidora", "kita"):
+        kind, event = "nukidora", event | {"type": "nukidora", "pai": "N"}
     if kind in _NO_MOVES:
         return None
     if kind not in _TYPES:
-        raise ValueError(f"{kind[:40]!r} is no event of four-player MJAI")
+        raise ValueError(f"{kind[:40]!r} is no event of MJAI")
     hand = walked.hands[-1] if walked.hands else None
     table = hand.last if hand else None
+    if _seats_three(event) or (table and table.players == 3):
+        # Some programs keep an empty fourth seat.
+        by_seat = ("tehais", "scores", "deltas")
+        event = event | {key: event[key][:3] for key in by_seat if isinstance(event.get(key), list)}
     if isinstance(event.get("uradora_marker"), list):
         event = {"ura_markers": event["uradora_marker"]} | event
     if kind == "start_kyoku":
@@ -51,16 +53,19 @@ def read_event(event: Any, walked: Walk) -> mjai.Step | None:
 def _payments(hand: Hand, hora: mjai.Hora) -> list[int]:
     """What the rules pay for a win whose log does not say."""
     table, ura = take_back_stick(hand.last), hora.ura_markers or hora.uradora_markers or ()
-    value = win_value(table, hora.actor, ura) if is_known(table.seats[hora.actor]) else None
+    seated = max(hora.actor, hora.target) < table.players
+    value = (
+        win_value(table, hora.actor, ura) if seated and is_known(table.seats[hora.actor]) else None
+    )
     if not value:
         raise ValueError("a hora has neither `deltas` nor `scores`, and its hand cannot be scored")
     # Of a double ron, the first winner has the honba.
     honba = 0 if isinstance(hand.steps[-1], mjai.Hora) else table.honba
-    paid = [0] * 4
+    paid = [0] * table.players
     if hora.actor != hora.target:
-        paid[hora.target] = value.main + 300 * honba
+        paid[hora.target] = value.main + 100 * (table.players - 1) * honba
     else:
-        for seat in set(SEATS) - {hora.actor}:
+        for seat in table.others(hora.actor):
             paid[seat] = (value.main if seat == table.dealer else value.additional) + 100 * honba
     paid[hora.actor] = -sum(paid) - STICK * table.sticks
     return [-each for each in paid]
@@ -75,7 +80,8 @@ def _implied_deal(event: dict[str, Any], last: Hand | None) -> dict[str, Any]:
     """The facts of a deal, of which gimite's server may tell only the dealer."""
     dealer = msgspec.convert(event.get("oya"), mjai.SeatNumber)
     if not last:
-        return {"bakaze": "E", "kyoku": dealer + 1, "honba": 0, "kyotaku": 0, "scores": _START}
+        scores = [35000] * 3 if _seats_three(event) else [25000] * 4
+        return {"bakaze": "E", "kyoku": dealer + 1, "honba": 0, "kyotaku": 0, "scores": scores}
     table = last.last
     wind, number = divmod(table.round - 1 + (dealer - table.dealer) % 4, 4)
     won = any(isinstance(step, mjai.Hora) for _, step in last.moves)

@@ -8,7 +8,7 @@ from console.mahjong.engine.shanten import shanten
 from console.mahjong.game import mjai
 from console.mahjong.game.record import MAX_HANDS, MAX_STEPS
 from console.mahjong.game.result import Result, Value, Win
-from console.mahjong.game.table import Table, advance, deal, is_known, take_back_stick
+from console.mahjong.game.table import Rules, Table, advance, deal, is_known, take_back_stick
 from console.mahjong.protocol import MAX_NAME
 
 
@@ -73,22 +73,27 @@ class Walk:
         elif isinstance(step, mjai.StartKyoku):
             if len(hands) == MAX_HANDS:
                 raise ValueError(f"a log has at most {MAX_HANDS} hands")
-            hands.append(Hand(step, [], deal(step)))
+            if hands and len(step.scores) != hands[0].last.players:
+                raise ValueError("the number of players changes")
+            start = self._start
+            rules = Rules(start.kuitan, start.aka_flag is not False, start.extension)
+            hands.append(Hand(step, [], deal(step, rules)))
         elif not hands:
             raise ValueError("a move comes before any start_kyoku")
         elif len(hands[-1].moves) > MAX_STEPS:
             raise ValueError(f"a hand has at most {MAX_STEPS} events")
         else:
-            start, moves, last = hands[-1]
+            dealt, moves, last = hands[-1]
             moves.append((last, step))
-            hands[-1] = Hand(start, moves, advance(last, step))
+            hands[-1] = Hand(dealt, moves, advance(last, step))
 
     def log(self) -> Log:
         start = self._start
         given = (*start.names, "", "", "", "")
-        names = tuple(given[seat][:MAX_NAME] or f"Seat {seat}" for seat in range(4))
+        players = self.hands[0].last.players if self.hands else 4
+        names = tuple(given[seat][:MAX_NAME] or f"Seat {seat}" for seat in range(players))
         last = self.hands[-1].last if self.hands and self._ended else None
-        ends_in_east = last and last.round == 4 and min(last.scores) >= 0
+        ends_in_east = last and last.round == players and min(last.scores) >= 0
         east_only = ends_in_east if start.kyoku_first is None else start.kyoku_first == 4
         return Log(names, self.hands, 4 if east_only else 8, tuple(self._faults))
 

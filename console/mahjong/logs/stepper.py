@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from console.mahjong.game.moves import SKIP
+from console.mahjong.game.moves import WINS
 from console.mahjong.game.result import Result
 from console.mahjong.game.table import is_known
 from console.mahjong.logs.decisions import Decision, decisions
@@ -51,11 +51,11 @@ class Stepper:
     @property
     def mistakes(self) -> list[Moment]:
         """The worst first."""
-        wrong = (moment for moment, verdict in self.verdicts.items() if verdict.loss)
-        return sorted(wrong, key=lambda moment: -self.verdicts[moment].loss)
+        wrong = (moment for moment, verdict in self.verdicts.items() if verdict.mistake)
+        return sorted(wrong, key=lambda moment: -self.verdicts[moment].gravity)
 
     def choices(self, hand: int) -> list[Decision]:
-        return [each for each in decisions(self.log.hands[hand]) if self.seat in (None, each.seat)]
+        return list(decisions(self.log.hands[hand], self.seat))
 
     def step(self, by: int) -> None:
         self.moved = True
@@ -83,9 +83,11 @@ class Stepper:
                 self._index += 1
 
     def next_seat(self) -> None:
-        """Each seat alone, then all four; it stays at about the same moment."""
+        """Each seat alone, then all; it stays at about the same moment."""
         progress = self.stop.table.progress
-        self.seat = 0 if self.seat is None else self.seat + 1 if self.seat < 3 else None
+        self.seat = 0 if self.seat is None else self.seat + 1
+        if self.seat == len(self.log.names):
+            self.seat = None
         self.moved = True
         self._go_to_hand(self.hand)
         later = (i for i, stop in enumerate(self._stops) if stop.table.progress >= progress)
@@ -94,7 +96,7 @@ class Stepper:
     def _go_to_hand(self, number: int) -> None:
         def worth_a_stop(each: Decision) -> bool:
             verdict = self.verdicts.get((number, each.steps_before, each.seat))
-            return each.played != SKIP or bool(verdict and verdict.loss)
+            return each.played.action not in ("skip", *WINS) or bool(verdict and verdict.mistake)
 
         hand = self.log.hands[number]
         result = hand.result() or Result(hand.last, hand.last.scores, reason="The log stops here")

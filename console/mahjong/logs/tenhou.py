@@ -25,16 +25,28 @@ def dump(steps: list[mjai.Step]) -> str:
     log = walk(steps)
     hands = [_hand(hand, result) for hand in log.hands if (result := hand.result())]
     reds = not any(isinstance(step, mjai.StartGame) and step.aka_flag is False for step in steps)
+    kuitan = not any(isinstance(step, mjai.StartGame) and not step.kuitan for step in steps)
+    rules = (
+        "三" * (len(log.names) == 3),
+        "東" if log.rounds == 4 else "南",
+        "喰" * kuitan,
+        "赤" * reds,
+    )
     game = {
         "title": ["", "; ".join(log.faults)],
-        "name": log.names,
+        "name": (*log.names, "")[:4],
         "rule": {
-            "disp": ("東喰" if log.rounds == 4 else "南喰") + ("赤" if reds else ""),
+            "disp": "".join(rules),
             "aka": int(reds),
         },
         "log": hands,
     }
     return json.dumps(game, ensure_ascii=False, separators=(",", ":"))
+
+
+def _of_four(points: tuple[int, ...]) -> tuple[int, ...]:
+    """The format keeps an empty fourth seat in a game of three."""
+    return (*points, 0)[:4]
 
 
 def _code(tile: Tile) -> int:
@@ -67,6 +79,8 @@ def _hand(hand: Hand, result: Result) -> list[object]:
             case mjai.Chi(actor, target, tile, own):
                 letter = "p" if isinstance(step, mjai.Pon) else "c"
                 taken[actor].append(_meld(letter, (actor - target) % 4 - 1, (tile,), own))
+            case mjai.Nukidora(actor):
+                given[actor].append("f44")
             case mjai.Ankan(actor, own):
                 given[actor].append(_meld("a", 3, own[:1], own[1:]))
             case mjai.Kakan(actor, tile):
@@ -78,11 +92,11 @@ def _hand(hand: Hand, result: Result) -> list[object]:
     ura = next((win.ura for win in result.wins if win.ura), ())
     entry: list[object] = [
         [result.table.round - 1, start.honba, start.kyotaku],
-        start.scores,
+        _of_four(start.scores),
         list(map(_code, result.table.indicators)),
         list(map(_code, ura)),
     ]
-    for dealt, draws, discards in zip(start.tehais, taken, given, strict=True):
+    for dealt, draws, discards in zip((*start.tehais, ()), taken, given, strict=False):
         entry += [list(map(_code, dealt)), draws, discards]
     return [*entry, _ending(hand, result)]
 
@@ -90,7 +104,7 @@ def _hand(hand: Hand, result: Result) -> list[object]:
 def _ending(hand: Hand, result: Result) -> list[object]:
     if not result.wins:
         name = _DRAWS.get(result.reason, "流局")
-        return [name, result.deltas] if any(result.deltas) or name == "流局" else [name]
+        return [name, _of_four(result.deltas)] if any(result.deltas) or name == "流局" else [name]
     paid = [step.deltas for _, step in hand.moves if isinstance(step, mjai.Hora)]
     ending: list[object] = ["和了"]
     for win, deltas in zip(result.wins, paid, strict=True):
@@ -98,7 +112,7 @@ def _ending(hand: Hand, result: Result) -> list[object]:
             f"{name}({'役満' if han >= _YAKUMAN_HAN and 'Dora' not in name else f'{han}飜'})"
             for name, han in win.value.yaku
         ]
-        ending += [deltas, [win.seat, win.source, win.seat, _points(win, result), *yaku]]
+        ending += [_of_four(deltas), [win.seat, win.source, win.seat, _points(win, result), *yaku]]
     return ending
 
 

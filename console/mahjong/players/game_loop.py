@@ -24,6 +24,7 @@ from console.mahjong.players.seats import AI, PERSON, REMOTE, SIMPLE, Player
 from console.mahjong.protocol import NAMES, Event, Move, State
 
 CHOOSE = "console.mahjong.learned.player:choose"
+NO_FOURTH_SEAT = "a game of three has the seats 0 to 2"
 RETRIES = 3
 QUIET_POLL_SECONDS = 5.0
 POLL_SECONDS = 1.0
@@ -75,10 +76,12 @@ class GameLoop:
         self._ron_fails = False
         self._outage = 0.0
 
-    async def sit(self, game: int | None, rounds: int, names: Sequence[str] = NAMES) -> None:
-        """Start a game, or join the one with that id."""
+    async def sit(
+        self, game: int | None, rounds: int, names: Sequence[str] = NAMES, seats: int = 0
+    ) -> None:
+        """Start a game, or join the one with that id. With no `seats`, the server chooses them."""
         if game is None:
-            await self.client.start_game(names, rounds)
+            state = await self.client.start_game(names, rounds, seats)
         else:
             try:
                 state = await self.client.join(game)
@@ -91,6 +94,8 @@ class GameLoop:
                 self._check_free(state, seat)
             if "numbered_events" in self.client.features:
                 await self._sync.resync()
+        if len(state.players) == 3 and self.players[3] not in (AI, REMOTE):
+            raise UsageError(NO_FOURTH_SEAT)
         await self._listen()
 
     async def play(self) -> None:
@@ -128,6 +133,8 @@ class GameLoop:
         self.wake()
 
     async def seat(self, seat: int, player: Player) -> None:
+        if seat >= len(self.model.names):
+            raise UsageError(NO_FOURTH_SEAT)
         if player.holds_seat and not self.players[seat].holds_seat:
             self._check_free(await self._sync.patiently(self.client.get_state), seat)
         self.players[seat] = player
@@ -260,7 +267,8 @@ class GameLoop:
         if not self.model.strict:
             moves = [move for move in moves if self._can_score(table, seat, move)]
         question = Question(table, seat, tuple(moves), self.model.strict, self.model.rounds)
-        if len(moves) == 1 or moves[0].action in WINS:
+        may_pass_a_win = self.model.strict and table.round >= self.model.rounds
+        if len(moves) == 1 or (moves[0].action in WINS and not may_pass_a_win):
             return moves[0]
         if self.players[seat].ai_type:
             return Move("auto")

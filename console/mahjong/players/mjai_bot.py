@@ -11,6 +11,7 @@ late or names another move raises `QuarterdeckError`, and the caller decides who
 """
 
 import asyncio
+import time
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,7 +20,7 @@ import msgspec
 
 from console.errors import LinkError, QuarterdeckError
 from console.mahjong.game import mjai
-from console.mahjong.game.moves import SKIP, WINS, from_hand
+from console.mahjong.game.moves import NUKIDORA, SKIP, WINS, from_hand
 from console.mahjong.game.record import GameRecord
 from console.mahjong.game.table import Table
 from console.mahjong.game.tiles import in_order
@@ -33,10 +34,10 @@ from console.wire.safe_json import decode_json
 MOVE_SECONDS = 5.0
 START_FACTOR = 6
 """The first reply may take this many times as long, since a bot may have a model to load."""
+LAST_SECONDS = 0.3
 MAX_REPLY = 2**16
 MAX_UNASKED = 256
 LAST_LINES, LAST_CHARACTERS = 12, 400
-_NOT_REVIEWED = ("hora", "ryukyoku", "ankan", "kakan")
 _CLAIM_TYPES = ("none", "chi", "pon", "daiminkan")
 
 
@@ -58,6 +59,8 @@ class MjaiBot:
         self._link = ProcessLink(journal, "mahjong", "mahjong-bot", self._on_frame)
         self._timeout, self._reply_seconds = timeout, timeout * START_FACTOR
         self._replies: asyncio.Queue[bytes | None] = asyncio.Queue()
+        self._slowest = 0.0
+        """The longest wait for a reply, but the first."""
         self._hand, self._told = 0, 0
         self._in_hand = self._said_reach = False
         self._last: Reply | None = None
@@ -79,9 +82,19 @@ class MjaiBot:
         """Tells it of the game's end, which it may answer by exiting with status 0."""
         try:
             await self._notify([*self._unsent_steps(record, ended=True), mjai.EndGame()])
+            if self.player.role == "mortal":
+                await self._outlast()
         except BotFault:
             if self._link.status != 0:
                 raise
+
+    async def _outlast(self) -> None:
+        """In Mortal's framing nothing answers the last events, so only time shows a crash."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LAST_SECONDS + 2 * self._slowest):
+                while await self._replies.get() is not None:
+                    pass
+            raise self._fault(f"died ({self._link.reason})")
 
     async def choose(
         self, record: GameRecord, moves: Sequence[Move], played: Move | None = None
@@ -110,12 +123,15 @@ class MjaiBot:
             if not reply:
                 self._said_reach = True
                 reply = await self._ask([mjai.Reach(self.seat)])
-        if not reply or (played and reply.type in _NOT_REVIEWED):
+        if not reply or (played and reply.type == "ryukyoku"):
             return None
         if reply.actor in (None, self.seat):
             for move in moves:
                 if _means(reply, move, action):
                     return move
+        if played and reply.type in ("hora", "ankan", "kakan"):
+            # Its rules may allow one that ours do not.
+            return None
         said = " ".join((reply.type, reply.pai, *reply.consumed)).strip()[:60]
         raise BotFault(f"answered `{said}`, which is not legal now")
 
@@ -187,6 +203,7 @@ class MjaiBot:
         raise BotFault("never answered its own turn")
 
     async def _reply(self) -> Reply:
+        began = time.monotonic()
         try:
             async with asyncio.timeout(self._reply_seconds):
                 line = await self._replies.get()
@@ -194,6 +211,8 @@ class MjaiBot:
             raise self._fault(f"did not answer in {self._reply_seconds:g} s") from None
         if line is None:
             raise self._fault(f"died ({self._link.reason})")
+        if self._reply_seconds == self._timeout:
+            self._slowest = max(self._slowest, time.monotonic() - began)
         self._reply_seconds = self._timeout
         try:
             said: Reply | list[Reply] = decode_json(line, Reply | list[Reply])
@@ -233,6 +252,8 @@ def _means(reply: Reply, move: Move, discard_action: str) -> bool:
             return move.action in WINS
         case "ryukyoku":
             return move.action == "nine_terminals"
+        case "nukidora" | "kita":
+            return move == NUKIDORA
         case "dahai":
             return move == Move(discard_action, reply.pai)
         case "chi" | "pon" | "daiminkan":

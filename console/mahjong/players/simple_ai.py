@@ -15,7 +15,7 @@ from console.mahjong.game.hand_analysis import (
     seen_by,
     worth,
 )
-from console.mahjong.game.moves import CALLS, SKIP, WINS, called, swap_bans
+from console.mahjong.game.moves import CALLS, NUKIDORA, SKIP, WINS, called, swap_bans
 from console.mahjong.game.table import Table, is_known
 from console.mahjong.game.tiles import Tile, plain, rank, without
 from console.mahjong.protocol import Move
@@ -43,14 +43,20 @@ def choose(table: Table, seat: int, moves: Sequence[Move]) -> Move:
 
 
 def rare_move(table: Table, seat: int, moves: Sequence[Move], discard: Tile) -> Move | None:
-    """A win, an abort or a kan of one's own, if it is better than this discard."""
+    """A win, an abort, a North or a kan of one's own, if it is better than this discard."""
     hand = table.seats[seat].hand
     for move in moves:
         if move.action in WINS or (move.action == "nine_terminals" and shanten(hand) > 2):
             return move
+        if move == NUKIDORA and discard and _north_is_spare(hand, discard):
+            return move
         if move.action == "kan" and discard and _kan_is_free(table, seat, move, discard):
             return move
     return None
+
+
+def _north_is_spare(hand: tuple[Tile, ...], discard: Tile) -> bool:
+    return shanten(without(hand, "N")) <= shanten(without(hand, discard))
 
 
 def should_fold(table: Table, seat: int, best: Acceptance) -> bool:

@@ -124,6 +124,8 @@ class Game:
             raise Illegal("This game cannot be dealt again")
         if round_number > self.match.state.max_rounds:
             raise Illegal("That round is past the end of the game")
+        if max(dealer, (round_number - 1) % 4) >= len(self.names):
+            raise Illegal("A game of three has no fourth seat or round")
         self._auto_callers.clear()
         self.match.redeal(dealer, round_number)
         self._emit_allowed()

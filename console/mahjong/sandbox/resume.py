@@ -22,6 +22,8 @@ def resumed(
         (hand,) = walk(steps).hands
     except ValueError as error:
         raise Illegal(f"That is not one hand: {error}") from None
+    if hand.last.players == 3:
+        raise Illegal("Only a game of four can be played on")
     rounds = min(max(rounds, hand.last.round), MAX_ROUNDS)
     game, declaring = Game(names, rounds, rng, [_wall(hand, rng)], hand.start), False
     for step in hand.steps[:played]:

@@ -5,7 +5,7 @@ import random
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import count
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
@@ -32,7 +32,17 @@ MAX_BODY = 2**16
 MAX_GAMES = 64
 MAX_SOCKETS = 32
 _NEEDS = {"riichi": "tile", "chi": "tiles", "pon": "tiles", "kan": "tiles"}
-_ACTIONS = {*_NEEDS, "draw", "discard", "tsumo", "ron", "skip", "auto", "nine_terminals"}
+_ACTIONS = {
+    *_NEEDS,
+    "draw",
+    "discard",
+    "tsumo",
+    "ron",
+    "skip",
+    "auto",
+    "nine_terminals",
+    "nukidora",
+}
 _POLICY_VIOLATION = 1008
 
 Handler = Callable[[Request], Awaitable[object]]
@@ -50,6 +60,7 @@ class NewGame(Struct):
     players: Annotated[list[Annotated[str, Meta(max_length=MAX_NAME)]], Meta(max_length=4)]
     max_rounds: Round | None = None
     resume: Resume | None = None
+    seats: Literal[3, 4] | None = None
 
 
 class Redeal(Struct):
@@ -94,8 +105,8 @@ def _number(request: HTTPConnection, name: str) -> int:
         raise _invalid("path", f"{name} must be an integer") from None
 
 
-def _seat(number: int) -> int:
-    if number not in SEATS:
+def _seat(game: Game, number: int) -> int:
+    if not 0 <= number < len(game.names):
         raise HttpError(404, "Player not found")
     return number
 
@@ -103,10 +114,12 @@ def _seat(number: int) -> int:
 class Lobby:
     """Every game. `walls` arranges the first hands of each, as in `Match`."""
 
-    def __init__(self, seed: int | None = None, walls: Iterable[Sequence[Tile]] = ()) -> None:
+    def __init__(
+        self, seed: int | None = None, walls: Iterable[Sequence[Tile]] = (), seats: int = 4
+    ) -> None:
         self.games: dict[int, Game] = {}
         self._ids = count(1)
-        self._seed, self._walls = seed, list(walls)
+        self._seed, self._walls, self._seats = seed, list(walls), seats
 
     def app(self) -> Starlette:
         game = "/games/{game}"
@@ -136,8 +149,9 @@ class Lobby:
 
     def _reader(self, view: Callable[..., object]) -> Handler:
         async def read(request: Request) -> object:
-            seats = [_seat(_number(request, "seat"))] if "seat" in request.path_params else []
-            return view(self._game(request), *seats)
+            seats = [_number(request, "seat")] if "seat" in request.path_params else []
+            game = self._game(request)
+            return view(game, *(_seat(game, seat) for seat in seats))
 
         return read
 
@@ -161,13 +175,14 @@ class Lobby:
         if resume:
             game = resumed(names, rounds, rng, resume.steps, resume.played)
         else:
-            game = Game(names, rounds, rng, self._walls)
+            game = Game(names[: wanted.seats or self._seats], rounds, rng, self._walls)
         self.games[number] = game
         return replace(game.state, id=number)
 
     async def _act(self, request: Request) -> object:
         wanted: protocol.ActionRequest = await _body(request, protocol.ActionRequest)
-        game, seat = self._game(request), _seat(wanted.player_index)
+        game = self._game(request)
+        seat = _seat(game, wanted.player_index)
         if wanted.action not in _ACTIONS:
             raise HttpError(400, "Unknown action")
         if wanted.ai_type not in (None, "simple"):
@@ -175,7 +190,7 @@ class Lobby:
         if (needed := _NEEDS.get(wanted.action)) and not getattr(wanted, needed):
             raise _invalid("body", f"{wanted.action} needs `{needed}`")
         # MyMahjong's web client names the same tile in every win.
-        bare = wanted.action in ("skip", "auto", "nine_terminals") or (
+        bare = wanted.action in ("skip", "auto", "nine_terminals", "nukidora") or (
             wanted.action in ("tsumo", "ron") and web_page.is_browser(request.headers)
         )
         return game.act(seat, protocol.Move(wanted.action) if bare else wanted.move)

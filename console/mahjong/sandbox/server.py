@@ -60,7 +60,8 @@ async def serving(
 
 
 async def run(args: argparse.Namespace, _: Session) -> int:
-    async with serving(Lobby(args.seed).app(), args.host, args.port, args.allow_origin) as port:
+    lobby = Lobby(args.seed, seats=args.players)
+    async with serving(lobby.app(), args.host, args.port, args.allow_origin) as port:
         announce(args.host, port)
         await asyncio.Event().wait()
     return 0

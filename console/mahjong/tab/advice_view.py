@@ -1,12 +1,14 @@
 """The advice panel, beside the table."""
 
+from rich.cells import set_cell_size
+
 from console.mahjong.advice.values import Advice, Option, Wait, distance, percent
 from console.mahjong.game.tiles import Tile, compact, label, spoken
 from console.mahjong.tab.view_state import ViewState, draw_row
 from widgets.surface import Span, Surface, wrap
 
 NARROWEST = 14
-ROOMY = 28
+ROOMY = 29
 _WITH_RISK = 19
 _ARROWS = "↓→↑←"
 _LEAST_ROWS = 4
@@ -32,10 +34,14 @@ def draw_advice(
         return surface
     state: list[Span] = [("ADVICE  " if roomy else " ", "bold info")]
     state.append((distance(advice.shanten), "bold text"))
-    surface.line(0, [*state, (" FOLD", "bold warn")] if advice.folding else state)
+    if advice.folding:
+        state.append((" FOLD", "bold warn"))
+    surface.line(0, state if advice.estimates else [*state, (" rules", "muted")])
     y = 1
     if roomy:
         y = surface.paragraph(2, advice.sentence, "good") + 1 if advice.sentence else 2
+        if advice.remark[1:] not in advice.sentence:
+            y = surface.paragraph(y, advice.remark, "info") + 1
     notes = [
         line
         for warning in dict.fromkeys(advice.warnings.values())
@@ -65,7 +71,11 @@ def draw_focus(surface: Surface, view: ViewState, advice: Advice, discard: Tile)
 def _options(surface: Surface, y: int, view: ViewState, advice: Advice, played: Tile) -> int:
     roomy, risks = surface.width >= ROOMY, surface.width >= _WITH_RISK
     advised = advice.move.tile if advice.move else ""
-    heading = "cut pick  away" + (" risk" if risks else "") + ("  helped by" if roomy else "")
+    heading = (
+        "cut pick  away"
+        + (" risk" if risks else "")
+        + ((" win place" if advice.estimates else "  helped by") if roomy else "")
+    )
     surface.line(y, heading, "muted")
     step = 2 if surface.height - y > 2 * min(len(advice.options), 7) else 1
     rows = max((surface.height - y - 1) // step, 0)
@@ -82,7 +92,10 @@ def _options(surface: Surface, y: int, view: ViewState, advice: Advice, played: 
         surface.put(8, y, f"{each.shanten:>3}/{each.improving:<2}", tone)
         if risks:
             surface.put(15, y, f"{percent(each.danger):>4}", danger_tone(each.danger))
-        if roomy:
+        if roomy and (worth := advice.estimate(each.discard)):
+            surface.put(19, y, f"{percent(worth.win):>4}{worth.place:>6.2f}", "text")
+            surface.line(y, compact(each.draws), "muted", x=31)
+        elif roomy:
             surface.line(y, compact(each.draws), "muted", x=21)
         y += step
     return y - step + 1
@@ -117,7 +130,7 @@ def _danger_lines(view: ViewState, advice: Advice, option: Option, roomy: bool) 
     """The risk of one discard to each seat; with no discard to make, the threats themselves."""
 
     def seat(number: int) -> Span:
-        name = f" {view.names[number][:7]:<7}" if roomy else ""
+        name = f" {set_cell_size(view.names[number], 7)}" if roomy else ""
         threat = any(each.seat == number for each in advice.threats)
         return _ARROWS[(number - view.viewer) % 4] + name, "bold bad" if threat else "muted"
 

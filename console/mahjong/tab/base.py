@@ -12,6 +12,7 @@ from console.mahjong.model import Model, Prompt
 from console.mahjong.players.game_loop import GameLoop, Preferences
 from console.mahjong.players.seats import AUTOPILOT, PERSON
 from console.mahjong.protocol import Move
+from console.mahjong.study.drill import Drill
 from console.mahjong.tab.view_state import ViewState, laid_out
 from console.processes.worker import Worker
 from console.shell.system_pane import SystemHost
@@ -57,6 +58,7 @@ class MahjongTab:
         self.scroll = 0
         """The first row of the details that shows."""
         self.review: Stepper | None = None
+        self.drill: Drill | None = None
         self.finished: Finished | None = None
         self.resume: dict[str, Any] | None = None
         """The request for the next game, when that plays on from a review."""
@@ -69,7 +71,7 @@ class MahjongTab:
     @property
     def covered(self) -> bool:
         """Whether something else is on show than the game in play."""
-        return bool(self.review or self.ranking or self.details)
+        return bool(self.review or self.drill or self.ranking or self.details)
 
     @property
     def prompt(self) -> Prompt | None:
@@ -80,7 +82,7 @@ class MahjongTab:
     def names(self) -> tuple[str, ...]:
         model = self.host.model
         yours = [seat for seat in SEATS if model.roles[seat] in (PERSON.role, AUTOPILOT.role)]
-        return tuple("You" if [seat] == yours else model.names[seat] for seat in SEATS)
+        return tuple("You" if [seat] == yours else name for seat, name in enumerate(model.names))
 
     def view_state(
         self, table: Table, viewer: int, names: tuple[str, ...], lit: Tile = ""
@@ -100,6 +102,7 @@ class MahjongTab:
             self.watched = prompt.seat
         elif people and self.watched not in people:
             self.watched = people[0]
+        self.watched %= len(self.host.model.names)
         return self.watched
 
     @property
@@ -160,7 +163,7 @@ class MahjongTab:
             return None
         if asked.moves == question.moves:
             return advice
-        return advice._replace(move=None, sentence="", shares={}, folding=False)
+        return advice._replace(move=None, sentence="", shares={}, folding=False, remark="")
 
     async def _think(self, question: Question) -> None:
         advice = None

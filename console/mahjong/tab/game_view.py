@@ -15,6 +15,7 @@ from console.mahjong.tab.advice_view import draw_advice, draw_focus
 from console.mahjong.tab.backdrop import Backdrop
 from console.mahjong.tab.base import MahjongTab
 from console.mahjong.tab.details_view import draw_details
+from console.mahjong.tab.drill_view import draw_drill
 from console.mahjong.tab.hand_view import (
     Button,
     Pointing,
@@ -25,6 +26,7 @@ from console.mahjong.tab.hand_view import (
 )
 from console.mahjong.tab.hint_view import caution_of
 from console.mahjong.tab.layout import Layout, lay_out, near_rows
+from console.mahjong.tab.place_view import draw_places
 from console.mahjong.tab.play_commands import PlayCommands
 from console.mahjong.tab.result_view import draw_result
 from console.mahjong.tab.review_view import draw_decision
@@ -40,6 +42,7 @@ _BUTTONS = {
     "ron": ("win", "Ron", "good"),
     "riichi": ("riichi", "Riichi", "accent"),
     "kan": ("kan", "Kan", "text"),
+    "nukidora": ("north", "North", "text"),
     "pon": ("pon", "Pon", "text"),
     "chi": ("chi", "Chi", "text"),
     "nine_terminals": ("abort", "Abort the hand", "text"),
@@ -70,8 +73,10 @@ class GameView:
             question, names = self.tab.details
             view = self.tab.view_state(question.table, question.seat, names)
             advice = self.tab.advice_for(question)
-            self.tab.scroll = draw_details(surface, view, advice, self.tab.scroll)
+            self.tab.scroll = draw_details(surface, view, question, advice, self.tab.scroll)
             surface.on_scroll(self._scrolled)
+        elif self.tab.drill:
+            draw_drill(surface, self.tab, self.tab.drill)
         elif self.tab.review:
             self._draw_review(surface, self.tab.review)
         elif self.tab.ranking or (model.record.final and not model.result):
@@ -79,7 +84,7 @@ class GameView:
             title = (
                 _END_REASONS.get(record.end_reason, "GAME OVER") if record.final else "STANDINGS"
             )
-            now = record.final or (model.table.scores if model.table else (0,) * 4)
+            now = record.final or (model.table.scores if model.table else (0,) * len(model.names))
             history = record.scores if record.scores and not record.final else [*record.scores, now]
             draw_standings(surface, title, self.tab.names, history, self.tab.viewer)
         elif model.result:
@@ -229,6 +234,13 @@ class GameView:
                 *(hand.start.scores for hand in review.log.hands),
                 review.log.hands[-1].last.scores,
             ]
+            if len(names) == 4:
+                width = min(surface.width - 2, 110)
+                surface, below = surface.split_y(-max(surface.height // 3, 7))
+                card = below.view((below.width - width) // 2, 0, width)
+                card.fill("on surface")
+                title = [("EXPECTED PLACE", "bold accent")]
+                draw_places(card.box(title, "▲ a mistake", "faint").view(1, 0, width - 4), review)
             draw_standings(surface, "STANDINGS", names, history, review.seat or 0)
         elif isinstance(stop, Decision):
             draw_decision(surface, self.tab, review, stop)

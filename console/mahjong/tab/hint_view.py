@@ -3,6 +3,7 @@
 from console.mahjong.advice.values import Advice
 from console.mahjong.game.table import Table
 from console.mahjong.tab.base import MahjongTab
+from console.mahjong.tab.drill_view import drill_hint
 from console.mahjong.tab.review_view import review_hint
 from console.shell.commands import Words, keyed
 from widgets.surface import Span
@@ -22,6 +23,8 @@ def hint(tab: MahjongTab) -> Words:
     model, advice = tab.host.model, tab.advice
     if tab.details:
         return ["pick: its share of the advice. away/n: steps from ready, and tiles that help."]
+    if tab.drill:
+        return drill_hint(tab.drill)
     if tab.review:
         return review_hint(tab.review)
     if tab.host.shared.orders_off or not model.table:
@@ -60,6 +63,8 @@ def _next_step(tab: MahjongTab, table: Table) -> Words:
         return keyed("{}{win} wins it.", ("Your hand is complete. ", "good"))
     if tab.moves("skip"):
         return keyed("Call the tile for a set, which opens your hand, or {pass} to let it go.")
+    if tab.moves("nukidora"):
+        return keyed("{north} sets a North aside as a dora, and you draw again.")
     if tab.moves("riichi"):
         return keyed(
             "You are one tile from a win. {riichi} declares riichi, which gives you a yaku."

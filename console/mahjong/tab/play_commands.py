@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from console.errors import UsageError
-from console.mahjong.game.moves import SKIP, WINS, from_hand
+from console.mahjong.game.moves import NUKIDORA, SKIP, WINS, from_hand
 from console.mahjong.game.tiles import Tile, in_order, label, labels, parse_tiles, plain, spoken
 from console.mahjong.model import Model
 from console.mahjong.protocol import Move
@@ -111,6 +111,10 @@ class PlayCommands:
     @command("kan", "Declare four alike", keys="k", when=_offers("kan"))
     def kan(self, tiles: str | None = None) -> None:
         self._call("kan", tiles)
+
+    @command("north", "Set a North aside, in a game of three", keys="K", when=_offers("nukidora"))
+    def north(self) -> None:
+        self.play(NUKIDORA)
 
     @command("win", "Declare ron or tsumo", keys="w", when=_offers(*WINS))
     def win(self) -> None:

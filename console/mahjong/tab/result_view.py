@@ -2,10 +2,10 @@
 
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.game.result import DRAW_REASONS, Result, Win
-from console.mahjong.game.table import SEATS, STICK, is_known
+from console.mahjong.game.table import STICK, is_known
 from console.mahjong.game.tiles import dora_of, without
 from console.mahjong.tab.hand_view import Pointing, draw_hand
-from console.mahjong.tab.view_state import ViewState, draw_row
+from console.mahjong.tab.view_state import ViewState, cut_to, draw_row
 from widgets.surface import Span, Surface, wrap
 
 _WIDEST = 96
@@ -23,7 +23,7 @@ def dispute(result: Result, win: Win) -> str:
         return "The server paid a hand that is no win by the rules."
     if (right.han, right.points) != (said.han, said.points):
         return f"The server scored this wrongly. {by_rules}"
-    paid = {-result.deltas[seat] - 100 * table.honba for seat in SEATS if seat != win.seat}
+    paid = {-result.deltas[seat] - 100 * table.honba for seat in table.others(win.seat)}
     if win.seat == win.source and paid != {right.main, right.additional}:
         return f"The server split this wrongly: by the rules, {right.additional}/{right.main}."
     return ""
@@ -36,7 +36,8 @@ def mispayment(result: Result, win: Win) -> str:
         return ""
     if not win.value.yaku:
         return "By the rules this hand is no win."
-    paid, due = result.deltas[win.seat], win.value.points + 300 * table.honba + STICK * table.sticks
+    paid, due = result.deltas[win.seat], win.value.points + STICK * table.sticks
+    due += 100 * (table.players - 1) * table.honba
     return "" if paid == due else f"It was paid {paid}. With honba and sticks the rules give {due}."
 
 
@@ -55,10 +56,13 @@ def draw_result(surface: Surface, view: ViewState, result: Result, page: int, st
         )
         _draw(surface.view(1, 1, surface.width - 2, surface.height - 2), view, result, strict)
     payments: list[Span] = []
-    for seat in ((view.viewer + step) % 4 for step in SEATS):
+    for seat in (view.viewer, *result.table.others(view.viewer)):
         delta = result.deltas[seat]
         tone = "bold good" if delta > 0 else "bold bad" if delta else "faint"
-        payments += [(f"{view.names[seat][:8]} ", "muted"), (f"{delta:+}" if delta else "0", tone)]
+        payments += [
+            (f"{cut_to(view.names[seat], 8)} ", "muted"),
+            (f"{delta:+}" if delta else "0", tone),
+        ]
         payments.append(
             (f" → {result.scores[seat]}     " if surface.width >= 110 else "    ", "text")
         )
@@ -68,10 +72,10 @@ def draw_result(surface: Surface, view: ViewState, result: Result, page: int, st
 def _title(surface: Surface, view: ViewState, result: Result, win: Win, page: int) -> None:
     names, value = view.names, win.value
     how = "TSUMO" if win.seat == win.source else "RON"
-    whom = "" if win.seat == win.source else f" off {names[win.source][:10]}"
+    whom = "" if win.seat == win.source else f" off {cut_to(names[win.source], 10)}"
     title: list[Span] = [
         (f" {how} ", "bold reverse accent"),
-        (f" {names[win.seat][:10]}{whom}", "bold text"),
+        (f" {cut_to(names[win.seat], 10)}{whom}", "bold text"),
     ]
     if value.yaku:
         title += [(f"  {value}  ", "text"), (f"{value.points} points", "bold accent")]
@@ -102,7 +106,13 @@ def _win(surface: Surface, view: ViewState, result: Result, win: Win, strict: bo
     draw_hand(hand, view._replace(lit=""), win.seat, tiles, True, Pointing())
     if win.ura:
         y = max(ura.height - 2, 0)
-        draw_row(ura, ura.put(0, y, "ura ", "muted"), y, view, map(dora_of, win.ura))
+        draw_row(
+            ura,
+            ura.put(0, y, "ura ", "muted"),
+            y,
+            view,
+            (dora_of(x, view.table.players) for x in win.ura),
+        )
     for y, line in enumerate(lines):
         words.line(y, line, align="center")
 

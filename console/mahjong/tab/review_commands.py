@@ -6,7 +6,6 @@ from typing import Literal
 
 from console.errors import QuarterdeckError, UsageError
 from console.mahjong.game import mjai
-from console.mahjong.game.table import SEATS
 from console.mahjong.game.tiles import HIDDEN
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.logs.reader import walk
@@ -25,7 +24,7 @@ _VERDICTS = "console.mahjong.logs.review:verdicts"
 
 
 def _reviewing(group: "ReviewCommands") -> bool:
-    return group.tab.review is not None and not group.tab.details
+    return group.tab.review is not None and not (group.tab.details or group.tab.drill)
 
 
 def _at_a_choice(group: "ReviewCommands") -> object:
@@ -97,6 +96,8 @@ class ReviewCommands:
         drawn = (step.pai for step in hand.steps if isinstance(step, mjai.Draw))
         if HIDDEN in drawn or any(HIDDEN in tiles for tiles in hand.start.tehais):
             raise UsageError("This log hides some hands, so it cannot be played on.")
+        if decision.table.players == 3 or not decision.table.rules.open_tanyao:
+            raise UsageError("The sandbox plays on only a game of four with open tanyao.")
         if not await self.seats.may_leave("Play on"):
             return None
         self.tab.resume = {
@@ -148,7 +149,7 @@ class ReviewCommands:
 
     def _show(self, review: Stepper) -> None:
         tab = self.tab
-        tab.review, tab.details = review, None
+        tab.review, tab.details, tab.drill = review, None, None
         tab.advising, tab.ranking = True, False
         self.judge_afresh()
 
@@ -156,7 +157,7 @@ class ReviewCommands:
         log, player = review.log, self._reviewer
         bots = {
             seat: BotReviewer(log, MjaiBot(Journal(2**10), seat, player, self.host.timeout))
-            for seat in (SEATS if player.command else ())
+            for seat in range(len(log.names) if player.command else 0)
         }
         try:
             for hand in range(len(log.hands)):

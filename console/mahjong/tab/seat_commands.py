@@ -94,7 +94,11 @@ class SeatCommands:
     @command("invite", "Show how another console joins this game", when=_seated)
     def invite(self) -> str:
         loop = self.tab.need_loop()
-        free = [seat for seat, role in enumerate(loop.model.roles) if role in ("ai", "simple")]
+        free = [
+            seat
+            for seat, role in enumerate(loop.model.roles[: len(loop.model.names)])
+            if role in ("ai", "simple")
+        ]
         if not free:
             raise UsageError("The AI plays no seat here that a guest could take.")
         client, seat = loop.client, free[0]

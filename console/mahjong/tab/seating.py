@@ -39,6 +39,8 @@ def check_options(options: Options) -> None:
         parse_url(options["mahjong"], DEFAULT_PORT)
     if not 1 <= options["rounds"] <= MAX_ROUNDS:
         raise UsageError(f"a game has 1 to {MAX_ROUNDS} rounds")
+    if options["players"] not in (0, 3, 4):
+        raise UsageError("a game has 3 or 4 players")
     parse_names(options["names"])
     _wanted_game(options)
     _wanted_players(options, AI)
@@ -85,7 +87,9 @@ class Seating:
         elif not resume:
             self.tab.left_review = None
         try:
-            await loop.sit(game, options["rounds"], parse_names(options["names"]))
+            await loop.sit(
+                game, options["rounds"], parse_names(options["names"]), options["players"]
+            )
         finally:
             # A game that was started is the one to go back to, even if sitting down then failed.
             if client.game_id is not None:

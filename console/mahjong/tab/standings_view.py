@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
+from rich.cells import set_cell_size
+
 from console.mahjong.game.result import standings
 from widgets.surface import Surface
 
-START = 25000
+START = {3: 35000, 4: 25000}
 AXIS_WIDTH = 8
 NAME_WIDTH = 10
 _PLACES = ("1st", "2nd", "3rd", "4th")
@@ -26,11 +28,11 @@ def draw_standings(
     inside = card.box([(title, "bold accent")], style="faint")
     scores, air = history[-1], int(inside.height >= 18)
     for place, seat in enumerate(standings(scores)):
-        gain = scores[seat] - START
+        gain = scores[seat] - START[len(scores)]
         row = [
             (f"{_PLACES[place]}  ", "bold accent" if place == 0 else "muted"),
             ("━━ ", f"series{seat + 1}"),
-            (f"{names[seat][:16]:<16}", "bold text" if seat == viewer else "text"),
+            (set_cell_size(names[seat], 16), "bold text" if seat == viewer else "text"),
             (f"{scores[seat]:>7}", "bold text"),
             (f"{gain:>+9}", "good" if gain > 0 else "bad" if gain else "faint"),
         ]
@@ -45,16 +47,17 @@ def _plot(
     if rows < 3 or span < 8:
         return
     shown = history[-(span // 2) :]
-    low = min(START - 1000, *map(min, shown))
-    high = max(START + 1000, *map(max, shown))
+    first = START[len(shown[0])]
+    low = min(first - 1000, *map(min, shown))
+    high = max(first + 1000, *map(max, shown))
 
     def row(score: int) -> int:
         return round((high - score) * (rows - 1) / (high - low))
 
     for y in range(rows):
         surface.put(AXIS_WIDTH - 1, y, "│", "line")
-    surface.put(AXIS_WIDTH, row(START), "┄" * span, "line")
-    for score in (START, high, low):
+    surface.put(AXIS_WIDTH, row(first), "┄" * span, "line")
+    for score in (first, high, low):
         surface.put(0, row(score), f"{score:>6} ┤", "faint")
     columns = [AXIS_WIDTH + index * span // len(shown) for index in range(len(shown) + 1)]
     for index, x in enumerate(columns[1:-1], len(history) - len(shown) + 1):
@@ -62,7 +65,7 @@ def _plot(
             surface.put(x, rows, str(index), "faint")
     surface.put(2, rows, "hand", "faint")
     taken: set[int] = set()
-    for seat in sorted(range(4), key=lambda seat: seat == viewer):
+    for seat in sorted(range(len(shown[0])), key=lambda seat: seat == viewer):
         style, levels = f"series{seat + 1}", [row(scores[seat]) for scores in shown]
         for level, (start, end) in zip(levels, pairwise(columns), strict=True):
             surface.put(start, level, "─" * (end - start), style)

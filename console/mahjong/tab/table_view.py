@@ -3,7 +3,7 @@
 from console.grammar import counted
 from console.mahjong.game.tiles import HIDDEN, WINDS
 from console.mahjong.tab.tile_view import BACK, MEDIUM, SMALL, Size, draw_tile
-from console.mahjong.tab.view_state import ViewState, draw_melds, melds_width
+from console.mahjong.tab.view_state import ViewState, cut_to, draw_melds, melds_width
 from widgets.surface import Span, Surface, width_of
 
 RIVER_WIDTH = 6
@@ -39,26 +39,33 @@ def draw_table(surface: Surface, view: ViewState, size: Size) -> tuple[Surface, 
     if spare_y < 0:
         # Too short: the outer rows, which fill last, are the ones to lose.
         y, below, top = y + spare_y // 2, below + spare_y // 2, -size.height
-    _far_hand(surface, top, view, across, size)
+    # A game of three leaves the fourth side empty.
+    seated = range(view.table.players)
+    if across in seated:
+        _far_hand(surface, top, view, across, size)
+        _river(surface, x + 1, y - size.height, -1, view, across, size)
     inset = 1 if size == MEDIUM else 0
     _centre(surface.view(x, y + inset, wide, centre_height(size) - 2 * inset), view, size)
-    _river(surface, x + 1, y - size.height, -1, view, across, size)
     _river(surface, x + 1, below, 1, view, me, size)
     for seat, at in ((left, x - wide - gap), (right, x + wide + gap + 1)):
-        surface.view(at, y, wide - 1, 1).line(0, _plate(view, seat, wide - 1))
-        _river(surface, at, y + 1, 1, view, seat, size)
+        if seat in seated:
+            surface.view(at, y, wide - 1, 1).line(0, _plate(view, seat, wide - 1))
+            _river(surface, at, y + 1, 1, view, seat, size)
     edge = x - wide - gap - SIDE_HAND_WIDTH - gap
     for seat, at in ((left, edge), (right, surface.width - edge - SIDE_HAND_WIDTH + 1)):
-        if edge >= 0:
+        if edge >= 0 and seat in seated:
             _side_hand(surface, at, y + centre_height(size) // 2, view, seat)
     far, sides = max(top + size.height, 0), (x - wide - gap, x + wide + gap + 1)
     for seat, at in zip((left, right), sides, strict=True):
-        _side_melds(surface.view(at, far, wide + gap, y - far), view, seat, size)
+        if seat in seated:
+            _side_melds(surface.view(at, far, wide + gap, y - far), view, seat, size)
     near = below + RIVER_ROWS * size.height - 2
     return surface.view(sides[0], near, wide - 1, 2), surface.view(sides[1], near, wide - 1, 2)
 
 
 def _plate(view: ViewState, seat: int, room: int) -> list[Span]:
+    if seat >= view.table.players:
+        return []
     table, own = view.table, view.table.seats[seat]
     playing = table.turn == seat and not view.result
     wind = WINDS[table.wind(seat)]
@@ -66,11 +73,18 @@ def _plate(view: ViewState, seat: int, room: int) -> list[Span]:
     lead = (f"▸{wind}", "bold accent") if playing else (f" {wind}", f"bold {colour}")
     score = (f" {own.score} ", "bold text" if playing else "text")
     word = "RIICHI" if own.riichi else ""
-    if playing and own.melds and (table.after_kan or not (own.drawn or table.offer)):
+    if (
+        playing
+        and own.melds
+        and not table.north_on_offer
+        and (table.after_kan or not (own.drawn or table.offer))
+    ):
         word = "KAN" if table.after_kan else own.melds[-1].kind.upper()
     said: list[Span] = [(word, "bold reverse accent"), (" ", "")] if word else []
+    if own.norths:
+        said.insert(0, (f"N{own.norths} ", "accent"))
     spare = room - width_of([lead, score, *said]) - 1
-    name = view.names[seat][: max(spare, 0)] if spare >= 3 else ""
+    name = cut_to(view.names[seat], spare) if spare >= 3 else ""
     return [lead, (f" {name}" if name else "", "muted"), score, *said]
 
 

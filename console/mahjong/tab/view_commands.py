@@ -37,7 +37,7 @@ class ViewCommands:
         when=_can_move,
     )
     def move_cursor(self, way: Literal["left", "right"]) -> None:
-        (self.tab.review or self.tab).step(1 if way == "right" else -1)
+        (self.tab.drill or self.tab.review or self.tab).step(1 if way == "right" else -1)
 
     @command("advice", "Show or hide advice", keys="a", footer="advice", view=True)
     def toggle_advice(self, on: bool | None = None) -> None:
@@ -84,7 +84,7 @@ class ViewCommands:
             self.tab.review.next_seat()
             self.review.judge_afresh()
         else:
-            self.tab.watched = (self.tab.watched + 1) % 4
+            self.tab.watched = (self.tab.watched + 1) % len(self.host.model.names)
 
     @command(
         "close",
@@ -97,6 +97,8 @@ class ViewCommands:
     def close_view(self) -> None:
         if self.tab.details:
             self.tab.details = None
+        elif self.tab.drill:
+            self.tab.drill = None
         elif self.tab.ranking:
             self.tab.ranking = False
         else:

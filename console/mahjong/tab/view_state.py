@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+from rich.cells import set_cell_size
+
 from console.mahjong.game.result import Result
 from console.mahjong.game.table import Meld, Seat, Table
 from console.mahjong.game.tiles import HIDDEN, Tile, plain, without
@@ -33,6 +35,11 @@ class ViewState(NamedTuple):
     def hand(self, seat: int) -> tuple[Tile, ...]:
         tiles = laid_out(self.table.seats[seat])
         return tiles if seat in self.open_hands else (HIDDEN,) * len(tiles)
+
+
+def cut_to(name: str, cells: int) -> str:
+    """A Japanese character takes two cells."""
+    return set_cell_size(name, cells).rstrip()
 
 
 def laid_out(seat: Seat) -> tuple[Tile, ...]:

@@ -1,0 +1,1 @@
+"""One player's many games: their figures, and a quiz of their worst positions."""
