@@ -26,7 +26,7 @@ REWIND = (
         ("tab mahjong", "look-back", "skip -13"),
     ),
     TourStep(
-        "Played again from its frames alone. A saved recording opens the same way.",
+        "Played again from its frames alone. A saved one can also be served or compared.",
         ("playback-speed faster", "playback"),
         seconds=5,
     ),

@@ -2,6 +2,7 @@
 
 from console.demo.steps import TourStep
 
+_LAST_HAND = "--round S4 --seat W --scores 14500,35500,34000,16000"
 TOUR = (
     TourStep(
         "Riichi mahjong against three AI seats. You sit at the bottom, the other hands stay "
@@ -11,15 +12,15 @@ TOUR = (
         until=lambda model: model.table and model.table.left <= 48,
     ),
     TourStep(
-        "The advice was learnt from strong players. It gives each discard its share, its speed and "
-        "its risk, and says why in plain words.",
+        "The advice was learnt from strong players. It gives each discard its risk, its chance "
+        "to win and the final place to expect.",
         ("autopilot off", "advice on"),
         seconds=4.5,
         until=lambda model: model.prompt or model.result,
     ),
     TourStep(
-        "Any hand can be typed in. Here it keeps 2s, for the same run in all three suits.",
-        ("advise 23478m 23499p 2345s",),
+        "Any position can be typed in. Second by 1,500 in the last hand, it does the sums.",
+        (f"advise 123567m 23488p 34s +Rd {_LAST_HAND}",),
         seconds=4,
     ),
     TourStep(

@@ -40,7 +40,7 @@ TOUR = (
     ),
     TourStep(
         "A click on a point closes the dialog. With --window the real game gets real clicks too, "
-        "from you, a script or an AI agent.",
+        "and S saves what you played as a test.",
         ("back", "back", "click-at 664 106"),
         3.5,
         _pictured("664,106"),

@@ -86,6 +86,8 @@ def _danger(request: Frame) -> str | None:
         raise UsageError(
             "wipe crashes the server if the bot has no master now, so it is not resent"
         )
+    if "release" in map(syntax.bare, syntax.parts(asked.order)):
+        return "release stops a living bot from following"
     return "; ".join(syntax.dangers(asked.order))
 
 

@@ -50,6 +50,7 @@ def soap(line):
         (["> cmd,Xiara,Deity,stay"], ["--read-only"], "read-only forbids"),
         (["> cmd,Xiara,Deity,stay"], ["--config", "prod.toml"], "read-only forbids"),
         (["> cmd,Xiara,Deity,destroy [Hearthstone]"], [], "add --yes"),
+        (["> cmd,Xiara,Deity,release"], [], "add --yes"),
         (["> cmd,Xiara,Deity,wipe"], ["--yes"], "wipe crashes"),
         (["> cmd,Xiara,Deity,do wipe"], ["--yes"], "never sent"),
         (soap("playerbots rndbot refresh Xiara"), [], "add --yes"),

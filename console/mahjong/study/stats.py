@@ -22,10 +22,10 @@ PROGRESS_SECONDS = 3
 RATES = ("win", "deal_in", "riichi", "call")
 PHOENIX: dict[str, Any] = {
     "mean_place": 2.5,
-    "win_rate": 0.0,
-    "deal_in_rate": 0.0,
-    "riichi_rate": 0.0,
-    "call_rate": 0.0,
+    "win_rate": 0.21,
+    "deal_in_rate": 0.124,
+    "riichi_rate": 0.184,
+    "call_rate": 0.329,
     "loss": dict(zip(KINDS, (0, 0, 0, 0, 0), strict=True)),
 }
 """Of games of four. `tests/bench/mahjong_value.py` measures them."""

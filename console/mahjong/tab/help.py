@@ -42,6 +42,7 @@ HELP = (
                 "in the advice: a discard, its share of the advice, and how many useful draws you "
                 "would then be from ready (shanten) / how many unseen tiles would help",
             ),
+            ("win place", "the chance that you then win the hand, and your expected final place"),
             ("risk", "the chance that the tile deals in; → ↑ ← are the three other seats"),
         ],
     ),
@@ -56,7 +57,8 @@ HELP = (
             keyed(
                 "{review} reviews your last game, and {open} any log. The worst mistake comes "
                 "first, {mistake next} goes to the next, and {try} plays on from there with "
-                "the same wall. A rating of 100 is always as advised."
+                "the same wall. A rating of 100 is always as advised. {drill} quizzes you on "
+                "the worst positions of many logs."
             ),
         ],
         legend=[
