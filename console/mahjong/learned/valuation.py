@@ -1,7 +1,6 @@
 """What each of a seat's moves is worth: the chance of each ending, times what that brings."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
