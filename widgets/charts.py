@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-from widgets.surface import Span
-
 _LEVELS = "▁▂▃▄▅▆▇█"
 
 
-def bar(share: float, width: int, style: str) -> list[Span]:
+def bar(share: float, width: int, style: str) -> list[tuple[str, str]]:
     """A bar filled to `share`, from 0 to 1. Anything above zero shows."""
     filled = min(max(round(share * width), share > 0), width)
     return [("━" * filled, style), ("─" * (width - filled), "line")]
