@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from console.mythril.scripts.steps import Check, Compare, ExpectLog, Step
+from console.mythril.scripts.steps import Check, ClickText, Compare, ExpectLog, Step
 from console.mythril.tab.base import ScriptRun
 from widgets.surface import Surface
 
@@ -15,7 +15,8 @@ def short(step: Step) -> str:
         return "compare " + ("{2}×{3} at {0},{1}".format(*step.region) if step.region else "screen")
     action, _, subject = str(step).partition(" ")
     verb = "log" if isinstance(step, ExpectLog) else action.partition("_")[0].lower()
-    return f"{'see' if verb == 'expect' else verb} {subject}"
+    unanswered = " (no effect)" if isinstance(step, ClickText) and not step.effect else ""
+    return f"{'see' if verb == 'expect' else verb} {subject}{unanswered}"
 
 
 def draw_draft(surface: Surface, steps: Sequence[Step], picked: int | None) -> None:
