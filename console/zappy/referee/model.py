@@ -28,6 +28,7 @@ _EFFORT_A_FRAME = 2
 _PLAIN_WORD = re.compile(r"[\w.,:;=|+-]{1,200}", re.ASCII)
 """A text that every server passes on as it is."""
 _HARMLESS_IF_LOST = ("Look", "Inventory", "Broadcast", "Incantation")
+_KO = protocol.Verdict(False)
 _TURNS = {"Forward": 0, "Right": 1, "Left": -1}
 
 
@@ -71,7 +72,8 @@ class Referee(Struct):
             frame.kind == "fault" and frame.meta.get("lasting")
         ):
             self._drop(link)  # The console's sandbox bends the rules, and so does a tap's fault.
-        self._judge_settled()
+        if outcome and known.acts:
+            self._judge_settled()
 
     def _admit(self, link: str, player: Player) -> None:
         known, torus = self.known, player.map.torus
@@ -118,7 +120,7 @@ class Referee(Struct):
             return
         lost = {r.verb for r in outcome.skipped}
         # Of two who cast at once, one is drawn in, and the `ko` for its own cast comes afterwards.
-        unclear = body.just_cast and event == protocol.Verdict(False) and not self.known.complete
+        unclear = body.just_cast and event == _KO and not self.known.complete
         body.just_cast = bool(outcome.ends_ritual and request)
         # A check has one command out at a time, so a stray line does not put it out of step.
         harmless = lost <= set(_HARMLESS_IF_LOST) and (lost or self.known.complete)
@@ -141,7 +143,7 @@ class Referee(Struct):
     def _answered(
         self, link: str, body: Body, request: Request, event: protocol.Event, sent: int
     ) -> None:
-        verb, ok = request.verb, event != protocol.Verdict(False)
+        verb, ok = request.verb, event != _KO
         act = Act(link, verb, sent, self.tick, body.pose, body.level, ok, request.argument)
         if verb in _TURNS and ok:
             body.changes.append(Change("move", sent, self.tick, body.pose))

@@ -74,7 +74,9 @@ def judge(known: Knowledge, act: Act) -> Rulings:
     for link, body in known.bodies.items():
         left = body.gone and body.changes[-1].last < act.first
         if body is not actor and not left:
-            pose = body.pose_during(act.first, act.last) if place else None
+            pose = (
+                body.pose_during(act.first, act.last) if place and act.kind != "Broadcast" else None
+            )
             others[link] = (known.where(body, pose) or (None, 0))[0]
     if not (pushed and act.kind == "Broadcast"):
         yield from _RULINGS[act.kind](Case(known, act, actor, place, facing, others))
