@@ -86,10 +86,10 @@ class Body(Struct):
     joined: int
     pose: Pose = (0, 0, 0)
     origins: list[Origin] = field(default_factory=list)
-    """Where its frame may lie; empty if nothing is known."""
+    """Where the player's frame may lie; empty if nothing is known."""
     level: int = 1
     stock: Stock | None = None
-    """Its stones, and the most food that it can hold."""
+    """The stones that the player holds, and the most food that it can hold."""
     heard_to: int = 0
     """All that the server told it before this tick has been read, for a later command is over."""
     sent: dict[int, int] = field(default_factory=dict)

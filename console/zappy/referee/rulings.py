@@ -150,7 +150,10 @@ def _broadcast(case: Case) -> Rulings:
         elif known.pusher or known.fits_sound(case.actor, act.pose, listener, heard):
             yield "sound"
         else:
-            expected, ear = "a direction that fits", known.where(listener, heard[0].poses[0])
+            expected, ear = (
+                "a direction that fits where the two stand",
+                known.where(listener, heard[0].poses[0]),
+            )
             if case.place and ear:
                 due = min(sounds(known.torus, case.place, *ear))
                 expected = f"direction {due}, from {SIDES[due]},"
