@@ -26,9 +26,10 @@ def explained(
     if move.action in WINS:
         sentence = f"Your hand is complete: declare {move.action} and win."
     elif win := next((each for each in question.moves if each.action in WINS), None):
-        if question.strict:
-            return advice._replace(sentence=f"Pass the {win.action}: {last_hand.of_win(question)}.")
-        sentence = f"Skip: {_why_skip(question, advice, yaku)}."
+        cut = f", and discard {spoken(move.tile)}" if move.tile else ""
+        sentence = f"Pass the {win.action}{cut}: {last_hand.of_win(question)}."
+        if win in advice.warnings:
+            sentence = f"Skip: {_why_skip(question, advice, yaku)}."
     elif move.action in _FIXED and SKIP not in question.moves:
         sentence = _FIXED[move.action]
     elif move.action in CALLS:

@@ -22,7 +22,7 @@ _NO_MARKS = (0, 0, 0, 0)
 _RED_BEFORE_PLAIN = 0.001
 """The networks choose a kind. Of its share, this goes to a red five when a plain one is held."""
 _LEAST_SHARE = 1e-4
-_PLACES_PER_FOLD = 0.005
+_TELLING_GAIN = 0.005
 """A sure gain of this many places multiplies a move's share by e."""
 _GAIN_TO_PASS_A_WIN = 0.05
 
@@ -171,7 +171,7 @@ def _tilted(shares: dict[Move, float], worth: dict[Move, Estimate]) -> dict[Move
         if sum(worth[move].places) < sum(usual.places) and (
             gain := worth[move].sure_gain_over(usual)
         ):
-            tilted[move] = max(share, _LEAST_SHARE) * math.exp(gain / _PLACES_PER_FOLD)
+            tilted[move] = max(share, _LEAST_SHARE) * math.exp(gain / _TELLING_GAIN)
     return tilted
 
 

@@ -26,7 +26,7 @@ PHOENIX: dict[str, Any] = {
     "deal_in_rate": 0.124,
     "riichi_rate": 0.184,
     "call_rate": 0.329,
-    "loss": dict(zip(KINDS, (0, 0, 0, 0, 0), strict=True)),
+    "loss": dict(zip(KINDS, (0.037, 0.069, 0.032, 0.02, 0.056), strict=True)),
 }
 """Of games of four. `tests/bench/mahjong_value.py` measures them."""
 
