@@ -45,7 +45,9 @@ def test_a_full_disk_under_stdout_is_an_error(arguments):
 
 async def test_a_run_whose_reader_goes_is_no_success():
     script = b'{"action": "PING"} {"action": "CLICK_BUTTON", "target": "No"}'
-    command = subprocess.Popen(own_command(*RUN), stdin=PIPE, stdout=PIPE, stderr=PIPE)
+    command = subprocess.Popen(
+        own_command(*RUN, "--keep-going"), stdin=PIPE, stdout=PIPE, stderr=PIPE
+    )
     command.stdout.close()
     _, err = command.communicate(script + b'{"action": "WAIT", "args": {"seconds": 99}}', PATIENCE)
     assert (command.returncode, err) == (141, b"")

@@ -102,7 +102,7 @@ def _discard(question: Question, advice: Advice, overruled: str) -> str:
     if advice.threats and not question.table.seats[question.seat].riichi:
         risk = f"it risks {percent(chosen.danger)}" if chosen.danger else "it cannot deal in"
         worth = advice.estimate(chosen.discard)
-        chance = f", with {percent(worth.win)} to win" if worth else ""
+        chance = f" ({percent(worth.win)} to win)" if worth else ""
         verb = "Push" if chosen.danger > safeguards.PUSH * 2 and chosen.shanten < 2 else "Discard"
         return f"{verb} {name}: {risk}, and leaves you {distance(chosen.shanten)}{chance}."
     if chosen.shanten == 0:
