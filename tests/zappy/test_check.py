@@ -112,6 +112,16 @@ async def test_the_first_cause_is_blamed_once(bug, others, monkeypatch):
 
 
 @hurried
+async def test_mirrored_sound_does_not_hide_a_mirrored_eject(monkeypatch):
+    mirror = broken.says(r"^(message |eject: )([2-8])", lambda m: f"{m[1]}{10 - int(m[2])}")
+    mirror(monkeypatch)
+    # A spectator would lead the players together.
+    broken.says(r"^(ppo|pnw) .*", "")(monkeypatch)
+    findings = await check(["sound", "eject-direction"], width=11)
+    assert [each.result for each in findings.values()] == ["fail", "fail"]
+
+
+@hurried
 async def test_a_rule_that_the_server_keeps_from_being_tried_fails_the_run_once():
     bare = {"empty": True, "respawn": False, "hunger": False}
     findings = await check(["ritual", "ritual-bystander", "ritual-alone"], **bare)

@@ -94,7 +94,6 @@ def _options(surface: Surface, y: int, view: ViewState, advice: Advice, played: 
             surface.put(15, y, f"{percent(each.danger):>4}", danger_tone(each.danger))
         if roomy and (worth := advice.estimate(each.discard)):
             surface.put(19, y, f"{percent(worth.win):>4}{worth.place:>6.2f}", "text")
-            surface.line(y, compact(each.draws), "muted", x=31)
         elif roomy:
             surface.line(y, compact(each.draws), "muted", x=21)
         y += step

@@ -75,14 +75,16 @@ async def line_up(players: Sequence[RawClient], viewer: RawSpectator | None) -> 
     """Brings all onto one tile and to one facing, as 0,0 and north of one frame."""
     host, *others = players
     pose = await viewer.locate(host) if viewer and others else None
-    for turn in range(max(host.torus.width, host.torus.height) + 4):
+    side = max(host.torus.width, host.torus.height)
+    for turn in range(side + 4 + side // 2 + 4):
         if await host.count_here("player") > len(others):
             break
         if viewer and pose and turn < 2:
             await both(*(walk_to_true(other, viewer, pose[0]) for other in others))
         else:
             await host.say(word := next(_words))
-            await both(*(_step_toward(other, word) for other in others))
+            # Where sound has not led them together, the server may number it clockwise.
+            await both(*(_step_toward(other, word, turn >= side + 4) for other in others))
     else:
         raise Blocked(f"{len(players)} players could not find each other", "sound")
     await host.move("Forward")
@@ -95,8 +97,9 @@ async def line_up(players: Sequence[RawClient], viewer: RawSpectator | None) -> 
         player.place, player.facing = (0, 0), NORTH
 
 
-async def _step_toward(walker: RawClient, word: str) -> None:
+async def _step_toward(walker: RawClient, word: str, mirrored: bool) -> None:
     if (direction := await _direction_of(walker, word)) and 0 < direction <= 8:
+        direction = (1 - direction) % 8 + 1 if mirrored else direction
         await walker.go(walker.plane.shift(walker.place, offset_of(direction, walker.facing)))
 
 
