@@ -135,6 +135,8 @@ class Form(Dialog[dict[str, str]]):
     ) -> None:
         super().__init__(title)
         self._fields, self._intro, self._check = fields, intro, check
+        # It is kept, since news of the focus may come when the form has lost its children.
+        self._advice = Static(id="advice")
 
     def compose(self) -> ComposeResult:
         width = max(len(field.label) for field in self._fields)
@@ -152,12 +154,12 @@ class Form(Dialog[dict[str, str]]):
                         name=field.name,
                         compact=True,
                     )
-            yield Static(id="advice")
+            yield self._advice
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         for field in self._fields:
             if field.name == event.widget.name:
-                self.query_one("#advice", Static).update(_content([(field.help, "faint")]))
+                self._advice.update(_content([(field.help, "faint")]))
 
     def on_input_submitted(self) -> None:
         values = {
@@ -165,7 +167,7 @@ class Form(Dialog[dict[str, str]]):
             for box in self.query(Input)
         }
         if problem := self._check(values):
-            self.query_one("#advice", Static).update(_content([(f"✗ {problem}", "bad")]))
+            self._advice.update(_content([(f"✗ {problem}", "bad")]))
         else:
             self.action_finish(values)
 
