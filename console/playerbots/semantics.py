@@ -10,7 +10,7 @@ from console.errors import UsageError
 from console.playerbots import protocol
 from console.playerbots.access import Access
 from console.playerbots.options import OPTIONS
-from console.playerbots.orders import syntax
+from console.playerbots.orders import guards, syntax
 from console.playerbots.protocol import Request
 from console.playerbots.soap import protocol as soap
 from console.reenact import semantics
@@ -86,7 +86,7 @@ def _danger(request: Frame) -> str | None:
         raise UsageError(
             "wipe crashes the server if the bot has no master now, so it is not resent"
         )
-    if "release" in map(syntax.bare, syntax.parts(asked.order)):
+    if guards.is_for_the_dead(asked.order, gm=False):
         return "release stops a living bot from following"
     return "; ".join(syntax.dangers(asked.order))
 

@@ -14,7 +14,8 @@ _LIMITS = ((13, 8000), (11, 6000), (8, 4000), (6, 3000), (5, 2000))
 def base_points(value: Value, extra_han: int = 0) -> int:
     """A quarter of what a ron pays to a seat that is not the dealer, before rounding."""
     if value.limit == "yakuman":
-        return 8000 * max(value.han // 13, 1)
+        # Han that only add up to a yakuman make one, however many they are.
+        return 8000 * max(sum(han // 13 for name, han in value.yaku if "Dora" not in name), 1)
     han = value.han + extra_han
     limit = next((points for least, points in _LIMITS if han >= least), 0)
     return limit or min(value.fu * 4 << han, 2000)

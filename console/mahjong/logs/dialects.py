@@ -3,11 +3,13 @@
 from typing import Any, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 from console.mahjong.engine.paifu import draw_reason
 from console.mahjong.engine.scoring import win_value
 from console.mahjong.game import mjai
-from console.mahjong.game.table import STICK, is_known, take_back_stick
+from console.mahjong.game.places import base_points, win_deltas
+from console.mahjong.game.table import is_known, take_back_stick
 from console.mahjong.game.tiles import WINDS
 from console.mahjong.logs.reader import Hand, Walk
 
@@ -61,14 +63,9 @@ def _payments(hand: Hand, hora: mjai.Hora) -> list[int]:
         raise ValueError("a hora has neither `deltas` nor `scores`, and its hand cannot be scored")
     # Of a double ron, the first winner has the honba.
     honba = 0 if isinstance(hand.steps[-1], mjai.Hora) else table.honba
-    paid = [0] * table.players
-    if hora.actor != hora.target:
-        paid[hora.target] = value.main + 100 * (table.players - 1) * honba
-    else:
-        for seat in table.others(hora.actor):
-            paid[seat] = (value.main if seat == table.dealer else value.additional) + 100 * honba
-    paid[hora.actor] = -sum(paid) - STICK * table.sticks
-    return [-each for each in paid]
+    return list(
+        win_deltas(replace(table, honba=honba), hora.actor, hora.target, base_points(value))
+    )
 
 
 def _seats_three(event: dict[str, Any]) -> bool:

@@ -55,7 +55,7 @@ def queries_for(text: str, gm: bool, problem: str) -> tuple[str, ...]:
     """The queries that `require_need` must have fresh answers to."""
     if problem in ("stuck", "gear"):
         return ("hp", "state", "position" if problem == "stuck" else "stats")
-    return ("hp", "state") if problem == "dead" or _is_for_the_dead(text, gm) else ()
+    return ("hp", "state") if problem == "dead" or is_for_the_dead(text, gm) else ()
 
 
 def require_need(bot: Bot, text: str, gm: bool, problem: str, since: float) -> None:
@@ -69,7 +69,7 @@ def require_need(bot: Bot, text: str, gm: bool, problem: str, since: float) -> N
     if bot.missing or bot.unreadable or min(map(bot.read_at, queries)) < since:
         why = "is offline" if bot.missing and bot.on_port else "could not be read"
         raise UsageError(f"{bot.name} {why}, and {text} may harm a bot that does not need it")
-    if problem == "dead" or _is_for_the_dead(text, gm):
+    if problem == "dead" or is_for_the_dead(text, gm):
         if bot.state != "dead" or (bot.hp or 0) >= REVIVED_HEALTH:
             if not gm and len(syntax.parts(text)) > 1:
                 raise UsageError(f"{bot.name} is alive, so give the order without release")
@@ -78,6 +78,6 @@ def require_need(bot: Bot, text: str, gm: bool, problem: str, since: float) -> N
         raise Needless(f"{ALREADY_SO}: its problem has passed")
 
 
-def _is_for_the_dead(text: str, gm: bool) -> bool:
+def is_for_the_dead(text: str, gm: bool) -> bool:
     """A living bot loses half its health to `revive`, and stops following on `release`."""
     return text == "revive" if gm else "release" in map(syntax.bare, syntax.parts(text))
