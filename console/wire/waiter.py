@@ -58,6 +58,15 @@ async def run_together(*work: Awaitable[Any]) -> list[Any]:
         return await together
 
 
+async def run_until(stop: Callable[[], object], *work: Awaitable[Any]) -> None:
+    """Like `run_together`, but cancels what is left soon after `stop()` comes true."""
+    async with running(*work) as together:
+        while not (stop() or (await asyncio.wait([together], timeout=0.25))[0]):
+            pass
+        if together.done():
+            await together
+
+
 def backoff(seconds: Sequence[float]) -> Iterator[float]:
     """The waits between tries: each of `seconds`, and then the last for ever."""
     return itertools.chain(seconds, itertools.repeat(seconds[-1]))

@@ -18,8 +18,8 @@ import pytest
 
 from console.processes.child import own_command
 from console.wire.journal import Journal
+from console.zappy.check.pool import run_check_afresh
 from console.zappy.check.rule_table import ALL_RULES
-from console.zappy.check.runner import run_check_afresh
 from tests.bench.report import heading
 from tests.zappy import broken
 from tests.zappy.clock import hurried

@@ -33,12 +33,13 @@ def sandboxes(journal, seed=1):
     """What `check --server` starts for each group of rules, in this process."""
 
     @contextlib.asynccontextmanager
-    async def start(group, slowly):
-        size, (slots, frequency) = own_server.SIZE, own_server.settings(group, slowly)
-        options = {"width": size.width, "height": size.height, "seed": f"{seed}{group}"}
+    async def start(setup):
+        size, (slots, frequency) = own_server.SIZE, own_server.settings(setup)
+        options = {"width": size.width, "height": size.height, "seed": f"{seed}{setup.group}"}
         async with running(slots=slots, frequency=frequency, **options) as server:
             context = CheckContext(server.address, journal, 3, size, frequency)
             with contextlib.closing(Fixtures(context, ["red", "blue"])) as fixtures:
+                context.slots, fixtures.no_viewer = slots, "" if setup.watched else "unwatched"
                 yield fixtures
 
     return start

@@ -4,10 +4,11 @@ import pytest
 
 from console.errors import LinkError
 from console.wire.journal import Journal
+from console.zappy.check.pool import run_check_afresh
 from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
 from console.zappy.check.rules import two_players
 from console.zappy.check.rules.joining import SLOTS_NEEDED
-from console.zappy.check.runner import run_check, run_check_afresh
+from console.zappy.check.runner import run_check
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.server import ClientConnection
 from tests.peers import refusing

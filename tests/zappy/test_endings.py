@@ -9,7 +9,7 @@ from console.headless.results import Results
 from console.headless.session import Session
 from console.zappy import race
 from console.zappy.check.printer import Choice, Printer
-from console.zappy.check.verdicts import Blame, Fail, Judged, Skip, Starved, Unjudged
+from console.zappy.check.verdicts import Blame, Fail, Judged, Reliance, Skip, Starved, Unjudged
 from console.zappy.sandbox.headless import new_server
 from console.zappy.sandbox.scenario import Scenario, Scripted, Tile
 from tests.support import run_cli
@@ -33,7 +33,9 @@ def test_a_skip_passes_only_if_the_rule_does_not_apply(ending, status):
 def test_failures_are_joined_by_what_was_expected_and_seen():
     endings = Fail("ok", "ko"), Fail("ok", "ko"), Fail("ok", "dead"), Starved("A"), Starved("B")
     blame = Blame()
-    causes = [blame.settle(Judged.of(str(n), each), ()).cause for n, each in enumerate(endings)]
+    causes = [
+        blame.settle(Judged.of(str(n), each), Reliance()).cause for n, each in enumerate(endings)
+    ]
     assert causes == ["", "0", "", "", "3"]
 
 

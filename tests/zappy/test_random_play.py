@@ -7,10 +7,11 @@ import pytest
 
 from console.wire.journal import Journal
 from console.zappy.check import own_server
-from console.zappy.check.fixtures import Plan
+from console.zappy.check.plan import Plan, Setup
 from console.zappy.check.play.script import draw
+from console.zappy.check.pool import run_check_afresh
 from console.zappy.check.rule_table import RULES
-from console.zappy.check.runner import run_check, run_check_afresh
+from console.zappy.check.runner import run_check
 from console.zappy.geometry import Torus
 from console.zappy.sandbox import spectator_lines
 from console.zappy.sandbox.game import Game
@@ -131,7 +132,7 @@ LISTENS = (
 )
 async def test_the_users_own_flags_are_kept(given, started_with, size, frequency):
     command, journal = [sys.executable, "-ISc", LISTENS, *shlex.split(given)], Journal()
-    async with own_server.started(command, ["red"], journal, 0.2, "lines", False) as fixtures:
+    async with own_server.started(command, ["red"], journal, 0.2, Setup("lines")) as fixtures:
         context = fixtures.context
         (said,) = (frame.text[4:] for frame in journal.frames() if frame.text.startswith("smg"))
     assert said == started_with.replace("PORT", str(context.address.port))

@@ -1,17 +1,21 @@
 """The server under test as the check knows it: where it is, how fast, and what was said to it."""
 
+import contextlib
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from console.wire.address import Address
 from console.wire.frame import Frame
 from console.wire.journal import Journal
+from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Starved, condensed
+from console.zappy.check.wrong_lines import WrongLines
 from console.zappy.geometry import Torus
 from console.zappy.programs import Program
 from console.zappy.rules import STEP_UNITS
 
 _LAGGING = 1.4
+_EVERYDAY = ("Forward", "Left", "Right", "Look", "Inventory", "Connect_nbr", "msz")
 
 
 class Input(NamedTuple):
@@ -19,14 +23,25 @@ class Input(NamedTuple):
 
     what: str
     sender: str = ""
+    after: "Input | None" = None
+    """For an everyday command, the last input before it that was not one."""
 
     @property
     def kind(self) -> str:
-        """The input, less what a Broadcast says."""
-        return "Broadcast" if self.what.startswith("'Broadcast ") else self.what
+        """The input that is most likely to matter, less what a Broadcast says."""
+        what = (self.after or self).what
+        return "Broadcast" if what.startswith("'Broadcast ") else what
+
+    def then(self, text: str, sender: str) -> "Input":
+        """The input that follows this one."""
+        if text not in _EVERYDAY:
+            return Input(repr(text[:60]), sender)
+        unusual = self.what and self.what.strip("'") not in _EVERYDAY
+        return Input(repr(text), sender, self if unusual else self.after)
 
     def __str__(self) -> str:
-        return f"{self.what} from {self.sender}" if self.sender else self.what
+        said = f"{self.what} from {self.sender}" if self.sender else self.what
+        return f"{said}, after {self.after}" if self.after else said
 
 
 class CheckContext:
@@ -64,6 +79,11 @@ class CheckContext:
         self.unanswered = 0
         """How many commands players have sent since one last got a line of the protocol."""
         self.strays: deque[str] = deque(maxlen=20)
+        """Proper replies that came unasked during the rule that is running."""
+        self.wrong_lines = WrongLines()
+        self.noted: list[tuple[float, RuleEnded]] = []
+        """What the rule that is running has found so far, and when."""
+        self.last_heard = 0.0
         self.on_player_frame: Callable[[str, Frame], None] | None = None
         """Called with each frame of a player, and its name, while the referee is following."""
 
@@ -78,6 +98,25 @@ class CheckContext:
         nominal = len(self.step_seconds) * STEP_UNITS / (self.stated or 1)
         return sum(self.step_seconds) > _LAGGING * nominal
 
+    @property
+    def exchange(self) -> tuple[str, ...]:
+        return condensed(self.transcript)
+
+    def note(self, ending: RuleEnded) -> None:
+        """Hold this against the rule, which goes on to try the rest."""
+        ending.exchange = ending.exchange or self.exchange
+        self.noted.append((self.journal.now(), ending))
+
+    @contextlib.contextmanager
+    def part(self) -> Iterator[None]:
+        """One part of a rule. If it fails, the next is still tried, unless the player is lost."""
+        try:
+            yield
+        except (Silence, Starved):
+            raise
+        except (Fail, Blocked) as ending:
+            self.note(ending)
+
     def quote(self, lines: Iterable[str]) -> None:
         """Put these lines in place of the exchange so far."""
         self.transcript.clear()
@@ -85,12 +124,15 @@ class CheckContext:
 
     def transcribe(self, name: str, frame: Frame) -> None:
         if frame.dir == "tx":
-            self.last_input = Input(repr(frame.text), name)
+            self.last_input = self.last_input.then(frame.text, name)
             self.slots *= frame.text != "Eject"
         if frame.dir != "note":
             self.transcript.append(f"{name} {'→' if frame.dir == 'tx' else '←'} {frame.text[:160]}")
         elif frame.kind == "closed" and frame.meta["failed"]:
             self.transcript.append(f"{name} ← (closed)")
+        elif frame.kind == "closed":
+            self.last_input = Input("a disconnection", name)
+            self.transcript.append(f"{name} disconnects")
 
     def seconds(self, units: float) -> float:
         """Long enough for this many units to have passed, when nothing need come."""

@@ -3,18 +3,17 @@
 import asyncio
 import contextlib
 import itertools
-import math
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
-from contextlib import AbstractAsyncContextManager
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any, TypeVar
 
 from console.errors import LinkError
 from console.zappy import french, protocol
 from console.zappy.check import positioning
 from console.zappy.check.context import CheckContext
+from console.zappy.check.plan import Plan
 from console.zappy.check.raw_client import Line, RawClient, both
 from console.zappy.check.raw_spectator import RawSpectator
-from console.zappy.check.verdicts import Blocked, RuleEnded, Skip, Starved
+from console.zappy.check.verdicts import Blocked, RuleEnded, Skip
 from console.zappy.connection import listed_teams, refusal, silence_at_login
 from console.zappy.geometry import Torus
 from console.zappy.player.remembered_map import SIDE_LIMIT
@@ -27,26 +26,6 @@ _JOIN_LIMIT = 60
 
 class NoSlot(Blocked):
     pass
-
-
-class Plan(NamedTuple):
-    """How random play is to go."""
-
-    seed: int = 1
-    seconds: float = 0
-    """The least that it lasts."""
-    skipped: Collection[str] = ()
-    rules: Collection[str] = ()
-    """The chosen rules that it judges."""
-    afresh: "Callable[[bool], AbstractAsyncContextManager[Fixtures]] | None" = None
-    """Starts a fresh server, if the check can; a slower one if true."""
-    deadline: float = math.inf
-    """When, by the journal's clock, the check is to be over if a rule has failed."""
-    has_failed: Callable[[], bool] = bool
-    others_done: Callable[[], bool] = lambda: True
-    """Whether the rules that a foul may repeat have all been judged."""
-    failure_behind: Callable[[str], str] = lambda rule: ""
-    """The failed rule, if any, that a foul of this name would only repeat."""
 
 
 class Fixtures:
@@ -74,6 +53,19 @@ class Fixtures:
         self._results: dict[object, tuple[Any, list[str]]] = {}
         self._results_used: list[object] = []
 
+    @property
+    def has_time(self) -> bool:
+        """Whether rules run side by side, and so can afford to try more cases."""
+        return self.plan.afresh is not None
+
+    @property
+    def was_cut_off(self) -> bool:
+        """Whether the server has hung up on somebody who did nothing to deserve it."""
+        program, viewer = self.context.program, self.viewer
+        if (program and program.status is not None) or (viewer and viewer.ended):
+            return True
+        return any(each.ended is not None and not each.starved for each in self.players.values())
+
     def close(self) -> None:
         # The refused go first: one server crashes if a player leaves while they linger.
         for connection in reversed(self._connections):
@@ -90,12 +82,13 @@ class Fixtures:
         try:
             return await rule(self)
         except (RuleEnded, LinkError) as ending:
-            if (starved := self._starved()) and not self.game_over:
-                raise Starved(starved, ending) from None
+            self._raise_starving(ending)
             raise
 
-    def _starved(self) -> str:
-        return next((p.name for p in self._in_use if p.starved and p.name != "C"), "")
+    def _raise_starving(self, then: Exception | None = None) -> None:
+        for client in self._in_use:
+            if client.starved and client.name != "C" and not self.game_over:
+                raise client.starving(then) from None
 
     async def recover(self) -> None:
         """After a failure: drop the players whose replies no longer match their commands."""
@@ -119,8 +112,7 @@ class Fixtures:
         if experiment not in self._results:
             try:
                 outcome: object = await experiment(self)
-                if (starved := self._starved()) and not self.game_over:
-                    raise Starved(starved)
+                self._raise_starving()
             except RuleEnded as verdict:
                 blocked = Blocked("its experiment failed", self.rule)
                 self._results[experiment] = verdict if isinstance(verdict, Skip) else blocked, []

@@ -11,11 +11,12 @@ from console.headless.session import Session, warn
 from console.processes.child import split_command
 from console.wire.address import parse_address
 from console.zappy.check import own_server
-from console.zappy.check.fixtures import Plan
+from console.zappy.check.plan import Plan
+from console.zappy.check.pool import run_check_afresh
 from console.zappy.check.printer import Printer, choose
 from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
 from console.zappy.check.rules.joining import FILLED_AT_MOST, SLOTS_NEEDED
-from console.zappy.check.runner import run_check, run_check_afresh
+from console.zappy.check.runner import run_check
 from console.zappy.connection import check_team
 from console.zappy.options import DEFAULT_PORT, DEFAULT_TEAM
 

@@ -12,6 +12,7 @@ from console.wire.waiter import poll_until
 from console.zappy.check.context import CheckContext
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.game import PLAYERS
+from console.zappy.check.plan import Setup
 from console.zappy.check.verdicts import Blocked
 from console.zappy.geometry import Torus
 from console.zappy.programs import Program, free_address
@@ -24,10 +25,12 @@ _SLOTS = 6
 _START_SECONDS = 20
 _SECONDS = 41
 _ENDING_SECONDS = 0.3
+_UNWATCHED = "the server crashes with a spectator"
 
 
-def settings(group: str, slowly: int) -> tuple[int, int]:
-    """The slots and the frequency of a group's server, which is `slowly` steps slower."""
+def settings(setup: Setup) -> tuple[int, int]:
+    """The slots and the frequency of a server."""
+    group, slowly, _ = setup
     slots, frequency = (PLAYERS + 2, _GAME_FREQUENCY) if group == "game" else (_SLOTS, _FREQUENCY)
     return slots, _SLOWER[slowly - 1] if slowly else frequency
 
@@ -56,14 +59,13 @@ async def started(
     teams: Sequence[str],
     journal: Journal,
     timeout: float,
-    group: str,
-    slowly: int,
+    setup: Setup,
 ) -> AsyncIterator[Fixtures]:
     """A fresh server. Raises `LinkError` if it never listens.
 
     A command with `{port}` is run as it stands, and gets the other flags only if it then ends.
     """
-    slots, frequency = settings(group, slowly)
+    slots, frequency = settings(setup)
     given, as_it_stands = given_numbers(command), _has_port(command)
     ours = {"-x": SIZE.width, "-y": SIZE.height, "-c": slots, "-f": frequency}
     spectator_crash, port_was_tried = "", False
@@ -78,9 +80,12 @@ async def started(
         try:
             await program.spawn(_words(command, address.port, added, () if as_it_stands else teams))
             with contextlib.closing(Fixtures(context, teams)) as fixtures:
-                fixtures.no_viewer = spectator_crash and "the server crashes with a spectator"
+                if spectator_crash or not setup.watched:
+                    fixtures.no_viewer = _UNWATCHED
                 if await _listens(program, fixtures):
-                    if spectator_crash or not await _ends_at_once(program, fixtures):
+                    if fixtures.no_viewer == _UNWATCHED or not await _ends_at_once(
+                        program, fixtures
+                    ):
                         yield fixtures
                         return
                     spectator_crash = f"the process {program.describe_end()}"

@@ -71,9 +71,14 @@ async def gather(players: Sequence[RawClient], viewer: RawSpectator | None) -> N
     await players[0].move("Forward")
 
 
-async def line_up(players: Sequence[RawClient], viewer: RawSpectator | None) -> None:
+async def line_up(
+    players: Sequence[RawClient], viewer: RawSpectator | None, at_corner: bool = False
+) -> None:
     """Brings all onto one tile and to one facing, as 0,0 and north of one frame."""
     host, *others = players
+    if viewer and at_corner:
+        await walk_to_true(host, viewer, (0, 0))
+        await host.move("Forward", "Right", "Right")  # The step that all take then leads back.
     pose = await viewer.locate(host) if viewer and others else None
     side = max(host.torus.width, host.torus.height)
     for turn in range(side + 4 + side // 2 + 4):

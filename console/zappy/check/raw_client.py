@@ -7,11 +7,14 @@ from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar, cast
 
+from msgspec.structs import replace
+
 from console.errors import LinkError
 from console.wire.frame import Frame
 from console.zappy import protocol, rules
 from console.zappy.check.context import CheckContext
-from console.zappy.check.verdicts import Blocked, Fail, Silence, Starved
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, RuleEnded, Silence, Starved
+from console.zappy.check.wrong_lines import respelled
 from console.zappy.connection import ZappyConnection
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
 from console.zappy.protocol import Dead, Ejected, Event, Level, Message, Underway
@@ -23,6 +26,7 @@ _OK, _KO = protocol.Verdict(True), protocol.Verdict(False)
 _FLUSHED_AT_MOST = 30
 _KEPT = 200
 _SEARCH_STEPS = 60
+_REFUSALS_BORNE = 5
 _WAYS_AHEAD = (("Forward", "Left", "Forward"), ("Forward",), ("Forward", "Right", "Forward"))
 _WAYS_ONWARD = (("Forward", "Forward"), ("Forward", "Forward"), ("Right", "Forward"))
 _SHORTEST_FOOD_UNITS = 100
@@ -64,6 +68,10 @@ class RawClient(ZappyConnection):
         self.joined = False
         self._fed_until = math.inf
         self._food_gained = 0
+        self._counted_food = 0.0, 0
+        """When Inventory last told its food, and that count less what it has gained in all."""
+        self._refused: Counter[str] = Counter()
+        """How often in a row it could not take a thing that it saw under it."""
 
     @property
     def number(self) -> int | None:
@@ -83,6 +91,10 @@ class RawClient(ZappyConnection):
         return any(isinstance(line.event, Level) or line.event == _KO for line in self.replies)
 
     @property
+    def untakeable(self) -> list[str]:
+        return [name for name, count in self._refused.items() if count >= _REFUSALS_BORNE]
+
+    @property
     def alive(self) -> bool:
         return self.died is None and not self.link.closed
 
@@ -92,16 +104,23 @@ class RawClient(ZappyConnection):
         return self.died is not None or (self.ended or 0) > self._fed_until
 
     def on_frame(self, frame: Frame) -> None:
-        self.context.transcribe(self.name, frame)
-        if self.context.on_player_frame:
-            self.context.on_player_frame(self.name, frame)
+        context, text = self.context, frame.text
+        context.transcribe(self.name, frame)
+        if frame.dir == "rx" and self.joined and (proper := respelled(text)):
+            context.wrong_lines.add_misspelt(text, proper)
+            frame = replace(frame, data=proper.encode())
+        if frame.dir == "rx" and self.joined and (parse_report(text) or not text.strip(" \r\0")):
+            context.wrong_lines.add_stray(text)
+            return
+        if context.on_player_frame:
+            context.on_player_frame(self.name, frame)
         if frame.kind == "closed" and frame.meta["failed"]:
             self.ended = frame.t
         if frame.dir != "rx":
             return
-        line = Line(frame.t, frame.text, protocol.parse(frame.text))
+        line, context.last_heard = Line(frame.t, text, protocol.parse(frame.text)), frame.t
         if self.joined and not isinstance(line.event, protocol.Unknown):
-            self.context.unanswered = 0
+            context.unanswered = 0
         if isinstance(line.event, Underway):
             self.in_ritual, self.rituals_joined = True, self.rituals_joined + 1
         elif isinstance(line.event, Level):
@@ -112,10 +131,14 @@ class RawClient(ZappyConnection):
             self.died = frame.t
         elif isinstance(line.event, Message | Ejected):
             self.notices.append(line)
-        elif self.joined and (parse_report(line.text) or not line.text.strip(" \r\0")):
-            self.context.strays.append(line.text)
         else:
             self.replies.append(line)
+
+    async def be_greeted(self) -> bool:
+        """Connects, and names no team."""
+        await self.link.connect(self.address, self.timeout, probe=True)
+        await self.until(lambda: self.replies, self.timeout)
+        return bool(self.drain())
 
     async def log_in(self) -> list[Line]:
         """Names its team, and returns the answer: two lines, or fewer for a refusal."""
@@ -199,7 +222,7 @@ class RawClient(ZappyConnection):
         """The lines up to a ritual's end; any after that are left to count as stray."""
         await self.until(lambda: self.ritual_over, self.context.patience(2 * RITUAL_UNITS))
         if self.starved:
-            raise Starved(self.name)
+            raise self.starving()
         lines = []
         while self.replies:
             lines.append(self.replies.popleft())
@@ -207,10 +230,10 @@ class RawClient(ZappyConnection):
                 break
         return lines
 
-    async def expect(self, command: str, wanted: str) -> Line:
+    async def expect(self, command: str, wanted: str, cause: str = "") -> Line:
         line = await self.ask(command)
-        if line.text.strip() != wanted:
-            raise Fail(f"{wanted!r} for {command!r}", repr(line.text))
+        if line.event != protocol.parse(wanted):
+            raise Fail(f"{wanted!r} for {command!r}", repr(line.text), cause)
         return line
 
     async def gather(self, count: int, units: float) -> list[Line]:
@@ -252,6 +275,7 @@ class RawClient(ZappyConnection):
         if not isinstance(line.event, protocol.Inventory):
             raise Blocked(f"Inventory was answered with {line.text[:60]!r}", "inventory")
         food = line.event.counts.get("food", 0)
+        self._counted_food = line.t, food - self._food_gained
         self._fed_until = line.t + (food - 1) * _SHORTEST_FOOD_UNITS * self.context.unit
         return line.event.counts
 
@@ -316,12 +340,16 @@ class RawClient(ZappyConnection):
         things = Counter() if things is None else things
         for _ in range(steps):
             held = await self.food()
-            if not (short := things | Counter(food=food - held)):
+            short = things | Counter(food=food - held)
+            if not (short := Counter({n: short[n] for n in short if n not in self.untakeable})):
                 break
             here, *ahead = await self.look()
             for name in (Counter(here) & short).elements():
-                if (await self.ask(f"Take {name}")).event == _OK and things[name] > 0:
-                    things[name] -= 1
+                if (await self.ask(f"Take {name}")).event == _OK:
+                    things[name] -= things[name] > 0
+                    self._refused[name] = 0
+                elif here.count("player") == 1:
+                    self._refused[name] += 1
             yields = [sum(word in short for word in tile) for tile in ahead[:3]]
             if here.count("player") > 1:  # Two in step would share one meal.
                 yields = []
@@ -332,12 +360,27 @@ class RawClient(ZappyConnection):
     async def find(self, stone: str, count: int = 1) -> None:
         missing = Counter({stone: count - self.stones[RESOURCES.index(stone)]})
         await self.collect(5, missing)
+        if stone in self.untakeable:
+            raise Blocked(f"'Take {stone}' gets 'ko' where Look shows one", "take-stone")
         if missing[stone] > 0:
             raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks", "respawn")
 
+    def starving(self, then: Exception | None = None) -> RuleEnded:
+        """What its death proves: nothing, unless it died long before its food could run out."""
+        counted, base = self._counted_food
+        food = base + self._food_gained
+        if self.died is not None and counted and self.context.counts_food:
+            units = (self.died - counted) / self.context.shortest_unit
+            if units < (food - 2) * rules.FOOD_UNITS / 2:
+                seen = f"'dead' {units:.0f} units after an Inventory that gave it {food} food"
+                early = Doubtful("a player to live while it holds food", seen)
+                early.symptom = (early.expected,)
+                return early
+        return Starved(self.name, then)
+
     def _lost(self, command: str) -> Exception:
         if self.starved:
-            return Starved(self.name)
+            return self.starving()
         return Silence(f"a reply to {command!r}", "the connection close")
 
 
@@ -346,8 +389,7 @@ async def server_failure(context: CheckContext) -> str:
     await asyncio.sleep(context.seconds(rules.STEP_UNITS))  # A server may fall on its next tick.
     client = RawClient(context, "X", "")
     try:
-        await client.link.connect(context.address, context.timeout, probe=True)
-        if await client.until(lambda: client.replies, context.timeout):
+        if await client.be_greeted():
             return ""
     except LinkError:
         return "crashed"

@@ -59,21 +59,29 @@ class RawSpectator(Spectator):
         self.count = 0
         self.quoted = False
         """Whether its lines go into the transcript."""
-        self.violations: deque[tuple[str, str]] = deque(maxlen=20)
-        """Lines that cannot be true, each with the reason."""
+        self.ended = False
+        """Whether the server has hung up."""
+        self._poses: dict[int, Report] = {}
 
     def on_mark(self, frame: Frame, mark: Mark | None) -> None:
-        if mark and mark.violation and mark.party == "server":
-            self.violations.append((frame.text[:80], mark.violation))
+        # `spectator-greeting` judges what comes before the map's size.
+        if frame.dir == "rx" and self.world.torus and frame.meta.get("eol", True):
+            violation = mark.violation if mark and mark.party == "server" else ""
+            self.context.wrong_lines.add_spectators(frame.text, violation)
 
     def on_frame(self, frame: Frame) -> None:
         super().on_frame(frame)
         tile = frame.data.startswith(b"bct ")
-        if frame.dir == "tx" or (self.quoted and not tile):
+        if frame.dir != "rx" or (self.quoted and not tile):
             self.context.transcribe("spectator", frame)
+        if frame.dir == "rx":
+            self.context.last_heard = frame.t
+        self.ended |= frame.kind == "closed" and bool(frame.meta["failed"])
         if frame.dir == "rx" and self._named and not (tile and parse_report(frame.text)):
             self.lines.append(_LETTER.sub(_as_number, frame.text))
             self.count += 1
+            if frame.data.startswith((b"pnw ", b"ppo ")) and (pose := parse_report(self.lines[-1])):
+                self._poses[pose.numbers[0]] = pose
 
     def since(self, count: int) -> list[str]:
         return list(self.lines)[len(self.lines) - min(self.count - count, len(self.lines)) :]
@@ -133,7 +141,11 @@ class RawSpectator(Spectator):
     async def locate(self, client: RawClient) -> tuple[Point, int] | None:
         """A player's true tile and its facing as the server numbers it."""
         await self.catch_up()  # A late report of its last move would pass for the answer.
-        report = None if client.number is None else await self.hint("ppo", client.number)
+        if client.number is None:
+            return None
+        report = await self.hint("ppo", client.number)
+        if not report and any(pose.word == "ppo" for pose in self._poses.values()):
+            report = self._poses.get(client.number)
         return ((report.numbers[1], report.numbers[2]), report.numbers[3]) if report else None
 
     async def place_of(self, client: RawClient) -> Point:

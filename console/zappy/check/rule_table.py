@@ -13,6 +13,8 @@ from console.zappy.check.rules import (
     events,
     failed_rituals,
     joining,
+    object_events,
+    objects,
     one_player,
     random_play,
     rituals,
@@ -21,26 +23,31 @@ from console.zappy.check.rules import (
     two_players,
     whole_game,
 )
+from console.zappy.check.verdicts import Reliance
 
 
 class Rule(NamedTuple):
     run: Callable[[Fixtures], Awaitable[str]]
-    """Returns what it saw if the rule holds, and raises a `Verdict` otherwise."""
+    """Returns what it saw if the rule holds, and raises or notes a `RuleEnded` otherwise."""
     group: str
-    """With `--server`, the rules of a group share a server."""
+    """With `--server`, the rules of a group share a server until one of them fails."""
     needs: str = ""
-    """The rules that it relies on. If one of them failed, its own failure is put down to that."""
+    trusts: str = ""
+    """The names of other rules, as in `Reliance`."""
+    experiment: str = ""
+    """Rules that judge the same experiment always share a server."""
 
 
-PLAY = "play"
+PLAY = random_play.GROUP
 """The group whose rules the referee judges."""
-_MOVE = "look moves look-after-move turns wrap"
+_STEP = "look moves look-after-move"
+_MOVE = f"{_STEP} turns wrap"
 _SEE = "inventory look moves"
-_MARK = f"{_SEE} set-tile take-and-set"
-_WALK = f"{_MARK} look-after-move turns wrap"
-_FIND = f"{_WALK} take-tile take-stone"
-_IDS = "spectator-greeting spectator-join"
-_WHERE = f"{_IDS} spectator-queries spectator-moves"
+_SET = "set-tile take-and-set"
+_FIND = f"{_SEE} {_SET} {_MOVE} take-tile take-stone"
+_VIEW = "spectator-greeting"
+_IDS = "spectator-join"
+_WHERE = f"{_VIEW} spectator-queries spectator-moves"
 _RISE = f"{_FIND} ritual"
 _SHARE = f"{_RISE} ritual-bystander"
 _GAME = (
@@ -48,115 +55,129 @@ _GAME = (
     "set-unowned starvation"
 )
 
+
+def _of_ritual(run: Callable[[Fixtures], Awaitable[str]], needs: str, trusts: str = "") -> Rule:
+    return Rule(run, "ritual", needs, trusts, "ritual")
+
+
+def _of_game(run: Callable[[Fixtures], Awaitable[str]], trusts: str, needs: str = _GAME) -> Rule:
+    return Rule(run, "game", needs, trusts, "game")
+
+
 RULES = {
     "handshake": Rule(joining.handshake, "lines"),
     "inventory": Rule(one_player.inventory, "lines"),
     "slot-count": Rule(joining.slot_count, "lines"),
     "spectator-greeting": Rule(spectator.greeting, "lines"),
-    "spectator-join": Rule(events.join, "lines", "spectator-greeting"),
+    "spectator-join": Rule(events.join, "lines", _VIEW),
     "look": Rule(one_player.look, "lines"),
     "moves": Rule(one_player.moves, "lines"),
     "unknown-command": Rule(one_player.unknown_command, "lines"),
-    "pipelining": Rule(one_player.pipelining, "lines", "moves"),
-    "order": Rule(one_player.order, "lines", "pipelining unknown-command inventory"),
+    "pipelining": Rule(one_player.pipelining, "lines", trusts="moves"),
+    "order": Rule(one_player.order, "lines", "pipelining", "moves unknown-command"),
     "queue-limit": Rule(one_player.queue_limit, "lines", "pipelining"),
     "timing": Rule(one_player.timing, "lines", _SEE),
-    "set-tile": Rule(tiles.set_tile, "objects", _SEE),
-    "take-and-set": Rule(tiles.take_and_set, "objects", f"{_SEE} set-tile"),
-    "take-tile": Rule(tiles.take_tile, "objects", _MARK),
-    "take-absent": Rule(tiles.take_absent, "objects", _SEE),
-    "set-unowned": Rule(tiles.set_unowned, "objects"),
-    "look-after-move": Rule(tiles.look_after_move, "steps", f"{_MARK} pipelining"),
-    "turns": Rule(tiles.turns, "steps", f"{_MARK} look-after-move"),
-    "wrap": Rule(tiles.wrap, "steps", f"{_MARK} look-after-move turns handshake"),
-    "spectator-teams": Rule(spectator.teams, "spectator", "spectator-greeting"),
-    "spectator-queries": Rule(spectator.queries, "spectator", _IDS),
-    "spectator-moves": Rule(spectator.moves, "spectator", f"{_IDS} spectator-queries {_MOVE}"),
-    "respawn": Rule(
-        tiles.respawn, "growth", f"{_MARK} look-after-move spectator-greeting spectator-queries"
+    "set-tile": Rule(objects.set_tile, "objects", _SEE, "look"),
+    "take-and-set": Rule(objects.take_and_set, "objects", _SEE, "inventory"),
+    "take-tile": Rule(objects.take_tile, "objects", f"{_SEE} {_SET}", "look"),
+    "take-absent": Rule(objects.take_absent, "objects", _SEE, "look"),
+    "set-unowned": Rule(objects.set_unowned, "objects", "inventory"),
+    "look-after-move": Rule(tiles.look_after_move, "steps", "pipelining", "look moves"),
+    "turns": Rule(tiles.turns, "steps", trusts=_STEP),
+    "wrap": Rule(tiles.wrap, "steps", trusts=f"{_STEP} turns handshake"),
+    "spectator-teams": Rule(spectator.teams, "spectator", _VIEW),
+    "spectator-queries": Rule(spectator.queries, "spectator", _VIEW, _IDS),
+    "spectator-moves": Rule(
+        spectator.moves, "spectator", f"{_VIEW} spectator-queries", f"{_IDS} {_STEP} turns"
     ),
-    "densities": Rule(
-        tiles.densities, "growth", "respawn take-tile spectator-greeting spectator-queries"
+    "respawn": Rule(tiles.respawn, "growth", f"{_SEE} {_WHERE} take-tile"),
+    "densities": Rule(tiles.densities, "growth", _WHERE, "respawn take-tile"),
+    "take-stone": Rule(
+        objects.take_stone, "stones", f"{_SEE} respawn", f"look {_SET} take-tile", "stones"
     ),
-    "take-stone": Rule(tiles.take_stone, "objects", f"{_MARK} take-tile"),
-    "spectator-take": Rule(events.take, "objects", f"{_IDS} {_FIND}"),
-    "spectator-set": Rule(events.set_down, "objects", f"{_IDS} {_FIND}"),
-    "spectator-inventory": Rule(events.inventory, "spectator", f"{_WHERE} {_FIND}"),
-    "spectator-tiles": Rule(events.tiles, "spectator", f"{_WHERE} {_FIND}"),
-    "ritual-refused": Rule(rituals.without_stones, "steps", _SEE),
+    "spectator-take": Rule(object_events.take, "stones", f"{_VIEW} {_FIND}", _IDS, "stones"),
+    "spectator-set": Rule(object_events.set_down, "stones", f"{_VIEW} {_FIND}", _IDS, "stones"),
+    "spectator-inventory": Rule(
+        object_events.inventory, "stones", f"{_WHERE} {_FIND}", f"{_IDS} inventory", "stones"
+    ),
+    "spectator-tiles": Rule(
+        object_events.tiles, "stones", f"{_WHERE} {_FIND}", f"{_IDS} look", "stones"
+    ),
+    "ritual-refused": Rule(rituals.without_stones, "steps", _SEE, "look"),
     "broadcast-echo": Rule(two_players.broadcast_echo, "lines"),
-    "starvation": Rule(joining.starvation, "hunger", "timing"),
-    "spectator-death": Rule(events.death, "hunger", f"{_IDS} starvation"),
+    "starvation": Rule(joining.starvation, "hunger", "timing", experiment="hunger"),
+    "spectator-death": Rule(events.death, "hunger", f"{_VIEW} starvation", _IDS, "hunger"),
     "broadcast": Rule(two_players.broadcast, "pair"),
     "broadcast-spaces": Rule(two_players.broadcast_spaces, "pair", "broadcast"),
-    "spectator-broadcast": Rule(events.broadcast, "spectator", _IDS),
-    "sound": Rule(two_players.sound, "pair", f"{_MOVE} broadcast"),
-    "ritual": Rule(rituals.success, "ritual", f"{_FIND} timing"),
-    "ritual-bystander": Rule(rituals.bystander, "ritual", _RISE),
-    "ritual-freeze": Rule(rituals.freeze, "ritual", _SHARE),
-    "ritual-stones": Rule(rituals.stones, "ritual", _RISE),
-    "ritual-vision": Rule(rituals.wider_view, "ritual", _RISE),
-    "spectator-ritual-start": Rule(rituals.reported_start, "ritual", f"{_WHERE} {_SHARE}"),
-    "spectator-level": Rule(rituals.reported_level, "ritual", f"{_WHERE} {_SHARE}"),
-    "spectator-eject": Rule(two_players.reported_eject, "eject", f"{_WHERE} {_MOVE}"),
+    "spectator-broadcast": Rule(events.broadcast, "spectator", _VIEW, _IDS),
+    "sound": Rule(two_players.sound, "pair", "broadcast", _MOVE),
+    "ritual": _of_ritual(rituals.success, f"{_FIND} timing"),
+    "ritual-bystander": _of_ritual(rituals.bystander, _RISE),
+    "ritual-freeze": _of_ritual(rituals.freeze, _SHARE),
+    "ritual-stones": _of_ritual(rituals.stones, _RISE),
+    "ritual-vision": _of_ritual(rituals.wider_view, _RISE, "look"),
+    "spectator-ritual-start": _of_ritual(rituals.reported_start, f"{_WHERE} {_SHARE}", _IDS),
+    "spectator-level": _of_ritual(rituals.reported_level, f"{_WHERE} {_SHARE}", _IDS),
+    "spectator-eject": Rule(two_players.reported_eject, "eject", f"{_WHERE} {_MOVE}", _IDS),
     "leaving": Rule(joining.leaving, "eject"),
-    "ritual-alone": Rule(failed_rituals.alone, "ritual", _RISE),
-    "ritual-end-check": Rule(failed_rituals.end_check, "ritual", f"{_RISE} ritual-alone"),
+    "ritual-alone": Rule(failed_rituals.alone, "spoilt", _RISE, experiment="spoilt"),
+    "ritual-end-check": Rule(
+        failed_rituals.end_check, "spoilt", f"{_RISE} ritual-alone", "take-tile", "spoilt"
+    ),
     "spectator-rituals": Rule(
-        failed_rituals.reported, "ritual", f"{_WHERE} {_RISE} ritual-end-check"
+        failed_rituals.reported, "spoilt", f"{_WHERE} {_RISE} ritual-end-check", "", "spoilt"
     ),
-    "spectator-several": Rule(spectator.several, "spectator", f"{_IDS} spectator-broadcast"),
-    "spectator-leave": Rule(events.leave, "spectator", f"{_IDS} spectator-death"),
-    "spectator-speed": Rule(spectator.speed, "spectator", "spectator-greeting timing"),
-    "spectator-errors": Rule(spectator.errors, "spectator", "spectator-greeting"),
-    "spectator-lines": Rule(
-        spectator.lines,
-        "spectator",
-        f"{_WHERE} spectator-broadcast spectator-take spectator-set spectator-inventory "
-        "spectator-tiles spectator-death spectator-leave spectator-eject spectator-level "
-        "spectator-ritual-start spectator-rituals spectator-speed set-unowned take-absent",
-    ),
+    "spectator-several": Rule(spectator.several, "spectator", f"{_VIEW} {_IDS}"),
+    "spectator-leave": Rule(events.leave, "spectator", _VIEW, _IDS),
+    "spectator-speed": Rule(spectator.speed, "spectator", f"{_VIEW} timing"),
+    "spectator-errors": Rule(spectator.errors, "spectator", _VIEW),
+    "spectator-lines": Rule(spectator.lines, "spectator", f"{_VIEW} spectator-broadcast"),
     "broadcast-reach": Rule(two_players.broadcast_reach, "eject", "broadcast"),
-    "stray-lines": Rule(
-        one_player.stray_lines, "ritual", f"unknown-command ritual-refused {_SHARE}"
-    ),
+    "stray-lines": Rule(one_player.stray_lines, "eject", _SEE),
     "split-command": Rule(one_player.split_command, "lines", "inventory"),
     "empty-line": Rule(one_player.empty_line, "lines", "unknown-command"),
     "crlf": Rule(one_player.crlf, "lines", "unknown-command"),
     "fork": Rule(joining.fork, "eggs", "slot-count timing"),
     "unknown-team": Rule(joining.unknown_team, "eggs"),
-    "full-team": Rule(joining.full_team, "eggs", f"slot-count unknown-team {_MOVE}"),
-    "egg-hatch": Rule(joining.egg_hatch, "eggs", f"{_SEE} fork full-team"),
+    "full-team": Rule(joining.full_team, "eggs", f"slot-count {_MOVE}", experiment="full"),
+    "egg-hatch": Rule(joining.egg_hatch, "eggs", _SEE, "look fork full-team", "full"),
     "eject-nobody": Rule(one_player.eject_nobody, "eggs"),
     "eject-egg": Rule(joining.eject_egg, "eggs", "fork"),
-    "spectator-fork": Rule(events.fork, "eggs", f"{_WHERE} fork"),
-    "spectator-hatch": Rule(events.hatch, "eggs", f"{_WHERE} spectator-fork egg-hatch"),
+    "spectator-fork": Rule(events.fork, "eggs", f"{_WHERE} fork", _IDS),
+    "spectator-hatch": Rule(events.hatch, "eggs", f"{_WHERE} {_IDS} fork spectator-fork"),
     "spectator-egg-destroyed": Rule(
-        events.egg_destroyed, "eggs", f"{_IDS} spectator-fork fork slot-count eject-egg"
+        events.egg_destroyed, "eggs", f"{_VIEW} spectator-fork fork slot-count eject-egg"
     ),
-    "random-play": Rule(random_play.general, PLAY, _MOVE),
-    **{name: Rule(random_play.named(name), PLAY, _MOVE) for name in random_play.UPHELD},
+    "random-play": Rule(random_play.general, PLAY, _MOVE, _STEP, PLAY),
+    **{n: Rule(random_play.named(n), PLAY, _MOVE, _STEP, PLAY) for n in random_play.UPHELD},
 }
 
 CRASH_RULES = {
     "crash-bare-broadcast": Rule(crash_inputs.bare_broadcast, "crash"),
     "crash-bare-take": Rule(crash_inputs.bare_take, "crash"),
+    "crash-long-line": Rule(crash_inputs.long_line, "crash"),
+    "crash-bad-query": Rule(crash_inputs.bad_query, "crash"),
     "crash-tile-off-map": Rule(crash_inputs.tile_off_the_map, "crash"),
     "crash-watched-fork": Rule(crash_inputs.fork_while_watched, "crash"),
     "crash-leave-after-refusal": Rule(crash_inputs.leave_after_refusal, "crash"),
+    "crash-leave-at-login": Rule(crash_inputs.leave_at_login, "crash"),
     "crash-speed-zero": Rule(crash_inputs.speed_zero, "crash"),
 }
 
 GAME_RULES = {
-    "game-stones": Rule(whole_game.stones, "game", f"{_GAME} vision"),
-    "game-players": Rule(whole_game.players, "game", _GAME),
-    "game-levels": Rule(whole_game.levels, "game", _GAME),
-    "game-stones-used": Rule(whole_game.stones_used, "game", _GAME),
-    "game-vision": Rule(
-        whole_game.vision, "game", f"{_GAME} {_WHERE} vision ritual-vision spectator-tiles"
+    "game-stones": _of_game(whole_game.stones, "look set-tile take-tile", f"{_GAME} vision"),
+    "game-players": _of_game(whole_game.players, _STEP),
+    "game-levels": _of_game(whole_game.levels, "ritual ritual-bystander"),
+    "game-stones-used": _of_game(whole_game.stones_used, "ritual-stones"),
+    "game-vision": _of_game(
+        whole_game.vision, "vision ritual-vision spectator-moves spectator-tiles"
     ),
-    "win": Rule(whole_game.win, "game", _GAME),
-    "spectator-win": Rule(whole_game.reported_win, "game", "spectator-greeting win"),
+    "win": _of_game(whole_game.win, ""),
+    "spectator-win": _of_game(whole_game.reported_win, "win", _VIEW),
 }
 
 ALL_RULES = RULES | CRASH_RULES | GAME_RULES
+
+
+def reliance_of(name: str) -> Reliance:
+    return Reliance(ALL_RULES[name].needs.split(), ALL_RULES[name].trusts.split())

@@ -1,9 +1,12 @@
 """How a rule ends other than by passing, and which of several failures gets the blame."""
 
-from collections.abc import Iterable
+import itertools
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 from console.zappy.model import Finding
+
+_EXCHANGE_KEPT = 16
 
 
 class RuleEnded(Exception):
@@ -12,6 +15,7 @@ class RuleEnded(Exception):
     kind = ""
     symptom: tuple[str, ...] = ()
     """What went wrong, whichever player met it. Failures with one symptom are blamed once."""
+    exchange: tuple[str, ...] = ()
     reproduction: tuple[str, ...] = ()
     """Lines that show it from a fresh start, to be printed whole in place of the exchange."""
 
@@ -20,9 +24,10 @@ class Fail(RuleEnded):
     result = "fail"
     kind = "wrong"
 
-    def __init__(self, expected: str, seen: object) -> None:
+    def __init__(self, expected: str, seen: object, cause: str = "") -> None:
+        """`cause` is a rule whose failure would explain this one."""
         super().__init__(f"expected {expected}; saw {seen}")
-        self.expected, self.seen = expected, str(seen)
+        self.expected, self.seen, self.cause = expected, str(seen), cause
         self.symptom = (self.expected, self.seen)
 
 
@@ -93,6 +98,36 @@ class Starved(Blocked):
         self.symptom = ("starved", *(then.symptom if isinstance(then, Fail) else ()))
 
 
+def joined(endings: Sequence[RuleEnded]) -> RuleEnded:
+    """One verdict that names all of these, the gravest first."""
+    distinct = {each.expected if isinstance(each, Fail) else str(each): each for each in endings}
+    first, *others = sorted(distinct.values(), key=_gravity)
+    if not others:
+        return first
+    whole = RuleEnded(". Also: ".join(map(str, (first, *others))))
+    vars(whole).update(vars(first))
+    failures = [each for each in (first, *others) if each.result == "fail"]
+    whole.result, whole.kind = first.result, first.kind
+    whole.cause = first.cause if all(each.cause for each in failures) else ""
+    whole.symptom = tuple(word for each in failures for word in each.symptom)
+    return whole
+
+
+def _gravity(ending: RuleEnded) -> tuple[bool, bool, bool, bool, bool]:
+    return (
+        ending.result != "fail",
+        not isinstance(ending, Unjudged),
+        ending.result == "skip",
+        isinstance(ending, Blocked) or bool(ending.cause),
+        ending.kind != "wrong",
+    )
+
+
+def condensed(transcript: Iterable[str]) -> tuple[str, ...]:
+    runs = ((line, len(list(run))) for line, run in itertools.groupby(transcript))
+    return tuple(f"{line} (×{n})" if n > 1 else line for line, n in runs)[-_EXCHANGE_KEPT:]
+
+
 class Judged(NamedTuple):
     """A finding, with what the run needs to know of it and the reader does not."""
 
@@ -109,7 +144,7 @@ class Judged(NamedTuple):
         """From what a rule returned or raised."""
         if isinstance(ending, str):
             return cls(Finding(rule, "pass", ending, exchange))
-        lines = ending.reproduction or exchange
+        lines = ending.reproduction or ending.exchange or exchange
         return cls(
             Finding(rule, ending.result, str(ending), lines, ending.cause),
             symptom=ending.symptom,
@@ -119,12 +154,21 @@ class Judged(NamedTuple):
         )
 
 
+class Reliance(NamedTuple):
+    """The rules that a rule relies on."""
+
+    needs: Sequence[str] = ()
+    """Those whose faults can keep it from being tried, or bring the server down under it."""
+    trusts: Sequence[str] = ()
+    """Those whose faults can make a right answer look wrong to it."""
+
+
 class Blame:
     """Takes findings in order, and turns a failure that follows from another into a skip."""
 
     def __init__(self) -> None:
         self._causes: dict[str, str] = {}
-        """For each rule so far, the failed rule behind it, or nothing."""
+        """For each rule so far that failed or was put down to another, the rule behind it."""
         self._kinds: dict[str, str] = {}
         self._first_with: dict[tuple[str, ...], str] = {}
 
@@ -133,26 +177,28 @@ class Blame:
         if judged.finding.result == "fail" and not judged.finding.cause:
             self._causes[judged.finding.rule] = judged.finding.rule
 
-    def settle(self, judged: Judged, needs: Iterable[str]) -> Finding:
+    def settle(self, judged: Judged, reliance: Reliance) -> Finding:
         finding = judged.finding
-        failed = finding.result == "fail"
-        cause = self._cause_of(judged, needs) if failed else ""
-        self._causes[finding.rule] = (
-            (cause or finding.rule) if failed and judged.kind != "flaw" else ""
-        )
-        self._kinds[finding.rule] = judged.kind
+        if finding.result != "fail":
+            return finding._replace(cause="")
+        cause = self._cause_of(judged, reliance)
+        self._causes[finding.rule], self._kinds[finding.rule] = cause or finding.rule, judged.kind
         if cause:
             detail = f"not judged, since {cause} failed: {finding.detail}"
             return finding._replace(result="skip", detail=detail, cause=cause)
-        if failed and judged.symptom:
+        if judged.symptom:
             self._first_with[judged.symptom] = finding.rule
         return finding._replace(cause="")
 
-    def _cause_of(self, judged: Judged, needs: Iterable[str]) -> str:
+    def _cause_of(self, judged: Judged, reliance: Reliance) -> str:
         if cause := self._causes.get(judged.finding.cause):
             return cause
-        for rule in needs:
-            # A crash explains no wrong answer, nor a wrong answer a crash.
-            if self._causes.get(rule) == rule and judged.kind in ("", self._kinds.get(rule)):
-                return rule
-        return self._first_with.get(judged.symptom, "")
+        if cause := self._first_with.get(judged.symptom):
+            return cause
+        # A crash explains no wrong answer, nor a wrong answer a crash.
+        rules, kinds = {
+            "": ((*reliance.trusts, *reliance.needs), ("", "wrong", "down")),
+            "down": ((*reliance.trusts, *reliance.needs), ("down",)),
+        }.get(judged.kind, (reliance.trusts, ("wrong",)))
+        failed = (rule for rule in rules if self._causes.get(rule) == rule)
+        return next((rule for rule in failed if self._kinds.get(rule) in kinds), "")

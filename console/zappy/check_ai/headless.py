@@ -2,13 +2,13 @@
 
 import argparse
 import asyncio
-from functools import partial
 
 from console.headless.results import Results
 from console.headless.session import Session
+from console.wire.waiter import run_together
 from console.zappy.check.printer import Printer, choose
-from console.zappy.check.runner import Pending, condensed, report_in_order
-from console.zappy.check.verdicts import Judged, RuleEnded
+from console.zappy.check.runner import Pending, report_in_order
+from console.zappy.check.verdicts import Judged, Reliance, RuleEnded, condensed
 from console.zappy.check_ai.rules import RULES
 from console.zappy.check_ai.trial import Setup, Trial
 from console.zappy.connection import check_team
@@ -40,12 +40,12 @@ async def _check_ai(args: argparse.Namespace, session: Session, results: Results
             pending[name].set_result(await judge(name, setup))
 
     # Survival takes longest, so it starts first.
-    works = [partial(work, name) for name in sorted(choice.rules, key=lambda n: n != "survival")]
+    order = sorted(choice.rules, key=lambda name: name != "survival")
     await report_in_order(
         "an AI",
         choice.rules,
-        lambda name: RULES[name].needs.split(),
-        works,
+        lambda name: Reliance(trusts=RULES[name].needs.split()),
+        lambda pending: run_together(*(work(name, pending) for name in order)),
         session.journal,
         printer.show,
     )

@@ -15,6 +15,7 @@ _EVENTS = {
     "Take": ("pgt", "spectator-take"),
     "Set": ("pdr", "spectator-set"),
     "Fork": ("pfk", "spectator-fork"),
+    "Broadcast": ("pbc", "spectator-broadcast"),
 }
 
 
@@ -51,7 +52,7 @@ def _events(
         number = client.number or 0
         for verb, (word, rule) in _EVENTS.items():
             done = transcript.done[name, verb]
-            if client.alive and told[word, number] != done:
+            if client.alive and told[word, number] != done and (done or verb != "Broadcast"):
                 yield rule, f"{done} '{word}' for {name}, one a {verb}", str(told[word, number])
         if bool(told["pdi", number]) == client.alive and client.link.name not in lingering:
             fate = "plays on" if client.alive else "starved" if client.died else "left"
@@ -64,9 +65,6 @@ def _events(
         count = sum(report.word == word for report in reports)
         if count < begun:
             yield rule, f"'{word}' for each of {counted(begun, 'ritual')}", str(count)
-    for line, why in viewer.violations:
-        if line in viewer.since(since):
-            yield "spectator-lines", "only lines that can be true", f"{why}: {line!r}"
 
 
 async def _state(

@@ -5,7 +5,7 @@ from collections import Counter
 
 from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.play.script import CAST, Script
+from console.zappy.check.play.script import AT_CORNER, CAST, Script
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import Blocked, RuleEnded, Skip
@@ -37,7 +37,7 @@ async def assemble(fixtures: Fixtures, script: Script) -> dict[str, RawClient]:
         raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
     await fixtures.measure(players[0])
     await both(_forage(players, script, fixtures.spare_food), _see_off(fixtures, earlier))
-    await positioning.line_up(players, fixtures.watching)
+    await positioning.line_up(players, fixtures.watching, AT_CORNER in script)
     return cast
 
 

@@ -7,7 +7,6 @@ is one of the lower-case words that `Stage` knows.
 
 import random
 from collections.abc import Collection, Iterable
-from functools import partial
 from typing import NamedTuple
 
 from console.zappy.rules import RESOURCES, RITUAL_PLAYERS
@@ -18,11 +17,34 @@ _TURNS = ("Left", "Right", "")
 _SIDES = 4
 _SPOILERS = ("theft", "eject")
 _LOSSES = ("caster starves", "fellow leaves", "fellow starves", "caster leaves")
+_KINDS = {
+    "vision": "as players wander",
+    "eject": "during ejects",
+    "ritual": "in a ritual",
+    "visitors": "as connections come and go",
+}
+_TWISTS = {
+    "theft": "in a ritual whose stone is taken",
+    "eject": "in a ritual whose players are pushed",
+    "again": "in a ritual that is cast twice",
+    "latecomer": "in a ritual that somebody walks in on",
+    **{loss: f"in a ritual whose {loss.replace('fellow', 'other player')}" for loss in _LOSSES},
+}
+
+
+class Part(NamedTuple):
+    """A stretch of a scene that tries one thing."""
+
+    number: int
+    kind: str
+    twist: str = ""
+
+    def __str__(self) -> str:
+        return _TWISTS.get(self.twist) or _KINDS.get(self.kind, "as the players gather")
 
 
 class Step(NamedTuple):
-    part: tuple[str, int]
-    """The kind of part that the step is in, and its number."""
+    part: Part
     beat: int
     """The steps of one beat are taken at once."""
     who: str
@@ -30,6 +52,9 @@ class Step(NamedTuple):
 
 
 Script = list[Step]
+GATHERING = Part(-1, "")
+AT_CORNER = Step(GATHERING, -1, VISITOR, "corner")
+"""Has the scene played on the map's corner, if a spectator shows where that is."""
 
 
 def draw(seed: int, number: int, rules: Collection[str], without: Collection[str] = ()) -> Script:
@@ -41,29 +66,30 @@ def draw(seed: int, number: int, rules: Collection[str], without: Collection[str
     rng, thorough = random.Random(f"{seed}/{number}"), number <= 0
     writer = _Writer(rng)
     if thorough:
-        parts = [
-            ("vision", partial(writer.roam, 1)),
-            ("eject", partial(writer.eject, _SIDES)),
-            ("ritual", partial(writer.ritual, "theft")),
-            ("ritual", partial(writer.ritual, "again")),
-            ("ritual", partial(writer.ritual, "latecomer", mixed=True)),
-        ]
+        parts = [("vision", "", 1), ("eject", "", _SIDES)]
+        parts += [("ritual", twist, 0) for twist in ("theft", "again", "latecomer")]
     else:
-        parts = [
-            *(("vision", partial(writer.roam, legs)) for legs in (1, 2)),
-            *(("eject", partial(writer.eject, rng.randint(1, 3))) for _ in range(2)),
-            ("ritual", partial(writer.ritual, _LOSSES[number % len(_LOSSES)])),
-            ("ritual", partial(writer.ritual, _SPOILERS[number % len(_SPOILERS)])),
-            ("ritual", partial(writer.ritual, rng.choice(("again", "latecomer", "")))),
-        ]
+        twists = (
+            _LOSSES[number % len(_LOSSES)],
+            _SPOILERS[number % len(_SPOILERS)],
+            rng.choice(("again", "latecomer", "")),
+        )
+        parts = [("vision", "", legs) for legs in (1, 2)]
+        parts += [("eject", "", rng.randint(1, 3)) for _ in range(2)]
+        parts += [("ritual", twist, 0) for twist in twists]
         rng.shuffle(parts)
-    exit_by = "leave" if thorough else rng.choice(("leave", "quit"))
-    parts.append(("visitors", partial(writer.come_and_go, exit_by)))
-    for number, (kind, write) in enumerate(parts):
-        if kind not in without and any(rule.startswith((kind, "random-play")) for rule in rules):
-            writer.part = kind, number
-            write()
-            writer.all_return()
+        writer.steps += [AT_CORNER] * (number % 2)
+    for place, (kind, twist, count) in enumerate([*parts, ("visitors", "", 0)]):
+        if kind in without or not any(rule.startswith((kind, "random-play")) for rule in rules):
+            continue
+        writer.part = Part(place, kind, twist)
+        if kind == "ritual":
+            writer.ritual(twist, mixed=thorough and twist == "latecomer")
+        elif kind == "visitors":
+            writer.come_and_go("leave" if thorough else rng.choice(("leave", "quit")))
+        else:
+            (writer.roam if kind == "vision" else writer.eject)(count)
+        writer.all_return()
     return writer.steps
 
 
@@ -73,7 +99,7 @@ class _Writer:
         self.steps: Script = []
         self.levels = dict.fromkeys(CAST, 1)
         """The living players, with the levels that they will have if all goes by the rules."""
-        self.part, self._beat = ("", 0), 0
+        self.part, self._beat = GATHERING, 0
 
     def roam(self, legs: int) -> None:
         """All wander, handle what they find, look and call."""

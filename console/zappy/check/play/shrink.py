@@ -4,8 +4,8 @@ import math
 from collections.abc import Awaitable, Callable, Hashable
 
 from console.wire.waiter import run_together
+from console.zappy.check.play.acted import Acted
 from console.zappy.check.play.script import Script, Step
-from console.zappy.check.play.stage import Acted
 
 Replay = Callable[[Script], Awaitable[Acted]]
 _AT_ONCE = 5
@@ -26,6 +26,8 @@ class Shrinker:
         self._script = acted.up_to(rule)
 
     async def run(self) -> None:
+        if not self._script:  # It went wrong as the players gathered.
+            return
         part = [step for step in self._script if step.part == self._script[-1].part]
         alone = await self._shows(part)
         for unit in _UNITS[alone:]:

@@ -5,60 +5,30 @@ import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple, Self
 
 from console.errors import LinkError
 from console.wire.frame import Frame
 from console.zappy import protocol, rules
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.play import casting
+from console.zappy.check.play.acted import CRASH, Acted
 from console.zappy.check.play.audit import audit
-from console.zappy.check.play.script import NEWCOMER, VISITOR, Script, Step
+from console.zappy.check.play.script import GATHERING, NEWCOMER, VISITOR, Script, Step
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.play.visitors import Visitors
 from console.zappy.check.raw_client import RawClient, both, server_failure
 from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Silence, Skip, Starved, Unjudged
+from console.zappy.check.wrong_lines import LINE_RULES, WrongLines
 from console.zappy.geometry import NORTH
 from console.zappy.player.conversation import Conversation, Request
 from console.zappy.player.state import Player
 from console.zappy.referee.model import Referee
-from console.zappy.referee.records import OPEN, Foul
+from console.zappy.referee.records import Foul
 from console.zappy.rules import COSTS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
 
 _RITUALS_IN_A_ROW = 2
 _LEAD_UP_LINES = 12
 _WHILE_FROZEN = ("Inventory", "Incantation")
-
-
-class Acted(NamedTuple):
-    """What came of a script."""
-
-    script: Script
-    fouls: dict[str, Foul]
-    """The first of each rule."""
-    upheld: dict[str, int]
-    transcript: Transcript
-    ending: RuleEnded | None
-    """What kept the script from being acted to its end, if that was no foul."""
-    untold: bool
-    """Whether a failed ritual ended with no word to a participant."""
-    is_whole: bool
-    """Whether every step was taken and judged."""
-
-    @property
-    def stopped_in(self) -> str:
-        """The kind of part in which a foul made it pointless to go on, if one did."""
-        beat = self.transcript.beat_at(OPEN)
-        left = [step for step in self.script if step.beat >= beat]
-        return left[0].part[0] if self.fouls and left and left[-1].beat > beat else ""
-
-    def about(self, rule: str) -> Self:
-        return self._replace(fouls={rule: self.fouls[rule]})
-
-    def up_to(self, rule: str) -> Script:
-        """The steps that had begun when the foul was made."""
-        beat = self.transcript.beat_at(self.fouls[rule].tick)
-        return [step for step in self.script if step.beat <= beat]
 
 
 async def act(fixtures: Fixtures, script: Script, is_late: Callable[[], bool] = bool) -> Acted:
@@ -79,6 +49,8 @@ async def act(fixtures: Fixtures, script: Script, is_late: Callable[[], bool] = 
         ending,
         stage.untold,
         stage.is_whole and not ending,
+        stage.part,
+        not fixtures.no_viewer,
     )
 
 
@@ -92,8 +64,10 @@ class Stage:
         self._players: dict[str, Player] = {}
         self._visitors = Visitors(self.context)
         self._starving: set[str] = set()
-        self._silence = "silence"
-        """The rule that a missing reply would break just now."""
+        self._silence = ""
+        """The rule that a missing reply would break just now, if there is one for that."""
+        self.part = GATHERING
+        self._earlier_lines, self.context.wrong_lines = self.context.wrong_lines, WrongLines()
 
     async def play(self, script: Script, is_late: Callable[[], bool]) -> None:
         viewer, players = self.fixtures.watching, self.cast.values()
@@ -108,7 +82,7 @@ class Stage:
         self.referee = Referee.of_line(next(iter(players)).torus, teams)
         self.context.on_player_frame = self._on_frame
         await self._settle()
-        for beat, steps in itertools.groupby(script, lambda step: step.beat):
+        for (self.part, beat), steps in itertools.groupby(script, lambda step: step[:2]):
             self.transcript.begin(beat, self.referee.tick)
             await both(*map(self._take, steps))
             if not (self.referee.known.complete and self._located()):
@@ -133,22 +107,31 @@ class Stage:
 
     async def explain(self, error: Exception) -> RuleEnded | None:
         """Turns an error into a foul if it is one."""
-        tick, expected = self.referee.tick, "the server to go on"
+        tick, last_input = self.referee.tick, self.context.last_input
         if not self._players:
             self.transcript.lead_up = tuple(self.context.transcript)[-_LEAD_UP_LINES:]
         if not isinstance(error, Skip | Unjudged) and (state := await server_failure(self.context)):
             seen = "it hang" if state == "hangs" else "it crash"
             if self.context.program and state == "crashed":
-                seen += f": the process {self.context.program.describe_end()}"
-            self.fouls.append(Foul("crash", expected, seen, (), tick))
+                seen += f" (the process {self.context.program.describe_end()})"
+            seen += f"; the last input was {last_input}"
+            expected = f"the server to go on {self.part}"
+            self.fouls.append(Foul(f"{CRASH} {self.part}", expected, seen, (), tick))
         elif isinstance(error, Fail):
-            self.fouls.append(Foul(self._silence, error.expected, error.seen, (), tick))
+            rule, seen = self._silence or f"silence {self.part}", f"{error.seen}, {self.part}"
+            self.fouls.append(Foul(rule, error.expected, seen, (), tick))
         else:
             return error if isinstance(error, RuleEnded) else Blocked(str(error))
         return None
 
     def strike(self) -> None:
-        self.context.on_player_frame = None
+        context = self.context
+        for rule, verdict in LINE_RULES.items():
+            if (wrong := verdict(context.wrong_lines)) and wrong.result == "fail":
+                expected, seen = wrong.symptom[:2]
+                self.fouls.append(Foul(rule, expected, seen, (), self.referee.tick))
+        self._earlier_lines.add_all(context.wrong_lines)
+        context.on_player_frame, context.wrong_lines = None, self._earlier_lines
         self._visitors.close()
         for client in self.cast.values():
             client.drain()
@@ -166,7 +149,7 @@ class Stage:
         while self.referee.fouls:
             self.fouls.append(self.referee.fouls.popleft())
         if outcome and outcome.fault and not any(each.disturbed for each in outcome.skipped):
-            rule = "broadcast" if "Broadcast" in outcome.fault else "stray-lines"
+            rule = "broadcast" if "Broadcast" in outcome.fault else "replies"
             seen = f"{outcome.fault}: {frame.text[:40]!r}"
             foul = Foul(rule, "one reply to each command", seen, (frame.link,), self.referee.tick)
             self.fouls.append(foul)
@@ -193,6 +176,8 @@ class Stage:
             await self._do(client, step.action)
 
     async def _visit(self, action: str) -> str:
+        if action == "corner":
+            return "their tile is the map's corner" if self.fixtures.watching else ""
         if action == "linger":
             return await self._visitors.linger()
         if action == "watch" and self.fixtures.watching:

@@ -35,9 +35,7 @@ class Visitors:
 
     async def linger(self) -> str:
         self._nameless = client = RawClient(self._context, "X", "")
-        await client.link.connect(client.address, client.timeout, probe=True)
-        await client.until(lambda: client.replies, client.timeout)
-        client.drain()
+        await client.be_greeted()
         return "X connects, and names no team"
 
     def wrong_for_nameless(self) -> Fail | None:

@@ -4,8 +4,11 @@ import asyncio
 
 from console.zappy.check.context import Input
 from console.zappy.check.fixtures import Fixtures
+from console.zappy.check.rules.spectator import expect_refusal
 from console.zappy.check.verdicts import Warn
 from console.zappy.rules import STEP_UNITS
+
+_LONG_LINES = (300, 1100, 5000)
 
 
 async def _bare(fixtures: Fixtures, *verbs: str) -> None:
@@ -26,12 +29,38 @@ async def bare_take(fixtures: Fixtures) -> str:
     return "it survives a Take and a Set with no object"
 
 
+async def long_line(fixtures: Fixtures) -> str:
+    client = await fixtures.player()
+    for length in _LONG_LINES:
+        client.link.send(client.in_its_language("Broadcast x").ljust(length, b"x"))
+        await client.until(lambda: client.replies, fixtures.context.seconds(2 * STEP_UNITS))
+    client.close()  # A server may well hang up on such a player.
+    fixtures.context.last_input = Input(f"a Broadcast of up to {length} bytes", client.name)
+    return "it survives a Broadcast of thousands of bytes"
+
+
+async def _refuses(fixtures: Fixtures, *queries: str) -> None:
+    viewer = await fixtures.spectator()
+    viewer.quoted = True
+    for query in queries:
+        if not (viewer.link.closed or viewer.mute):
+            await expect_refusal(viewer, query, "sbp", Warn)
+
+
+async def bad_query(fixtures: Fixtures) -> str:
+    leaver = await fixtures.player("B", 0)
+    prefix = (await fixtures.spectator()).world.id_prefix or ""
+    leaver.close()
+    await asyncio.sleep(fixtures.context.seconds(STEP_UNITS))
+    gone = [] if leaver.number is None else [f"ppo {prefix}{leaver.number}"]
+    await _refuses(fixtures, *gone, "bct", "bct 1", "bct x y", "ppo", "plv", "pin", "pin #x", "sst")
+    return "it refuses queries with missing or senseless arguments"
+
+
 async def tile_off_the_map(fixtures: Fixtures) -> str:
-    client, viewer = await fixtures.player(), await fixtures.spectator()
-    since, viewer.quoted = viewer.count, True
-    viewer.ask(f"bct {client.torus.width + 89} {client.torus.height + 89}")
-    if not await viewer.awaits(since, "sbp"):
-        raise Warn("'sbp' for a tile off the map", "no such answer")
+    torus = (await fixtures.player()).torus
+    places = (torus.width, 0), (0, torus.height), (-1, -1), (torus.width + 89, torus.height + 89)
+    await _refuses(fixtures, *(f"bct {x} {y}" for x, y in places))
     return "it refuses a tile off the map"
 
 
@@ -49,6 +78,18 @@ async def leave_after_refusal(fixtures: Fixtures) -> str:
     fixtures.context.last_input = Input("B's leaving, while a refused connection was open")
     await asyncio.sleep(fixtures.context.seconds(10))
     return "it survives a player's leaving after a refused login"
+
+
+async def leave_at_login(fixtures: Fixtures) -> str:
+    for said in (b"", fixtures.teams[0].encode()[:1]):
+        client = fixtures.new_client("X", "")
+        await client.be_greeted()
+        if said:
+            client.link.send_piece(said)
+        client.close()
+        await asyncio.sleep(fixtures.context.seconds(2))
+    await (await fixtures.player(food=0)).ask("Look")
+    return "it survives a connection that leaves before it has named a team"
 
 
 async def speed_zero(fixtures: Fixtures) -> str:

@@ -9,6 +9,7 @@ from console.zappy.check.raw_client import Line, RawClient
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.rules.rituals import (
     KO,
+    Refused,
     at_level_two,
     begin,
     events_of,
@@ -17,7 +18,7 @@ from console.zappy.check.rules.rituals import (
     successful,
 )
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
-from console.zappy.protocol import Underway
+from console.zappy.geometry import Point
 from console.zappy.rules import RITUAL_UNITS
 from console.zappy.spectator.protocol import Report
 
@@ -37,9 +38,21 @@ async def _steal(thief: RawClient, caster: RawClient) -> bool:
     return False
 
 
+async def _rise_alone(fixtures: Fixtures) -> tuple[list[Report], Point | None]:
+    """What the spectator was told of a ritual that succeeded, and where that was."""
+    if not fixtures.has_time:
+        shared = await successful(fixtures)
+        return shared.reports, shared.place
+    viewer = fixtures.watching
+    since = viewer.count if viewer else 0
+    client = await at_level_two(fixtures)
+    pose = await viewer.locate(client) if viewer else None
+    return await reports_since(fixtures, since), pose[0] if pose else None
+
+
 async def _spoil(fixtures: Fixtures) -> Spoilt:
     context = fixtures.context
-    await successful(fixtures)
+    await fixtures.once(_rise_alone)
     fixtures.keep_only("A", "D")
     thief = await at_level_two(fixtures, food=8)
     rituals_before = thief.rituals_joined
@@ -65,8 +78,13 @@ async def _spoil(fixtures: Fixtures) -> Spoilt:
 
 
 async def alone(fixtures: Fixtures) -> str:
-    if events_of((await fixtures.once(_spoil)).caster) == [KO]:
-        raise Fail("one player of level 1 and a linemate to be enough", "'ko' at once")
+    try:
+        if fixtures.has_time:
+            await fixtures.once(_rise_alone)
+        elif events_of((await fixtures.once(_spoil)).caster) == [KO]:
+            raise Refused
+    except Refused:
+        raise Fail("one player of level 1 and a linemate to be enough", "'ko'", "ritual") from None
     return "one player is enough for level 2"
 
 
@@ -85,19 +103,28 @@ async def end_check(fixtures: Fixtures) -> str:
 
 async def reported(fixtures: Fixtures) -> str:
     await fixtures.spectator()
-    good, spoilt = await successful(fixtures), await fixtures.once(_spoil)
-    if events_of(spoilt.caster) != [Underway(), KO]:
+    reports, place = await fixtures.once(_rise_alone)
+    good = _end_among(fixtures, reports, "succeeded")
+    if good and place:
+        with fixtures.context.part():
+            expect_numbers(good, place, "the ritual's tile")
+    if good and good.text != "1":
+        verdict = Fail if good.text in ("", "0") else Warn
+        fixtures.context.note(verdict("'pie' to say 1 for success", repr(good.text)))
+    spoilt = await fixtures.once(_spoil)
+    if events_of(spoilt.caster)[-1:] != [KO] or len(spoilt.caster) < 2:
         raise Blocked("no ritual failed at its end", "ritual-end-check")
-    ends = [[r for r in reports if r.word == "pie"] for reports in (good.reports, spoilt.reports)]
-    shown = (" ".join(map(str, (*end.numbers, end.text))) for each in ends for end in each)
-    fixtures.context.quote([f"spectator ← pie {line}" for line in shown])
-    if not all(ends):
-        raise Fail("'pie X Y R' at each ritual's end", "none")
-    if good.place:
-        expect_numbers(ends[0][0], good.place, "the ritual's tile")
-    results = [each[0].text for each in ends]
-    if results[0] == results[1] or results == ["0", "1"]:
-        raise Fail("'pie' to tell a failure from a success", " and ".join(map(repr, results)))
-    if results != ["1", "0"]:
-        raise Warn("'pie' to say 1 for success and 0 for failure", " and ".join(map(repr, results)))
+    if (bad := _end_among(fixtures, spoilt.reports, "failed")) and bad.text != "0":
+        verdict = Fail if good and bad.text == good.text else Warn
+        raise verdict("'pie' to say 0 for failure", repr(bad.text))
     return "'pie' tells how each ritual ended"
+
+
+def _end_among(fixtures: Fixtures, reports: list[Report], how: str) -> Report | None:
+    ends = [report for report in reports if report.word == "pie"]
+    shown = (" ".join(map(str, (*end.numbers, end.text))) for end in ends)
+    fixtures.context.quote(f"spectator ← pie {line}" for line in shown)
+    if len(ends) != 1:
+        verdict = Warn if ends else Fail
+        fixtures.context.note(verdict(f"one 'pie X Y R' for a ritual that {how}", len(ends)))
+    return ends[0] if ends else None

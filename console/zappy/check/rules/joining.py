@@ -6,7 +6,7 @@ from typing import NamedTuple
 from console.zappy import protocol
 from console.zappy.check.fixtures import STARVED_BY_UNITS, Fixtures, told_size
 from console.zappy.check.raw_client import Line, RawClient
-from console.zappy.check.verdicts import Blocked, Fail, Skip, Warn
+from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
 
 SLOTS_NEEDED = 4
@@ -34,11 +34,31 @@ async def slot_count(fixtures: Fixtures) -> str:
     first = await fixtures.player()
     second = await fixtures.player("C", 0)
     left = await first.free_slots()
+    context, given = fixtures.context, fixtures.context.slots
+    if given and fixtures.joined == 2:
+        if given - first.slots not in (0, 1):
+            context.note(Flaw(f"the first of {given} players to be told {given - 1}", first.slots))
+        if left != given - 2:
+            context.note(Fail(f"Connect_nbr to give {given - 2} with 2 of {given} in", left))
+        if first.team != fixtures.teams[-1]:
+            await _count_rivals_slots(fixtures, first, left)
     if second.slots - left not in (0, 1):
-        raise Fail(f"the handshake's count to match Connect_nbr, {left}", second.slots)
-    if first.slots > second.slots - left and second.slots != first.slots - 1:
-        raise Fail(f"the next player to be told {first.slots - 1}", second.slots)
+        context.note(Flaw(f"the handshake's count to match Connect_nbr, {left}", second.slots))
+    elif first.slots > second.slots - left and second.slots != first.slots - 1:
+        context.note(Flaw(f"the next player to be told {first.slots - 1}", second.slots))
     return "it counts the slots " + ("after yours" if second.slots == left else "with yours")
+
+
+async def _count_rivals_slots(fixtures: Fixtures, first: RawClient, left: int) -> None:
+    rival = await fixtures.player("D", 0)
+    if rival.slots != first.slots:
+        expected = f"the first of another team to be told {first.slots} too"
+        fixtures.context.note(Flaw(expected, rival.slots))
+    if (still := await first.free_slots()) != left:
+        fixtures.context.note(
+            Fail(f"Connect_nbr to stay {left} as another team's player joins", still)
+        )
+    rival.close()
 
 
 async def starve(fixtures: Fixtures) -> RawClient:
@@ -70,15 +90,15 @@ async def starvation(fixtures: Fixtures) -> str:
     expected = f"'dead' after {nominal} units"
     if starver.died is None:
         living = starver.ended is None
-        raise Fail(
-            expected, f"it alive at {lived:.0f}" if living else f"a bare close at {lived:.0f}"
-        )
+        if living:
+            raise Fail(expected, f"it alive at {lived:.0f}", "timing")
+        raise Fail(expected, f"a bare close at {lived:.0f}")
+    if lingers:
+        context.note(Warn("the connection to close after 'dead'", "it stay open"))
     if at_most < 0.84 * nominal and context.stated:
         raise Fail(expected, f"it at {lived:.0f}")
     if not 0.84 * nominal <= lived <= 1.08 * nominal:
         raise Warn(expected, f"it at {lived:.0f}")
-    if lingers:
-        raise Warn("the connection to close after 'dead'", "it stay open")
     return f"dead after {lived:.0f} units"
 
 
@@ -94,9 +114,9 @@ async def fork(fixtures: Fixtures) -> str:
     if client.french and after == before:
         raise Skip("an egg of the French protocol is a slot only later, which `egg-hatch` tries")
     if after != before + 1:
-        raise Fail(f"Connect_nbr to go from {before} to {before + 1}", after)
+        fixtures.context.note(Fail(f"Connect_nbr to go from {before} to {before + 1}", after))
     if took < COSTS["Fork"] / 2:
-        raise Fail(f"Fork to take {COSTS['Fork']} units", f"{took:.0f}")
+        raise Flaw(f"Fork to take {COSTS['Fork']} units", f"{took:.0f}", "timing")
     return f"one more slot after {took:.0f} units"
 
 
@@ -107,12 +127,16 @@ async def eject_egg(fixtures: Fixtures) -> str:
         raise Skip("Eject spares the eggs of the French protocol")
     await client.step_aside()
     fixtures.context.transcript.clear()
+    unforked = await client.free_slots()
     await client.ask("Fork")
+    await client.ask("Look")  # A server may reply first, and lay afterwards.
     before = await client.free_slots()
     shown = await client.count_here("egg")
     await client.ask("Eject")
     after = await client.free_slots()
-    if not before:
+    if shown and await client.count_here("egg"):
+        fixtures.context.note(Fail("Look to show no egg after Eject", "one"))
+    if before <= unforked:
         raise Blocked("Fork gave no slot", "fork")
     if after >= before:
         # Where Look hides eggs they may be beyond harm, as on the reference server by default.
@@ -127,7 +151,18 @@ async def leaving(fixtures: Fixtures) -> str:
     leaver.close()
     await asyncio.sleep(fixtures.context.seconds(2))
     if (after := await stayer.free_slots()) > before:
-        raise Warn(f"a player's leaving to free no slot, so {before}", after)
+        fixtures.context.note(Warn(f"a player's leaving to free no slot, so {before}", after))
+    elif after < before:
+        fixtures.context.note(Fail(f"a player's leaving to cost no slot, so {before}", after))
+    if fixtures.has_time:
+        # The eldest and then the last to leave are special cases of any list of players.
+        heir = await fixtures.player("D", 0)
+        for client in (stayer, heir):
+            await client.move("Forward")
+            client.close()
+            await asyncio.sleep(fixtures.context.seconds(2))
+        await fixtures.player(food=0)
+        await fixtures.players["A"].look()
     return "a player's leaving frees no slot"
 
 

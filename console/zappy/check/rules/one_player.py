@@ -16,10 +16,12 @@ from console.zappy.check.verdicts import (
     Unjudged,
     Warn,
 )
+from console.zappy.check.wrong_lines import respelled
 from console.zappy.rules import COSTS, QUEUE_LIMIT, RESOURCES, STEP_UNITS
 
 _TIMED_ABOVE_SECONDS = 0.0015
 _TIMED_TRIES = 6
+_BEFOREHAND = {"Take food": "Set food", "Set food": "Take food"}
 _WORDS = {*RESOURCES, "player", "egg"}
 
 
@@ -27,6 +29,8 @@ async def inventory(fixtures: Fixtures) -> str:
     line = await (await fixtures.fresh()).ask("Inventory")
     if not isinstance(line.event, protocol.Inventory) or set(line.event.counts) != set(RESOURCES):
         raise Fail("a count of each of the seven resources", repr(line.text))
+    if respelled(line.text):
+        fixtures.context.note(Flaw("'[food 10, linemate 0, ...]'", repr(line.text)))
     if not 7 <= line.event.counts["food"] <= 10 or any(line.event.stock[1:]):
         raise Warn("a new player to hold 10 food, or what is left of it", repr(line.text))
     return "seven counts, and the starting food"
@@ -37,9 +41,10 @@ async def look(fixtures: Fixtures) -> str:
     if not isinstance(line.event, protocol.Sight) or len(line.event.whole_rows) != 4:
         raise Fail("four tiles at level 1", repr(line.text))
     if "player" not in line.event.tiles[0]:
-        raise Fail("the player itself on tile 0", repr(line.text))
+        fixtures.context.note(Fail("the player itself on tile 0", repr(line.text)))
     if strange := {word for tile in line.event.tiles for word in tile} - _WORDS:
-        raise Fail("one word for each object", ", ".join(map(repr, sorted(strange))))
+        seen = ", ".join(map(repr, sorted(strange)))
+        fixtures.context.note(Fail("one word for each object", seen))
     if len(line.event.tiles) != 4:
         raise Flaw("no comma after the last tile", repr(line.text))
     return "four tiles, with the player on the first"
@@ -48,7 +53,8 @@ async def look(fixtures: Fixtures) -> str:
 async def moves(fixtures: Fixtures) -> str:
     client = await fixtures.fresh()
     for command in ("Forward", "Right", "Left"):
-        await client.expect(command, "ok")
+        with fixtures.context.part():
+            await client.expect(command, "ok")
         client.reckon(command)
     return "Forward, Right and Left get 'ok'"
 
@@ -68,7 +74,7 @@ async def eject_nobody(fixtures: Fixtures) -> str:
 
 async def unknown_command(fixtures: Fixtures) -> str:
     client = await fixtures.fresh()
-    for command in ("Dance", "Take rock", "Voir" if client.french else "look"):
+    for command in ("Dance", "Take rock", "Set rock", "Voir" if client.french else "look"):
         client.send(command)
         await client.until(lambda: client.replies, fixtures.context.seconds(STEP_UNITS))
         miscased = command in ("Voir", "look")
@@ -77,8 +83,9 @@ async def unknown_command(fixtures: Fixtures) -> str:
             raise Fail(f"one 'ko' for {command!r}", f"{len(lines)} lines")
         if [line.event for line in lines] != [protocol.Verdict(False)]:
             # The French protocol does not say what an unknown command gets.
-            verdict = Warn if miscased or (client.french and not lines) else Silence
-            raise verdict(f"'ko' for {command!r}", repr(lines[0].text) if lines else "no reply")
+            verdict = Warn if miscased or (client.french and not lines) else Fail
+            seen = repr(lines[0].text) if lines else "no reply"
+            fixtures.context.note(verdict(f"'ko' for {command!r}", seen))
     return "unknown commands and objects get 'ko'"
 
 
@@ -87,6 +94,8 @@ async def _timed(client: RawClient, command: str) -> tuple[float, float]:
 
     The Inventory waits out the cost on a server that replies first.
     """
+    if command in _BEFOREHAND:
+        await client.ask(_BEFOREHAND[command])
     await client.ask("Inventory")
     began = client.context.journal.now()
     return (await client.ask(command)).t - began, (await client.ask("Inventory")).t - began
@@ -111,8 +120,9 @@ async def timing(fixtures: Fixtures) -> str:
         raise Skip(f"at f≈{1 / context.unit:.0f} the network's delay hides the costs")
     unit = 1 / context.stated if context.stated else context.unit
     early, best_turn = False, math.inf
-    for command in ("Right", "Forward", "Left", "Look", "Inventory"):
-        cost, best, idle = COSTS[command], math.inf, math.inf
+    handling = ("Set food", "Take food") if fixtures.has_time else ()
+    for command in ("Right", "Forward", "Left", "Look", "Inventory", *handling):
+        cost, best, idle = COSTS[command.partition(" ")[0]], math.inf, math.inf
         for _ in range(_TIMED_TRIES):
             answered, charged = await _timed(client, command)
             best, idle = min(best, charged), min(idle, (await _timed(client, "Connect_nbr"))[1])
@@ -250,8 +260,13 @@ async def _answers_to(client: RawClient, what: str) -> list[Line]:
 async def stray_lines(fixtures: Fixtures) -> str:
     client = await fixtures.fresh()
     await client.move("Forward")
-    strays = [*fixtures.context.strays, *(line.text for line in await client.gather(1, STEP_UNITS))]
-    if strays:
-        seen = ", ".join(repr(text[:30]) for text in list(dict.fromkeys(strays))[:4])
-        raise Fail("players to get no line that answers nothing", seen)
+    wrong_lines = fixtures.context.wrong_lines
+    for text in (
+        *fixtures.context.strays,
+        *(line.text for line in await client.gather(1, STEP_UNITS)),
+    ):
+        wrong_lines.add_stray(text)
+    fixtures.context.transcript.clear()
+    if wrong := wrong_lines.against_players():
+        raise wrong
     return "players got no line that answers nothing"

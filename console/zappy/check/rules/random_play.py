@@ -1,24 +1,25 @@
 """The rules that the referee judges in random play."""
 
-import asyncio
 import contextlib
 import itertools
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import NamedTuple
 
 from console.errors import LinkError
 from console.grammar import counted
-from console.wire.waiter import poll_until, running
-from console.zappy.check.fixtures import Fixtures, Plan
+from console.wire.waiter import poll_until, run_until
+from console.zappy.check.fixtures import Fixtures
+from console.zappy.check.plan import Plan, Setup
 from console.zappy.check.play import casting, script, stage
+from console.zappy.check.play.acted import Acted
 from console.zappy.check.play.shrink import Shrinker
-from console.zappy.check.play.stage import Acted
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.rules.joining import SLOTS_NEEDED
-from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Starved, Unjudged, Warn
+from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Skip, Starved, Unjudged, Warn
 
-GENERAL = "random-play"
+GROUP, GENERAL = "play", "random-play"
 UPHELD = {
     "vision": "Look shows each player on the right tile",
     "eject-push": "Eject moves all the others one tile the way that the pusher faces",
@@ -30,8 +31,9 @@ UPHELD = {
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
 _LANES = 5
 _EXTRA_SCENES = 2
+_FALSE_STARTS, _FEWEST_PLAYERS = 2, 3
 _LEAST_SPARE_FOOD, _MOST_SPARE_FOOD = 2, 6
-_LEAST_SHRINK_SECONDS = 8
+_LEAST_SHRINK_SECONDS, _SHRINK_LEAD = 8, 12
 _SHRINK_SECONDS, _SHRUNK_AT_MOST = 25, 3
 
 
@@ -98,7 +100,7 @@ def _why_not(played: Played) -> RuleEnded:
 async def _play(fixtures: Fixtures) -> Played:
     plan, play = fixtures.plan, _Play(fixtures)
     lanes = _LANES if plan.afresh and GENERAL in plan.rules else 1
-    await _run_until(
+    await run_until(
         lambda: play.is_late(_LEAST_SHRINK_SECONDS / 2),
         *(play.run_lane(lane, lanes) for lane in range(lanes)),
     )
@@ -127,36 +129,59 @@ class _Play:
         return failed and self._clock() > self._plan.deadline - margin
 
     async def run_lane(self, lane: int, lanes: int) -> None:
-        plan, scenes, number = self._plan, self.scenes, lane
+        plan, number = self._plan, lane
         for turn in itertools.count(1):
-            # A fault that stops one kind of part must not hide the others.
-            without = {scene.stopped_in for scene in scenes}
+            # On one server, a fault that stops a kind of part would stop it again.
+            stopped = (each for each in self.scenes if each.fouls and not each.is_whole)
+            without = () if plan.afresh else {scene.last_part.kind for scene in stopped}
             steps = script.draw(plan.seed, number, plan.rules, without)
-            if not steps or self.is_late():
+            if not steps or self.is_late() or not await self._act_out(steps):
                 return
-            acted = await self._act(steps, self.is_late)
-            is_news = any(all(rule not in each.fouls for each in scenes) for rule in acted.fouls)
-            keep = is_news or not acted.is_whole  # A long play keeps only what it has to report.
-            scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
-            starved = isinstance(acted.ending, Starved)
-            self._slowly |= starved
-            if (acted.ending and not starved) or ("crash" in acted.fouls and not plan.afresh):
-                return
-            may_repeat = turn <= _EXTRA_SCENES
-            if may_repeat and lane and (acted.stopped_in or (starved and not acted.upheld)):
-                continue
-            if may_repeat and lane == 0 and self._is_wanting():
+            if turn <= _EXTRA_SCENES and lane == 0 and self._is_wanting():
                 number = -turn
             elif self._clock() < self._until:
                 number = turn * lanes + lane
             else:
                 return
 
+    async def _act_out(self, steps: script.Script) -> bool:
+        """Acts a scene. If it goes wrong, the parts that are left get a fresh server.
+
+        Returns whether another scene is worth trying.
+        """
+        watched, false_starts = True, 0
+        while True:
+            acted = await self._act(steps, watched, self.is_late)
+            is_news = any(all(r not in each.fouls for each in self.scenes) for r in acted.fouls)
+            keep = is_news or not acted.is_whole  # A long play keeps only what it has to report.
+            self.scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
+            starved = isinstance(acted.ending, Starved)
+            self._slowly |= starved
+            if not self._plan.afresh:
+                return starved or not (acted.ending or acted.crashed)
+            if acted.last_part != script.GATHERING:
+                steps = acted.rest
+            elif (false_starts := false_starts + 1) > _FALSE_STARTS:
+                return False
+            else:  # Without the spectator, and then with fewer players, it may get further.
+                watched = watched and not acted.crashed
+                fewer = script.CAST[_FEWEST_PLAYERS:] if false_starts == _FALSE_STARTS else ""
+                steps = [s for s in steps if s != script.AT_CORNER and s.who not in set(fewer)]
+            if acted.is_whole or not steps or self.is_late() or isinstance(acted.ending, Skip):
+                return not acted.ending or starved
+
     async def shrink(self) -> list[Acted]:
-        plan, until = self._plan, self._clock() + _SHRINK_SECONDS
+        plan = self._plan
+        if any(scene.fouls for scene in self.scenes):
+            # Its many servers would slow the other rules, whose findings may also spare it work.
+            await poll_until(lambda: plan.others_done() or self.is_late(_SHRINK_LEAD), pause=0.25)
+        until = self._clock() + _SHRINK_SECONDS
         chosen = list(_sorted_out(plan, self.scenes).shown.items())[:_SHRUNK_AT_MOST]
-        shrinkers = {rule: Shrinker(scene, rule, self._act) for rule, scene in chosen}
-        await _run_until(
+        shrinkers = {
+            rule: Shrinker(scene, rule, partial(self._act, watched=scene.was_watched))
+            for rule, scene in chosen
+        }
+        await run_until(
             lambda: self._clock() > until or self.is_late(1),
             *(each.run() for each in shrinkers.values()),
         )
@@ -169,11 +194,13 @@ class _Play:
         whole = any(scene.is_whole for scene in self.scenes)
         return not whole or any(rule in UPHELD and rule not in seen for rule in self._plan.rules)
 
-    async def _act(self, steps: script.Script, is_late: Callable[[], bool] = bool) -> Acted:
+    async def _act(
+        self, steps: script.Script, watched: bool, is_late: Callable[[], bool] = bool
+    ) -> Acted:
         fixtures = self._fixtures
         if not self._plan.afresh:
             return await stage.act(fixtures, steps)
-        async with self._plan.afresh(self._slowly) as fresh:
+        async with self._plan.afresh(Setup(GROUP, self._slowly, watched)) as fresh:
             fresh.spare_food = max(fixtures.spare_food, _LEAST_SPARE_FOOD)
             acted = await stage.act(fresh, steps, is_late)
             fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
@@ -190,11 +217,3 @@ def _sorted_out(plan: Plan, scenes: list[Acted]) -> Played:
             elif rule not in plan.skipped and (rule in plan.rules or GENERAL in plan.rules):
                 played.shown.setdefault(rule, scene)
     return played
-
-
-async def _run_until(stop: Callable[[], bool], *work: Awaitable[None]) -> None:
-    async with running(*work) as working:
-        while not (stop() or (await asyncio.wait([working], timeout=0.25))[0]):
-            pass
-        if working.done():
-            await working

@@ -1,31 +1,43 @@
 """Rules about a ritual that is refused, and one that succeeds with a bystander."""
 
 import asyncio
+import contextlib
+from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
+from console.grammar import counted
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.raw_client import Line, RawClient, both
 from console.zappy.check.rules.events import expect_numbers
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Starved, Warn
 from console.zappy.geometry import Point
 from console.zappy.protocol import Event, Inventory, Level, Underway, Verdict
 from console.zappy.rules import RITUAL_UNITS
 from console.zappy.spectator.protocol import Report
 
 KO = Verdict(False)
+_SEARCH_STEPS = 30
+
+
+class Refused(Blocked):
+    def __init__(self) -> None:
+        super().__init__("a player alone with a linemate did not reach level 2", "ritual")
 
 
 class Shared(NamedTuple):
     began: float
     caster: list[Line]
-    bystander: list[Line]
+    bystander: list[Line] | Blocked
+    """The other player's lines, or why there was no other player."""
     stones: tuple[int, int]
     """Linemates on the tile before and after."""
     wanted_food: bool
     reports: list[Report]
     place: Point | None
-    numbers: tuple[int | None, int | None]
-    """The two players' ids."""
+    numbers: tuple[int | None, ...]
+    """The players' ids."""
+    tile_was_pushed: bool
 
 
 def events_of(lines: list[Line]) -> list[Event]:
@@ -33,13 +45,19 @@ def events_of(lines: list[Line]) -> list[Event]:
 
 
 async def lay_linemate(client: RawClient) -> None:
-    """Have the player drop a linemate on an empty tile.
+    """Have the player drop a linemate on an empty tile, or else go to one that lies somewhere.
 
-    The map is then over its quota, so none respawns there.
+    The map is over its quota after a drop, so none respawns there.
     """
-    await client.find("linemate")
-    await client.step_aside("linemate", "deraumere")  # Nor can it serve for level 3.
-    await client.expect("Set linemate", "ok")
+    with contextlib.suppress(Blocked):
+        await client.find("linemate")
+        await client.step_aside("linemate", "deraumere")  # Nor can it serve for level 3.
+        await client.ask("Set linemate")
+    for step in range(1, _SEARCH_STEPS):
+        if await client.count_here("linemate"):
+            return
+        await client.move(*(("Forward",) if step % 8 else ("Right", "Forward")))
+    raise Blocked("no linemate was found", "respawn")
 
 
 async def begin(caster: RawClient) -> float:
@@ -69,38 +87,59 @@ async def at_level_two(fixtures: Fixtures, food: int = 4) -> RawClient:
         await client.ritual_end()
         await client.flush(RITUAL_UNITS)
     if client.level != 2:
-        raise Blocked("a player alone with a linemate did not reach level 2", "ritual")
+        raise Refused
     return client
 
 
 async def _share(fixtures: Fixtures) -> Shared:
     context = fixtures.context
-    caster, bystander = await fixtures.pair(food=8, level=1)
+    overheard: list[Line] | Blocked = []
+    try:
+        caster, *others = await fixtures.pair(food=8, level=1)
+    except Blocked as alone:
+        if isinstance(alone, Starved):
+            raise
+        fixtures.keep_only("A")
+        caster, others, overheard = await fixtures.player(food=6, level=1), [], alone
     await lay_linemate(caster)
-    await bystander.go(caster.place)
-    before = await caster.count_here("linemate")
-    pose = await fixtures.watching.locate(caster) if fixtures.watching else None
-    since = fixtures.viewer.count if fixtures.viewer else 0
+    await both(*(other.go(caster.place) for other in others))
+    if others and await caster.count_here("player") < 2:
+        others, overheard = [], Blocked("the other player lost its way", "wrap")
+    before, viewer = await caster.count_here("linemate"), fixtures.watching
+    place = ((viewer and await viewer.locate(caster)) or (None, 0))[0]
+    since, known = (viewer.count, viewer.world.tiles) if viewer else (0, {})
     began = await begin(caster)
     if wanted_food := events_of(list(caster.replies)) == [KO]:
         caster.replies.clear()
         await caster.ask("Set food")
         began = await begin(caster)
-    bystander.link.send(bystander.in_its_language("Inventory"))
+    if place:
+        known.pop(place, None)
+    for other in others:
+        other.link.send(other.in_its_language("Inventory"))
     lines = await caster.ritual_end()
-
-    def answered() -> bool:
-        return any(isinstance(line.event, Inventory) for line in bystander.replies)
-
-    await bystander.until(answered, context.patience(10))
-    await bystander.until(lambda: bystander.level > 1, context.seconds(10))
+    for other in others:
+        await other.until(partial(_has_counted, other), context.patience(10))
+        await other.until(lambda: others[0].level > 1, context.seconds(10))
     # A server that ends the ritual at once may still charge for it.
     await asyncio.sleep(began + RITUAL_UNITS * context.unit - context.journal.now())
-    overheard = bystander.drain()
+    overheard = others[0].drain() if others else overheard
     await caster.until(lambda: False, context.seconds(2))
     stones = before, await caster.count_here("linemate")
-    reports, numbers = await reports_since(fixtures, since), (caster.number, bystander.number)
-    return Shared(began, lines, overheard, stones, wanted_food, reports, pose and pose[0], numbers)
+    reports = await reports_since(fixtures, since)
+    numbers = tuple(each.number for each in (caster, *others))
+    pushed = not place or place in known
+    return Shared(began, lines, overheard, stones, wanted_food, reports, place, numbers, pushed)
+
+
+def _has_counted(client: RawClient) -> bool:
+    return any(isinstance(line.event, Inventory) for line in client.replies)
+
+
+async def _overheard(fixtures: Fixtures) -> list[Line]:
+    if isinstance(lines := (await successful(fixtures)).bystander, Blocked):
+        raise lines
+    return lines
 
 
 async def successful(fixtures: Fixtures) -> Shared:
@@ -131,13 +170,14 @@ async def success(fixtures: Fixtures) -> str:
         raise Fail("a linemate to be enough for level 2", "'ko'")
     if events_of(shared.caster) != [Underway(), Level(2)]:
         seen = ", ".join(repr(line.text) for line in shared.caster) or "nothing"
-        raise Fail("'Elevation underway', then 'Current level: 2'", seen)
+        verdict = Flaw if Level(2) in events_of(shared.caster) else Fail
+        raise verdict("'Elevation underway', then 'Current level: 2'", seen)
     start, end = (line.t - shared.began for line in shared.caster)
     expected = f"the new level after {RITUAL_UNITS} units"
     if end / context.shortest_unit < 0.8 * RITUAL_UNITS:
-        raise Flaw(expected, f"it after {end / context.shortest_unit:.0f}")
+        raise Flaw(expected, f"it after {end / context.shortest_unit:.0f}", "timing")
     if end / context.unit > 1.6 * RITUAL_UNITS:
-        raise Doubtful(expected, f"it after {end / context.unit:.0f}")
+        raise Doubtful(expected, f"it after {end / context.unit:.0f}", "timing")
     if start > end / 2:
         raise Warn(
             "'Elevation underway' at the start", f"it after {start / context.unit:.0f} units"
@@ -146,31 +186,33 @@ async def success(fixtures: Fixtures) -> str:
 
 
 async def bystander(fixtures: Fixtures) -> str:
-    events = events_of((await successful(fixtures)).bystander)
+    events = events_of(await _overheard(fixtures))
     if Level(2) not in events:
         raise Fail("the other player on the tile to rise too", "no 'Current level: 2' for it")
+    if (count := sum(isinstance(event, Level) for event in events)) > 1:
+        raise Flaw("the other player to be told its new level once", f"it {count} times")
     if Underway() not in events:
         raise Warn("the other player to get 'Elevation underway'", "only its new level")
     return "the other player on the tile rises too"
 
 
 async def freeze(fixtures: Fixtures) -> str:
-    shared = await successful(fixtures)
-    if Level(2) not in events_of(shared.bystander):
+    shared, overheard = await successful(fixtures), await _overheard(fixtures)
+    if Level(2) not in events_of(overheard):
         raise Blocked("the other player took no part", "ritual-bystander")
-    for line in shared.bystander:
+    for line in overheard:
         at = (line.t - shared.began) / fixtures.context.shortest_unit
         if isinstance(line.event, Inventory) and at < RITUAL_UNITS / 2:
             expected = "a participant's command to wait for the end"
             raise Doubtful(expected, f"its reply at {at:.0f} units")
-    if not any(isinstance(line.event, Inventory) for line in shared.bystander):
+    if not any(isinstance(line.event, Inventory) for line in overheard):
         raise Warn("a participant's Inventory to be answered after the end", "no such reply")
     return "a participant's commands wait for the end"
 
 
 async def stones(fixtures: Fixtures) -> str:
     before, after = (await successful(fixtures)).stones
-    if after >= before:
+    if after != before - 1:
         raise Doubtful(f"{before - 1} linemate left on the tile", after)
     return "the stone is used up"
 
@@ -199,10 +241,14 @@ async def reported_start(fixtures: Fixtures) -> str:
     if not reports:
         raise Fail("'pic' when a ritual starts", "none")
     x, y = shared.place or (None, None)
-    expect_numbers(reports[0], (x, y), "the ritual's tile")
+    with fixtures.context.part():
+        expect_numbers(reports[0], (x, y), "the ritual's tile")
     level, *players = reports[0].numbers[2:]
-    if set(players) != set(shared.numbers):
-        raise Fail(f"'pic' to list both players, {shared.numbers}", tuple(players))
+    if Counter(players) != Counter(shared.numbers):
+        expected = f"'pic' to list its players, {shared.numbers}"
+        fixtures.context.note(Fail(expected, tuple(players), "ritual-bystander"))
+    if len(reports) > 1:
+        fixtures.context.note(Warn("one 'pic' for a ritual", len(reports)))
     if level != 1:
         # The subject does not say whether it is the level before or after.
         raise (Warn if level == 2 else Fail)("'pic' to give the players' level, 1", level)
@@ -211,11 +257,15 @@ async def reported_start(fixtures: Fixtures) -> str:
 
 async def reported_level(fixtures: Fixtures) -> str:
     shared, reports = await _reported(fixtures, "plv")
-    for report in reports:
-        expect_numbers(report, (None, 2), "the new level")
-    viewer, client = await fixtures.spectator(), await at_level_two(fixtures)
-    if client.number is not None and (asked := await viewer.query("plv", client.number)):
-        expect_numbers(asked, (client.number, 2), "the level that it has reached")
+    with fixtures.context.part():
+        for report in reports:
+            expect_numbers(report, (None, 2), "the new level")
     if {report.numbers[0] for report in reports} != set(shared.numbers):
-        raise Warn("'plv' unasked for both players who rose", f"{len(reports)} such lines")
+        seen = counted(len(reports), "such line")
+        fixtures.context.note(Warn("'plv' unasked for each player who rose", seen))
+    if not shared.tile_was_pushed:
+        fixtures.context.note(Warn("'bct' unasked for the tile whose stones were used", "none"))
+    viewer, client = await fixtures.spectator(), await at_level_two(fixtures)
+    if client.number is not None and (asked := await viewer.hint("plv", client.number)):
+        expect_numbers(asked, (client.number, 2), "the level that it has reached")
     return "'plv' tells each new level"

@@ -1,14 +1,12 @@
 """Rules about the GRAPHIC protocol."""
 
-from itertools import takewhile
-
 from console.errors import LinkError
 from console.zappy.check.fixtures import Fixtures, told_size
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.raw_spectator import RawSpectator
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Warn
-from console.zappy.geometry import HEADINGS
+from console.zappy.geometry import HEADINGS, Point
 from console.zappy.rules import SPECTATOR_TEAM, STEP_UNITS
 from console.zappy.spectator.protocol import parse_report
 
@@ -18,17 +16,17 @@ async def greeting(fixtures: Fixtures) -> str:
         seen = "no map size; if GRAPHIC is not written yet, use --skip 'spectator-*'"
         fell = fixtures.context.spectator_crash
         raise Fail("GRAPHIC to be taken as a spectator", f"a crash: {fell}" if fell else seen)
-    viewer, client = await fixtures.spectator(), await fixtures.player()
+    viewer, client = await fixtures.spectator(), await fixtures.player(food=0)
     world, context = viewer.world, fixtures.context
     context.quote(f"spectator ← {line}" for line in list(viewer.lines)[:8])
     size = fixtures.map_size() or told_size(client)
     if size and world.torus and world.torus != size:
         seen = f"'msz {world.torus.width} {world.torus.height}'"
-        raise Fail(f"'msz {size.width} {size.height}'", seen)
+        context.note(Fail(f"'msz {size.width} {size.height}'", seen))
     if world.frequency not in (None, context.stated):
-        raise Fail(f"'sgt {context.stated}', as -f said", f"'sgt {world.frequency}'")
+        context.note(Flaw(f"'sgt {context.stated}', as -f said", f"'sgt {world.frequency}'"))
     if viewer.lines and not parse_report(viewer.lines[0]):
-        raise Warn("'msz X Y' first", repr(viewer.lines[0]))
+        context.note(Warn("'msz X Y' first", repr(viewer.lines[0])))
     tiles = client.torus.width * client.torus.height
     if len(world.tiles) < min(tiles, 40_000) or not world.frequency or not world.teams:
         seen = f"{len(world.tiles)} tiles, f={world.frequency} and {len(world.teams)} teams"
@@ -49,76 +47,121 @@ async def teams(fixtures: Fixtures) -> str:
 
 
 async def queries(fixtures: Fixtures) -> str:
+    context = fixtures.context
+    async with fixtures.watched(by_id=False) as (viewer, client):
+        with context.part():
+            await viewer.tiles()
+        for x, y in ((client.torus.width - 1, 0), (0, client.torus.height - 1)):
+            viewer.world.tiles.pop((x, y), None)
+            viewer.ask(f"bct {x} {y}")
+            await viewer.catch_up()
+            if (x, y) not in viewer.world.tiles:
+                context.note(Flaw(f"an answer to 'bct {x} {y}'", "none for that tile"))
+        since = viewer.count
+        viewer.link.send(b"sgt", b"msz")
+        if await viewer.awaits(since, "sgt") and not await viewer.until(
+            lambda: viewer.reports(since, "msz"), context.patience(0) / 2
+        ):
+            context.note(Flaw("an answer to each of two queries in one write", "one"))
     async with fixtures.watched() as (viewer, client):
         assert client.number is not None
         for word, fields in (("ppo", 4), ("plv", 2), ("pin", 10)):
             since = viewer.count
-            await viewer.query(word, client.number)
+            report = await viewer.query(word, client.number)
             answers = [line for line in viewer.since(since) if line.startswith(f"{word} ")]
             verdict = Fail if word == "ppo" else Flaw  # Other rules find players by `ppo` alone.
             if not answers:
-                raise verdict(f"an answer to '{word}' for a living player", "none")
-            if len(answers[-1].split()) != fields + 1:
-                raise verdict(f"{fields} fields after '{word}'", repr(answers[-1]))
-        await viewer.tiles()
+                context.note(verdict(f"an answer to '{word}' for a living player", "none"))
+            elif len(answers[-1].split()) != fields + 1:
+                context.note(verdict(f"{fields} fields after '{word}'", repr(answers[-1])))
+            elif not report:
+                context.note(verdict(f"'{word}' of player {client.number}", repr(answers[-1])))
         if not viewer.world.id_prefix:
             raise Warn("ids written '#n'", "bare numbers")
-        return "ppo, plv, pin and mct are answered"
+        return "bct, mct, ppo, plv and pin are answered"
 
 
 async def moves(fixtures: Fixtures) -> str:
+    context = fixtures.context
     async with fixtures.watched() as (viewer, client):
-        since, facings = viewer.count, []
-        await client.move("Forward")
-        pushed = await viewer.awaits(since, "ppo", about=client.number)
-        if pushed and (pose := await viewer.locate(client)):
-            expect_numbers(pushed, (None, *pose[0], pose[1]), "where the step led")
-        steps = {}
+        for command in ("Forward", "Left", "Right"):
+            await viewer.catch_up()
+            since = viewer.count
+            await client.move(command)
+            pushed = await viewer.awaits(since, "ppo", about=client.number)
+            if not pushed:
+                context.note(Warn(f"'ppo' unasked after {command}", "none"))
+            elif pose := await viewer.locate(client):
+                with context.part():
+                    expect_numbers(pushed, (None, *pose[0], pose[1]), f"where {command} led")
+        facings, steps = [], {}
         for _ in range(4):
             before = await viewer.locate(client)
             await client.move("Forward")
             after = await viewer.locate(client)
             if not (before and after):
-                raise Blocked("'ppo' is not answered")
+                raise Blocked("'ppo' is not answered", "spectator-queries")
             facings.append(before[1])
             steps[before[1]] = client.torus.offset(before[0], after[0])
             await client.move("Right")
         if [(facings[0] + turn - 1) % 4 + 1 for turn in range(4)] != facings:
             raise Fail("facings from 1 to 4, rising with each Right", facings)
         if min(client.torus.width, client.torus.height) > 2:
+            steps = dict(sorted(steps.items()))
             if sorted(steps.values()) != sorted(HEADINGS):
                 raise Fail("one tile's step in each of four directions", steps)
-            if [steps[facing] for facing in (1, 2, 3, 4)] != list(HEADINGS):
+            if list(steps.values()) != list(HEADINGS):
                 raise Warn("facing 1 to step to y - 1, and 2 to x + 1", steps)
-        if not pushed:
-            raise Warn("'ppo' unasked after a move", "none")
         return "moves and facings are reported rightly"
 
 
 async def several(fixtures: Fixtures) -> str:
-    async with fixtures.watched() as (first, client):
+    async with fixtures.watched(by_id=False) as (first, client):
+        await client.move("Forward")
+        pose = await first.locate(client)
         try:
             second = await fixtures.new_spectator()
         except LinkError:
             raise Fail("a second spectator to be taken", "no map size for it") from None
         try:
-            if client.number not in second.world.players:
-                raise Fail("a late spectator to get 'pnw' for those who play", "none")
+            with fixtures.context.part():
+                _judge_late_greeting(first, second, client, pose)
             await _all_hear(client, {"first": first, "second": second})
         finally:
+            since = first.count
             second.close()
         await client.ask("Look")
         await _all_hear(client, {"remaining": first})
+        if first.reports(since, "pdi", about=client.number) and client.alive:
+            raise Fail("no 'pdi' for a living player when a spectator leaves", "one")
         return "two spectators are told the same, and one may leave"
 
 
+def _judge_late_greeting(
+    first: RawSpectator, late: RawSpectator, client: RawClient, pose: tuple[Point, int] | None
+) -> None:
+    if client.number is None:
+        raise Blocked("no 'pnw' gave the player's id", "spectator-join")
+    if missing := first.world.eggs.keys() - late.world.eggs.keys():
+        seen = f"none for {len(missing)} of {len(first.world.eggs)}"
+        client.context.note(Warn("a late spectator to get 'enw' for each egg", seen))
+    if not (told := late.reports(0, "pnw", about=client.number)):
+        raise Fail("a late spectator to get 'pnw' for those who play", "none")
+    if pose and client.announced and client.announced.numbers[4] == 1:
+        wanted = None, *pose[0], None, client.level
+        expect_numbers(told[0], wanted, "for a late spectator, where the player is by now")
+
+
 async def _all_hear(client: RawClient, viewers: dict[str, RawSpectator]) -> None:
+    """Each must hear of something that the player does. Which events there are is for others."""
     marks = {name: viewer.count for name, viewer in viewers.items()}
     await client.say("both")
+    await client.move("Forward")
     for name, viewer in viewers.items():
-        if not await viewer.awaits(marks[name], "pbc"):
+        if not await viewer.awaits(marks[name], "pbc", "ppo"):
             seen = "its connection close" if viewer.link.closed else "none"
-            raise Fail(f"'pbc' for the {name} spectator", seen)
+            cause = "spectator-broadcast" if name == "first" else ""
+            raise Fail(f"'pbc' for the {name} spectator", seen, cause)
 
 
 async def speed(fixtures: Fixtures) -> str:
@@ -133,7 +176,7 @@ async def speed(fixtures: Fixtures) -> str:
             await viewer.catch_up()
             since = viewer.count
             viewer.ask("sgt")
-            told = await viewer.event(since, "sgt", "it is asked for")
+            told = await viewer.awaits(since, "sgt")
             began = fixtures.context.journal.now()
             await client.ask_each(["Look"] * 4)
             took = (fixtures.context.journal.now() - began) * slower
@@ -142,24 +185,34 @@ async def speed(fixtures: Fixtures) -> str:
                 viewer.ask(f"sst {usual}")
                 await viewer.catch_up()
         if not confirmed:
-            raise Fail(f"'sst {slower}' to be answered", "no 'sst' or 'sgt'")
-        for report in (confirmed, told):
-            expect_numbers(report, [slower], "the frequency that was set")
+            fixtures.context.note(Fail(f"'sst {slower}' to be answered", "no 'sst' or 'sgt'"))
+        if not told:
+            fixtures.context.note(Fail("'sgt' when it is asked for", "none"))
+        for report in filter(None, (confirmed, told)):
+            with fixtures.context.part():
+                expect_numbers(report, [slower], "the frequency that was set")
         if took < 2.4 * STEP_UNITS:
-            raise Doubtful(f"the game to run at f={slower}", f"four commands in {took:.0f} units")
+            seen = f"four commands in {took:.0f} units"
+            raise Doubtful(f"the game to run at f={slower}", seen, "timing")
         return "'sst' changes the speed"
 
 
 async def errors(fixtures: Fixtures) -> str:
     async with fixtures.watched(by_id=False) as (viewer, _):
-        for query, word in (("dance", "suc"), (f"ppo {viewer.world.id_prefix or ''}9999", "sbp")):
-            since = viewer.count
-            viewer.ask(query)
-            if not (report := await viewer.awaits(since, "suc", "sbp")):
-                raise Fail(f"{word!r} for {query!r}", "no refusal")
-            if report.word != word:
-                raise Warn(f"{word!r} for {query!r}", repr(report.word))
+        nobody = f"{viewer.world.id_prefix or ''}9999"
+        for query in ("dance", f"ppo {nobody}", f"plv {nobody}", f"pin {nobody}"):
+            await expect_refusal(viewer, query, "suc" if query == "dance" else "sbp", Fail)
         return "an unknown query gets 'suc', and a bad argument 'sbp'"
+
+
+async def expect_refusal(viewer: RawSpectator, query: str, word: str, verdict: type[Fail]) -> None:
+    """Notes `verdict` if the query is not refused, and a warning for the other word of refusal."""
+    since = viewer.count
+    viewer.ask(query)
+    if not (report := await viewer.awaits(since, "suc", "sbp")):
+        viewer.context.note(verdict(f"{word!r} for {query[:40]!r}", "no refusal"))
+    elif report.word != word:
+        viewer.context.note(Warn(f"{word!r} for {query[:40]!r}", repr(report.word)))
 
 
 async def lines(fixtures: Fixtures) -> str:
@@ -167,9 +220,7 @@ async def lines(fixtures: Fixtures) -> str:
         await client.say("word")
         await client.move("Right")
         await viewer.catch_up()
-        # `spectator-greeting` has judged what came before the map's size.
-        early = set(takewhile(lambda line: not line.startswith("msz"), viewer.lines))
-        if wrong := [(line, why) for line, why in viewer.violations if line not in early]:
-            fixtures.context.quote(f"spectator ← {line}" for line, _ in wrong)
-            raise Fail("only lines that can be true", wrong[0][1])
-        return "every line is well formed, and can be true"
+    fixtures.context.transcript.clear()
+    if wrong := fixtures.context.wrong_lines.against_spectators():
+        raise wrong
+    return "every line is well formed, and can be true"

@@ -5,13 +5,15 @@ from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.rules.events import expect_numbers
-from console.zappy.check.verdicts import Blocked, Fail, Skip, Warn
-from console.zappy.geometry import HEADINGS, SIDES, direction_of
+from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Warn
+from console.zappy.geometry import HEADINGS, SIDES, Point, Torus, direction_of
 from console.zappy.protocol import Message
+from console.zappy.referee.knowledge import sounds
 
-# A lap round the listener, then calls from further off while it turns.
-_LAP = ((0, 0), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
-_FURTHER = ((-2, -2),) * 3
+_LAP = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
+_FAR = ((-3, -3), (-1, -3), (0, -3), (3, -3), (3, 0), (3, 1), (3, 3), (0, 3), (-3, 3), (-3, 0))
+_FARTHEST = 3
+_CASES_NAMED = 10
 _SMALLEST_SIDE = 5
 
 
@@ -31,13 +33,20 @@ async def broadcast(fixtures: Fixtures) -> str:
     speaker, listener = await _team_mates(fixtures)
     reply = await speaker.say("hello")
     if reply is None or reply.event != protocol.Verdict(True):
-        raise Fail("'ok' for 'Broadcast hello'", repr(reply.text) if reply else "no reply")
+        if reply and reply.event == protocol.Verdict(False):
+            raise Fail("'ok' for 'Broadcast hello'", "'ko'")
+        seen = repr(reply.text) if reply else "no reply"
+        fixtures.context.note(Flaw("'ok' for 'Broadcast hello'", seen))
     if await _heard(listener, "hello") != "hello":
         # One server loses only what is said on the listener's own tile, which `sound` reports.
         await speaker.move("Forward")
         await speaker.say("again")
         if await _heard(listener, "again") != "again":
-            raise Fail("a team-mate to get 'message K, hello'", "no such line")
+            seen = repr(listener.notices[-1].text[:60]) if listener.notices else "no such line"
+            raise Fail("a team-mate to get 'message K, again'", seen)
+    await listener.ask("Inventory")
+    if (count := sum("hello" in line.text for line in listener.notices)) > 1:
+        raise Flaw("a team-mate to hear a broadcast once", f"it {count} times")
     return "a team-mate hears it"
 
 
@@ -77,55 +86,42 @@ async def broadcast_reach(fixtures: Fixtures) -> str:
     return "other teams hear it too"
 
 
-async def _roomy_pair(fixtures: Fixtures) -> tuple[RawClient, RawClient]:
-    host, guest = await fixtures.pair(food=7)
+async def _roomy_pair(fixtures: Fixtures, food: int = 7) -> tuple[RawClient, RawClient]:
+    host, guest = await fixtures.pair(food)
     if min(host.torus.width, host.torus.height) < _SMALLEST_SIDE:
         raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
     return host, guest
 
 
-class _Tally:
-    """Counts the cases that go wrong, and keeps the exchange of the first."""
-
-    def __init__(self, fixtures: Fixtures) -> None:
-        self._transcript = fixtures.context.transcript
-        self._wrong: list[tuple[str, str]] = []
-        self._exchange: list[str] = []
-        self._cases = 0
-
-    def case(self, right: bool, expected: str, seen: object) -> None:
-        self._cases += 1
-        if not right:
-            self._exchange = self._exchange or list(self._transcript)[-6:]
-            self._wrong.append((expected, str(seen)))
-
-    def close(self) -> None:
-        if self._wrong:
-            self._transcript.clear()
-            self._transcript.extend(self._exchange)
-            expected, seen = self._wrong[0]
-            raise Fail(expected, f"{seen} ({len(self._wrong)} of {self._cases} cases wrong)")
+def _calls(fixtures: Fixtures, torus: Torus) -> list[tuple[Point, int]]:
+    """Where the speaker calls from, each with how often the listener has turned by then."""
+    if not fixtures.has_time:
+        return [*((at, 0) for at in ((0, 0), *_LAP)), *(((-2, -2), turns) for turns in (1, 2, 3))]
+    near = [(at, turns) for turns in range(4) for at in ((0, 0), *_LAP)]
+    far = _FAR if min(torus.width, torus.height) > 2 * _FARTHEST else ()
+    return [*near, *((at, 3) for at in far)]
 
 
 async def sound(fixtures: Fixtures) -> str:
-    listener, speaker = await _roomy_pair(fixtures)
-    tally, heard_any = _Tally(fixtures), False
-    for index, offset in enumerate(_LAP + _FURTHER):
-        turn = ("Right",) if index >= len(_LAP) else ()
-        await both(speaker.go(speaker.plane.shift(listener.place, offset)), listener.move(*turn))
-        heard, wanted = (
-            await positioning.direction_heard(listener, speaker),
-            direction_of(offset, listener.facing),
-        )
-        heard_any |= heard is not None
-        tally.case(
-            heard == wanted,
-            f"direction {wanted} from {SIDES[wanted]}",
-            "no message" if heard is None else heard,
-        )
-    if not heard_any:
-        raise Blocked("the listener heard nothing")
-    tally.close()
+    listener, speaker = await _roomy_pair(fixtures, 13 if fixtures.has_time else 7)
+    context, first_facing = fixtures.context, listener.facing
+    calls, wrong = _calls(fixtures, listener.torus), list[tuple[int, str, tuple[str, ...]]]()
+    for offset, turns in calls:
+        place = speaker.plane.shift(listener.place, offset)
+        await both(speaker.go(place), listener.face((first_facing + turns) % 4))
+        heard = await positioning.direction_heard(listener, speaker)
+        if heard not in sounds(listener.torus, offset, (0, 0), listener.facing):
+            seen = "no message" if heard is None else str(heard)
+            wrong.append((direction_of(offset, listener.facing), seen, context.exchange[-6:]))
+        if [seen for _, seen, _ in wrong] == ["no message"] * len(_LAP):
+            raise Blocked("the listener heard nothing")
+    if wrong:
+        due, seen, exchange = wrong[0]
+        context.quote(exchange)
+        others = sorted({f"{seen} for {due}" for due, seen, _ in wrong[1:]}, key=lambda s: s[::-1])
+        also = f": also {', '.join(others[:_CASES_NAMED])}" if others else ""
+        tally = f"{len(wrong)} of {len(calls)} cases wrong{also}"
+        raise Fail(f"direction {due} from {SIDES[due]}", f"{seen} ({tally})")
     return "every direction is right, whichever way the listener faces"
 
 
@@ -148,11 +144,13 @@ async def reported_eject(fixtures: Fixtures) -> str:
     fixtures.aligned = False
     async with fixtures.watched(food=0) as (viewer, _):  # To feed, it would leave its victim.
         since = viewer.count
-        await pusher.expect("Eject", "ok")
-        report = await viewer.event(since, "pex", "a player ejects")
-        if report.numbers[0] == victim.number:
-            raise Warn("'pex' to name the pusher", "the victim")
-        expect_numbers(report, [pusher.number], "the pusher")
+        with fixtures.context.part():
+            await pusher.expect("Eject", "ok")
+        with fixtures.context.part():
+            report = await viewer.event(since, "pex", "a player ejects")
+            if report.numbers[0] == victim.number:
+                raise Warn("'pex' to name the pusher", "the victim")
+            expect_numbers(report, [pusher.number], "the pusher")
         if not (moved := await viewer.awaits(since, "ppo", about=victim.number)):
             raise Warn("'ppo' unasked for a player who is pushed", "none")
         expect_numbers(moved, (None, *await viewer.place_of(victim)), "where it was pushed to")

@@ -1,0 +1,116 @@
+"""Tries a rule on a server, again where chance may be to blame, and sees if the server lives."""
+
+from typing import NamedTuple
+
+from console.errors import LinkError
+from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.raw_client import server_failure
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, RULES
+from console.zappy.check.verdicts import (
+    Doubtful,
+    Fail,
+    Judged,
+    Lost,
+    RuleEnded,
+    Silence,
+    Starved,
+    joined,
+)
+
+_TRIES = 3
+
+
+class TooFast(Exception):
+    """A rule failed while the machine could not keep up, so it is tried on a slower server."""
+
+
+class Attempt(NamedTuple):
+    endings: list[RuleEnded]
+    """All that kept the rule from passing."""
+    seen: str = ""
+    exchange: tuple[str, ...] = ()
+    is_down: bool = False
+
+    def judged(self, name: str) -> Judged:
+        return Judged.of(name, joined(self.endings) if self.endings else self.seen, self.exchange)
+
+
+async def get_in(fixtures: Fixtures) -> None:
+    """Raises `LinkError` if not even one player can join."""
+    await fixtures.reach()
+    try:
+        await fixtures.first_player()
+    except NoSlot as refusal:
+        raise LinkError(refusal.why) from None
+
+
+async def attempt(name: str, fixtures: Fixtures, may_slow: bool = False) -> Attempt:
+    certain: list[RuleEnded] = []
+    last = None
+    for tries_left in reversed(range(_TRIES)):
+        tried = await _once(name, fixtures)
+        endings, failures = tried.endings, [e for e in tried.endings if e.result == "fail"]
+        if tried.is_down or not failures:
+            return tried._replace(endings=[*certain, *endings])
+        if may_slow and _may_be_lag(failures, fixtures):
+            why = f"{name} is tried again more slowly, as the machine may be busy"
+            raise TooFast(f"{why}: {joined(failures)}")
+        starved = any(isinstance(each, Starved) for each in failures)
+        if starved:
+            fixtures.spare_food = 6
+        if not (starved and last):  # An earlier try says more.
+            last = tried._replace(endings=[*certain, *endings])
+        if _is_played_out(name, fixtures):
+            break
+        if not tries_left or not any(isinstance(each, Doubtful | Starved) for each in failures):
+            break
+        certain += [e for e in failures if isinstance(e, Fail) and not isinstance(e, Doubtful)]
+        await fixtures.recover()
+        fixtures.forget_experiments()
+    assert last
+    return last
+
+
+def _is_played_out(name: str, fixtures: Fixtures) -> bool:
+    """Whether the game is over, after which its server may be too."""
+    return ALL_RULES[name].group == "game" and fixtures.game_over
+
+
+def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures) -> bool:
+    if any(isinstance(each, Starved) for each in failures):
+        return True
+    # Once the run has failed anyway, only what a busy machine can explain is worth the time.
+    explained = all(isinstance(each, Doubtful | Silence) for each in failures)
+    return fixtures.context.lags and (explained or not fixtures.plan.has_failed())
+
+
+async def _once(name: str, fixtures: Fixtures) -> Attempt:
+    context, seen, stops = fixtures.context, "", list[RuleEnded]()
+    context.noted.clear()
+    try:
+        seen = await fixtures.run(name, ALL_RULES[name].run)
+    except RuleEnded as verdict:
+        stops = [verdict]
+    except LinkError as error:
+        stops = [Lost(str(error))]
+    for stop in stops:
+        context.note(stop)
+    noted, exchange, last_input = context.noted[:], context.exchange, context.last_input
+    # After a failure, a line that answers nothing may be no more than the late reply.
+    if name in RULES and all(ending.result != "fail" for _, ending in noted):
+        for line in context.strays:
+            context.wrong_lines.add_stray(line)
+    context.strays.clear()
+    lost = any(isinstance(ending, Silence | Lost | Starved) for _, ending in noted)
+    suspect = lost or name in CRASH_RULES or fixtures.was_cut_off
+    if suspect and not _is_played_out(name, fixtures) and (state := await server_failure(context)):
+        if context.program:
+            exchange += (f"the process {context.program.describe_end()}",)
+        fall = Lost(f"the server {state}; the last input was {last_input}", state, last_input.kind)
+        fall.exchange = exchange
+        # What was missing after the server's last word is only the crash again.
+        wrong = [e for t, e in noted if t < context.last_heard and e.kind in ("wrong", "flaw")]
+        return Attempt([*(e for e in wrong if not isinstance(e, Doubtful)), fall], is_down=True)
+    if any(isinstance(each, Starved) for each in stops):
+        return Attempt(stops)  # Nothing that a starving player saw proves anything.
+    return Attempt([ending for _, ending in noted], seen, exchange)

@@ -1,0 +1,215 @@
+"""Runs rules side by side on servers that the check starts, so that one fault hides no other.
+
+Each group of rules has a server. A failure may leave a server in any state, so the rules after it
+get a fresh one, and from then on a worker whose group is done helps out with another.
+"""
+
+import contextlib
+import math
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from console.errors import LinkError
+from console.wire.journal import Journal
+from console.wire.waiter import Waiter, run_until
+from console.zappy.check.attempt import Attempt, TooFast, attempt, get_in
+from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.plan import Plan, Setup, Start
+from console.zappy.check.rule_table import ALL_RULES, PLAY, reliance_of
+from console.zappy.check.runner import (
+    OnFinding,
+    Pending,
+    completed,
+    first_failure,
+    report_in_order,
+)
+from console.zappy.check.verdicts import Blocked, Fail, Lost, RuleEnded
+from console.zappy.check.wrong_lines import LINE_RULES, WrongLines
+from console.zappy.model import Finding
+
+_WORKERS = 13
+_SLOWINGS = 2
+_USUAL_PLAN = Plan()
+
+
+class _Job(Struct, eq=False):
+    """Rules that judge one experiment, and so run in turn on one server."""
+
+    rules: list[str]
+    setup: Setup
+    is_retry: bool = False
+
+
+async def run_check_afresh(
+    start: Start,
+    journal: Journal,
+    rules: Sequence[str],
+    on_finding: OnFinding = lambda judged: None,
+    on_slowing: Callable[[str], object] = lambda why: None,
+    plan: Plan = _USUAL_PLAN,
+    seconds: float = math.inf,
+) -> list[Finding]:
+    """Once a rule has failed, those that are not done after `seconds` are given up."""
+    plan = plan._replace(deadline=journal.now() + seconds)
+
+    async def work(pending: Pending) -> None:
+        pool = _Pool(start, journal, pending, plan, on_slowing)
+        await run_until(pool.is_late, *(pool.work() for _ in range(_WORKERS)))
+        pool.close(f"the check's {seconds:.0f} s were over")
+
+    return await report_in_order("its own servers", rules, reliance_of, work, journal, on_finding)
+
+
+class _Pool:
+    def __init__(
+        self,
+        start: Start,
+        journal: Journal,
+        pending: Pending,
+        plan: Plan,
+        on_slowing: Callable[[str], object],
+    ) -> None:
+        self._start, self._clock = start, journal.now
+        self._pending, self._on_slowing = pending, on_slowing
+        self._plan = completed(plan._replace(afresh=self._started), pending)
+        self._plan = self._plan._replace(has_failed=self._has_failed)
+        self._wrong_lines = WrongLines()
+        self._held: dict[str, Attempt] = {}
+        """Findings that may yet be added to: a crash that gets a second try, and `LINE_RULES`."""
+        self._serving: Counter[str] = Counter()
+        self._change = Waiter()
+        self._has_listened = self._has_admitted = False
+        jobs: dict[str, _Job] = {}
+        for name in pending:
+            rule = ALL_RULES[name]
+            jobs.setdefault(rule.experiment or name, _Job([], Setup(rule.group))).rules.append(name)
+        self._waiting = list(jobs.values())
+
+    def is_late(self) -> bool:
+        return self._clock() > self._plan.deadline and self._has_failed()
+
+    async def work(self) -> None:
+        while self._waiting or self._serving.total():
+            await self._change.until(lambda: self._next() or not self._serving.total())
+            if job := self._next():
+                self._waiting.remove(job)
+                self._serving[job.setup.group] += 1
+                try:
+                    await self._serve(job)
+                finally:
+                    self._serving[job.setup.group] -= 1
+                    self._change.notify()
+
+    def close(self, why: str) -> None:
+        """Give the findings that were held, and say why any other rule has none."""
+        for name, tried in list(self._held.items()):
+            wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else None
+            self._settle(name, tried._replace(endings=[*tried.endings, *filter(None, [wrong])]))
+        for name in self._pending:
+            wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else None
+            blocked = Blocked(why, first_failure(self._pending))
+            self._settle(name, Attempt([*filter(None, [wrong]), blocked]))
+
+    def _has_failed(self) -> bool:
+        held = (each for tried in self._held.values() for each in tried.endings)
+        return bool(first_failure(self._pending)) or any(each.result == "fail" for each in held)
+
+    def _next(self) -> _Job | None:
+        """The first job of the group that is furthest behind. Second tries come last."""
+        jobs = self._waiting
+        if not self._has_failed():
+            jobs = [job for job in jobs if not self._serving[job.setup.group]]
+        backlog = Counter(job.setup.group for job in jobs)
+
+        def urgency(job: _Job) -> tuple[bool, bool, float]:
+            serving = self._serving[job.setup.group]
+            return not job.is_retry, not serving, backlog[job.setup.group] / (1 + serving)
+
+        return max(jobs, key=urgency, default=None)
+
+    @contextlib.asynccontextmanager
+    async def _started(self, setup: Setup) -> AsyncIterator[Fixtures]:
+        async with self._start(setup) as fixtures:
+            self._has_listened, fixtures.plan = True, self._plan
+            # What a server says to nonsense, or after a win, is for those rules to judge.
+            if setup.group not in ("crash", "game"):
+                self._wrong_lines.add_all(fixtures.context.wrong_lines)
+                fixtures.context.wrong_lines = self._wrong_lines
+            yield fixtures
+
+    async def _serve(self, first: _Job) -> None:
+        """Runs a job on a fresh server, and more of its group for as long as all goes well."""
+        group, job = first.setup.group, first
+        try:
+            async with self._started(first.setup) as fixtures:
+                try:
+                    await get_in(fixtures)
+                except LinkError as error:  # It was started with these very teams.
+                    why = str(error).replace(str(fixtures.context.address), "it")
+                    self._give_up(job, Blocked(why), whole_group=not self._has_admitted)
+                    return
+                self._has_admitted = True
+                while await self._run(job, fixtures, job is first):
+                    more = [j for j in self._waiting if j.setup.group == group and not j.is_retry]
+                    if not more or first.is_retry or (first.setup.slowly and self._has_failed()):
+                        return
+                    self._waiting.remove(job := more[0])
+                    job.setup = first.setup
+        except LinkError as error:
+            if not self._has_listened:
+                raise
+            self._give_up(job, Lost(str(error)))
+
+    async def _run(self, job: _Job, fixtures: Fixtures, is_fresh: bool) -> bool:
+        """Judges a job's rules, or puts it back. Returns whether the server is fit for another."""
+        setup, is_fit = job.setup, True
+        may_slow = fixtures.context.can_be_slowed and setup.slowly < _SLOWINGS
+        while job.rules:
+            name, began = job.rules[0], self._clock()
+            try:
+                tried = await attempt(name, fixtures, may_slow and setup.group != PLAY)
+            except TooFast as doubt:
+                self._on_slowing(str(doubt))
+                slower = setup._replace(slowly=setup.slowly + 1)
+                self._waiting.insert(0, replace(job, setup=slower))
+                return False
+            if not is_fresh and any(isinstance(each, NoSlot) for each in tried.endings):
+                self._waiting.insert(0, job)  # Earlier rules have used up the slots.
+                return False
+            if crashed := self._held.pop(name, None):
+                wrong = [each for each in tried.endings if isinstance(each, Fail)]
+                tried = tried._replace(endings=[*crashed.endings, *wrong])
+            elif tried.is_down and setup.group not in ("crash", PLAY):
+                # An earlier rule or the spectator may have done the harm, and so hide this rule.
+                self._held[name] = tried
+                watched = name.startswith("spectator") or setup.group == "growth"
+                self._waiting.append(_Job(job.rules, setup._replace(watched=watched), True))
+                return False
+            del job.rules[0]
+            if name in LINE_RULES:
+                self._held[name] = tried
+            else:
+                self._settle(name, tried, self._clock() - began)
+            if tried.is_down:
+                self._give_up(job, Blocked(f"the server went down during {name}", name))
+                return False
+            if any(each.result == "fail" for each in tried.endings):
+                is_fit = False
+                self._change.notify()
+                if job.rules and not fixtures.game_over:
+                    await fixtures.recover()
+        return is_fit
+
+    def _give_up(self, job: _Job, ending: RuleEnded, whole_group: bool = False) -> None:
+        others = [j for j in self._waiting if whole_group and j.setup.group == job.setup.group]
+        for each in (job, *others):
+            for name in each.rules:
+                self._settle(name, self._held.pop(name, Attempt([ending])))
+        self._waiting = [each for each in self._waiting if each not in others]
+
+    def _settle(self, name: str, tried: Attempt, seconds: float = 0) -> None:
+        if not self._pending[name].done():
+            self._pending[name].set_result(tried.judged(name)._replace(seconds=seconds))
