@@ -153,6 +153,12 @@ def _crash_on_leaving(original, connection, error):
     original(connection, error)
 
 
+def _crash_on_the_nameless(original, connection, error):
+    if not (connection.player or connection.watching):
+        crash(connection.server)
+    original(connection, error)
+
+
 def _moving(tile, held, only=rules.RESOURCES):
     """A Take or Set that changes the tile and the inventory by these amounts."""
 
@@ -467,6 +473,9 @@ FAILS = {
     "crash-speed-zero": hears("sst 0", lambda connection: connection.server.stop(True)),
     "crash-bare-broadcast": hears("Broadcast", _crashing),
     "crash-bare-take": hears("Set", _crashing),
+    "crash-long-line": hears("Broadcast x{999,}", _crashing),
+    "crash-bad-query": hears("pin #x", _crashing),
+    "crash-leave-at-login": wrapped(ClientConnection, "connection_lost", _crash_on_the_nameless),
     "crash-tile-off-map": hears(r"bct \d+ 99", _crashing),
     "crash-watched-fork": wrapped(ClientConnection, "handle_line", _crash_on_watched_fork),
     "crash-leave-after-refusal": wrapped(ClientConnection, "connection_lost", _crash_on_leaving),

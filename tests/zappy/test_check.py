@@ -200,8 +200,8 @@ async def test_what_the_specification_prescribes_is_never_a_failure(monkeypatch)
 @hurried
 async def test_after_a_crash_the_next_rule_gets_a_fresh_server(monkeypatch):
     broken.hears("Set phiras", lambda connection: broken.crash(connection.server))(monkeypatch)
-    findings = await check_afresh(["set-unowned", "take-stone"])
-    assert [finding.result for finding in findings.values()] == ["fail", "pass"]
+    findings = await check_afresh(["set-unowned", "take-tile", "take-absent"])
+    assert [finding.result for finding in findings.values()] == ["fail", "pass", "pass"]
 
 
 @hurried

@@ -88,6 +88,9 @@ async def tiles(fixtures: Fixtures) -> str:
     names = await samples(fixtures)
     async with fixtures.watched() as (viewer, client):
         place = await viewer.place_of(client)
+        if place[0] == place[1]:  # There, x and y could be swapped unseen.
+            await client.move("Forward")
+            place = await viewer.place_of(client)
         with fixtures.context.part():
             for name, verb in ((name, verb) for name in names for verb in _VERBS):
                 await _compare_tile(viewer, client, verb, name, place)

@@ -83,7 +83,9 @@ async def unknown_command(fixtures: Fixtures) -> str:
             raise Fail(f"one 'ko' for {command!r}", f"{len(lines)} lines")
         if [line.event for line in lines] != [protocol.Verdict(False)]:
             # The French protocol does not say what an unknown command gets.
-            verdict = Warn if miscased or (client.french and not lines) else Fail
+            verdict: type[Fail] = Fail if lines else Silence
+            if miscased or (client.french and not lines):
+                verdict = Warn
             seen = repr(lines[0].text) if lines else "no reply"
             fixtures.context.note(verdict(f"'ko' for {command!r}", seen))
     return "unknown commands and objects get 'ko'"
