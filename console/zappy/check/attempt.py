@@ -5,7 +5,7 @@ from typing import NamedTuple
 from console.errors import LinkError
 from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.raw_client import server_failure
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, RULES
+from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, PLAY, RULES
 from console.zappy.check.verdicts import (
     Doubtful,
     Fail,
@@ -22,6 +22,11 @@ _TRIES = 3
 
 class TooFast(Exception):
     """A rule failed while the machine could not keep up, so it is tried on a slower server."""
+
+    def __init__(self, name: str, failures: list[RuleEnded]) -> None:
+        self.early_death = _early_death(failures)
+        why = "players die too soon" if self.early_death else "the machine may be busy"
+        super().__init__(f"{name} is tried again more slowly, as {why}: {joined(failures)}")
 
 
 class Attempt(NamedTuple):
@@ -53,8 +58,7 @@ async def attempt(name: str, fixtures: Fixtures, may_slow: bool = False) -> Atte
         if tried.is_down or not failures:
             return tried._replace(endings=[*certain, *endings])
         if may_slow and _may_be_lag(failures, fixtures):
-            why = f"{name} is tried again more slowly, as the machine may be busy"
-            raise TooFast(f"{why}: {joined(failures)}")
+            raise TooFast(name, failures)
         starved = any(isinstance(each, Starved) for each in failures)
         if starved:
             fixtures.spare_food = 6
@@ -68,12 +72,23 @@ async def attempt(name: str, fixtures: Fixtures, may_slow: bool = False) -> Atte
         await fixtures.recover()
         fixtures.forget_experiments()
     assert last
+    if early := _early_death(last.endings):
+        return last._replace(endings=[*last.endings, early])
     return last
+
+
+def _early_death(endings: list[RuleEnded]) -> Fail | None:
+    return next((each.early for each in endings if isinstance(each, Starved)), None)
 
 
 def _is_played_out(name: str, fixtures: Fixtures) -> bool:
     """Whether the game is over, after which its server may be too."""
     return ALL_RULES[name].group == "game" and fixtures.game_over
+
+
+def _should_be_up(name: str, fixtures: Fixtures) -> bool:
+    has_own_servers = ALL_RULES[name].group == PLAY and fixtures.plan.afresh
+    return not (has_own_servers or _is_played_out(name, fixtures))
 
 
 def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures) -> bool:
@@ -103,7 +118,7 @@ async def _once(name: str, fixtures: Fixtures) -> Attempt:
     context.strays.clear()
     lost = any(isinstance(ending, Silence | Lost | Starved) for _, ending in noted)
     suspect = lost or name in CRASH_RULES or fixtures.was_cut_off
-    if suspect and not _is_played_out(name, fixtures) and (state := await server_failure(context)):
+    if suspect and _should_be_up(name, fixtures) and (state := await server_failure(context)):
         if context.program:
             exchange += (f"the process {context.program.describe_end()}",)
         fall = Lost(f"the server {state}; the last input was {last_input}", state, last_input.kind)

@@ -15,6 +15,7 @@ from console.zappy.programs import Program
 from console.zappy.rules import STEP_UNITS
 
 _LAGGING = 1.4
+_RECENT = 6
 _EVERYDAY = ("Forward", "Left", "Right", "Look", "Inventory", "Connect_nbr", "msz")
 
 
@@ -24,7 +25,8 @@ class Input(NamedTuple):
     what: str
     sender: str = ""
     after: "Input | None" = None
-    """For an everyday command, the last input before it that was not one."""
+    """For an everyday command, the last input before it that was not one, if that is recent."""
+    distance: int = 0
 
     @property
     def kind(self) -> str:
@@ -36,8 +38,9 @@ class Input(NamedTuple):
         """The input that follows this one."""
         if text not in _EVERYDAY:
             return Input(repr(text[:60]), sender)
-        unusual = self.what and self.what.strip("'") not in _EVERYDAY
-        return Input(repr(text), sender, self if unusual else self.after)
+        unusual = self if self.what and self.what.strip("'") not in _EVERYDAY else self.after
+        distance = self.distance + 1
+        return Input(repr(text), sender, unusual if distance <= _RECENT else None, distance)
 
     def __str__(self) -> str:
         said = f"{self.what} from {self.sender}" if self.sender else self.what

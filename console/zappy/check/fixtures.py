@@ -128,6 +128,8 @@ class Fixtures:
 
     async def new_spectator(self) -> RawSpectator:
         viewer = RawSpectator(self.context)
+        # `spectator-several` reports players that a second one is not told of.
+        viewer.world.from_start = not self.watching
         self._connections.append(viewer)
         await viewer.connect(probe=True)
         await viewer.catch_up()  # The greeting's `pnw` lines announce no newcomer.
@@ -188,8 +190,11 @@ class Fixtures:
         return self.viewer if self.viewer and not self.viewer.link.closed else None
 
     async def dismiss_spectator(self) -> None:
-        """Close the spectator, since one server crashes on a Fork while it has one."""
-        if viewer := self.watching:
+        """Close the spectator, since one server crashes on a Fork while it has one.
+
+        Others crash as it leaves, so where a crash costs only a fresh server, it stays.
+        """
+        if not self.plan.afresh and (viewer := self.watching):
             viewer.close()
             await asyncio.sleep(self.context.seconds(2))
 

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from console.errors import LinkError
 from console.wire.journal import Journal
@@ -32,6 +31,8 @@ from console.zappy.model import Finding
 
 _WORKERS = 13
 _SLOWINGS = 2
+_SLOWED_APART = 6
+"""After so many rules were slowed one by one, every new server is."""
 _USUAL_PLAN = Plan()
 
 
@@ -78,9 +79,10 @@ class _Pool:
         self._plan = self._plan._replace(has_failed=self._has_failed)
         self._wrong_lines = WrongLines()
         self._held: dict[str, Attempt] = {}
-        """Findings that may yet be added to: a crash that gets a second try, and `LINE_RULES`."""
+        """Findings that may yet be added to: a crash or an early death, and `LINE_RULES`."""
         self._serving: Counter[str] = Counter()
         self._change = Waiter()
+        self._slowed = self._slowly = 0
         self._has_listened = self._has_admitted = False
         jobs: dict[str, _Job] = {}
         for name in pending:
@@ -96,6 +98,7 @@ class _Pool:
             await self._change.until(lambda: self._next() or not self._serving.total())
             if job := self._next():
                 self._waiting.remove(job)
+                job.setup = job.setup._replace(slowly=max(job.setup.slowly, self._slowly))
                 self._serving[job.setup.group] += 1
                 try:
                     await self._serve(job)
@@ -105,13 +108,10 @@ class _Pool:
 
     def close(self, why: str) -> None:
         """Give the findings that were held, and say why any other rule has none."""
-        for name, tried in list(self._held.items()):
-            wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else None
-            self._settle(name, tried._replace(endings=[*tried.endings, *filter(None, [wrong])]))
-        for name in self._pending:
-            wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else None
-            blocked = Blocked(why, first_failure(self._pending))
-            self._settle(name, Attempt([*filter(None, [wrong]), blocked]))
+        for name in (*self._held, *self._pending):
+            tried = self._held.get(name) or Attempt([Blocked(why, first_failure(self._pending))])
+            wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else []
+            self._settle(name, tried._replace(endings=[*tried.endings, *wrong]))
 
     def _has_failed(self) -> bool:
         held = (each for tried in self._held.values() for each in tried.endings)
@@ -132,7 +132,7 @@ class _Pool:
 
     @contextlib.asynccontextmanager
     async def _started(self, setup: Setup) -> AsyncIterator[Fixtures]:
-        async with self._start(setup) as fixtures:
+        async with self._start(setup._replace(slowly=max(setup.slowly, self._slowly))) as fixtures:
             self._has_listened, fixtures.plan = True, self._plan
             # What a server says to nonsense, or after a win, is for those rules to judge.
             if setup.group not in ("crash", "game"):
@@ -152,12 +152,15 @@ class _Pool:
                     self._give_up(job, Blocked(why), whole_group=not self._has_admitted)
                     return
                 self._has_admitted = True
-                while await self._run(job, fixtures, job is first):
+                while group != PLAY and await self._run(job, fixtures, job is first):
                     more = [j for j in self._waiting if j.setup.group == group and not j.is_retry]
-                    if not more or first.is_retry or (first.setup.slowly and self._has_failed()):
+                    is_slowed = first.setup.slowly > self._slowly
+                    if not more or first.is_retry or (is_slowed and self._has_failed()):
                         return
                     self._waiting.remove(job := more[0])
                     job.setup = first.setup
+            if group == PLAY:  # Each of its scenes starts a server, so this one is not kept.
+                await self._run(job, fixtures, is_fresh=True)
         except LinkError as error:
             if not self._has_listened:
                 raise
@@ -165,23 +168,22 @@ class _Pool:
 
     async def _run(self, job: _Job, fixtures: Fixtures, is_fresh: bool) -> bool:
         """Judges a job's rules, or puts it back. Returns whether the server is fit for another."""
-        setup, is_fit = job.setup, True
+        setup = job.setup
+        is_fit = setup.group != "crash"
         may_slow = fixtures.context.can_be_slowed and setup.slowly < _SLOWINGS
         while job.rules:
             name, began = job.rules[0], self._clock()
             try:
                 tried = await attempt(name, fixtures, may_slow and setup.group != PLAY)
             except TooFast as doubt:
-                self._on_slowing(str(doubt))
-                slower = setup._replace(slowly=setup.slowly + 1)
-                self._waiting.insert(0, replace(job, setup=slower))
+                self._slow_down(job, doubt)
                 return False
             if not is_fresh and any(isinstance(each, NoSlot) for each in tried.endings):
                 self._waiting.insert(0, job)  # Earlier rules have used up the slots.
                 return False
-            if crashed := self._held.pop(name, None):
+            if held := self._held.pop(name, None):
                 wrong = [each for each in tried.endings if isinstance(each, Fail)]
-                tried = tried._replace(endings=[*crashed.endings, *wrong])
+                tried = tried._replace(endings=[*held.endings, *wrong])
             elif tried.is_down and setup.group not in ("crash", PLAY):
                 # An earlier rule or the spectator may have done the harm, and so hide this rule.
                 self._held[name] = tried
@@ -202,6 +204,16 @@ class _Pool:
                 if job.rules and not fixtures.game_over:
                     await fixtures.recover()
         return is_fit
+
+    def _slow_down(self, job: _Job, doubt: TooFast) -> None:
+        self._on_slowing(str(doubt))
+        self._slowed += 1
+        if doubt.early_death or self._slowed >= _SLOWED_APART:
+            self._slowly = 1
+        if doubt.early_death and "starvation" in self._pending:
+            self._held.setdefault("starvation", Attempt([doubt.early_death]))
+        job.setup = job.setup._replace(slowly=job.setup.slowly + 1)
+        self._waiting.insert(0, job)
 
     def _give_up(self, job: _Job, ending: RuleEnded, whole_group: bool = False) -> None:
         others = [j for j in self._waiting if whole_group and j.setup.group == job.setup.group]

@@ -13,7 +13,7 @@ from console.errors import LinkError
 from console.wire.frame import Frame
 from console.zappy import protocol, rules
 from console.zappy.check.context import CheckContext
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, RuleEnded, Silence, Starved
+from console.zappy.check.verdicts import Blocked, Fail, Flaw, Silence, Starved
 from console.zappy.check.wrong_lines import respelled
 from console.zappy.connection import ZappyConnection
 from console.zappy.geometry import HEADINGS, NORTH, Point, Torus, turns
@@ -68,7 +68,7 @@ class RawClient(ZappyConnection):
         self.joined = False
         self._fed_until = math.inf
         self._food_gained = 0
-        self._counted_food = 0.0, 0
+        self._counted_food: tuple[float, int] | None = None
         """When Inventory last told its food, and that count less what it has gained in all."""
         self._refused: Counter[str] = Counter()
         """How often in a row it could not take a thing that it saw under it."""
@@ -365,18 +365,16 @@ class RawClient(ZappyConnection):
         if missing[stone] > 0:
             raise Blocked(f"no {stone} was found in {_SEARCH_STEPS} looks", "respawn")
 
-    def starving(self, then: Exception | None = None) -> RuleEnded:
-        """What its death proves: nothing, unless it died long before its food could run out."""
-        counted, base = self._counted_food
-        food = base + self._food_gained
-        if self.died is not None and counted and self.context.counts_food:
-            units = (self.died - counted) / self.context.shortest_unit
+    def starving(self, then: Exception | None = None) -> Starved:
+        counted, base = self._counted_food or (self.hatched, rules.STARTING_FOOD)
+        food, frequency, early = base + self._food_gained, self.context.stated, None
+        if self.died is not None and frequency and self.context.counts_food:
+            units = (self.died - counted) * frequency
             if units < (food - 2) * rules.FOOD_UNITS / 2:
-                seen = f"'dead' {units:.0f} units after an Inventory that gave it {food} food"
-                early = Doubtful("a player to live while it holds food", seen)
-                early.symptom = (early.expected,)
-                return early
-        return Starved(self.name, then)
+                seen = f"'dead' {units:.0f} units after it had {food} food, at f={frequency}"
+                early = Flaw("a player to live while it holds food", seen)
+                early.symptom, early.exchange = (early.expected,), self.context.exchange
+        return Starved(self.name, then, early)
 
     def _lost(self, command: str) -> Exception:
         if self.starved:
@@ -387,7 +385,7 @@ class RawClient(ZappyConnection):
 async def server_failure(context: CheckContext) -> str:
     """`crashed` or `hangs`, or nothing if the server still greets a newcomer."""
     await asyncio.sleep(context.seconds(rules.STEP_UNITS))  # A server may fall on its next tick.
-    client = RawClient(context, "X", "")
+    client, last_input = RawClient(context, "X", ""), context.last_input
     try:
         if await client.be_greeted():
             return ""
@@ -396,6 +394,7 @@ async def server_failure(context: CheckContext) -> str:
     finally:
         closed = client.link.closed
         client.close()
+        context.last_input = last_input
     return "crashed" if closed else "hangs"
 
 

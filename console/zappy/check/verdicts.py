@@ -92,10 +92,12 @@ class Blocked(RuleEnded):
 class Starved(Blocked):
     """One of the check's own players starved, so what happened proves nothing."""
 
-    def __init__(self, name: str, then: Exception | None = None) -> None:
+    def __init__(self, name: str, then: Exception | None = None, early: Fail | None = None) -> None:
         also = f" ({then})" if isinstance(then, Fail) else ""
-        super().__init__(f"player {name} starved{also}")
+        super().__init__(f"player {name} starved{also}", "starvation" if early else "")
         self.symptom = ("starved", *(then.symptom if isinstance(then, Fail) else ()))
+        self.early = early
+        """The server's fault, if the player died long before its food could run out."""
 
 
 def joined(endings: Sequence[RuleEnded]) -> RuleEnded:
@@ -176,6 +178,7 @@ class Blame:
         """Take in a later rule's finding, which an earlier one names as its cause."""
         if judged.finding.result == "fail" and not judged.finding.cause:
             self._causes[judged.finding.rule] = judged.finding.rule
+            self._kinds[judged.finding.rule] = judged.kind
 
     def settle(self, judged: Judged, reliance: Reliance) -> Finding:
         finding = judged.finding
@@ -191,8 +194,9 @@ class Blame:
         return finding._replace(cause="")
 
     def _cause_of(self, judged: Judged, reliance: Reliance) -> str:
-        if cause := self._causes.get(judged.finding.cause):
-            return cause
+        named = judged.finding.cause
+        if named in self._causes and (not judged.kind or self._kinds[named] in ("wrong", "flaw")):
+            return self._causes[named]
         if cause := self._first_with.get(judged.symptom):
             return cause
         # A crash explains no wrong answer, nor a wrong answer a crash.

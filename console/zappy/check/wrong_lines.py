@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from console.zappy import protocol
-from console.zappy.check.verdicts import Fail, Flaw, RuleEnded, Warn, joined
+from console.zappy.check.verdicts import Fail, Flaw, Warn
 
 _KINDS_KEPT = 12
 _ASKED_FOR = "players to get no line that answers nothing"
@@ -80,23 +80,22 @@ class WrongLines:
             for kind, example in examples.items():
                 self._keep(expected, kind, example)
 
-    def against_players(self) -> RuleEnded | None:
+    def against_players(self) -> list[Fail]:
         return self._verdict({_ASKED_FOR: Flaw, _SPELT: Flaw})
 
-    def against_spectators(self) -> RuleEnded | None:
+    def against_spectators(self) -> list[Fail]:
         return self._verdict({_TRUE: Flaw, _FORMED: Warn})
 
     def _keep(self, expected: str, kind: str, example: str) -> None:
         if len(self._examples[expected]) < _KINDS_KEPT:
             self._examples[expected].setdefault(kind, example)
 
-    def _verdict(self, verdicts: dict[str, type[Fail]]) -> RuleEnded | None:
-        endings = [
+    def _verdict(self, verdicts: dict[str, type[Fail]]) -> list[Fail]:
+        return [
             verdict(expected, ", ".join(sorted(self._examples[expected].values())))
             for expected, verdict in verdicts.items()
             if self._examples[expected]
         ]
-        return joined(endings) if endings else None
 
 
 LINE_RULES = {

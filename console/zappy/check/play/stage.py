@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable
 
@@ -13,7 +14,7 @@ from console.zappy.check.fixtures import Fixtures, NoSlot
 from console.zappy.check.play import casting
 from console.zappy.check.play.acted import CRASH, Acted
 from console.zappy.check.play.audit import audit
-from console.zappy.check.play.script import GATHERING, NEWCOMER, VISITOR, Script, Step
+from console.zappy.check.play.script import CAST, GATHERING, NEWCOMER, VISITOR, Script, Step
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.play.visitors import Visitors
 from console.zappy.check.raw_client import RawClient, both, server_failure
@@ -28,6 +29,7 @@ from console.zappy.rules import COSTS, RESOURCES, RITUAL_STONES, RITUAL_UNITS
 
 _RITUALS_IN_A_ROW = 2
 _LEAD_UP_LINES = 12
+_PLAYER_OR_ARGUMENT = re.compile(rf"\b[{CAST}{NEWCOMER}]\b|(?<=Broadcast ).*")
 _WHILE_FROZEN = ("Inventory", "Incantation")
 
 
@@ -118,7 +120,8 @@ class Stage:
             expected = f"the server to go on {self.part}"
             self.fouls.append(Foul(f"{CRASH} {self.part}", expected, seen, (), tick))
         elif isinstance(error, Fail):
-            rule, seen = self._silence or f"silence {self.part}", f"{error.seen}, {self.part}"
+            rule = self._silence or _PLAYER_OR_ARGUMENT.sub("", error.expected)
+            seen = f"{error.seen}, {self.part}"
             self.fouls.append(Foul(rule, error.expected, seen, (), tick))
         else:
             return error if isinstance(error, RuleEnded) else Blocked(str(error))
@@ -127,9 +130,11 @@ class Stage:
     def strike(self) -> None:
         context = self.context
         for rule, verdict in LINE_RULES.items():
-            if (wrong := verdict(context.wrong_lines)) and wrong.result == "fail":
-                expected, seen = wrong.symptom[:2]
-                self.fouls.append(Foul(rule, expected, seen, (), self.referee.tick))
+            self.fouls += [
+                Foul(rule, wrong.expected, wrong.seen, (), self.referee.tick)
+                for wrong in verdict(context.wrong_lines)
+                if wrong.result == "fail"
+            ]
         self._earlier_lines.add_all(context.wrong_lines)
         context.on_player_frame, context.wrong_lines = None, self._earlier_lines
         self._visitors.close()
@@ -220,7 +225,8 @@ class Stage:
     async def _ask(self, client: RawClient, *commands: str, quietly: bool = False) -> None:
         """Sends each command once the last is answered. A frozen player only queues one."""
         talk = self._talk(client)
-        for command in commands:
+        for asked in commands:
+            command = "Look" if asked == "Inventory" and not self.context.has_inventory else asked
             if not client.alive:
                 return
             if not talk.in_ritual:
@@ -259,8 +265,7 @@ class Stage:
     async def _settle(self) -> None:
         """Has everybody who is free get one more reply, which lets the referee judge."""
         await asyncio.sleep(self.context.unit)
-        query = "Inventory" if self.context.has_inventory else "Look"
-        await both(*(self._ask(each, query, quietly=True) for each in self._free()))
+        await both(*(self._ask(each, "Inventory", quietly=True) for each in self._free()))
 
     async def _wait(self) -> None:
         """Waits out the rituals, and then proves that all who took part are free."""

@@ -18,6 +18,7 @@ from console.zappy.check.play.shrink import Shrinker
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Skip, Starved, Unjudged, Warn
+from console.zappy.check.wrong_lines import LINE_RULES
 
 GROUP, GENERAL = "play", "random-play"
 UPHELD = {
@@ -30,8 +31,9 @@ UPHELD = {
 }
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
 _LANES = 5
+_OTHERS_NAMED = 6
 _EXTRA_SCENES = 2
-_FALSE_STARTS, _FEWEST_PLAYERS = 2, 3
+_FALSE_STARTS, _FEWEST_PLAYERS = 2, 2
 _LEAST_SPARE_FOOD, _MOST_SPARE_FOOD = 2, 6
 _LEAST_SHRINK_SECONDS, _SHRINK_LEAD = 8, 12
 _SHRINK_SECONDS, _SHRUNK_AT_MOST = 25, 3
@@ -79,7 +81,7 @@ def _raise_foul(fixtures: Fixtures, played: Played, rules: list[str]) -> None:
     if rules:
         acted, others = played.shown[rules[0]], [played.shown[r].fouls[r] for r in rules[1:]]
         foul = acted.fouls[rules[0]]
-        also = "".join(f". Also: {other}" for other in others)
+        also = "".join(f". Also: {other}" for other in others[:_OTHERS_NAMED])
         failure = Fail(foul.expected, f"{foul.seen}{also} (--seed {fixtures.plan.seed})")
         failure.reproduction = acted.transcript.exchange(foul, casting.names_in(acted.script))
         raise failure
@@ -89,7 +91,8 @@ def _why_not(played: Played) -> RuleEnded:
     """Why a rule was never seen to hold."""
     if ending := next((scene.ending for scene in played.scenes if scene.ending), None):
         return ending
-    for rule in (*played.repeats, *played.shown):
+    stops = (rule for scene in played.scenes if not scene.is_whole for rule in scene.fouls)
+    for rule in sorted(stops, key=lambda rule: rule in LINE_RULES):
         cause = played.repeats.get(rule) or (rule if rule in UPHELD else GENERAL)
         return Blocked("the random play went wrong before it", cause)
     if not played.scenes:
@@ -164,8 +167,9 @@ class _Play:
             elif (false_starts := false_starts + 1) > _FALSE_STARTS:
                 return False
             else:  # Without the spectator, and then with fewer players, it may get further.
-                watched = watched and not acted.crashed
-                fewer = script.CAST[_FEWEST_PLAYERS:] if false_starts == _FALSE_STARTS else ""
+                is_one_off = false_starts == 1 and (acted.crashed or starved)
+                kept = len(script.CAST) if is_one_off else _FEWEST_PLAYERS
+                watched, fewer = watched and not acted.crashed, script.CAST[kept:]
                 steps = [s for s in steps if s != script.AT_CORNER and s.who not in set(fewer)]
             if acted.is_whole or not steps or self.is_late() or isinstance(acted.ending, Skip):
                 return not acted.ending or starved

@@ -151,7 +151,10 @@ async def reported_eject(fixtures: Fixtures) -> str:
             if report.numbers[0] == victim.number:
                 raise Warn("'pex' to name the pusher", "the victim")
             expect_numbers(report, [pusher.number], "the pusher")
-        if not (moved := await viewer.awaits(since, "ppo", about=victim.number)):
+        moved = await viewer.awaits(since, "ppo", about=victim.number)
+        if await positioning.together(pusher):
+            raise Fail("Eject to move its victim", "it on the pusher's tile", "eject-push")
+        if not moved:
             raise Warn("'ppo' unasked for a player who is pushed", "none")
         expect_numbers(moved, (None, *await viewer.place_of(victim)), "where it was pushed to")
         return "'pex' names the pusher, and 'ppo' follows the victim"
