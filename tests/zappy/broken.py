@@ -430,7 +430,7 @@ FAILS = {
     "spectator-take/resource": says(r"^(pgt #\d+) \d", r"\1 0"),
     "spectator-set": _never("pdr"),
     "spectator-inventory": says(r"^(pin #\d+ \d+ \d+ \d+) (\d+) (\d+)", r"\1 \3 \2"),
-    "spectator-tiles": says(r"^bct (\d) (\d) ", r"bct \2 \1 "),
+    "spectator-tiles": says(r"^bct (\d+) (\d+) ", r"bct \2 \1 "),
     "spectator-broadcast": _never("pbc"),
     "spectator-broadcast/glued": says(r"^(pbc .*)", r"\1ppo #0 1 1 1"),
     "spectator-death": _never("pdi"),
@@ -470,6 +470,11 @@ FAILS = {
     "random-play/nameless": wrapped(ClientConnection, "handle_line", _tells_the_nameless),
     "random-play/ghost": wrapped(Game, "leave", _stays_on_its_tile),
     "random-play/inventory": wrapped(Game, "set_down", _moving(1, 0, only=["linemate"])),
+    "look-around": _sight(lambda cone, level, facing: cone(level, facing % 3)),
+    "look-further": _sight(lambda cone, level, facing: cone(level, facing if level < 2 else 0)),
+    "ritual-surplus": wrapped(
+        Game, "use_stones", lambda _, g, at, n: g.board.put(at, rules.NOTHING)
+    ),
     "crash-speed-zero": hears("sst 0", lambda connection: connection.server.stop(True)),
     "crash-bare-broadcast": hears("Broadcast", _crashing),
     "crash-bare-take": hears("Set", _crashing),

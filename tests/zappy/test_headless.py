@@ -98,7 +98,7 @@ async def test_check_prints_each_rule_and_a_failure_is_status_1(monkeypatch):
 
 async def test_check_starts_the_server_itself_and_writes_junit(tmp_path):
     server, report = shlex.join(own_command("sandbox", "zappy")), tmp_path / "junit.xml"
-    flags = "--only", "handshake", "--only", "look*", "--skip", "look-after-move", "--junit", report
+    flags = "--only", "handshake", "--only", "look", "--only", "look-after-*", "--skip", "look-after-move", "--junit", report
     good, dead, neither = await asyncio.gather(
         run_cli("zappy", "check", "--server", server, *flags),
         run_cli(
@@ -124,7 +124,7 @@ async def test_check_starts_the_server_itself_and_writes_junit(tmp_path):
 async def test_the_summary_says_that_the_whole_game_was_left_out():
     async with running(hunger=False) as server:
         run = await run_cli("zappy", "check", server.address, "--skip", "[!h]*")
-    assert "7 rules that play the game to its end were left out (--whole-game adds" in run.out
+    assert "10 rules that take long were left out (--whole-game adds" in run.out
 
 
 @hurried

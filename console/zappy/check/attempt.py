@@ -92,11 +92,12 @@ def _should_be_up(name: str, fixtures: Fixtures) -> bool:
 
 
 def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures) -> bool:
-    if any(isinstance(each, Starved) for each in failures):
-        return True
     # Once the run has failed anyway, only what a busy machine can explain is worth the time.
-    explained = all(isinstance(each, Doubtful | Silence) for each in failures)
-    return fixtures.context.lags and (explained or not fixtures.plan.has_failed())
+    is_first = not fixtures.plan.has_failed()
+    if _early_death(failures) or (is_first and any(isinstance(e, Starved) for e in failures)):
+        return True
+    explained = all(isinstance(each, Doubtful | Silence | Starved) for each in failures)
+    return fixtures.context.lags and (explained or is_first)
 
 
 async def _once(name: str, fixtures: Fixtures) -> Attempt:

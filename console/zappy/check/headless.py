@@ -14,7 +14,14 @@ from console.zappy.check import own_server
 from console.zappy.check.plan import Plan
 from console.zappy.check.pool import run_check_afresh
 from console.zappy.check.printer import Printer, choose
-from console.zappy.check.rule_table import ALL_RULES, CRASH_RULES, GAME_RULES, PLAY, RULES
+from console.zappy.check.rule_table import (
+    ALL_RULES,
+    CRASH_RULES,
+    GAME_RULES,
+    PLAY,
+    RULES,
+    SLOW_RULES,
+)
 from console.zappy.check.rules.joining import FILLED_AT_MOST, SLOTS_NEEDED
 from console.zappy.check.runner import run_check
 from console.zappy.connection import check_team
@@ -38,6 +45,7 @@ async def _check(args: argparse.Namespace, session: Session, results: Results) -
         check_team(team)
     usual = [
         *RULES,
+        *(SLOW_RULES if args.whole_game or own else ()),
         *(CRASH_RULES if args.crash_inputs else ()),
         *(GAME_RULES if args.whole_game or own else ()),
     ]
@@ -59,7 +67,7 @@ async def _check(args: argparse.Namespace, session: Session, results: Results) -
         warn(needs + filling if "full-team" in rules else needs)
         await run_check(address, teams, journal, rules, args.timeout, printer.show, plan)
     left_out = (
-        f"{counted(len(GAME_RULES), 'rule')} that play the game to its end were left out "
+        f"{counted(len(SLOW_RULES | GAME_RULES), 'rule')} that take long were left out "
         "(--whole-game adds them)"
     )
     printer.sum_up("" if own or args.whole_game or args.only else left_out)

@@ -29,10 +29,8 @@ from console.zappy.check.verdicts import Blocked, Fail, Lost, RuleEnded
 from console.zappy.check.wrong_lines import LINE_RULES, WrongLines
 from console.zappy.model import Finding
 
-_WORKERS = 13
+_WORKERS = 16
 _SLOWINGS = 2
-_SLOWED_APART = 6
-"""After so many rules were slowed one by one, every new server is."""
 _USUAL_PLAN = Plan()
 
 
@@ -82,7 +80,8 @@ class _Pool:
         """Findings that may yet be added to: a crash or an early death, and `LINE_RULES`."""
         self._serving: Counter[str] = Counter()
         self._change = Waiter()
-        self._slowed = self._slowly = 0
+        self._slowly = 0
+        """The least by which each new server is slowed."""
         self._has_listened = self._has_admitted = False
         jobs: dict[str, _Job] = {}
         for name in pending:
@@ -207,11 +206,12 @@ class _Pool:
 
     def _slow_down(self, job: _Job, doubt: TooFast) -> None:
         self._on_slowing(str(doubt))
-        self._slowed += 1
-        if doubt.early_death or self._slowed >= _SLOWED_APART:
+        if doubt.early_death and not self._slowly:
             self._slowly = 1
-        if doubt.early_death and "starvation" in self._pending:
-            self._held.setdefault("starvation", Attempt([doubt.early_death]))
+            # `starvation` reports it, or this rule does if that one cannot.
+            owner = self._pending.get("starvation")
+            name = "starvation" if owner and not owner.done() else job.rules[0]
+            self._held.setdefault(name, Attempt([doubt.early_death]))
         job.setup = job.setup._replace(slowly=job.setup.slowly + 1)
         self._waiting.insert(0, job)
 

@@ -19,6 +19,7 @@ from console.zappy.check.rules import (
     random_play,
     rituals,
     spectator,
+    survey,
     tiles,
     two_players,
     whole_game,
@@ -152,6 +153,15 @@ RULES = {
     **{n: Rule(random_play.named(n), PLAY, _MOVE, _STEP, PLAY) for n in random_play.UPHELD},
 }
 
+SLOW_RULES = {
+    "look-around": Rule(survey.at_level_one, "sight", trusts=f"{_MOVE} handshake"),
+    "look-further": Rule(
+        survey.at_level_two, "far sight", _RISE, f"{_MOVE} ritual-vision look-around"
+    ),
+    "ritual-surplus": Rule(rituals.surplus, "growth", _RISE, "ritual ritual-alone ritual-stones"),
+}
+"""Like the whole game's, these are left out by default on a server that is already running."""
+
 CRASH_RULES = {
     "crash-bare-broadcast": Rule(crash_inputs.bare_broadcast, "crash"),
     "crash-bare-take": Rule(crash_inputs.bare_take, "crash"),
@@ -176,7 +186,7 @@ GAME_RULES = {
     "spectator-win": _of_game(whole_game.reported_win, "win", _VIEW),
 }
 
-ALL_RULES = RULES | CRASH_RULES | GAME_RULES
+ALL_RULES = RULES | SLOW_RULES | CRASH_RULES | GAME_RULES
 
 
 def reliance_of(name: str) -> Reliance:

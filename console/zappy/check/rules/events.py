@@ -53,6 +53,11 @@ async def broadcast(fixtures: Fixtures) -> str:
             expect_numbers(report, [client.number], "the speaker")
         if report.text.strip('"') != "word":
             raise Fail("'pbc #n word' on a line of its own", repr(report.text[:60]))
+        since = viewer.count
+        if fixtures.has_time and (reply := await client.say("two words")) and reply.text != "ko":
+            spaced = await viewer.awaits(since, "pbc")
+            if spaced and spaced.text.strip('"') != "two words":
+                raise Warn("'pbc #n two words'", repr(spaced.text[:60]))
         return "'pbc' tells who said what"
 
 

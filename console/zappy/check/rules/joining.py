@@ -1,12 +1,14 @@
 """Rules about the handshake, slots and death."""
 
 import asyncio
+import contextlib
+import math
 from typing import NamedTuple
 
 from console.zappy import protocol
 from console.zappy.check.fixtures import STARVED_BY_UNITS, Fixtures, told_size
 from console.zappy.check.raw_client import Line, RawClient
-from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Warn
+from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Starved, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
 
 SLOTS_NEEDED = 4
@@ -67,11 +69,19 @@ async def starve(fixtures: Fixtures) -> RawClient:
     if not starver or (starver.link.closed and starver.died is None and starver.ended is None):
         starver = await fixtures.player("C", 0)
     other = await fixtures.player()
+    counts_at = other.spent + 3 * FOOD_UNITS if fixtures.has_time else math.inf
+    first_count = await starver.food() if fixtures.has_time else 0
     overdue = other.spent + STARVED_BY_UNITS
     while starver.alive and other.spent < overdue:
         # The wait is spent on food, which spares the rules that follow the time to find it.
         await other.collect(_AMPLE_FOOD, steps=1)
         await other.ask("Look")
+        if other.spent > counts_at and starver.alive:
+            counts_at = math.inf
+            with contextlib.suppress(Starved):
+                if (count := await starver.food()) >= first_count:
+                    expected = f"Inventory's food to fall from {first_count} as the player eats"
+                    fixtures.context.note(Flaw(expected, f"{count} after three meals", "timing"))
     await starver.until(lambda: False, fixtures.context.seconds(10))
     return starver
 
@@ -167,7 +177,12 @@ async def leaving(fixtures: Fixtures) -> str:
 
 
 async def unknown_team(fixtures: Fixtures) -> str:
-    return _judge_refusal(*await _try_login(fixtures, "no-such-team"), "an unknown team")
+    known = fixtures.teams[0]
+    near = {f"{known}x", known[:-1]} - {"", *fixtures.teams} if fixtures.has_time else set()
+    seen = _judge_refusal(*await _try_login(fixtures, "no-such-team"), "an unknown team")
+    for name in sorted(near.difference(fixtures.viewer.world.teams if fixtures.viewer else ())):
+        _judge_refusal(*await _try_login(fixtures, name), f"the unknown team {name!r}")
+    return seen
 
 
 class Filled(NamedTuple):
@@ -175,6 +190,8 @@ class Filled(NamedTuple):
     exchange: list[str]
     hatched: bool | None
     """Whether the next player stood on the one egg's tile; None if there was none."""
+    left: int
+    """What Connect_nbr gave once that player had joined."""
 
 
 async def _fill_team(fixtures: Fixtures) -> Filled:
@@ -198,13 +215,14 @@ async def _fill_team(fixtures: Fixtures) -> Filled:
         await fixtures.make_room(member.team)
         await member.ask("Look")  # A server may reply to Fork first, and lay afterwards.
         hatched = await member.count_here("player") > 1 if await _joins(others[-1]) else None
+        left = await member.free_slots()
         hatching = list(fixtures.context.transcript)
         await fixtures.make_room(member.team, SLOTS_NEEDED)  # For the rules that follow.
     finally:
         for client in others:
             client.close()
     fixtures.context.quote(hatching)
-    return Filled(refusal, exchange, hatched)
+    return Filled(refusal, exchange, hatched, left)
 
 
 async def _joins(client: RawClient) -> bool:
@@ -219,9 +237,11 @@ async def full_team(fixtures: Fixtures) -> str:
 
 
 async def egg_hatch(fixtures: Fixtures) -> str:
-    hatched = (await fixtures.once(_fill_team)).hatched
+    _, _, hatched, left = await fixtures.once(_fill_team)
     if hatched is None:
         raise Fail("a full team to take one more after a Fork", "a refusal")
+    if left:
+        fixtures.context.note(Fail("Connect_nbr to give 0 once the only egg has hatched", left))
     if not hatched:
         # The older subject lets a newcomer start anywhere.
         verdict = Warn if fixtures.players["A"].french else Fail

@@ -74,20 +74,21 @@ async def eject_nobody(fixtures: Fixtures) -> str:
 
 async def unknown_command(fixtures: Fixtures) -> str:
     client = await fixtures.fresh()
-    for command in ("Dance", "Take rock", "Set rock", "Voir" if client.french else "look"):
+    near = ("Voir",) if client.french else ("look", "Lookout", "Set foo")
+    for command in ("Dance", "Take rock", "Set rock", *near[: 3 if fixtures.has_time else 1]):
         client.send(command)
         await client.until(lambda: client.replies, fixtures.context.seconds(STEP_UNITS))
-        miscased = command in ("Voir", "look")
         lines = await client.flush()
         if len(lines) > 1:
             raise Fail(f"one 'ko' for {command!r}", f"{len(lines)} lines")
         if [line.event for line in lines] != [protocol.Verdict(False)]:
             # The French protocol does not say what an unknown command gets.
             verdict: type[Fail] = Fail if lines else Silence
-            if miscased or (client.french and not lines):
+            if command in near or (client.french and not lines):
                 verdict = Warn
             seen = repr(lines[0].text) if lines else "no reply"
-            fixtures.context.note(verdict(f"'ko' for {command!r}", seen))
+            with fixtures.context.part():
+                raise verdict(f"'ko' for {command!r}", seen)
     return "unknown commands and objects get 'ko'"
 
 

@@ -217,6 +217,26 @@ async def stones(fixtures: Fixtures) -> str:
     return "the stone is used up"
 
 
+async def surplus(fixtures: Fixtures) -> str:
+    client = await fixtures.player(food=8, level=1)
+    await client.find("linemate", 2)
+    await client.find("sibur")
+    await client.step_aside()
+    await client.ask_each(["Set linemate", "Set linemate", "Set sibur"])
+    before = Counter((await client.look())[0])
+    if before["linemate"] < 2 or not before["sibur"]:
+        raise Blocked("the stones could not be laid", "take-stone")
+    await begin(client)
+    if Level(2) not in events_of(await client.ritual_end()):
+        raise Fail("a ritual with more stones than it needs to succeed", "no new level")
+    await client.flush(RITUAL_UNITS)
+    after = Counter((await client.look())[0])
+    if (used := before - after) != Counter(linemate=1):
+        seen = ", ".join(f"{count} {name}" for name, count in used.items()) or "nothing"
+        raise Doubtful("a ritual to use one linemate, and leave the rest", f"{seen} used")
+    return "stones beyond those needed are left on the tile"
+
+
 async def wider_view(fixtures: Fixtures) -> str:
     client = await at_level_two(fixtures)
     fixtures.context.transcript.clear()

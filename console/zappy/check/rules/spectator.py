@@ -41,6 +41,8 @@ async def teams(fixtures: Fixtures) -> str:
         await viewer.catch_up()
         names = [r.text for r in map(parse_report, viewer.since(since)) if r and r.word == "tna"]
         internal = [name for name in names if name == SPECTATOR_TEAM or name.startswith("-")]
+        if len(set(names)) < len(names):
+            fixtures.context.note(Warn("'tna' to list each team once", ", ".join(names)))
         if internal or not set(fixtures.teams) <= set(names):
             raise Fail("'tna' to list the teams and nothing else", ", ".join(names) or "none")
         return f"'tna' lists {', '.join(names)}"
