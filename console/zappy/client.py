@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 from console.errors import LinkError, Timeout, UsageError
 from console.wire.address import Address
 from console.wire.callbacks import Callbacks
-from console.wire.frame import Frame
+from console.wire.frame import Frame, Mark
 from console.wire.journal import Journal
 from console.zappy import french, protocol
 from console.zappy.connection import ZappyConnection, check_team, refusal, silence_at_login
@@ -76,6 +76,7 @@ class ZappyClient(ZappyConnection):
         self.player = Player()
         self.window = QUEUE_LIMIT
         self.on_change: Callable[[], object] | None = None
+        self.on_applied: Callable[[Frame, Mark | None, Outcome | None], object] | None = None
         self._on_event = on_event
         self._callbacks = Callbacks(self._callback_failed)
         self._held: deque[tuple[str, asyncio.Future[Reply]]] = deque()
@@ -182,7 +183,9 @@ class ZappyClient(ZappyConnection):
 
     def on_frame(self, frame: Frame) -> None:
         """Take in one frame of this client's link. The link calls it."""
-        _, outcome = self.player.apply(frame)
+        mark, outcome = self.player.apply(frame)
+        if self.on_applied:
+            self.on_applied(frame, mark, outcome)
         if outcome:
             self._settle(outcome, frame.text)
         if self.player.over:

@@ -92,9 +92,10 @@ async def auto(args: argparse.Namespace, session: Session) -> int:
             emit({"event": "dead", "player": name}, f"{name} starved")
 
     def new_client() -> ZappyClient:
-        return ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
+        client = ZappyClient(args.address, args.team, timeout=args.timeout, journal=session.journal)
+        return faults.watch(client)
 
-    faults = ServerFaults(session.journal)
+    faults = ServerFaults()
     team = Team(new_client, args.players, random.Random(args.seed), report)
     try:
         await team.play()

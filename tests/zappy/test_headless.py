@@ -98,7 +98,18 @@ async def test_check_prints_each_rule_and_a_failure_is_status_1(monkeypatch):
 
 async def test_check_starts_the_server_itself_and_writes_junit(tmp_path):
     server, report = shlex.join(own_command("sandbox", "zappy")), tmp_path / "junit.xml"
-    flags = "--only", "handshake", "--only", "look", "--only", "look-after-*", "--skip", "look-after-move", "--junit", report
+    flags = (
+        "--only",
+        "handshake",
+        "--only",
+        "look",
+        "--only",
+        "look-after-*",
+        "--skip",
+        "look-after-move",
+        "--junit",
+        report,
+    )
     good, dead, neither = await asyncio.gather(
         run_cli("zappy", "check", "--server", server, *flags),
         run_cli(

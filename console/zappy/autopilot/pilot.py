@@ -185,7 +185,7 @@ class Pilot:
             goal, why = "Find stones", f"the team lacks {rules.in_words(stones)}"
         else:
             goal, why = "Wait for the team", self._waiting_for()
-        wanted = (max(0, target + 4 - player.stock[FOOD]), *stones[1:])
+        wanted = (max(0, target + 4 - self.team_state.food), *stones[1:])
         ready = self._fed and (self.defence.oriented or not self.defence.active)
         news = self._reporting(READY if ready else FORAGE)
         return Step(goal, why, [*news, *plans.forage(player, wanted, self._rng), *self._counting()])

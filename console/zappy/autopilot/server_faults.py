@@ -1,43 +1,164 @@
-"""What the referee holds against the server of `zappy auto`, to say why a team got no further."""
+"""Works out which fault of its server kept the team of `zappy auto` from winning.
+
+A server often has several faults, and the commonest is seldom the one that stops a team. So they
+are ranked by how directly they bar a rise, and those met since the last rise come first.
+"""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+
+from msgspec import Struct
 
 from console.grammar import counted
-from console.wire.frame import Frame
-from console.wire.journal import Journal
-from console.zappy.model import Model
+from console.wire.frame import Frame, Mark
+from console.zappy import protocol, rules
+from console.zappy.client import ZappyClient
+from console.zappy.player.conversation import Outcome, Request
+from console.zappy.player.state import Player
+from console.zappy.referee.model import Referee
+from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 
+_RANKS = ("death", "ritual", "refusal", "broadcast", "silence", "sound", "crowd", "bare", "vision")
+"""How the names of kinds of fault begin, from the surest bar to a rise. Any other comes last."""
 _KINDS_KEPT, _KINDS_NAMED = 100, 2
-_PARTICULARS = re.compile(r"earlier, on [^:]*: |'[^']*'|\d+|, from [a-z ]*,|; saw.*")
+_RITUALS_BY_CHANCE, _REFUSALS_BY_CHANCE, _BARE_LOOKS_BY_CHANCE = 2, 8, 150
+_PARTICULARS = re.compile(r"'[^']*'|\d+")
+_IN_SHORT = {
+    "sound": "it gives broadcasts a wrong direction",
+    "broadcast": "it keeps broadcasts from team-mates",
+}
+"""For the referee's fouls whose own words would quote the autopilot's signals."""
+
+
+class _Fault(Struct):
+    example: str
+    by_chance: int
+    """How often it may happen on a sound server."""
+    count: int = 0
+    is_recent: bool = True
+    """Whether it has happened since the team's last rise."""
 
 
 class ServerFaults:
-    def __init__(self, journal: Journal) -> None:
-        self._model = Model()
-        self._counts: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+    def __init__(self) -> None:
+        self._referee = Referee()
+        self._players: list[Player] = []
+        self._faults: dict[str, _Fault] = {}
         self._hang_up = ""
-        journal.subscribe(self._on_frame)
+        self._unanswered: set[str] = set()
+        """The links that have timed out, which the client may close itself."""
+        self._has_worked: set[str] = set()
+        self._failed_at: dict[str, tuple[tuple[int, int], int]] = {}
+        """By link: where its ritual has just failed, and how often it had been pushed."""
+
+    def watch(self, client: ZappyClient) -> ZappyClient:
+        self._players.append(client.player)
+        client.on_applied = partial(self._take_in, client.player)
+        return client
 
     def summary(self) -> str:
-        """The commonest faults, as the end of a sentence."""
-        named = [self._hang_up] if self._hang_up else []
-        named += [
-            f"{self._examples[kind]} ({counted(count, 'time')})"
-            for kind, count in self._counts.most_common(_KINDS_NAMED)
-        ]
+        """The likeliest causes, as the end of a sentence."""
+        named = [*filter(None, [self._hang_up]), *self._ranked()][:_KINDS_NAMED]
         return f". The server's fault: {'. Also: '.join(named)}" if named else ""
 
-    def _on_frame(self, frame: Frame) -> None:
-        players = self._model.players
-        if frame.meta.get("failed") and frame.link in players and players[frame.link].alive:
-            verbs = {r.verb for each in players.values() for r in each.conversation.pending[:1]}
-            running = ", ".join(sorted(verbs)) or "no command"
-            self._hang_up = self._hang_up or f"it hung up on a living player, during {running}"
-        mark = self._model.apply(frame)
+    def _ranked(self) -> Iterator[str]:
+        def rank(kind: str) -> tuple[bool, int, int]:
+            place = next((n for n, start in enumerate(_RANKS) if kind.startswith(start)), 99)
+            return not self._faults[kind].is_recent, place, -self._faults[kind].count
+
+        for fault in map(self._faults.__getitem__, sorted(self._faults, key=rank)):
+            if fault.count > fault.by_chance:
+                yield f"{fault.example} ({counted(fault.count, 'time')})"
+
+    def _add(self, kind: str, example: str, by_chance: int = 0) -> None:
+        if kind in self._faults or len(self._faults) < _KINDS_KEPT:
+            fault = self._faults.setdefault(kind, _Fault(example, by_chance))
+            fault.count, fault.is_recent = fault.count + 1, True
+
+    def _take_in(
+        self, player: Player, frame: Frame, mark: Mark | None, outcome: Outcome | None
+    ) -> None:
+        self._referee.follow(frame, player, outcome)
+        while self._referee.fouls:
+            foul = self._referee.fouls.popleft()
+            self._add(foul.rule, _IN_SHORT.get(foul.rule, str(foul)))
         if mark and mark.violation and mark.party == "server":
-            kind = _PARTICULARS.sub("", mark.violation)
-            if kind in self._counts or len(self._counts) < _KINDS_KEPT:
-                self._counts[kind] += 1
-                self._examples.setdefault(kind, mark.violation)
+            self._add(_PARTICULARS.sub("", mark.violation), mark.violation)
+        if frame.kind == "timeout" and "window" not in frame.meta:
+            self._unanswered.add(frame.link)
+            if frame.meta.get("ritual_lost"):
+                level = player.level + 1
+                self._add("ritual endless", f"it never ends a player's ritual for level {level}")
+            else:
+                self._add("silence", frame.text)
+        elif frame.meta.get("failed") and player.phase == "gone" and player.from_start:
+            if not (self._hang_up or frame.link in self._unanswered):
+                self._hang_up = f"it hung up on a living player {self._doings()}"
+        elif outcome:
+            self._received(frame.link, player, outcome, bool(mark and mark.party == "client"))
+
+    def _doings(self) -> str:
+        """What the server may have been working on."""
+        playing = [each for each in self._players if each.phase in ("playing", "gone")]
+        if levels := [each.level + 1 for each in playing if each.conversation.in_ritual]:
+            return f"during a ritual for level {max(levels)}"
+        verbs = {request.verb for each in playing for request in each.conversation.pending[:1]}
+        return f"during {', '.join(sorted(verbs))}" if verbs else "with no command waiting"
+
+    def _received(self, link: str, player: Player, outcome: Outcome, is_mistake: bool) -> None:
+        event, request = outcome.event, outcome.request
+        if isinstance(event, protocol.Level):
+            for fault in self._faults.values():
+                fault.is_recent = False
+            self._faults.pop(f"ritual refused {event.level - 1}", None)
+        elif isinstance(event, protocol.Dead):
+            meals = (player.spent - player.spent_at_count) // FOOD_UNITS
+            quiet = player.clock.units - (player.counted or 0)
+            if (food := player.stock[FOOD] - max(meals, int(quiet) // FOOD_UNITS)) > 3:
+                self._add("death", f"it said 'dead' to a player with {food} food")
+        elif isinstance(event, protocol.Sight):
+            self._looked(link, player, event)
+        if request and not (request.mistake or is_mistake):
+            self._answered(link, player, request, outcome)
+
+    def _answered(self, link: str, player: Player, request: Request, outcome: Outcome) -> None:
+        is_refused, level = outcome.event == protocol.Verdict(False), player.level
+        command = request.verb if request.verb == "Broadcast" else request.text
+        if request.verb != "Incantation":
+            if not is_refused:
+                self._has_worked.add(command)
+                self._faults.pop(f"refusal {command}", None)
+            elif command not in self._has_worked and command != "Eject":
+                example = f"it answers every {command!r} with 'ko'"
+                self._add(f"refusal {command}", example, _REFUSALS_BY_CHANCE)
+        elif is_refused and outcome.ends_ritual:
+            self._failed_at[link] = player.map.place, player.pushes
+        elif is_refused and self._has_its_players(player):
+            example = f"it refuses the ritual for level {level + 1} {_needs_met(player)}"
+            self._add(f"ritual refused {level}", example, _RITUALS_BY_CHANCE)
+
+    def _looked(self, link: str, player: Player, sight: protocol.Sight) -> None:
+        seen = {word for tile in sight.tiles for word in tile}
+        for name in RESOURCES:
+            if name in seen:
+                self._faults.pop(f"bare {name}", None)
+            else:
+                self._add(f"bare {name}", f"Look shows no {name}", _BARE_LOOKS_BY_CHANCE)
+        level = player.level
+        if self._failed_at.pop(link, None) == (player.map.place, player.pushes):
+            lacking = rules.lacking(RITUAL_STONES.get(level, rules.NOTHING), player.map.here.stock)
+            if not any(lacking) and self._has_its_players(player):
+                example = f"it fails the ritual for level {level + 1} {_needs_met(player)}"
+                self._add(f"ritual failed {level}", example, 1)
+
+    def _has_its_players(self, caster: Player) -> bool:
+        """Whether enough stand on its tile, even if all of another level are among them."""
+        unlike = sum(each.alive and each.level != caster.level for each in self._players)
+        return max(0, caster.map.here.others - unlike) + 1 >= RITUAL_PLAYERS.get(caster.level, 0)
+
+
+def _needs_met(player: Player) -> str:
+    here = player.map.here
+    stones = rules.in_words((0, *here.stock[1:]))
+    return f"with {counted(here.others + 1, 'player')} and {stones} on the tile"

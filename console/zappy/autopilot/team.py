@@ -43,7 +43,7 @@ class Team:
         self._loss: LinkError | None = None
         self._bug: Exception | None = None
         self._born: dict[ZappyClient, int] = {}
-        self._guards_tried = 0
+        self._guards_tried = self._reinforcements = 0
         self.why = ""
         """Why it gave up."""
         self.stalled = False
@@ -125,7 +125,8 @@ class Team:
             elif stuck_since is None:
                 stuck_since = now
             elif now - stuck_since > _SETTLED_UNITS and self._may_reinforce():
-                await self._reinforce(pilot)
+                with contextlib.suppress(Refused, Timeout):  # Those who are there play on.
+                    await self._reinforce(pilot)
                 stuck_since = None
             elif now - stuck_since > _STUCK_UNITS:
                 self.why = self._too_few(pilot)
@@ -156,11 +157,11 @@ class Team:
         level = min(max(pilot.team_state.levels().values()), TOP_LEVEL - 1)
         for _ in range(RITUAL_PLAYERS.get(level - 1, 1)):
             if self._may_reinforce():
+                self._reinforcements += 1
                 await self._join_another()
 
     def _may_reinforce(self) -> bool:
-        joined = sum(not pilot.guards for pilot in self.pilots.values())
-        return self._size >= WINNERS and joined < 3 * self._size
+        return self._size >= WINNERS and self._reinforcements < 2 * self._size
 
     def _may_add_guard(self) -> bool:
         guards = sum(self.pilots[client].guards for client in self._living())
