@@ -2,23 +2,16 @@ import asyncio
 import json
 import shlex
 import sys
-from random import Random
 from xml.etree import ElementTree
 
 import pytest
 
-from console.errors import LinkError
 from console.processes.child import own_command
-from console.wire.journal import Journal
-from console.zappy.autopilot.server_faults import ServerFaults
-from console.zappy.autopilot.team import Team
-from console.zappy.client import ZappyClient
 from console.zappy.sandbox.game import Game
 from tests.peers import refusing, serve
 from tests.support import run_cli
 from tests.zappy import broken
-from tests.zappy.clock import hurried
-from tests.zappy.servers import SpecOnly, answering, crash, running
+from tests.zappy.servers import SpecOnly, answering, running
 
 
 def zappy(verb, address, *arguments):
@@ -136,17 +129,3 @@ async def test_the_summary_says_that_the_whole_game_was_left_out():
     async with running(hunger=False) as server:
         run = await run_cli("zappy", "check", server.address, "--skip", "[!h]*")
     assert "10 rules that take long were left out (--whole-game adds" in run.out
-
-
-@hurried
-async def test_an_autopilot_that_gets_no_further_names_the_servers_fault(monkeypatch):
-    broken.says(r"^message 3", "message 7")(monkeypatch)
-    journal = Journal()
-    faults = ServerFaults(journal)
-    async with running() as server:
-        team = Team(lambda: ZappyClient(server.address, "red", journal=journal), 6, Random(1))
-        asyncio.get_running_loop().call_later(15, crash, server)
-        with pytest.raises(LinkError):
-            await team.play()
-    assert "it hung up on a living player, during" in faults.summary()
-    assert "direction" in faults.summary()

@@ -1,7 +1,7 @@
 """Works out which fault of its server kept the team of `zappy auto` from winning.
 
 A server often has several faults, and the commonest is seldom the one that stops a team. So they
-are ranked by how directly they bar a rise, and those met since the last rise come first.
+are ranked by how directly they bar a rise, and one that the team has got past is forgotten.
 """
 
 import re
@@ -36,14 +36,12 @@ class _Fault(Struct):
     by_chance: int
     """How often it may happen on a sound server."""
     count: int = 0
-    is_recent: bool = True
-    """Whether it has happened since the team's last rise."""
 
 
 class ServerFaults:
     def __init__(self) -> None:
         self._referee = Referee()
-        self._players: list[Player] = []
+        self._players: dict[str, Player] = {}
         self._faults: dict[str, _Fault] = {}
         self._hang_up = ""
         self._unanswered: set[str] = set()
@@ -53,7 +51,7 @@ class ServerFaults:
         """By link: where its ritual has just failed, and how often it had been pushed."""
 
     def watch(self, client: ZappyClient) -> ZappyClient:
-        self._players.append(client.player)
+        self._players[client.link.name] = client.player
         client.on_applied = partial(self._take_in, client.player)
         return client
 
@@ -63,9 +61,9 @@ class ServerFaults:
         return f". The server's fault: {'. Also: '.join(named)}" if named else ""
 
     def _ranked(self) -> Iterator[str]:
-        def rank(kind: str) -> tuple[bool, int, int]:
+        def rank(kind: str) -> tuple[int, int]:
             place = next((n for n, start in enumerate(_RANKS) if kind.startswith(start)), 99)
-            return not self._faults[kind].is_recent, place, -self._faults[kind].count
+            return place, -self._faults[kind].count
 
         for fault in map(self._faults.__getitem__, sorted(self._faults, key=rank)):
             if fault.count > fault.by_chance:
@@ -73,8 +71,7 @@ class ServerFaults:
 
     def _add(self, kind: str, example: str, by_chance: int = 0) -> None:
         if kind in self._faults or len(self._faults) < _KINDS_KEPT:
-            fault = self._faults.setdefault(kind, _Fault(example, by_chance))
-            fault.count, fault.is_recent = fault.count + 1, True
+            self._faults.setdefault(kind, _Fault(example, by_chance)).count += 1
 
     def _take_in(
         self, player: Player, frame: Frame, mark: Mark | None, outcome: Outcome | None
@@ -100,7 +97,7 @@ class ServerFaults:
 
     def _doings(self) -> str:
         """What the server may have been working on."""
-        playing = [each for each in self._players if each.phase in ("playing", "gone")]
+        playing = [each for each in self._players.values() if each.phase in ("playing", "gone")]
         if levels := [each.level + 1 for each in playing if each.conversation.in_ritual]:
             return f"during a ritual for level {max(levels)}"
         verbs = {request.verb for each in playing for request in each.conversation.pending[:1]}
@@ -109,9 +106,8 @@ class ServerFaults:
     def _received(self, link: str, player: Player, outcome: Outcome, is_mistake: bool) -> None:
         event, request = outcome.event, outcome.request
         if isinstance(event, protocol.Level):
-            for fault in self._faults.values():
-                fault.is_recent = False
-            self._faults.pop(f"ritual refused {event.level - 1}", None)
+            if event.level > 2:  # The first ritual is each player's own.
+                self._faults.pop(f"ritual {event.level - 1}", None)
         elif isinstance(event, protocol.Dead):
             meals = (player.spent - player.spent_at_count) // FOOD_UNITS
             quiet = player.clock.units - (player.counted or 0)
@@ -136,7 +132,7 @@ class ServerFaults:
             self._failed_at[link] = player.map.place, player.pushes
         elif is_refused and self._has_its_players(player):
             example = f"it refuses the ritual for level {level + 1} {_needs_met(player)}"
-            self._add(f"ritual refused {level}", example, _RITUALS_BY_CHANCE)
+            self._add(f"ritual {level}", example, _RITUALS_BY_CHANCE)
 
     def _looked(self, link: str, player: Player, sight: protocol.Sight) -> None:
         seen = {word for tile in sight.tiles for word in tile}
@@ -150,11 +146,14 @@ class ServerFaults:
             lacking = rules.lacking(RITUAL_STONES.get(level, rules.NOTHING), player.map.here.stock)
             if not any(lacking) and self._has_its_players(player):
                 example = f"it fails the ritual for level {level + 1} {_needs_met(player)}"
-                self._add(f"ritual failed {level}", example, 1)
+                self._add(f"ritual {level}", example, _RITUALS_BY_CHANCE)
 
     def _has_its_players(self, caster: Player) -> bool:
-        """Whether enough stand on its tile, even if all of another level are among them."""
-        unlike = sum(each.alive and each.level != caster.level for each in self._players)
+        """Whether enough stand on its tile, even if all who cannot take part are among them."""
+        unlike = sum(
+            each.alive and (each.level != caster.level or link in self._unanswered)
+            for link, each in self._players.items()
+        )
         return max(0, caster.map.here.others - unlike) + 1 >= RITUAL_PLAYERS.get(caster.level, 0)
 
 

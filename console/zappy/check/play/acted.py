@@ -27,8 +27,8 @@ class Acted(NamedTuple):
     was_watched: bool
 
     @property
-    def crashed(self) -> bool:
-        return any(rule.startswith(CRASH) for rule in self.fouls)
+    def crash(self) -> Foul | None:
+        return next((foul for rule, foul in self.fouls.items() if rule.startswith(CRASH)), None)
 
     @property
     def rest(self) -> Script:

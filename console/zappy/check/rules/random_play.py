@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections import Counter
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Skip, Starved, Unjudged, Warn
 from console.zappy.check.wrong_lines import LINE_RULES
+from console.zappy.referee.records import Foul
 
 GROUP, GENERAL = "play", "random-play"
 UPHELD = {
@@ -55,6 +56,9 @@ def named(rule: str) -> Callable[[Fixtures], Awaitable[str]]:
     async def judge(fixtures: Fixtures) -> str:
         played = await fixtures.once(_play)
         _raise_foul(fixtures, played, [rule] if rule in played.shown else [])
+        for scene in () if GENERAL in fixtures.plan.rules else played.scenes:
+            if scene.crash and rule.startswith(scene.last_part.kind):
+                raise _failure(fixtures, scene, scene.crash)
         if rule == "ritual-release" and any(scene.untold for scene in played.scenes):
             raise Warn("each participant to get 'ko' when a ritual fails", "nothing")
         if not played.upheld[rule]:
@@ -79,22 +83,26 @@ async def general(fixtures: Fixtures) -> str:
 def _raise_foul(fixtures: Fixtures, played: Played, rules: list[str]) -> None:
     fixtures.context.transcript.clear()
     if rules:
-        acted, others = played.shown[rules[0]], [played.shown[r].fouls[r] for r in rules[1:]]
-        foul = acted.fouls[rules[0]]
-        also = "".join(f". Also: {other}" for other in others[:_OTHERS_NAMED])
-        failure = Fail(foul.expected, f"{foul.seen}{also} (--seed {fixtures.plan.seed})")
-        failure.reproduction = acted.transcript.exchange(foul, casting.names_in(acted.script))
-        raise failure
+        first, *others = (played.shown[rule].fouls[rule] for rule in rules)
+        raise _failure(fixtures, played.shown[rules[0]], first, others[:_OTHERS_NAMED])
+
+
+def _failure(fixtures: Fixtures, acted: Acted, foul: Foul, others: Sequence[Foul] = ()) -> Fail:
+    also = "".join(f". Also: {other}" for other in others)
+    failure = Fail(foul.expected, f"{foul.seen}{also} (--seed {fixtures.plan.seed})")
+    failure.reproduction = acted.transcript.exchange(foul, casting.names_in(acted.script))
+    return failure
 
 
 def _why_not(played: Played) -> RuleEnded:
     """Why a rule was never seen to hold."""
     if ending := next((scene.ending for scene in played.scenes if scene.ending), None):
         return ending
-    stops = (rule for scene in played.scenes if not scene.is_whole for rule in scene.fouls)
-    for rule in sorted(stops, key=lambda rule: rule in LINE_RULES):
+    stops = (foul for each in played.scenes if not each.is_whole for foul in each.fouls.values())
+    for foul in sorted(stops, key=lambda foul: foul.rule in LINE_RULES):
+        rule = foul.rule
         cause = played.repeats.get(rule) or (rule if rule in UPHELD else GENERAL)
-        return Blocked("the random play went wrong before it", cause)
+        return Blocked(f"the random play stopped at a foul ({foul})", cause)
     if not played.scenes:
         return Unjudged("the time ran out before a scene of random play was over")
     return Unjudged("the random play never reached it")
@@ -161,15 +169,15 @@ class _Play:
             starved = isinstance(acted.ending, Starved)
             self._slowly |= starved
             if not self._plan.afresh:
-                return starved or not (acted.ending or acted.crashed)
+                return starved or not (acted.ending or acted.crash)
             if acted.last_part != script.GATHERING:
                 steps = acted.rest
             elif (false_starts := false_starts + 1) > _FALSE_STARTS:
                 return False
             else:  # Without the spectator, and then with fewer players, it may get further.
-                is_one_off = false_starts == 1 and (acted.crashed or starved)
+                is_one_off = false_starts == 1 and (acted.crash or starved)
                 kept = len(script.CAST) if is_one_off else _FEWEST_PLAYERS
-                watched, fewer = watched and not acted.crashed, script.CAST[kept:]
+                watched, fewer = watched and not acted.crash, script.CAST[kept:]
                 steps = [s for s in steps if s != script.AT_CORNER and s.who not in set(fewer)]
             if acted.is_whole or not steps or self.is_late() or isinstance(acted.ending, Skip):
                 return not acted.ending or starved
