@@ -71,7 +71,9 @@ def add_commands(parser: argparse.ArgumentParser, top_level: flags.Subcommands) 
         "-p -x -y -n -c -f it lacks; {port} is filled in",
     )
     check.add_argument(
-        "--whole-game", action="store_true", help="add the rules that play the game to its end"
+        "--whole-game",
+        action="store_true",
+        help="add the long rules, which play the game to its end",
     )
     _add_rule_flags(check)
     flags.add_seed(check, "repeat the choices of the random play")

@@ -8,6 +8,7 @@ from collections import deque
 from functools import partial
 
 from console.zappy import rules
+from console.zappy.geometry import direction_of
 from console.zappy.sandbox import game as game_module
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.server import ClientConnection, Server
@@ -157,6 +158,21 @@ def _crash_on_the_nameless(original, connection, error):
     if not (connection.player or connection.watching):
         crash(connection.server)
     original(connection, error)
+
+
+def _far_calls_do_not_wrap(original, game, player, text):
+    for other in game.players.values():
+        offset = game.board.torus.offset(other.place, player.place)
+        if max(map(abs, offset)) > 2:
+            offset = player.place[0] - other.place[0], player.place[1] - other.place[1]
+        if other is not player:
+            other.send(f"message {direction_of(offset, other.facing)}, {text}")
+    return "ok"
+
+
+def _only_with_a_red_player(original, game, player, text):
+    has_red = any(each.team == "red" for each in game.players.values())
+    return original(game, player, text) if has_red else "ok"
 
 
 def _moving(tile, held, only=rules.RESOURCES):
@@ -472,6 +488,8 @@ FAILS = {
     "random-play/inventory": wrapped(Game, "set_down", _moving(1, 0, only=["linemate"])),
     "look-around": _sight(lambda cone, level, facing: cone(level, facing % 3)),
     "look-further": _sight(lambda cone, level, facing: cone(level, facing if level < 2 else 0)),
+    "sound-far": wrapped(Game, "broadcast", _far_calls_do_not_wrap),
+    "broadcast/first-team": wrapped(Game, "broadcast", _only_with_a_red_player),
     "ritual-surplus": wrapped(
         Game, "use_stones", lambda _, g, at, n: g.board.put(at, rules.NOTHING)
     ),

@@ -38,7 +38,9 @@ def sandboxes(journal, seed=1):
         options = {"width": size.width, "height": size.height, "seed": f"{seed}{setup.group}"}
         async with running(slots=slots, frequency=frequency, **options) as server:
             context = CheckContext(server.address, journal, 3, size, frequency)
-            with contextlib.closing(Fixtures(context, ["red", "blue"])) as fixtures:
+            context.can_be_slowed = frequency > 50
+            teams = own_server.teams_for(setup, ["red", "blue"])
+            with contextlib.closing(Fixtures(context, teams)) as fixtures:
                 context.slots, fixtures.no_viewer = slots, "" if setup.watched else "unwatched"
                 yield fixtures
 

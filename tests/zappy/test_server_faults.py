@@ -23,8 +23,12 @@ HARMLESS = broken.says(r"^(\[ player.*)\]$", r"\1,]")
 """A fault that is far commoner than any other, and stops nobody."""
 
 
-def _raises_three(end_ritual, game, place, participants, remaining):
-    end_ritual(game, place, participants[:3], remaining)
+def _forgets_half(end_ritual, game, place, participants, remaining):
+    """The three who rise then lack a fourth, and a refusal of their ritual is no fault."""
+    half = participants[:3] if participants[0].level == 3 else participants
+    end_ritual(game, place, half, remaining)
+    if half is not participants:
+        game.join = lambda team, send, hang_up: send("ko")
 
 
 async def summary(players=6, crash_after=None):
@@ -48,8 +52,8 @@ async def summary(players=6, crash_after=None):
             "it refuses the ritual for level 4 with 6 players and",
         ),
         (
-            broken.wrapped(Game, "end_ritual", _raises_three),
-            "it never ends a player's ritual for level 3",
+            broken.wrapped(Game, "end_ritual", _forgets_half),
+            "it never ends a player's ritual for level 4",
         ),
         (
             broken.wrapped(Game, "broadcast", lambda *_: "ko"),

@@ -11,6 +11,7 @@ from console.zappy.check.verdicts import (
     Fail,
     Judged,
     Lost,
+    Proved,
     RuleEnded,
     Silence,
     Starved,
@@ -24,6 +25,7 @@ class TooFast(Exception):
     """A rule failed while the machine could not keep up, so it is tried on a slower server."""
 
     def __init__(self, name: str, failures: list[RuleEnded]) -> None:
+        self.definite = _definite(failures)
         self.early_death = _early_death(failures)
         why = "players die too soon" if self.early_death else "the machine may be busy"
         super().__init__(f"{name} is tried again more slowly, as {why}: {joined(failures)}")
@@ -49,7 +51,9 @@ async def get_in(fixtures: Fixtures) -> None:
         raise LinkError(refusal.why) from None
 
 
-async def attempt(name: str, fixtures: Fixtures, may_slow: bool = False) -> Attempt:
+async def attempt(
+    name: str, fixtures: Fixtures, may_slow: bool = False, was_slowed: bool = False
+) -> Attempt:
     certain: list[RuleEnded] = []
     last = None
     for tries_left in reversed(range(_TRIES)):
@@ -57,24 +61,30 @@ async def attempt(name: str, fixtures: Fixtures, may_slow: bool = False) -> Atte
         endings, failures = tried.endings, [e for e in tried.endings if e.result == "fail"]
         if tried.is_down or not failures:
             return tried._replace(endings=[*certain, *endings])
-        if may_slow and _may_be_lag(failures, fixtures):
+        if may_slow and _may_be_lag(failures, fixtures, was_slowed):
             raise TooFast(name, failures)
         starved = any(isinstance(each, Starved) for each in failures)
         if starved:
             fixtures.spare_food = 6
-        if not (starved and last):  # An earlier try says more.
+        is_proved = any(isinstance(each, Proved) for each in failures)
+        if is_proved or not (starved and last):  # An earlier try may say more.
             last = tried._replace(endings=[*certain, *endings])
-        if _is_played_out(name, fixtures):
+        if _is_played_out(name, fixtures) or (starved and is_proved):
             break
         if not tries_left or not any(isinstance(each, Doubtful | Starved) for each in failures):
             break
-        certain += [e for e in failures if isinstance(e, Fail) and not isinstance(e, Doubtful)]
+        certain += _definite(failures)
         await fixtures.recover()
         fixtures.forget_experiments()
     assert last
     if early := _early_death(last.endings):
         return last._replace(endings=[*last.endings, early])
     return last
+
+
+def _definite(endings: list[RuleEnded]) -> list[RuleEnded]:
+    """The wrong answers among these that chance does not explain."""
+    return [e for e in endings if e.kind in ("wrong", "flaw") and not isinstance(e, Doubtful)]
 
 
 def _early_death(endings: list[RuleEnded]) -> Fail | None:
@@ -91,13 +101,15 @@ def _should_be_up(name: str, fixtures: Fixtures) -> bool:
     return not (has_own_servers or _is_played_out(name, fixtures))
 
 
-def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures) -> bool:
+def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures, was_slowed: bool) -> bool:
+    if any(isinstance(each, Proved) for each in failures):
+        return False
     # Once the run has failed anyway, only what a busy machine can explain is worth the time.
     is_first = not fixtures.plan.has_failed()
     if _early_death(failures) or (is_first and any(isinstance(e, Starved) for e in failures)):
         return True
     explained = all(isinstance(each, Doubtful | Silence | Starved) for each in failures)
-    return fixtures.context.lags and (explained or is_first)
+    return fixtures.context.lags and (explained or (is_first and not was_slowed))
 
 
 async def _once(name: str, fixtures: Fixtures) -> Attempt:
@@ -125,8 +137,9 @@ async def _once(name: str, fixtures: Fixtures) -> Attempt:
         fall = Lost(f"the server {state}; the last input was {last_input}", state, last_input.kind)
         fall.exchange = exchange
         # What was missing after the server's last word is only the crash again.
-        wrong = [e for t, e in noted if t < context.last_heard and e.kind in ("wrong", "flaw")]
-        return Attempt([*(e for e in wrong if not isinstance(e, Doubtful)), fall], is_down=True)
+        before = [e for t, e in noted if t < context.last_heard or isinstance(e, Proved)]
+        return Attempt([*_definite(before), fall], is_down=True)
     if any(isinstance(each, Starved) for each in stops):
-        return Attempt(stops)  # Nothing that a starving player saw proves anything.
+        # Nothing else that a starving player saw counts.
+        return Attempt([*(ending for _, ending in noted if isinstance(ending, Proved)), *stops])
     return Attempt([ending for _, ending in noted], seen, exchange)

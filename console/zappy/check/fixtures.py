@@ -11,7 +11,8 @@ from console.zappy import french, protocol
 from console.zappy.check import positioning
 from console.zappy.check.context import CheckContext
 from console.zappy.check.plan import Plan
-from console.zappy.check.raw_client import Line, RawClient, both
+from console.zappy.check.raw_client import RawClient, both
+from console.zappy.check.raw_player import Line
 from console.zappy.check.raw_spectator import RawSpectator
 from console.zappy.check.verdicts import Blocked, RuleEnded, Skip
 from console.zappy.connection import listed_teams, refusal, silence_at_login
@@ -34,6 +35,8 @@ class Fixtures:
     def __init__(self, context: CheckContext, teams: Sequence[str]) -> None:
         self.context, self.teams = context, teams
         self.plan = Plan()
+        self.slowly = 0
+        """By how many steps the server was started slower than usual."""
         self.rule = ""
         """The rule that is running."""
         self.players: dict[str, RawClient] = {}

@@ -20,8 +20,9 @@ from console.zappy.programs import Program, free_address
 SIZE = Torus(12, 10)
 """Not square, so that a width taken for a height shows."""
 _FREQUENCY, _GAME_FREQUENCY = 200, 400
-_SLOWER = (100, 50)
+_SLOWEST = 50
 _SLOTS = 6
+_OF_THE_LAST_TEAM = ("pair", "ritual", "hunger", "eggs", "game")
 _START_SECONDS = 20
 _SECONDS = 41
 _ENDING_SECONDS = 0.3
@@ -32,7 +33,12 @@ def settings(setup: Setup) -> tuple[int, int]:
     """The slots and the frequency of a server."""
     group, slowly, _ = setup
     slots, frequency = (PLAYERS + 2, _GAME_FREQUENCY) if group == "game" else (_SLOTS, _FREQUENCY)
-    return slots, _SLOWER[slowly - 1] if slowly else frequency
+    return slots, max(frequency >> slowly, _SLOWEST)
+
+
+def teams_for(setup: Setup, teams: Sequence[str]) -> Sequence[str]:
+    """Some groups play for the last team, since servers get the first one right more often."""
+    return teams[::-1] if setup.group in _OF_THE_LAST_TEAM else teams
 
 
 def given_numbers(command: Sequence[str]) -> dict[str, int]:
@@ -75,11 +81,11 @@ async def started(
         known = added | given
         size = Torus(known["-x"], known["-y"]) if {"-x", "-y"} <= known.keys() else None
         context = CheckContext(address, journal, timeout, size, known.get("-f"))
-        context.program, context.can_be_slowed = program, "-f" in added
+        context.program, context.can_be_slowed = program, added.get("-f", 0) > _SLOWEST
         context.spectator_crash, context.slots = spectator_crash, known.get("-c", 0)
         try:
             await program.spawn(_words(command, address.port, added, () if as_it_stands else teams))
-            with contextlib.closing(Fixtures(context, teams)) as fixtures:
+            with contextlib.closing(Fixtures(context, teams_for(setup, teams))) as fixtures:
                 if spectator_crash or not setup.watched:
                     fixtures.no_viewer = _UNWATCHED
                 if await _listens(program, fixtures):

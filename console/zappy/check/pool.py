@@ -30,7 +30,8 @@ from console.zappy.check.wrong_lines import LINE_RULES, WrongLines
 from console.zappy.model import Finding
 
 _WORKERS = 16
-_SLOWINGS = 2
+_LIVABLE_SLOWNESS = 3
+"""Where commands take longer than this many times their cost, players cannot feed themselves."""
 _USUAL_PLAN = Plan()
 
 
@@ -78,6 +79,8 @@ class _Pool:
         self._wrong_lines = WrongLines()
         self._held: dict[str, Attempt] = {}
         """Findings that may yet be added to: a crash or an early death, and `LINE_RULES`."""
+        self._doubted: dict[str, list[RuleEnded]] = {}
+        """For each rule that was slowed, what it had found. That stands if time runs out."""
         self._serving: Counter[str] = Counter()
         self._change = Waiter()
         self._slowly = 0
@@ -108,7 +111,8 @@ class _Pool:
     def close(self, why: str) -> None:
         """Give the findings that were held, and say why any other rule has none."""
         for name in (*self._held, *self._pending):
-            tried = self._held.get(name) or Attempt([Blocked(why, first_failure(self._pending))])
+            endings = self._doubted.get(name) or [Blocked(why, first_failure(self._pending))]
+            tried = self._held.get(name) or Attempt(endings)
             wrong = LINE_RULES[name](self._wrong_lines) if name in LINE_RULES else []
             self._settle(name, tried._replace(endings=[*tried.endings, *wrong]))
 
@@ -131,8 +135,9 @@ class _Pool:
 
     @contextlib.asynccontextmanager
     async def _started(self, setup: Setup) -> AsyncIterator[Fixtures]:
-        async with self._start(setup._replace(slowly=max(setup.slowly, self._slowly))) as fixtures:
-            self._has_listened, fixtures.plan = True, self._plan
+        setup = setup._replace(slowly=max(setup.slowly, self._slowly))
+        async with self._start(setup) as fixtures:
+            self._has_listened, fixtures.plan, fixtures.slowly = True, self._plan, setup.slowly
             # What a server says to nonsense, or after a win, is for those rules to judge.
             if setup.group not in ("crash", "game"):
                 self._wrong_lines.add_all(fixtures.context.wrong_lines)
@@ -151,6 +156,10 @@ class _Pool:
                     self._give_up(job, Blocked(why), whole_group=not self._has_admitted)
                     return
                 self._has_admitted = True
+                if steps := await _steps_too_fast(fixtures):
+                    job.setup = job.setup._replace(slowly=fixtures.slowly + steps)
+                    self._waiting.insert(0, job)
+                    return
                 while group != PLAY and await self._run(job, fixtures, job is first):
                     more = [j for j in self._waiting if j.setup.group == group and not j.is_retry]
                     is_slowed = first.setup.slowly > self._slowly
@@ -169,11 +178,11 @@ class _Pool:
         """Judges a job's rules, or puts it back. Returns whether the server is fit for another."""
         setup = job.setup
         is_fit = setup.group != "crash"
-        may_slow = fixtures.context.can_be_slowed and setup.slowly < _SLOWINGS
+        may_slow = fixtures.context.can_be_slowed and setup.group not in ("crash", PLAY)
         while job.rules:
             name, began = job.rules[0], self._clock()
             try:
-                tried = await attempt(name, fixtures, may_slow and setup.group != PLAY)
+                tried = await attempt(name, fixtures, may_slow, name in self._doubted)
             except TooFast as doubt:
                 self._slow_down(job, doubt)
                 return False
@@ -206,6 +215,7 @@ class _Pool:
 
     def _slow_down(self, job: _Job, doubt: TooFast) -> None:
         self._on_slowing(str(doubt))
+        self._doubted[job.rules[0]] = doubt.definite
         if doubt.early_death and not self._slowly:
             self._slowly = 1
             # `starvation` reports it, or this rule does if that one cannot.
@@ -225,3 +235,13 @@ class _Pool:
     def _settle(self, name: str, tried: Attempt, seconds: float = 0) -> None:
         if not self._pending[name].done():
             self._pending[name].set_result(tried.judged(name)._replace(seconds=seconds))
+
+
+async def _steps_too_fast(fixtures: Fixtures) -> int:
+    """How often the frequency must be halved for players to live on this server."""
+    try:
+        await fixtures.measure(fixtures.players["A"])
+    except RuleEnded:  # The rule will meet the same, and report it.
+        return 0
+    excess = fixtures.context.slowness / _LIVABLE_SLOWNESS
+    return math.ceil(math.log2(excess)) if excess > 1 and fixtures.context.can_be_slowed else 0

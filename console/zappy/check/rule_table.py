@@ -18,6 +18,7 @@ from console.zappy.check.rules import (
     one_player,
     random_play,
     rituals,
+    sound,
     spectator,
     survey,
     tiles,
@@ -111,7 +112,7 @@ RULES = {
     "broadcast": Rule(two_players.broadcast, "pair"),
     "broadcast-spaces": Rule(two_players.broadcast_spaces, "pair", "broadcast"),
     "spectator-broadcast": Rule(events.broadcast, "spectator", _VIEW, _IDS),
-    "sound": Rule(two_players.sound, "pair", "broadcast", _MOVE),
+    "sound": Rule(sound.near, "pair", "broadcast", _MOVE),
     "ritual": _of_ritual(rituals.success, f"{_FIND} timing"),
     "ritual-bystander": _of_ritual(rituals.bystander, _RISE),
     "ritual-freeze": _of_ritual(rituals.freeze, _SHARE),
@@ -158,6 +159,7 @@ SLOW_RULES = {
     "look-further": Rule(
         survey.at_level_two, "far sight", _RISE, f"{_MOVE} ritual-vision look-around"
     ),
+    "sound-far": Rule(sound.far, "far sound", "broadcast sound", _MOVE),
     "ritual-surplus": Rule(rituals.surplus, "growth", _RISE, "ritual ritual-alone ritual-stones"),
 }
 """Like the whole game's, these are left out by default on a server that is already running."""

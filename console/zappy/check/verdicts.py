@@ -37,6 +37,10 @@ class Flaw(Fail):
     kind = "flaw"
 
 
+class Proved(Fail):
+    """A failure that no delay, crash or death could explain."""
+
+
 class Doubtful(Fail):
     """A failure that chance or a busy machine could explain. It stands if every try repeats it."""
 

@@ -5,10 +5,12 @@ from collections import defaultdict
 
 from console.zappy import protocol
 from console.zappy.check.verdicts import Fail, Flaw, Warn
+from console.zappy.geometry import SIDES
 
 _KINDS_KEPT = 12
 _ASKED_FOR = "players to get no line that answers nothing"
 _SPELT = "players' lines in the protocol's words"
+_DIRECTED = "a message's direction to be from 0 to 8"
 _TRUE = "only lines that can be true"
 _FORMED = "just the protocol's fields, with '#' before each id"
 _MISSPELT = [
@@ -63,6 +65,10 @@ class WrongLines:
     def add_stray(self, line: str) -> None:
         self._keep(_ASKED_FOR, line[:3], repr(line[:40]))
 
+    def add_message(self, line: str, direction: int) -> None:
+        if not 0 <= direction < len(SIDES):
+            self._keep(_DIRECTED, "", repr(line[:40]))
+
     def add_misspelt(self, line: str, proper: str) -> None:
         if not proper.startswith("["):  # `inventory` reports those.
             self._keep(_SPELT, proper[:2], f"{line[:40]!r} for {proper[:40]!r}")
@@ -81,7 +87,7 @@ class WrongLines:
                 self._keep(expected, kind, example)
 
     def against_players(self) -> list[Fail]:
-        return self._verdict({_ASKED_FOR: Flaw, _SPELT: Flaw})
+        return self._verdict({_ASKED_FOR: Flaw, _SPELT: Flaw, _DIRECTED: Flaw})
 
     def against_spectators(self) -> list[Fail]:
         return self._verdict({_TRUE: Flaw, _FORMED: Warn})

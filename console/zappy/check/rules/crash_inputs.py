@@ -30,7 +30,8 @@ async def bare_take(fixtures: Fixtures) -> str:
 
 
 async def long_line(fixtures: Fixtures) -> str:
-    client = await fixtures.player()
+    await fixtures.player()  # It can fork for the players who come later.
+    client = await fixtures.player("B", 0)
     for length in _LONG_LINES:
         client.link.send(client.in_its_language("Broadcast x").ljust(length, b"x"))
         await client.until(lambda: client.replies, fixtures.context.seconds(2 * STEP_UNITS))
@@ -48,6 +49,7 @@ async def _refuses(fixtures: Fixtures, *queries: str) -> None:
 
 
 async def bad_query(fixtures: Fixtures) -> str:
+    await fixtures.player()
     leaver = await fixtures.player("B", 0)
     prefix = (await fixtures.spectator()).world.id_prefix or ""
     leaver.close()

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from console.zappy.check import positioning
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.raw_player import Line
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.rules.rituals import (
     KO,

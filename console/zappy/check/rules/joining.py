@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from console.zappy import protocol
 from console.zappy.check.fixtures import STARVED_BY_UNITS, Fixtures, told_size
-from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.raw_player import Line
 from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Starved, Warn
 from console.zappy.rules import COSTS, FOOD_UNITS, STARTING_FOOD
 

@@ -5,7 +5,8 @@ import math
 
 from console.zappy import protocol
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import Line, RawClient
+from console.zappy.check.raw_client import RawClient
+from console.zappy.check.raw_player import Line
 from console.zappy.check.verdicts import (
     Blocked,
     Doubtful,

@@ -132,7 +132,7 @@ class _Play:
         self._fixtures, self._plan = fixtures, fixtures.plan
         self._clock = fixtures.context.journal.now
         self._until = self._clock() + self._plan.seconds
-        self._slowly = False
+        self._slowly = fixtures.slowly
         self.scenes: list[Acted] = []
 
     def is_late(self, margin: float = _LEAST_SHRINK_SECONDS) -> bool:
@@ -167,7 +167,7 @@ class _Play:
             keep = is_news or not acted.is_whole  # A long play keeps only what it has to report.
             self.scenes.append(acted if keep else acted._replace(transcript=Transcript(), fouls={}))
             starved = isinstance(acted.ending, Starved)
-            self._slowly |= starved
+            self._slowly = max(self._slowly, starved)
             if not self._plan.afresh:
                 return starved or not (acted.ending or acted.crash)
             if acted.last_part != script.GATHERING:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from console.grammar import counted
 from console.zappy.check.fixtures import Fixtures
-from console.zappy.check.raw_client import Line, RawClient, both
+from console.zappy.check.raw_client import RawClient, both
+from console.zappy.check.raw_player import Line
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Starved, Warn
 from console.zappy.geometry import Point
@@ -38,6 +39,8 @@ class Shared(NamedTuple):
     numbers: tuple[int | None, ...]
     """The players' ids."""
     tile_was_pushed: bool
+    was_told_first: bool
+    """Whether the caster knew of the start before the other player sent its command."""
 
 
 def events_of(lines: list[Line]) -> list[Event]:
@@ -113,6 +116,7 @@ async def _share(fixtures: Fixtures) -> Shared:
         caster.replies.clear()
         await caster.ask("Set food")
         began = await begin(caster)
+    told = Underway() in events_of(list(caster.replies))
     if place:
         known.pop(place, None)
     for other in others:
@@ -129,7 +133,9 @@ async def _share(fixtures: Fixtures) -> Shared:
     reports = await reports_since(fixtures, since)
     numbers = tuple(each.number for each in (caster, *others))
     pushed = not place or place in known
-    return Shared(began, lines, overheard, stones, wanted_food, reports, place, numbers, pushed)
+    return Shared(
+        began, lines, overheard, stones, wanted_food, reports, place, numbers, pushed, told
+    )
 
 
 def _has_counted(client: RawClient) -> bool:
@@ -204,7 +210,9 @@ async def freeze(fixtures: Fixtures) -> str:
         at = (line.t - shared.began) / fixtures.context.shortest_unit
         if isinstance(line.event, Inventory) and at < RITUAL_UNITS / 2:
             expected = "a participant's command to wait for the end"
-            raise Doubtful(expected, f"its reply at {at:.0f} units")
+            # It may have run before the ritual began, unless the caster had been told by then.
+            verdict = Fail if shared.was_told_first else Doubtful
+            raise verdict(expected, f"its reply at {at:.0f} units")
     if not any(isinstance(line.event, Inventory) for line in overheard):
         raise Warn("a participant's Inventory to be answered after the end", "no such reply")
     return "a participant's commands wait for the end"

@@ -6,7 +6,7 @@ from console.grammar import counted
 from console.zappy import protocol, rules
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient
-from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Skip, Warn
+from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Flaw, Skip, Warn
 from console.zappy.geometry import Point
 from console.zappy.rules import DENSITIES, RESOURCES, RESPAWN_UNITS, STEP_UNITS, Stock
 
@@ -57,7 +57,7 @@ async def look_after_move(fixtures: Fixtures) -> str:
     line = await client.reply("Look", STEP_UNITS)
     if not (isinstance(line.event, protocol.Sight) and mark <= _things(line.event.tiles)):
         if await _is_on(client, mark):
-            raise Fail("a Look sent with a step to show where that led", repr(line.text[:60]))
+            raise Flaw("a Look sent with a step to show where that led", repr(line.text[:60]))
         raise Doubtful("the first tiles again after two steps on and two back", "others")
     return "Look shows where the player stands after a step"
 

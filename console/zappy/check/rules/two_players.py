@@ -6,14 +6,9 @@ from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.rules.events import expect_numbers
 from console.zappy.check.verdicts import Blocked, Fail, Flaw, Skip, Warn
-from console.zappy.geometry import HEADINGS, SIDES, Point, Torus, direction_of
+from console.zappy.geometry import HEADINGS
 from console.zappy.protocol import Message
-from console.zappy.referee.knowledge import sounds
 
-_LAP = ((0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0), (-1, -1))
-_FAR = ((-3, -3), (-1, -3), (0, -3), (3, -3), (3, 0), (3, 1), (3, 3), (0, 3), (-3, 3), (-3, 0))
-_FARTHEST = 3
-_CASES_NAMED = 10
 _SMALLEST_SIDE = 5
 
 
@@ -86,43 +81,11 @@ async def broadcast_reach(fixtures: Fixtures) -> str:
     return "other teams hear it too"
 
 
-async def _roomy_pair(fixtures: Fixtures, food: int = 7) -> tuple[RawClient, RawClient]:
+async def roomy_pair(fixtures: Fixtures, food: int = 7) -> tuple[RawClient, RawClient]:
     host, guest = await fixtures.pair(food)
     if min(host.torus.width, host.torus.height) < _SMALLEST_SIDE:
         raise Skip(f"it takes a map of at least {_SMALLEST_SIDE} a side")
     return host, guest
-
-
-def _calls(fixtures: Fixtures, torus: Torus) -> list[tuple[Point, int]]:
-    """Where the speaker calls from, each with how often the listener has turned by then."""
-    if not fixtures.has_time:
-        return [*((at, 0) for at in ((0, 0), *_LAP)), *(((-2, -2), turns) for turns in (1, 2, 3))]
-    near = [(at, turns) for turns in range(4) for at in ((0, 0), *_LAP)]
-    far = _FAR if min(torus.width, torus.height) > 2 * _FARTHEST else ()
-    return [*near, *((at, 3) for at in far)]
-
-
-async def sound(fixtures: Fixtures) -> str:
-    listener, speaker = await _roomy_pair(fixtures, 13 if fixtures.has_time else 7)
-    context, first_facing = fixtures.context, listener.facing
-    calls, wrong = _calls(fixtures, listener.torus), list[tuple[int, str, tuple[str, ...]]]()
-    for offset, turns in calls:
-        place = speaker.plane.shift(listener.place, offset)
-        await both(speaker.go(place), listener.face((first_facing + turns) % 4))
-        heard = await positioning.direction_heard(listener, speaker)
-        if heard not in sounds(listener.torus, offset, (0, 0), listener.facing):
-            seen = "no message" if heard is None else str(heard)
-            wrong.append((direction_of(offset, listener.facing), seen, context.exchange[-6:]))
-        if [seen for _, seen, _ in wrong] == ["no message"] * len(_LAP):
-            raise Blocked("the listener heard nothing")
-    if wrong:
-        due, seen, exchange = wrong[0]
-        context.quote(exchange)
-        others = sorted({f"{seen} for {due}" for due, seen, _ in wrong[1:]}, key=lambda s: s[::-1])
-        also = f": also {', '.join(others[:_CASES_NAMED])}" if others else ""
-        tally = f"{len(wrong)} of {len(calls)} cases wrong{also}"
-        raise Fail(f"direction {due} from {SIDES[due]}", f"{seen} ({tally})")
-    return "every direction is right, whichever way the listener faces"
 
 
 async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> None:
@@ -139,7 +102,7 @@ async def _leave_eggs(fixtures: Fixtures, host: RawClient, guest: RawClient) -> 
 
 
 async def reported_eject(fixtures: Fixtures) -> str:
-    pusher, victim = await _roomy_pair(fixtures)
+    pusher, victim = await roomy_pair(fixtures)
     await _leave_eggs(fixtures, pusher, victim)
     fixtures.aligned = False
     async with fixtures.watched(food=0) as (viewer, _):  # To feed, it would leave its victim.
