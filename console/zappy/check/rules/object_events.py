@@ -54,7 +54,7 @@ async def set_down(fixtures: Fixtures) -> str:
 
 async def inventory(fixtures: Fixtures) -> str:
     names = await samples(fixtures)
-    async with fixtures.watched() as (viewer, client):
+    async with fixtures.watched(food=3 + len(names) // 2) as (viewer, client):
         pose = await viewer.locate(client)
         with fixtures.context.part():
             for name, verb in ((name, verb) for name in names for verb in _VERBS):
@@ -86,7 +86,7 @@ async def _compare_inventory(
 
 async def tiles(fixtures: Fixtures) -> str:
     names = await samples(fixtures)
-    async with fixtures.watched() as (viewer, client):
+    async with fixtures.watched(food=3 + len(names)) as (viewer, client):
         place = await viewer.place_of(client)
         if place[0] == place[1]:  # There, x and y could be swapped unseen.
             await client.move("Forward")

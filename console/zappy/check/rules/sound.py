@@ -47,8 +47,9 @@ async def far(fixtures: Fixtures) -> str:
     side = min(listener.torus.width, listener.torus.height)
     if side <= 2 * _FAR:
         raise Skip(f"it takes a map of at least {2 * _FAR + 1} a side")
-    calls = [_Call(at) for at in _ring(_FAR)]
-    calls += [_Call(at, 1, (side // 2, side // 2)) for at in _ring(_FAR - 1)]
+    # The two have met on the corner, where `near` tries the edges.
+    calls = [_Call(at, 0, (2, 2)) for at in _ring(_FAR)]
+    calls += [_Call(at, 1, (2 + side // 2, 2 + side // 2)) for at in _ring(_FAR - 1)]
     await _judge(listener, speaker, calls)
     return "calls from far off, and over the map's edges, come by the shortest way"
 
