@@ -489,6 +489,11 @@ FAILS = {
     "look-around": _sight(lambda cone, level, facing: cone(level, facing % 3)),
     "look-further": _sight(lambda cone, level, facing: cone(level, facing if level < 2 else 0)),
     "sound-far": wrapped(Game, "broadcast", _far_calls_do_not_wrap),
+    "leaving": wrapped(Game, "leave", _stays_on_its_tile),
+    "spectator-join/facing": says(
+        r"^(pnw \S+ \d+ \d+) (\d)", lambda m: f"{m[1]} {int(m[2]) % 4 + 1}"
+    ),
+    "spectator-greeting/eggs": says(r"^enw #\d+ #-1", "enw #0 #-1"),
     "broadcast/first-team": wrapped(Game, "broadcast", _only_with_a_red_player),
     "ritual-surplus": wrapped(
         Game, "use_stones", lambda _, g, at, n: g.board.put(at, rules.NOTHING)

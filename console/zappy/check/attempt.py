@@ -69,7 +69,7 @@ async def attempt(
         is_proved = any(isinstance(each, Proved) for each in failures)
         if is_proved or not (starved and last):  # An earlier try may say more.
             last = tried._replace(endings=[*certain, *endings])
-        if _is_played_out(name, fixtures) or (starved and is_proved):
+        if _is_played_out(name, fixtures) or (starved and (is_proved or was_slowed)):
             break
         if not tries_left or not any(isinstance(each, Doubtful | Starved) for each in failures):
             break
@@ -104,12 +104,13 @@ def _should_be_up(name: str, fixtures: Fixtures) -> bool:
 def _may_be_lag(failures: list[RuleEnded], fixtures: Fixtures, was_slowed: bool) -> bool:
     if any(isinstance(each, Proved) for each in failures):
         return False
-    # Once the run has failed anyway, only what a busy machine can explain is worth the time.
     is_first = not fixtures.plan.has_failed()
     if _early_death(failures) or (is_first and any(isinstance(e, Starved) for e in failures)):
         return True
     explained = all(isinstance(each, Doubtful | Silence | Starved) for each in failures)
-    return fixtures.context.lags and (explained or (is_first and not was_slowed))
+    # Once the run has failed anyway, only what a busy machine can explain is worth the time, once.
+    is_worth_it = (explained and is_first) if was_slowed else (explained or is_first)
+    return fixtures.context.lags and is_worth_it
 
 
 async def _once(name: str, fixtures: Fixtures) -> Attempt:

@@ -96,11 +96,6 @@ class CheckContext:
         return min(self.unit, 1 / self.stated) if self.stated else self.unit
 
     @property
-    def slowness(self) -> float:
-        """How many times longer than stated a turn took."""
-        return self.unit * (self.stated or 0)
-
-    @property
     def lags(self) -> bool:
         """Whether this machine is too busy for the stated frequency."""
         nominal = len(self.step_seconds) * STEP_UNITS / (self.stated or 1)

@@ -16,6 +16,7 @@ from console.wire.journal import Journal
 from console.wire.waiter import Waiter, run_until
 from console.zappy.check.attempt import Attempt, TooFast, attempt, get_in
 from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.pace import MOST_AT_ONCE, Pace
 from console.zappy.check.plan import Plan, Setup, Start
 from console.zappy.check.rule_table import ALL_RULES, PLAY, reliance_of
 from console.zappy.check.runner import (
@@ -29,9 +30,6 @@ from console.zappy.check.verdicts import Blocked, Fail, Lost, RuleEnded
 from console.zappy.check.wrong_lines import LINE_RULES, WrongLines
 from console.zappy.model import Finding
 
-_WORKERS = 16
-_LIVABLE_SLOWNESS = 3
-"""Where commands take longer than this many times their cost, players cannot feed themselves."""
 _USUAL_PLAN = Plan()
 
 
@@ -57,7 +55,7 @@ async def run_check_afresh(
 
     async def work(pending: Pending) -> None:
         pool = _Pool(start, journal, pending, plan, on_slowing)
-        await run_until(pool.is_late, *(pool.work() for _ in range(_WORKERS)))
+        await run_until(pool.is_late, *(pool.work() for _ in range(MOST_AT_ONCE + 1)))
         pool.close(f"the check's {seconds:.0f} s were over")
 
     return await report_in_order("its own servers", rules, reliance_of, work, journal, on_finding)
@@ -74,7 +72,7 @@ class _Pool:
     ) -> None:
         self._start, self._clock = start, journal.now
         self._pending, self._on_slowing = pending, on_slowing
-        self._plan = completed(plan._replace(afresh=self._started), pending)
+        self._plan = completed(plan._replace(afresh=self._started_for_scene), pending)
         self._plan = self._plan._replace(has_failed=self._has_failed)
         self._wrong_lines = WrongLines()
         self._held: dict[str, Attempt] = {}
@@ -83,8 +81,9 @@ class _Pool:
         """For each rule that was slowed, what it had found. That stands if time runs out."""
         self._serving: Counter[str] = Counter()
         self._change = Waiter()
-        self._slowly = 0
-        """The least by which each new server is slowed."""
+        self._pace = Pace()
+        self._scenes = 0
+        self._leaving: set[_Job] = set()
         self._has_listened = self._has_admitted = False
         jobs: dict[str, _Job] = {}
         for name in pending:
@@ -100,12 +99,13 @@ class _Pool:
             await self._change.until(lambda: self._next() or not self._serving.total())
             if job := self._next():
                 self._waiting.remove(job)
-                job.setup = job.setup._replace(slowly=max(job.setup.slowly, self._slowly))
+                job.setup = job.setup._replace(slowly=max(job.setup.slowly, self._pace.slowly))
                 self._serving[job.setup.group] += 1
                 try:
                     await self._serve(job)
                 finally:
                     self._serving[job.setup.group] -= 1
+                    self._leaving.discard(job)
                     self._change.notify()
 
     def close(self, why: str) -> None:
@@ -120,9 +120,17 @@ class _Pool:
         held = (each for tried in self._held.values() for each in tried.endings)
         return bool(first_failure(self._pending)) or any(each.result == "fail" for each in held)
 
+    @property
+    def _servers(self) -> int:
+        """How many are running, or about to, beside those of random play."""
+        is_first = self._pace.at_once == 1
+        return self._serving.total() - len(self._leaving) - (0 if is_first else self._serving[PLAY])
+
     def _next(self) -> _Job | None:
         """The first job of the group that is furthest behind. Second tries come last."""
         jobs = self._waiting
+        if self._servers >= self._pace.at_once:
+            jobs = [job for job in jobs if job.setup.group == PLAY and self._pace.at_once > 1]
         if not self._has_failed():
             jobs = [job for job in jobs if not self._serving[job.setup.group]]
         backlog = Counter(job.setup.group for job in jobs)
@@ -135,7 +143,7 @@ class _Pool:
 
     @contextlib.asynccontextmanager
     async def _started(self, setup: Setup) -> AsyncIterator[Fixtures]:
-        setup = setup._replace(slowly=max(setup.slowly, self._slowly))
+        setup = setup._replace(slowly=max(setup.slowly, self._pace.slowly))
         async with self._start(setup) as fixtures:
             self._has_listened, fixtures.plan, fixtures.slowly = True, self._plan, setup.slowly
             # What a server says to nonsense, or after a win, is for those rules to judge.
@@ -143,6 +151,34 @@ class _Pool:
                 self._wrong_lines.add_all(fixtures.context.wrong_lines)
                 fixtures.context.wrong_lines = self._wrong_lines
             yield fixtures
+
+    @contextlib.asynccontextmanager
+    async def _started_for_scene(self, setup: Setup) -> AsyncIterator[Fixtures]:
+        await self._change.until(
+            lambda: self._scenes < self._pace.scenes_at_once or not self._servers
+        )
+        self._scenes += 1
+        try:
+            async with self._started(setup) as fixtures:
+                yield fixtures
+        finally:
+            self._scenes -= 1
+            self._change.notify()
+
+    async def _make_way(self, job: _Job, fixtures: Fixtures) -> bool:
+        """Times a fresh server, and puts its job back if it is one too many or too fast."""
+        context = fixtures.context
+        with contextlib.suppress(RuleEnded):  # The rule will meet the same, and report it.
+            await fixtures.measure(fixtures.players["A"])
+            self._pace.learn(context.unit, context.stated, context.can_be_slowed)
+        self._pace.begin()
+        self._change.notify()
+        is_spare = self._servers > self._pace.at_once and job.setup.group != PLAY
+        if is_spare or fixtures.slowly < self._pace.slowly:
+            self._waiting.insert(0, job)
+            self._leaving.add(job)
+            return True
+        return False
 
     async def _serve(self, first: _Job) -> None:
         """Runs a job on a fresh server, and more of its group for as long as all goes well."""
@@ -153,16 +189,15 @@ class _Pool:
                     await get_in(fixtures)
                 except LinkError as error:  # It was started with these very teams.
                     why = str(error).replace(str(fixtures.context.address), "it")
+                    self._pace.begin()
                     self._give_up(job, Blocked(why), whole_group=not self._has_admitted)
                     return
                 self._has_admitted = True
-                if steps := await _steps_too_fast(fixtures):
-                    job.setup = job.setup._replace(slowly=fixtures.slowly + steps)
-                    self._waiting.insert(0, job)
+                if await self._make_way(job, fixtures):
                     return
                 while group != PLAY and await self._run(job, fixtures, job is first):
                     more = [j for j in self._waiting if j.setup.group == group and not j.is_retry]
-                    is_slowed = first.setup.slowly > self._slowly
+                    is_slowed = first.setup.slowly > self._pace.slowly
                     if not more or first.is_retry or (is_slowed and self._has_failed()):
                         return
                     self._waiting.remove(job := more[0])
@@ -216,8 +251,8 @@ class _Pool:
     def _slow_down(self, job: _Job, doubt: TooFast) -> None:
         self._on_slowing(str(doubt))
         self._doubted[job.rules[0]] = doubt.definite
-        if doubt.early_death and not self._slowly:
-            self._slowly = 1
+        if doubt.early_death and not self._pace.slowly:
+            self._pace.slowly = 1
             # `starvation` reports it, or this rule does if that one cannot.
             owner = self._pending.get("starvation")
             name = "starvation" if owner and not owner.done() else job.rules[0]
@@ -235,13 +270,3 @@ class _Pool:
     def _settle(self, name: str, tried: Attempt, seconds: float = 0) -> None:
         if not self._pending[name].done():
             self._pending[name].set_result(tried.judged(name)._replace(seconds=seconds))
-
-
-async def _steps_too_fast(fixtures: Fixtures) -> int:
-    """How often the frequency must be halved for players to live on this server."""
-    try:
-        await fixtures.measure(fixtures.players["A"])
-    except RuleEnded:  # The rule will meet the same, and report it.
-        return 0
-    excess = fixtures.context.slowness / _LIVABLE_SLOWNESS
-    return math.ceil(math.log2(excess)) if excess > 1 and fixtures.context.can_be_slowed else 0

@@ -236,10 +236,10 @@ class RawPlayer(ZappyConnection):
     async def say(self, text: str) -> Line | None:
         """Broadcasts, and returns the reply, of which one server sends none."""
         self.send(f"Broadcast {text}")
-        patience = self.context.patience(COSTS["Fork"])
         self.notices.clear()
-        await self.until(lambda: self.replies or self.notices, patience)
-        return next(iter(await self.gather(1, 7)), None)
+        if await self.until(lambda: self.replies, self.context.seconds(2 * rules.STEP_UNITS)):
+            return self.replies.popleft()
+        return next(iter(await self.flush()), None)
 
     async def look(self) -> list[list[str]]:
         line = await self.ask("Look")

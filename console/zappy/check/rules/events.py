@@ -34,11 +34,12 @@ async def join(fixtures: Fixtures) -> str:
     if report.text != second.team:
         expected = f"'pnw' to end with the team, {second.team!r}"
         fixtures.context.note(Flaw(expected, repr(report.text)))
-    # C has turned, but never walked.
+    # C has never walked, but may have turned.
     pose = await viewer.locate(second)
     x, y = pose[0] if pose else (None, None)
+    facing = pose[1] if pose and not second.spent else None
     meaning = "the id, tile, facing and level of a newcomer"
-    expect_numbers(report, (None, x, y, None, 1), meaning, Flaw)
+    expect_numbers(report, (None, x, y, facing, 1), meaning, Flaw)
     return "'pnw' announces a newcomer"
 
 

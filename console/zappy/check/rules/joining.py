@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from console.zappy import protocol
+from console.zappy.check import positioning
 from console.zappy.check.fixtures import STARVED_BY_UNITS, Fixtures, told_size
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.raw_player import Line
@@ -166,15 +167,33 @@ async def leaving(fixtures: Fixtures) -> str:
     elif after < before:
         fixtures.context.note(Fail(f"a player's leaving to cost no slot, so {before}", after))
     if fixtures.has_time:
-        # The eldest and then the last to leave are special cases of any list of players.
-        heir = await fixtures.player("D", 0)
-        for client in (stayer, heir):
-            await client.move("Forward")
-            client.close()
-            await asyncio.sleep(fixtures.context.seconds(2))
-        await fixtures.player(food=0)
-        await fixtures.players["A"].look()
+        await _leave_in_turn(fixtures, stayer)
     return "a player's leaving frees no slot"
+
+
+async def _leave_in_turn(fixtures: Fixtures, eldest: RawClient) -> None:
+    """The eldest and the last to leave are special cases of any list of players."""
+    context = fixtures.context
+    speaker, listener = await fixtures.player("B", 0), await fixtures.player("C", 0)
+    heard_before = await positioning.direction_heard(listener, speaker) is not None
+    with context.part(), contextlib.suppress(Blocked):  # Other rules say why two cannot meet.
+        await positioning.meet(speaker, eldest, fixtures.watching)
+        crowd = await speaker.count_here("player")
+        eldest.close()
+        await speaker.move("Right", "Left")
+        if await speaker.count_here("player") >= crowd:
+            raise Fail("a player who has disconnected to be gone from Look", "it still there")
+    eldest.close()
+    await speaker.move("Forward")
+    if heard_before and await positioning.direction_heard(listener, speaker) is None:
+        await speaker.move("Forward")  # Some servers lose what is said on the listener's tile.
+        if await positioning.direction_heard(listener, speaker) is None:
+            context.note(Fail("team-mates to hear each other after an elder has left", "nothing"))
+    await fixtures.make_room(speaker.team)
+    for client in (listener, speaker):
+        client.close()
+        await asyncio.sleep(context.seconds(2))
+    await (await fixtures.player(food=0)).look()
 
 
 async def unknown_team(fixtures: Fixtures) -> str:

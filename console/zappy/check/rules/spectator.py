@@ -1,6 +1,9 @@
 """Rules about the GRAPHIC protocol."""
 
+from collections import Counter
+
 from console.errors import LinkError
+from console.grammar import counted
 from console.zappy.check.fixtures import Fixtures, told_size
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.raw_spectator import RawSpectator
@@ -27,6 +30,10 @@ async def greeting(fixtures: Fixtures) -> str:
         context.note(Flaw(f"'sgt {context.stated}', as -f said", f"'sgt {world.frequency}'"))
     if viewer.lines and not parse_report(viewer.lines[0]):
         context.note(Warn("'msz X Y' first", repr(viewer.lines[0])))
+    eggs = Counter(report.numbers[0] for report in viewer.reports(0, "enw"))
+    if len(eggs) < eggs.total() / 2:
+        seen = f"{counted(len(eggs), 'id')} for {eggs.total()} eggs"
+        context.note(Flaw("an id of its own for each egg at the start", seen))
     tiles = client.torus.width * client.torus.height
     if len(world.tiles) < min(tiles, 40_000) or not world.frequency or not world.teams:
         seen = f"{len(world.tiles)} tiles, f={world.frequency} and {len(world.teams)} teams"
