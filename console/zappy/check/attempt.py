@@ -15,6 +15,7 @@ from console.zappy.check.verdicts import (
     RuleEnded,
     Silence,
     Starved,
+    Struck,
     joined,
 )
 
@@ -135,7 +136,8 @@ async def _once(name: str, fixtures: Fixtures) -> Attempt:
     if suspect and _should_be_up(name, fixtures) and (state := await server_failure(context)):
         if context.program:
             exchange += (f"the process {context.program.describe_end()}",)
-        fall = Lost(f"the server {state}; the last input was {last_input}", state, last_input.kind)
+        detail = f"the server {state}; the last input was {last_input}"
+        fall = (Lost if last_input.is_everyday else Struck)(detail, state, last_input.kind)
         fall.exchange = exchange
         # What was missing after the server's last word is only the crash again.
         before = [e for t, e in noted if t < context.last_heard or isinstance(e, Proved)]

@@ -1,6 +1,7 @@
 """The server under test as the check knows it: where it is, how fast, and what was said to it."""
 
 import contextlib
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -30,9 +31,12 @@ class Input(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """The input that is most likely to matter, less what a Broadcast says."""
-        what = (self.after or self).what
-        return "Broadcast" if what.startswith("'Broadcast ") else what
+        """The input that is most likely to matter, less a player's argument."""
+        return re.sub(r"^'(Broadcast|Take|Set) .+", r"\1", (self.after or self).what)
+
+    @property
+    def is_everyday(self) -> bool:
+        return not self.after and self.what.strip("'") in _EVERYDAY
 
     def then(self, text: str, sender: str) -> "Input":
         """The input that follows this one."""

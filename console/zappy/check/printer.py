@@ -10,7 +10,7 @@ from console.headless.junit import Case, Verdict
 from console.headless.results import Results
 from console.headless.session import Session, warn
 from console.shell.commands import nearest
-from console.zappy.check.verdicts import Judged
+from console.zappy.check.verdicts import ALSO, Judged
 from console.zappy.model import Finding
 
 _EXCHANGE_SHOWN = 8
@@ -73,7 +73,9 @@ class Printer:
 
     def _print(self, finding: Finding, shown: int = _EXCHANGE_SHOWN) -> None:
         """Print a finding, and its last `shown` lines; 0 stands for all."""
-        lines = [f"{finding.result:<4}  {finding.rule:<{self._width}}  {finding.detail}"]
+        first, *others = finding.detail.split(ALSO)
+        lines = [f"{finding.result:<4}  {finding.rule:<{self._width}}  {first}"]
+        lines += [f"{'':<4}  {'also':>{self._width}}  {other}" for other in others]
         if finding.result in ("warn", "fail") or self._choice.by_name:
             lines += [f"        {line}" for line in finding.exchange[-shown:]]
         self._session.emit(finding._asdict(), "\n".join(lines))

@@ -6,7 +6,10 @@ from typing import NamedTuple, Self
 
 from console.zappy.model import Finding
 
+ALSO = ". Also: "
+"""Stands between the several things that one rule has found."""
 _EXCHANGE_KEPT = 16
+_OTHERS_NAMED = 6
 
 
 class RuleEnded(Exception):
@@ -54,6 +57,12 @@ class Lost(RuleEnded):
     def __init__(self, what: str, *symptom: str) -> None:
         super().__init__(what)
         self.symptom = symptom or (what,)
+
+
+class Struck(Lost):
+    """The server went down at an unusual input, so another rule's crash does not explain it."""
+
+    kind = "struck"
 
 
 class Silence(Fail):
@@ -110,7 +119,8 @@ def joined(endings: Sequence[RuleEnded]) -> RuleEnded:
     first, *others = sorted(distinct.values(), key=_gravity)
     if not others:
         return first
-    whole = RuleEnded(". Also: ".join(map(str, (first, *others))))
+    unnamed = f", and {len(others) - _OTHERS_NAMED} more" * (len(others) > _OTHERS_NAMED)
+    whole = RuleEnded(ALSO.join(map(str, (first, *others[:_OTHERS_NAMED]))) + unnamed)
     vars(whole).update(vars(first))
     failures = [each for each in (first, *others) if each.result == "fail"]
     whole.result, whole.kind = first.result, first.kind
@@ -142,7 +152,7 @@ class Judged(NamedTuple):
     symptom: tuple[str, ...] = ()
     applies: bool = True
     kind: str = ""
-    """Of a failure: `wrong` for an answer, `flaw` for one that is read past, `down`, or nothing."""
+    """Of a failure: the `kind` of its `RuleEnded`."""
     is_reproduction: bool = False
 
     @classmethod
@@ -205,8 +215,9 @@ class Blame:
             return cause
         # A crash explains no wrong answer, nor a wrong answer a crash.
         rules, kinds = {
-            "": ((*reliance.trusts, *reliance.needs), ("", "wrong", "down")),
-            "down": ((*reliance.trusts, *reliance.needs), ("down",)),
+            "": ((*reliance.trusts, *reliance.needs), ("", "wrong", "down", "struck")),
+            "down": ((*reliance.trusts, *reliance.needs), ("down", "struck")),
+            "struck": ((), ()),
         }.get(judged.kind, (reliance.trusts, ("wrong",)))
         failed = (rule for rule in rules if self._causes.get(rule) == rule)
         return next((rule for rule in failed if self._kinds.get(rule) in kinds), "")

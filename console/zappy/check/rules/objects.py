@@ -9,7 +9,7 @@ from console.zappy.check.verdicts import Doubtful, Fail
 from console.zappy.rules import RESOURCES
 
 _SAMPLING_STEPS = 30
-_PILE_STEPS = 12
+_PILE_STEPS = 24
 
 
 async def _change(client: RawClient, verb: str, name: str) -> tuple[int, dict[str, int]]:
@@ -22,13 +22,13 @@ async def _change(client: RawClient, verb: str, name: str) -> tuple[int, dict[st
     return await client.count_here(name) - lying, gains
 
 
-async def _find_pile(client: RawClient) -> str:
+async def _find_pile(client: RawClient, steps: int) -> str:
     """Walks to a tile with two or more of a thing, and returns that. Failing that, it makes one."""
-    for _ in range(_PILE_STEPS if client.context.program else 1):
+    for step in range(1, steps + 1):
         here = Counter((await client.look())[0])
         if piled := next((name for name in RESOURCES if here[name] > 1), ""):
             return piled
-        await client.move("Forward")
+        await client.move(*(("Forward",) if step % 8 else ("Right", "Forward")))
     await client.ask_each(["Set food"] * 2)
     return "food"
 
@@ -57,7 +57,7 @@ async def take_and_set(fixtures: Fixtures) -> str:
 
 async def take_tile(fixtures: Fixtures) -> str:
     client = await fixtures.player(food=6)
-    name = await _find_pile(client)
+    name = await _find_pile(client, _PILE_STEPS if fixtures.has_time else 0)
     fixtures.context.transcript.clear()
     if (change := (await _change(client, "Take", name))[0]) != -1:
         raise Doubtful(f"one {name} fewer on the tile after Take", f"{change:+}")

@@ -17,7 +17,16 @@ from console.zappy.check.play.acted import Acted
 from console.zappy.check.play.shrink import Shrinker
 from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.rules.joining import SLOTS_NEEDED
-from console.zappy.check.verdicts import Blocked, Fail, RuleEnded, Skip, Starved, Unjudged, Warn
+from console.zappy.check.verdicts import (
+    ALSO,
+    Blocked,
+    Fail,
+    RuleEnded,
+    Skip,
+    Starved,
+    Unjudged,
+    Warn,
+)
 from console.zappy.check.wrong_lines import LINE_RULES
 from console.zappy.referee.records import Foul
 
@@ -88,7 +97,7 @@ def _raise_foul(fixtures: Fixtures, played: Played, rules: list[str]) -> None:
 
 
 def _failure(fixtures: Fixtures, acted: Acted, foul: Foul, others: Sequence[Foul] = ()) -> Fail:
-    also = "".join(f". Also: {other}" for other in others)
+    also = "".join(f"{ALSO}{other}" for other in others)
     failure = Fail(foul.expected, f"{foul.seen}{also} (--seed {fixtures.plan.seed})")
     failure.reproduction = acted.transcript.exchange(foul, casting.names_in(acted.script))
     return failure
