@@ -175,6 +175,12 @@ def _only_with_a_red_player(original, game, player, text):
     return original(game, player, text) if has_red else "ok"
 
 
+def _crash_after_a_caster_left(original, connection):
+    if connection.player and connection.player.frozen:
+        connection.server.game.after(rules.RITUAL_UNITS, partial(crash, connection.server))
+    return original(connection)
+
+
 def _moving(tile, held, only=rules.RESOURCES):
     """A Take or Set that changes the tile and the inventory by these amounts."""
 
@@ -494,6 +500,8 @@ FAILS = {
         r"^(pnw \S+ \d+ \d+) (\d)", lambda m: f"{m[1]} {int(m[2]) % 4 + 1}"
     ),
     "spectator-greeting/eggs": says(r"^enw #\d+ #-1", "enw #0 #-1"),
+    "ritual-deserted": wrapped(ClientConnection, "eof_received", _crash_after_a_caster_left),
+    "spectator-errors/empty": hears("", _crashing),
     "broadcast/first-team": wrapped(Game, "broadcast", _only_with_a_red_player),
     "ritual-surplus": wrapped(
         Game, "use_stones", lambda _, g, at, n: g.board.put(at, rules.NOTHING)

@@ -192,8 +192,10 @@ async def test_slow_commands_are_not_blamed_on_the_server_by_a_check_that_wakes_
 @hurried
 async def test_what_the_specification_prescribes_is_never_a_failure(monkeypatch):
     broken.AS_THE_SPEC_SAYS(monkeypatch)
-    findings = await check(["slot-count", "sound", "eject-direction", "broadcast-reach"])
-    assert list(all_but(findings, "pass")) == ["broadcast-reach"]
+    warned = ["broadcast-reach", "stray-lines"]
+    findings = await check(["slot-count", "sound", "spectator-eject", *warned, "eject-direction"])
+    assert list(all_but(findings, "pass")) == warned
+    assert not all_but(findings, "pass", "warn")
     assert findings["slot-count"].detail.endswith("with yours")
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from console.zappy import protocol
 from console.zappy.check.context import Input
+from console.zappy.check.pace import Pace
 from console.zappy.check.wrong_lines import respelled
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.server import ClientConnection
@@ -134,3 +135,27 @@ def test_no_line_that_a_client_can_read_is_called_misspelt():
         proper = respelled(line)
         assert not (was_read and proper)
         assert not (proper and isinstance(protocol.parse(proper), protocol.Unknown))
+
+
+@hurried
+async def test_crashes_at_different_inputs_are_each_reported(monkeypatch):
+    broken.several(crashes_at("Set food"), crashes_at("Incantation"))(monkeypatch)
+    findings = await check_afresh(["set-tile", "take-and-set", "ritual"])
+    assert results(findings) == ["fail", "skip", "fail"]
+
+
+def test_servers_that_slow_each_other_are_run_fewer_at_once():
+    pace = Pace()
+    assert pace.at_once == 1
+    counts = []
+    for unit in (0.005, 0.0055, 0.012, 0.0075, 0.005):
+        pace.learn(unit, 200, can_be_slowed=True)
+        counts.append(pace.at_once)
+    assert (counts, pace.slowly) == ([16, 16, 6, 6, 7], 0)
+
+
+def test_a_server_that_is_slow_even_alone_gets_a_lower_frequency_and_no_less_company():
+    pace = Pace()
+    for _ in range(2):
+        pace.learn(0.029, 200, can_be_slowed=True)
+    assert (pace.slowly, pace.at_once) == (1, 16)

@@ -128,4 +128,4 @@ async def test_check_starts_the_server_itself_and_writes_junit(tmp_path):
 async def test_the_summary_says_that_the_whole_game_was_left_out():
     async with running(hunger=False) as server:
         run = await run_cli("zappy", "check", server.address, "--skip", "[!h]*")
-    assert "11 rules that take long were left out (--whole-game adds" in run.out
+    assert "12 rules that take long were left out (--whole-game adds" in run.out

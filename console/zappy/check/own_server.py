@@ -26,7 +26,6 @@ _OF_THE_LAST_TEAM = ("pair", "ritual", "hunger", "eggs", "game")
 _START_SECONDS = 20
 _SECONDS = 41
 _ENDING_SECONDS = 0.3
-_UNWATCHED = "the server crashes with a spectator"
 
 
 def settings(setup: Setup) -> tuple[int, int]:
@@ -86,12 +85,10 @@ async def started(
         try:
             await program.spawn(_words(command, address.port, added, () if as_it_stands else teams))
             with contextlib.closing(Fixtures(context, teams_for(setup, teams))) as fixtures:
-                if spectator_crash or not setup.watched:
-                    fixtures.no_viewer = _UNWATCHED
+                if is_unwatched := bool(spectator_crash) or not setup.watched:
+                    fixtures.no_viewer = "the server has crashed with a spectator on"
                 if await _listens(program, fixtures):
-                    if fixtures.no_viewer == _UNWATCHED or not await _ends_at_once(
-                        program, fixtures
-                    ):
+                    if is_unwatched or not await _ends_at_once(program, fixtures):
                         yield fixtures
                         return
                     spectator_crash = f"the process {program.describe_end()}"

@@ -19,24 +19,27 @@ class Pace:
         """The least number of times that a new server's frequency is halved."""
         self.at_once = 1
         """How many servers may run fixed rules."""
-        self._unit_alone = 0.0
+        self._unit_alone: float | None = None
 
     @property
     def scenes_at_once(self) -> float:
         return math.inf if self.at_once == MOST_AT_ONCE else self.at_once // 2
 
     def begin(self) -> None:
-        """Go on without a first measure, since the server gives none."""
-        self.at_once = self.at_once if self._unit_alone else MOST_AT_ONCE
+        """Let the others start, even if the first server could not be timed."""
+        if self._unit_alone is None:
+            self._unit_alone, self.at_once = 0, MOST_AT_ONCE
 
     def learn(self, unit: float, frequency: int | None, can_be_slowed: bool) -> None:
         """Take in the seconds that a time unit took on a server that has just started."""
         nominal = 1 / frequency if frequency else 0
-        if not self._unit_alone:
+        if self._unit_alone is None:
             self._unit_alone, self.at_once = unit, MOST_AT_ONCE
             if can_be_slowed and (excess := unit / nominal / _LIVABLE_SLOWNESS) > 1:
                 self.slowly = math.ceil(math.log2(excess))
-        elif (delay := unit / max(self._unit_alone, nominal)) > _CROWDED:
+            return
+        usual = max(self._unit_alone, nominal) or unit
+        if unit > _CROWDED * usual:
             self.at_once = _FEWEST_AT_ONCE
-        elif delay < _ROOMY:
+        elif unit < _ROOMY * usual:
             self.at_once = min(self.at_once + 1, MOST_AT_ONCE)

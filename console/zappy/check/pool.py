@@ -225,7 +225,7 @@ class _Pool:
                 self._waiting.insert(0, job)  # Earlier rules have used up the slots.
                 return False
             if held := self._held.pop(name, None):
-                wrong = [each for each in tried.endings if isinstance(each, Fail)]
+                wrong = [e for e in tried.endings if isinstance(e, Fail) or not held.is_down]
                 tried = tried._replace(endings=[*held.endings, *wrong])
             elif tried.is_down and setup.group not in ("crash", PLAY):
                 # An earlier rule or the spectator may have done the harm, and so hide this rule.

@@ -107,6 +107,8 @@ class RawPlayer(ZappyConnection):
             self.in_ritual = False
         elif isinstance(line.event, Message):
             context.wrong_lines.add_message(text, line.event.direction)
+        elif isinstance(line.event, Ejected):
+            context.wrong_lines.add_push(frame.text)
         if isinstance(line.event, Dead):
             self.died = frame.t
         elif isinstance(line.event, Message | Ejected):

@@ -160,6 +160,7 @@ SLOW_RULES = {
         survey.at_level_two, "far sight", _RISE, f"{_MOVE} ritual-vision look-around"
     ),
     "sound-far": Rule(sound.far, "far sound", "broadcast sound", _MOVE),
+    "ritual-deserted": Rule(failed_rituals.deserted, "growth", _RISE),
     "ritual-surplus": Rule(rituals.surplus, "growth", _RISE, "ritual ritual-alone ritual-stones"),
 }
 """Like the whole game's, these are left out by default on a server that is already running."""

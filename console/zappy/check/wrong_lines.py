@@ -11,6 +11,7 @@ _KINDS_KEPT = 12
 _ASKED_FOR = "players to get no line that answers nothing"
 _SPELT = "players' lines in the protocol's words"
 _DIRECTED = "a message's direction to be from 0 to 8"
+_COLON = "'eject: K', as other servers write it"
 _TRUE = "only lines that can be true"
 _FORMED = "just the protocol's fields, with '#' before each id"
 _MISSPELT = [
@@ -69,6 +70,10 @@ class WrongLines:
         if not 0 <= direction < len(SIDES):
             self._keep(_DIRECTED, "", repr(line[:40]))
 
+    def add_push(self, line: str) -> None:
+        if ":" not in line:
+            self._keep(_COLON, "", repr(line[:40]))
+
     def add_misspelt(self, line: str, proper: str) -> None:
         if not proper.startswith("["):  # `inventory` reports those.
             self._keep(_SPELT, proper[:2], f"{line[:40]!r} for {proper[:40]!r}")
@@ -87,7 +92,7 @@ class WrongLines:
                 self._keep(expected, kind, example)
 
     def against_players(self) -> list[Fail]:
-        return self._verdict({_ASKED_FOR: Flaw, _SPELT: Flaw, _DIRECTED: Flaw})
+        return self._verdict({_ASKED_FOR: Flaw, _SPELT: Flaw, _DIRECTED: Flaw, _COLON: Warn})
 
     def against_spectators(self) -> list[Fail]:
         return self._verdict({_TRUE: Flaw, _FORMED: Warn})

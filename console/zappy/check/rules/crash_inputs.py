@@ -25,7 +25,7 @@ async def bare_broadcast(fixtures: Fixtures) -> str:
 
 
 async def bare_take(fixtures: Fixtures) -> str:
-    await _bare(fixtures, "Take", "Set")
+    await _bare(fixtures, "Take", "Set", "Take ", " ")
     return "it survives a Take and a Set with no object"
 
 
@@ -56,6 +56,10 @@ async def bad_query(fixtures: Fixtures) -> str:
     await asyncio.sleep(fixtures.context.seconds(STEP_UNITS))
     gone = [] if leaver.number is None else [f"ppo {prefix}{leaver.number}"]
     await _refuses(fixtures, *gone, "bct", "bct 1", "bct x y", "ppo", "plv", "pin", "pin #x", "sst")
+    if viewer := fixtures.watching:
+        for line in (b"", b" ", b"x" * _LONG_LINES[-1]):
+            viewer.link.send(line)
+            await asyncio.sleep(fixtures.context.seconds(2))
     return "it refuses queries with missing or senseless arguments"
 
 
@@ -83,7 +87,7 @@ async def leave_after_refusal(fixtures: Fixtures) -> str:
 
 
 async def leave_at_login(fixtures: Fixtures) -> str:
-    for said in (b"", fixtures.teams[0].encode()[:1]):
+    for said in (b"", fixtures.teams[0].encode()[:1], b"\n"):
         client = fixtures.new_client("X", "")
         await client.be_greeted()
         if said:

@@ -1,9 +1,10 @@
-"""Rules about a ritual whose stone is taken away."""
+"""Rules about a ritual that loses its stone, or its player."""
 
 import asyncio
 from typing import NamedTuple
 
 from console.zappy.check import positioning
+from console.zappy.check.context import Input
 from console.zappy.check.fixtures import Fixtures
 from console.zappy.check.raw_client import RawClient
 from console.zappy.check.raw_player import Line
@@ -20,7 +21,7 @@ from console.zappy.check.rules.rituals import (
 )
 from console.zappy.check.verdicts import Blocked, Doubtful, Fail, Warn
 from console.zappy.geometry import Point
-from console.zappy.rules import RITUAL_UNITS
+from console.zappy.rules import RITUAL_UNITS, STEP_UNITS
 from console.zappy.spectator.protocol import Report
 
 
@@ -100,6 +101,25 @@ async def end_check(fixtures: Fixtures) -> str:
         verdict = Fail if spoilt.stone_gone and not events else Doubtful
         raise verdict("'ko' when the stone is taken during the ritual", seen)
     return "a ritual that loses its stone fails"
+
+
+async def deserted(fixtures: Fixtures) -> str:
+    fixtures.keep_only("A", "B")
+    caster = await fixtures.player("B", level=1)
+    await lay_linemate(caster)
+    witness = await fixtures.player(food=5)
+    await witness.step_aside()
+    await begin(caster)
+    if events_of(list(caster.replies)) == [KO]:
+        raise Refused
+    caster.close()
+    leaving = Input("a disconnection in mid-ritual", caster.name)
+    until = witness.spent + RITUAL_UNITS + 3 * STEP_UNITS
+    while witness.spent < until:  # The server's own clock says when the ritual is due.
+        witness.send("Look")
+        fixtures.context.last_input = leaving
+        await witness.reply("Look", STEP_UNITS)
+    return "the server goes on after a ritual whose only player has left"
 
 
 async def reported(fixtures: Fixtures) -> str:

@@ -190,9 +190,11 @@ async def _leave_in_turn(fixtures: Fixtures, eldest: RawClient) -> None:
         if await positioning.direction_heard(listener, speaker) is None:
             context.note(Fail("team-mates to hear each other after an elder has left", "nothing"))
     await fixtures.make_room(speaker.team)
+    listener.send("Fork")
+    await asyncio.sleep(context.unit)  # It leaves in the middle of a command.
     for client in (listener, speaker):
         client.close()
-        await asyncio.sleep(context.seconds(2))
+        await asyncio.sleep(context.seconds(COSTS["Fork"] / 2))
     await (await fixtures.player(food=0)).look()
 
 

@@ -175,7 +175,7 @@ async def _all_hear(client: RawClient, viewers: dict[str, RawSpectator]) -> None
 
 async def speed(fixtures: Fixtures) -> str:
     async with fixtures.watched(by_id=False) as (viewer, client):
-        usual = viewer.world.frequency or round(1 / fixtures.context.unit)
+        usual = fixtures.context.stated or round(1 / fixtures.context.unit)
         # Slower, so that nobody starves and a busy machine cannot be the reason.
         slower = usual // 4 or 2
         try:
@@ -211,6 +211,8 @@ async def errors(fixtures: Fixtures) -> str:
         nobody = f"{viewer.world.id_prefix or ''}9999"
         for query in ("dance", f"ppo {nobody}", f"plv {nobody}", f"pin {nobody}"):
             await expect_refusal(viewer, query, "suc" if query == "dance" else "sbp", Fail)
+        if fixtures.has_time:  # It crashes some servers.
+            await expect_refusal(viewer, "", "suc", Warn)
         return "an unknown query gets 'suc', and a bad argument 'sbp'"
 
 
