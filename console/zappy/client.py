@@ -207,6 +207,11 @@ class ZappyClient(ZappyConnection):
 
     def _settle(self, outcome: Outcome, line: str) -> None:
         event, request = outcome.event, outcome.request
+        overtaken = (
+            not (each.echoed or each.surplus or each.disturbed) for each in outcome.skipped
+        )
+        if request and not request.routine and any(overtaken):
+            self._go_singly("a reply passed over earlier commands")
         for skipped in outcome.skipped:
             if skipped.echoed:
                 self._resolve(skipped, f"message 0, {skipped.argument}", True)
@@ -330,11 +335,13 @@ class ZappyClient(ZappyConnection):
             expire = self._stalled if pipelined else self._resync
         self._watchdog = asyncio.get_running_loop().call_later(wait, expire)
 
-    def _stalled(self) -> None:
+    def _go_singly(self, why: str) -> None:
         if self.window > 1:
             self.window = 1
-            text = "pipelined commands stalled, so they now go one at a time"
-            self.link.note("timeout", text, window=1)
+            self.link.note("timeout", f"{why}, so they now go one at a time", window=1)
+
+    def _stalled(self) -> None:
+        self._go_singly("pipelined commands stalled")
         self._backlog = len(self.player.conversation.pending)
         self._resync()
 

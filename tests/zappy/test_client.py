@@ -175,6 +175,17 @@ async def test_it_falls_back_to_one_command_at_a_time_where_pipelining_stalls():
 
 
 @hurried
+async def test_it_falls_back_to_one_command_at_a_time_where_replies_come_out_of_turn():
+    async def latest_first(peer):
+        while data := await peer.reader.read(4096):
+            peer.say(*("[player,,,]" if word == b"Look" else "ok" for word in data.split()[::-1]))
+
+    async with playing(scripted(latest_first)) as client:
+        await asyncio.gather(*map(client.request, ("Left", "Look")), return_exceptions=True)
+        assert await values(client, "Left", "Look") == [True, [["player"], [], [], []]]
+
+
+@hurried
 async def test_a_broadcast_that_gets_its_echo_alone_is_confirmed():
     replies = {f"Broadcast {word}": [f"message 0, {word}"] for word in "ab"}
     async with playing(answering(replies)) as client:

@@ -56,6 +56,10 @@ async def summary(players=6, crash_after=None):
             "it never ends a player's ritual for level 4",
         ),
         (
+            broken.wrapped(Game, "participants", lambda do, game, caster: do(game, caster)[:2]),
+            "it raises 2 of the 6 players on the tile to level 3",
+        ),
+        (
             broken.wrapped(Game, "broadcast", lambda *_: "ko"),
             "it answers every 'Broadcast' with 'ko'",
         ),

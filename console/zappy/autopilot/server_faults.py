@@ -5,7 +5,6 @@ are ranked by how directly they bar a rise, and one that the team has got past i
 """
 
 import re
-from collections.abc import Iterator
 from functools import partial
 
 from msgspec import Struct
@@ -14,13 +13,17 @@ from console.grammar import counted
 from console.wire.frame import Frame, Mark
 from console.zappy import protocol, rules
 from console.zappy.client import ZappyClient
+from console.zappy.geometry import Torus
 from console.zappy.player.conversation import Outcome, Request
 from console.zappy.player.state import Player
 from console.zappy.referee.model import Referee
 from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 
-_RANKS = ("death", "ritual", "refusal", "broadcast", "silence", "sound", "crowd", "bare", "vision")
-"""How the names of kinds of fault begin, from the surest bar to a rise. Any other comes last."""
+_RANKS = (
+    *("death", "refusal", "ritual endless", "ritual partial", "ritual", "broadcast", "silence"),
+    *("no reply", "size", "a nonsense map size", "sound", "crowd", "bare", "vision"),
+)
+"""How the names of the kinds of fault begin that can stop a team, from the surest to the least."""
 _KINDS_KEPT, _KINDS_NAMED = 100, 2
 _RITUALS_BY_CHANCE, _REFUSALS_BY_CHANCE, _BARE_LOOKS_BY_CHANCE = 2, 8, 150
 _PARTICULARS = re.compile(r"'[^']*'|\d+")
@@ -44,8 +47,11 @@ class ServerFaults:
         self._players: dict[str, Player] = {}
         self._faults: dict[str, _Fault] = {}
         self._hang_up = ""
+        self._size: Torus | None = None
         self._unanswered: set[str] = set()
         """The links that have timed out, which the client may close itself."""
+        self._rituals: dict[str, tuple[int, int, int]] = {}
+        """By caster: the level, how many were present, and how many were above that level."""
         self._has_worked: set[str] = set()
         self._failed_at: dict[str, tuple[tuple[int, int], int]] = {}
         """By link: where its ritual has just failed, and how often it had been pushed."""
@@ -57,17 +63,16 @@ class ServerFaults:
 
     def summary(self) -> str:
         """The likeliest causes, as the end of a sentence."""
-        named = [*filter(None, [self._hang_up]), *self._ranked()][:_KINDS_NAMED]
-        return f". The server's fault: {'. Also: '.join(named)}" if named else ""
-
-    def _ranked(self) -> Iterator[str]:
-        def rank(kind: str) -> tuple[int, int]:
-            place = next((n for n, start in enumerate(_RANKS) if kind.startswith(start)), 99)
-            return place, -self._faults[kind].count
-
-        for fault in map(self._faults.__getitem__, sorted(self._faults, key=rank)):
-            if fault.count > fault.by_chance:
-                yield f"{fault.example} ({counted(fault.count, 'time')})"
+        proved = [kind for kind, fault in self._faults.items() if fault.count > fault.by_chance]
+        proved.sort(key=lambda kind: (_rank(kind), -self._faults[kind].count))
+        faults = map(self._faults.__getitem__, proved)
+        named = [f"{fault.example} ({counted(fault.count, 'time')})" for fault in faults]
+        named[:0] = filter(None, [self._hang_up])
+        if not named:
+            return ""
+        is_cause = self._hang_up or _rank(proved[0]) < len(_RANKS)
+        lead = "The server's fault" if is_cause else "Perhaps not the cause, but the server's fault"
+        return f". {lead}: {'. Also: '.join(named[:_KINDS_NAMED])}"
 
     def _add(self, kind: str, example: str, by_chance: int = 0) -> None:
         if kind in self._faults or len(self._faults) < _KINDS_KEPT:
@@ -82,7 +87,11 @@ class ServerFaults:
             self._add(foul.rule, _IN_SHORT.get(foul.rule, str(foul)))
         if mark and mark.violation and mark.party == "server":
             self._add(_PARTICULARS.sub("", mark.violation), mark.violation)
-        if frame.kind == "timeout" and "window" not in frame.meta:
+        if frame.kind == "joined" and player.map.torus != self._size:
+            if self._size:
+                self._add("size", "it tells the players different sizes of the map")
+            self._size = player.map.torus
+        elif frame.kind == "timeout" and "window" not in frame.meta:
             self._unanswered.add(frame.link)
             if frame.meta.get("ritual_lost"):
                 level = player.level + 1
@@ -122,12 +131,16 @@ class ServerFaults:
         is_refused, level = outcome.event == protocol.Verdict(False), player.level
         command = request.verb if request.verb == "Broadcast" else request.text
         if request.verb != "Incantation":
+            if request.cost >= rules.STEP_UNITS:
+                self._count_risen(link, player)
             if not is_refused:
                 self._has_worked.add(command)
                 self._faults.pop(f"refusal {command}", None)
             elif command not in self._has_worked and command != "Eject":
                 example = f"it answers every {command!r} with 'ko'"
                 self._add(f"refusal {command}", example, _REFUSALS_BY_CHANCE)
+        elif isinstance(outcome.event, protocol.Underway):
+            self._rituals[link] = level, self._present(player), self._above(level)
         elif is_refused and outcome.ends_ritual:
             self._failed_at[link] = player.map.place, player.pushes
         elif is_refused and self._has_its_players(player):
@@ -148,13 +161,41 @@ class ServerFaults:
                 example = f"it fails the ritual for level {level + 1} {_needs_met(player)}"
                 self._add(f"ritual {level}", example, _RITUALS_BY_CHANCE)
 
+    def _present(self, caster: Player) -> int:
+        """How many who can take part surely stand on the caster's tile, by sight and by sound."""
+        fit, unfit = 0, 0
+        for link, each in self._players.items():
+            if each is caster or not each.alive:
+                continue
+            call, is_moving = (
+                each.last_call,
+                any(r.verb == "Forward" for r in each.conversation.pending),
+            )
+            if each.level != caster.level or link in self._unanswered:
+                unfit += 1
+            elif call and not (call.direction or is_moving) and call.place == each.map.place:
+                fit += 1
+        return 1 + max(0, min(fit, caster.map.here.others - unfit))
+
     def _has_its_players(self, caster: Player) -> bool:
-        """Whether enough stand on its tile, even if all who cannot take part are among them."""
-        unlike = sum(
-            each.alive and (each.level != caster.level or link in self._unanswered)
-            for link, each in self._players.items()
-        )
-        return max(0, caster.map.here.others - unlike) + 1 >= RITUAL_PLAYERS.get(caster.level, 0)
+        return self._present(caster) >= RITUAL_PLAYERS.get(caster.level, 0)
+
+    def _above(self, level: int) -> int:
+        return sum(each.level > level for each in self._players.values())
+
+    def _count_risen(self, link: str, caster: Player) -> None:
+        """A step after a ritual's end, by when all who rose have been told."""
+        if link in self._rituals and not caster.conversation.in_ritual:
+            level, present, above = self._rituals.pop(link)
+            if caster.level > level and (risen := self._above(level) - above) < present:
+                example = (
+                    f"it raises {risen} of the {present} players on the tile to level {level + 1}"
+                )
+                self._add("ritual partial", example)
+
+
+def _rank(kind: str) -> int:
+    return next((n for n, start in enumerate(_RANKS) if kind.startswith(start)), len(_RANKS))
 
 
 def _needs_met(player: Player) -> str:
