@@ -115,9 +115,8 @@ class ServerFaults:
     def _received(self, link: str, player: Player, outcome: Outcome, is_mistake: bool) -> None:
         event, request = outcome.event, outcome.request
         if isinstance(event, protocol.Level):
-            if event.level > 2:  # The first ritual is each player's own.
-                self._faults.pop(f"ritual {event.level - 1}", None)
-        elif isinstance(event, protocol.Dead):
+            self._faults.pop(_ritual_kind(event.level - 1, link), None)
+        elif isinstance(event, protocol.Dead) and (player.counted or player.spent < FOOD_UNITS):
             meals = (player.spent - player.spent_at_count) // FOOD_UNITS
             quiet = player.clock.units - (player.counted or 0)
             if (food := player.stock[FOOD] - max(meals, int(quiet) // FOOD_UNITS)) > 3:
@@ -145,7 +144,7 @@ class ServerFaults:
             self._failed_at[link] = player.map.place, player.pushes
         elif is_refused and self._has_its_players(player):
             example = f"it refuses the ritual for level {level + 1} {_needs_met(player)}"
-            self._add(f"ritual {level}", example, _RITUALS_BY_CHANCE)
+            self._add(_ritual_kind(level, link), example, _RITUALS_BY_CHANCE)
 
     def _looked(self, link: str, player: Player, sight: protocol.Sight) -> None:
         seen = {word for tile in sight.tiles for word in tile}
@@ -159,7 +158,7 @@ class ServerFaults:
             lacking = rules.lacking(RITUAL_STONES.get(level, rules.NOTHING), player.map.here.stock)
             if not any(lacking) and self._has_its_players(player):
                 example = f"it fails the ritual for level {level + 1} {_needs_met(player)}"
-                self._add(f"ritual {level}", example, _RITUALS_BY_CHANCE)
+                self._add(_ritual_kind(level, link), example, _RITUALS_BY_CHANCE)
 
     def _present(self, caster: Player) -> int:
         """How many who can take part surely stand on the caster's tile, by sight and by sound."""
@@ -192,6 +191,11 @@ class ServerFaults:
                     f"it raises {risen} of the {present} players on the tile to level {level + 1}"
                 )
                 self._add("ritual partial", example)
+
+
+def _ritual_kind(level: int, link: str) -> str:
+    """The first ritual is each player's own, and the later ones are the team's."""
+    return f"ritual {link if level == 1 else level}"
 
 
 def _rank(kind: str) -> int:
