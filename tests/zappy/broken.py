@@ -181,6 +181,13 @@ def _crash_after_a_caster_left(original, connection):
     return original(connection)
 
 
+def _raises_the_whole_map(original, game, place, participants, remaining):
+    for player in game.players.values():
+        if player not in participants:
+            _rise(player)
+    original(game, place, participants, remaining)
+
+
 def _moving(tile, held, only=rules.RESOURCES):
     """A Take or Set that changes the tile and the inventory by these amounts."""
 
@@ -502,6 +509,8 @@ FAILS = {
     "spectator-greeting/eggs": says(r"^enw #\d+ #-1", "enw #0 #-1"),
     "ritual-deserted": wrapped(ClientConnection, "eof_received", _crash_after_a_caster_left),
     "spectator-errors/empty": hears("", _crashing),
+    "broadcast-spaces/long": hears("Broadcast .{500,}", lambda c: [c.send("ok"), c.send("ko")]),
+    "ritual-surplus/far-off": wrapped(Game, "end_ritual", _raises_the_whole_map),
     "broadcast/first-team": wrapped(Game, "broadcast", _only_with_a_red_player),
     "ritual-surplus": wrapped(
         Game, "use_stones", lambda _, g, at, n: g.board.put(at, rules.NOTHING)

@@ -7,6 +7,7 @@ import pytest
 from console.zappy import protocol
 from console.zappy.check.context import Input
 from console.zappy.check.pace import Pace
+from console.zappy.check.rules import failed_rituals
 from console.zappy.check.wrong_lines import respelled
 from console.zappy.sandbox.game import Game
 from console.zappy.sandbox.server import ClientConnection
@@ -159,3 +160,16 @@ def test_a_server_that_is_slow_even_alone_gets_a_lower_frequency_and_no_less_com
     for _ in range(2):
         pace.learn(0.029, 200, can_be_slowed=True)
     assert (pace.slowly, pace.at_once) == (1, 16)
+
+
+@hurried
+async def test_a_ritual_that_is_tried_again_still_has_its_end_reported(monkeypatch):
+    tries = []
+
+    async def too_slow_at_first(steal, thief, caster):
+        tries.append(thief)
+        return len(tries) > 1 and await steal(thief, caster)
+
+    broken.wrapped(failed_rituals, "_steal", too_slow_at_first)(monkeypatch)
+    findings = await check_afresh(["ritual-end-check", "spectator-rituals"])
+    assert (len(tries), results(findings)) == (2, ["pass", "pass"])

@@ -20,9 +20,9 @@ from console.zappy.referee.model import Referee
 from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RITUAL_STONES
 
 _RANKS = (
-    *("death", "refusal", "ritual endless", "ritual partial", "ritual", "broadcast", "silence"),
-    *("no reply", "size", "a nonsense map size", "sound", "crowd", "bare", "vision"),
-)
+    "death", "refusal", "ritual endless", "ritual partial", "ritual", "broadcast", "silence",
+    "no reply", "size", "a nonsense map size", "sound", "crowd", "bare", "vision",
+)  # fmt: skip
 """How the names of the kinds of fault begin that can stop a team, from the surest to the least."""
 _KINDS_KEPT, _KINDS_NAMED = 100, 2
 _RITUALS_BY_CHANCE, _REFUSALS_BY_CHANCE, _BARE_LOOKS_BY_CHANCE = 2, 8, 150
@@ -166,10 +166,8 @@ class ServerFaults:
         for link, each in self._players.items():
             if each is caster or not each.alive:
                 continue
-            call, is_moving = (
-                each.last_call,
-                any(r.verb == "Forward" for r in each.conversation.pending),
-            )
+            call = each.last_call
+            is_moving = any(request.verb == "Forward" for request in each.conversation.pending)
             if each.level != caster.level or link in self._unanswered:
                 unfit += 1
             elif call and not (call.direction or is_moving) and call.place == each.map.place:

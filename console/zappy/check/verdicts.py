@@ -115,7 +115,7 @@ class Starved(Blocked):
 
 def joined(endings: Sequence[RuleEnded]) -> RuleEnded:
     """One verdict that names all of these, the gravest first."""
-    distinct = {each.expected if isinstance(each, Fail) else str(each): each for each in endings}
+    distinct = {(e.result, e.expected if isinstance(e, Fail) else str(e)): e for e in endings}
     first, *others = sorted(distinct.values(), key=_gravity)
     if not others:
         return first

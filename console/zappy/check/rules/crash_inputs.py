@@ -44,8 +44,9 @@ async def _refuses(fixtures: Fixtures, *queries: str) -> None:
     viewer = await fixtures.spectator()
     viewer.quoted = True
     for query in queries:
-        if not (viewer.link.closed or viewer.mute):
-            await expect_refusal(viewer, query, "sbp", Warn)
+        await expect_refusal(viewer, query, "sbp", Warn)
+        if viewer.link.closed:
+            raise Warn(f"the spectator to be kept after {query!r}", "its connection close")
 
 
 async def bad_query(fixtures: Fixtures) -> str:

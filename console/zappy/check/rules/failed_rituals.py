@@ -45,6 +45,7 @@ async def _rise_alone(fixtures: Fixtures) -> tuple[list[Report], Point | None]:
     if not fixtures.has_time:
         shared = await successful(fixtures)
         return shared.reports, shared.place
+    await fixtures.player(level=1)  # On a second try, A has risen already.
     viewer = fixtures.watching
     since = viewer.count if viewer else 0
     client = await at_level_two(fixtures)

@@ -19,7 +19,7 @@ _AMPLE_FOOD = 24
 
 
 async def handshake(fixtures: Fixtures) -> str:
-    first = await fixtures.player()
+    first = await fixtures.player(food=0)
     answer = first.handshake
     lines = ["A ← WELCOME", f"A → {first.team}", *(f"A ← {line.text}" for line in answer)]
     fixtures.context.quote(lines)
@@ -39,7 +39,7 @@ async def slot_count(fixtures: Fixtures) -> str:
     second = await fixtures.player("C", 0)
     left = await first.free_slots()
     context, given = fixtures.context, fixtures.context.slots
-    if given and fixtures.joined == 2:
+    if given >= fixtures.joined == 2:
         if given - first.slots not in (0, 1):
             context.note(Flaw(f"the first of {given} players to be told {given - 1}", first.slots))
         if left != given - 2:
@@ -174,14 +174,14 @@ async def leaving(fixtures: Fixtures) -> str:
 async def _leave_in_turn(fixtures: Fixtures, eldest: RawClient) -> None:
     """The eldest and the last to leave are special cases of any list of players."""
     context = fixtures.context
-    speaker, listener = await fixtures.player("B", 0), await fixtures.player("C", 0)
+    speaker, listener = await fixtures.player("B", 0), await fixtures.player("E", 0)
     heard_before = await positioning.direction_heard(listener, speaker) is not None
     with context.part(), contextlib.suppress(Blocked):  # Other rules say why two cannot meet.
         await positioning.meet(speaker, eldest, fixtures.watching)
-        crowd = await speaker.count_here("player")
+        crowd, has_met = await speaker.count_here("player"), await positioning.together(eldest)
         eldest.close()
         await speaker.move("Right", "Left")
-        if await speaker.count_here("player") >= crowd:
+        if has_met and await speaker.count_here("player") >= crowd:
             raise Fail("a player who has disconnected to be gone from Look", "it still there")
     eldest.close()
     await speaker.move("Forward")
@@ -232,6 +232,8 @@ async def _fill_team(fixtures: Fixtures) -> Filled:
                 raise Fail(f"room for the {free} that Connect_nbr counts", f"{count} joined")
         refusal = await _try_login(fixtures, member.team)
         exchange = list(fixtures.context.transcript)
+        if _is_admitted(refusal[0]):
+            return Filled(refusal, exchange, None, 0)
         await member.step_aside()
         fixtures.context.transcript.clear()
         await fixtures.make_room(member.team)
@@ -259,7 +261,9 @@ async def full_team(fixtures: Fixtures) -> str:
 
 
 async def egg_hatch(fixtures: Fixtures) -> str:
-    _, _, hatched, left = await fixtures.once(_fill_team)
+    refusal, _, hatched, left = await fixtures.once(_fill_team)
+    if _is_admitted(refusal[0]):
+        raise Blocked("the team is never full", "full-team")
     if hatched is None:
         raise Fail("a full team to take one more after a Fork", "a refusal")
     if left:
@@ -280,9 +284,13 @@ async def _try_login(fixtures: Fixtures, team: str) -> tuple[list[Line], bool]:
     return answer, closed
 
 
+def _is_admitted(answer: list[Line]) -> bool:
+    return any(isinstance(line.event, protocol.Size) for line in answer)
+
+
 def _judge_refusal(answer: list[Line], closed: bool, who: str) -> str:
     events = [line.event for line in answer]
-    if any(isinstance(event, protocol.Size) for event in events):
+    if _is_admitted(answer):
         raise Fail(f"'ko' for {who}", f"it admitted: {_quoted(answer)}")
     if not (events or closed):
         raise Fail(f"'ko' for {who}", "silence")

@@ -116,9 +116,8 @@ async def _compare_tile(
     if asked is None and pushed is None:
         raise Blocked(f"{query!r} is not answered", "spectator-queries")
     # Anything may grow between the two Looks.
-    least = rules.common(
-        most, rules.changed(before, RESOURCES.index(name), 1 - 2 * (verb != "Set"))
-    )
+    gain = 1 if verb == "Set" else -1
+    least = rules.common(most, rules.changed(before, RESOURCES.index(name), gain))
     for how, stock in (("asked for", asked), (f"sent after '{verb} {name}'", pushed)):
         if stock and (any(rules.lacking(least, stock)) or any(rules.lacking(stock, most))):
             expected = f"the {query!r} {how} to hold what Look shows: {rules.in_words(most)}"

@@ -27,7 +27,7 @@ _WORDS = {*RESOURCES, "player", "egg"}
 
 
 async def inventory(fixtures: Fixtures) -> str:
-    line = await (await fixtures.fresh()).ask("Inventory")
+    line = await (await fixtures.fresh(food=0)).ask("Inventory")
     if not isinstance(line.event, protocol.Inventory) or set(line.event.counts) != set(RESOURCES):
         raise Fail("a count of each of the seven resources", repr(line.text))
     if respelled(line.text):

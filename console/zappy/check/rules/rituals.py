@@ -229,6 +229,7 @@ async def surplus(fixtures: Fixtures) -> str:
     client = await fixtures.player(food=8, level=1)
     await client.find("linemate", 2)
     await client.find("sibur")
+    far_off = await fixtures.player("B", 0, level=1)
     await client.step_aside()
     await client.ask_each(["Set linemate", "Set linemate", "Set sibur"])
     before = Counter((await client.look())[0])
@@ -239,6 +240,10 @@ async def surplus(fixtures: Fixtures) -> str:
         raise Fail("a ritual with more stones than it needs to succeed", "no new level")
     await client.flush(RITUAL_UNITS)
     after = Counter((await client.look())[0])
+    await far_off.flush()
+    if far_off.level > 1:
+        expected = "no new level for a player on another tile"
+        fixtures.context.note(Fail(expected, f"level {far_off.level}", "ritual-levels"))
     if (used := before - after) != Counter(linemate=1):
         seen = ", ".join(f"{count} {name}" for name, count in used.items()) or "nothing"
         raise Doubtful("a ritual to use one linemate, and leave the rest", f"{seen} used")

@@ -10,6 +10,7 @@ from console.zappy.geometry import HEADINGS
 from console.zappy.protocol import Message
 
 _SMALLEST_SIDE = 5
+_LONG_TEXT = 700
 
 
 async def _team_mates(fixtures: Fixtures) -> tuple[RawClient, RawClient]:
@@ -55,9 +56,23 @@ async def broadcast_echo(fixtures: Fixtures) -> str:
     return "the speaker does not hear itself"
 
 
+async def _say_at_length(speaker: RawClient, listener: RawClient) -> None:
+    text = "long".ljust(_LONG_TEXT, "g")
+    reply = await speaker.say(text)
+    heard, extra = await _heard(listener, "long"), await speaker.flush()
+    if reply and extra:
+        expected = f"one reply to a Broadcast of {_LONG_TEXT} characters"
+        speaker.context.note(Flaw(expected, f"{reply.text[:20]!r}, then {extra[0].text[:20]!r}"))
+    elif heard and heard != text:
+        speaker.context.note(Warn(f"a text of {_LONG_TEXT} characters to arrive whole", len(heard)))
+    speaker.context.transcript.clear()
+
+
 async def broadcast_spaces(fixtures: Fixtures) -> str:
     speaker, listener = await _team_mates(fixtures)
     await speaker.step_aside()
+    if fixtures.has_time:
+        await _say_at_length(speaker, listener)
     text = "one, two three"
     reply = await speaker.say(text)
     if reply and reply.event == protocol.Verdict(False):
