@@ -60,7 +60,7 @@ def prepare_replay(
 def prepare_diff(
     args: argparse.Namespace, shared: SharedState, stack: ExitStack
 ) -> list["StartupTask"]:
-    from console.reenact.diff import Compared, compare_recordings
+    from console.reenact.diff import compare_recordings
 
     sources = [stack.enter_context(closing(RecordedSource(path))) for path in (args.a, args.b)]
 
@@ -69,13 +69,13 @@ def prepare_diff(
 
         app.show_notice("Comparing…")
         try:
-            rows = await compare_recordings(
+            shared.compared = await compare_recordings(
                 sources, args, partial(app.show_notice, tone="warn"), indexed=True
             )
         except UsageError as error:
             app.exit(error)
             return
-        shared.compared = Compared(sources, rows)
+        rows = shared.compared.rows
         await app.playback.load(sources[0])
         pane = await app.open_pane("wire")
         assert isinstance(pane, Pane)

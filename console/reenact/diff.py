@@ -20,6 +20,8 @@ from console.wire.frame import Frame
 class Compared(NamedTuple):
     sources: Sequence[RecordedSource]
     rows: list[Row]
+    skipped: list[str]
+    """The links that were asked for, and are not recorded whole."""
 
 
 async def compare_recordings(
@@ -28,7 +30,7 @@ async def compare_recordings(
     warn: Callable[[str], None],
     *,
     indexed: bool = False,
-) -> list[Row]:
+) -> Compared:
     """Compare what `--filter` keeps and no `--ignore` matches."""
     kept, ignored = typed_filter(args.filter), [typed_filter(each) for each in args.ignore or ()]
     sides = [
@@ -36,10 +38,13 @@ async def compare_recordings(
     ]
     (a, _), (b, _) = sides
     rows: list[Row] = []
+    skipped: list[str] = []
     for system in dict.fromkeys([*a, *b]):
         pair = [side.get(system) or Transcript(system) for side in (a, b)]
         for link, why in (pair[0].skipped | pair[1].skipped).items():
-            warn(f"{link} is skipped: {why}")
+            if not (kept or any(ignored)) or any(link in choice.links for _, choice in sides):
+                warn(f"{link} is skipped: {why}")
+                skipped.append(link)
         left_out = (sides[0][1].ignored, sides[1][1].ignored)
         async for row in in_slices(Comparison(pair[0], pair[1], left_out).rows()):
             if not kept or any(
@@ -48,13 +53,16 @@ async def compare_recordings(
                 for frame in ((side.request, *side.said) if side else ())
             ):
                 rows.append(row)
-    return in_sequence(_without_ignored(rows, sides[0][1].ignored, sides[1][1].ignored))
+    rows = in_sequence(_without_ignored(rows, sides[0][1].ignored, sides[1][1].ignored))
+    return Compared(sources, rows, skipped)
 
 
 class _Choice:
     def __init__(self) -> None:
         self.kept: set[int] = set()
         self.ignored: set[int] = set()
+        self.links: set[str] = set()
+        """Those with traffic that is kept, and not ignored."""
 
 
 async def _read(
@@ -67,6 +75,8 @@ async def _read(
             choice.kept.add(frame.seq)
         if any(each.matches(frame, source) for each in ignored):
             choice.ignored.add(frame.seq)
+        elif frame.dir != "note" and (not kept or frame.seq in choice.kept):
+            choice.links.add(frame.link)
 
     return await read_transcripts(
         source, each=choose if kept or ignored or indexed else None
@@ -93,14 +103,14 @@ async def diff(args: argparse.Namespace, session: Session) -> int:
         closing(RecordedSource(args.b)) as b,
         Results("diff", junit=args.junit) as results,
     ):
-        await report(
-            await compare_recordings((a, b), args, session.warn), ("a", "b"), session, results
-        )
+        compared = await compare_recordings((a, b), args, session.warn)
+        results.plan(compared.skipped)
+        await report(compared.rows, ("a", "b"), session, results)
     return results.status
 
 
 def status_of(compared: Compared | None) -> int:
     """After the screen has shown them. None if it was left before they were compared."""
-    with Results("diff") as results:
+    with Results("diff", compared.skipped if compared else ()) as results:
         judge(compared.rows if compared else [], ("a", "b"), results)
     return results.status

@@ -194,7 +194,7 @@ async def resend(args: argparse.Namespace, session: Session) -> int:
     requests = [each.request for track in recorded.tracks for each in track.exchanges]
     recorded.semantics.check_resend(requests, args)
     resender = Resender(recorded, args, session)
-    with Results("resend", [args.system], args.junit) as results:
+    with Results("resend", [args.system, *recorded.skipped], args.junit) as results:
         lost: LinkError | None = None
         try:
             await resender.run()

@@ -24,9 +24,8 @@ async def differences(tmp_path, a, b, filter="", ignore=()):
         closing(RecordedSource(write(tmp_path / "a", *a))) as one,
         closing(RecordedSource(write(tmp_path / "b", *b))) as other,
     ):
-        rows = await compare_recordings(
-            (one, other), Namespace(filter=filter, ignore=ignore), print
-        )
+        asked = Namespace(filter=filter, ignore=ignore)
+        rows = (await compare_recordings((one, other), asked, print)).rows
     assert rows
     return [tuple(row.as_json().values())[1:] for row in rows if not row.same]
 
@@ -145,3 +144,11 @@ async def test_on_a_screen_keys_go_to_the_next_difference_and_to_each_game(tmp_p
         await person.sees("Level 2")
         await person.press("5", "b")
         await person.sees("Level 1")
+
+
+@pytest.mark.parametrize(("flags", "status"), [((), 1), (("--ignore", "link:chat-1"), 0)])
+async def test_a_link_that_cannot_be_compared_is_no_pass_unless_left_out(flags, status, tmp_path):
+    chat = frames("playerbots", "chat-1", {"dir": "tx", "opcode": 1})
+    path = write(tmp_path / "a", chat, *player(*LOOK))
+    run = await run_cli("diff", path, path, *flags)
+    assert (run.status, "chat-1" in run.err) == (status, bool(status))

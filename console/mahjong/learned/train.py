@@ -165,18 +165,18 @@ def measure(networks: Networks, games: Sequence[Samples]) -> None:
             )
 
 
-def run_training(about: str, fitted: Callable[[list[Path], int], Saved]) -> None:
-    parser = argparse.ArgumentParser(description=about)
+def run_training(
+    parser: argparse.ArgumentParser, fitted: Callable[[list[Path], argparse.Namespace], Saved]
+) -> None:
     parser.add_argument("folder", type=Path, help="logs in any form that `review` opens")
     parser.add_argument("out", type=Path, help="the weights to write, as .npz")
-    parser.add_argument("--epochs", type=int, default=8, help="for discards (default: %(default)s)")
     args = parser.parse_args()
     try:
         check_output(args.out, WEIGHTS)
         paths = sorted(path for path in args.folder.rglob("*") if path.is_file())
         if len(paths) < 2:
             raise UsageError(f"{args.folder} holds fewer than two logs")
-        networks = fitted(paths, args.epochs)
+        networks = fitted(paths, args)
         with open_output(args.out, WEIGHTS) as file:
             networks.save(file)
     except UsageError as error:
@@ -193,7 +193,9 @@ def _train_and_measure(paths: list[Path], epochs: int) -> Networks:
 
 
 def main() -> None:
-    run_training("Fit the mahjong player to a folder of logs.", _train_and_measure)
+    parser = argparse.ArgumentParser(description="Fit the mahjong player to a folder of logs.")
+    parser.add_argument("--epochs", type=int, default=8, help="for discards (default: %(default)s)")
+    run_training(parser, lambda paths, args: _train_and_measure(paths, args.epochs))
 
 
 if __name__ == "__main__":

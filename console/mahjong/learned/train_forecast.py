@@ -5,6 +5,7 @@ blend of what happened and of its own forecast at the seat's next decision, whic
 The games that `train` sets aside are set aside here too.
 """
 
+import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -160,6 +161,5 @@ def _train(paths: Sequence[Path]) -> Forecast:
 
 
 if __name__ == "__main__":
-    run_training(
-        "Fit the forecast of a hand's end to a folder of logs.", lambda paths, _: _train(paths)
-    )
+    ABOUT = "Fit the forecast of a hand's end to a folder of logs."
+    run_training(argparse.ArgumentParser(description=ABOUT), lambda paths, _: _train(paths))
