@@ -21,7 +21,7 @@ from console.zappy.rules import FOOD, FOOD_UNITS, RESOURCES, RITUAL_PLAYERS, RIT
 
 _RANKS = (
     "death", "refusal", "ritual endless", "ritual partial", "ritual", "broadcast", "silence",
-    "no reply", "size", "a nonsense map size", "sound", "crowd", "bare", "vision",
+    "size", "a nonsense map size", "bare", "sound", "crowd", "no reply", "vision",
 )  # fmt: skip
 """How the names of the kinds of fault begin that can stop a team, from the surest to the least."""
 _KINDS_KEPT, _KINDS_NAMED = 100, 2

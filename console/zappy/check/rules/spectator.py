@@ -186,6 +186,13 @@ async def speed(fixtures: Fixtures) -> str:
             since = viewer.count
             viewer.ask("sgt")
             told = await viewer.awaits(since, "sgt")
+            if not confirmed:
+                fixtures.context.note(Fail(f"'sst {slower}' to be answered", "no 'sst' or 'sgt'"))
+            if not told:
+                fixtures.context.note(Fail("'sgt' when it is asked for", "none"))
+            for report in filter(None, (confirmed, told)):
+                with fixtures.context.part():
+                    expect_numbers(report, [slower], "the frequency that was set")
             began = fixtures.context.journal.now()
             await client.ask_each(["Look"] * 4)
             took = (fixtures.context.journal.now() - began) * slower
@@ -193,13 +200,6 @@ async def speed(fixtures: Fixtures) -> str:
             if not viewer.link.closed:
                 viewer.ask(f"sst {usual}")
                 await viewer.catch_up()
-        if not confirmed:
-            fixtures.context.note(Fail(f"'sst {slower}' to be answered", "no 'sst' or 'sgt'"))
-        if not told:
-            fixtures.context.note(Fail("'sgt' when it is asked for", "none"))
-        for report in filter(None, (confirmed, told)):
-            with fixtures.context.part():
-                expect_numbers(report, [slower], "the frequency that was set")
         if took < 2.4 * STEP_UNITS:
             seen = f"four commands in {took:.0f} units"
             raise Doubtful(f"the game to run at f={slower}", seen, "timing")
