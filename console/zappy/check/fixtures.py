@@ -4,13 +4,14 @@ import asyncio
 import contextlib
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import Any, TypeVar
 
 from console.errors import LinkError
 from console.zappy import french, protocol
 from console.zappy.check import positioning
 from console.zappy.check.context import CheckContext
-from console.zappy.check.plan import Plan
+from console.zappy.check.plan import Plan, Setup
 from console.zappy.check.raw_client import RawClient, both
 from console.zappy.check.raw_player import Line
 from console.zappy.check.raw_spectator import RawSpectator
@@ -21,6 +22,7 @@ from console.zappy.player.remembered_map import SIDE_LIMIT
 from console.zappy.rules import STEP_UNITS
 
 T = TypeVar("T")
+Start = Callable[[Setup], AbstractAsyncContextManager["Fixtures"]]
 STARVED_BY_UNITS = 1900
 _JOIN_LIMIT = 60
 
@@ -35,6 +37,7 @@ class Fixtures:
     def __init__(self, context: CheckContext, teams: Sequence[str]) -> None:
         self.context, self.teams = context, teams
         self.plan = Plan()
+        self.start_another: Start | None = None
         self.slowly = 0
         """By how many steps the server was started slower than usual."""
         self.rule = ""
@@ -59,7 +62,7 @@ class Fixtures:
     @property
     def has_time(self) -> bool:
         """Whether rules run side by side, and so can afford to try more cases."""
-        return self.plan.afresh is not None
+        return self.plan.afresh
 
     @property
     def was_cut_off(self) -> bool:

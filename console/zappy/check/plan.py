@@ -2,11 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
-from contextlib import AbstractAsyncContextManager
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from console.zappy.check.fixtures import Fixtures
+from typing import NamedTuple
 
 
 class Setup(NamedTuple):
@@ -19,9 +15,6 @@ class Setup(NamedTuple):
     """Whether a spectator joins it."""
 
 
-Start = Callable[[Setup], AbstractAsyncContextManager["Fixtures"]]
-
-
 class Plan(NamedTuple):
     seed: int = 1
     seconds: float = 0
@@ -29,8 +22,8 @@ class Plan(NamedTuple):
     skipped: Collection[str] = ()
     rules: Collection[str] = ()
     """The chosen rules that random play judges."""
-    afresh: Start | None = None
-    """Starts a fresh server, if the check can."""
+    afresh: bool = False
+    """Whether the check starts its own servers."""
     deadline: float = math.inf
     """When, by the journal's clock, the check is to be over if a rule has failed."""
     has_failed: Callable[[], bool] = bool

@@ -15,9 +15,9 @@ from console.errors import LinkError
 from console.wire.journal import Journal
 from console.wire.waiter import Waiter, run_until
 from console.zappy.check.attempt import Attempt, TooFast, attempt, get_in
-from console.zappy.check.fixtures import Fixtures, NoSlot
+from console.zappy.check.fixtures import Fixtures, NoSlot, Start
 from console.zappy.check.pace import MOST_AT_ONCE, Pace
-from console.zappy.check.plan import Plan, Setup, Start
+from console.zappy.check.plan import Plan, Setup
 from console.zappy.check.rule_table import ALL_RULES, PLAY, reliance_of
 from console.zappy.check.runner import (
     OnFinding,
@@ -72,7 +72,7 @@ class _Pool:
     ) -> None:
         self._start, self._clock = start, journal.now
         self._pending, self._on_slowing = pending, on_slowing
-        self._plan = completed(plan._replace(afresh=self._started_for_scene), pending)
+        self._plan = completed(plan._replace(afresh=True), pending)
         self._plan = self._plan._replace(has_failed=self._has_failed)
         self._wrong_lines = WrongLines()
         self._held: dict[str, Attempt] = {}
@@ -146,6 +146,7 @@ class _Pool:
         setup = setup._replace(slowly=max(setup.slowly, self._pace.slowly))
         async with self._start(setup) as fixtures:
             self._has_listened, fixtures.plan, fixtures.slowly = True, self._plan, setup.slowly
+            fixtures.start_another = self._started_for_scene
             # What a server says to nonsense, or after a win, is for those rules to judge.
             if setup.group not in ("crash", "game"):
                 self._wrong_lines.add_all(fixtures.context.wrong_lines)

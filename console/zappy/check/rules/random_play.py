@@ -219,9 +219,9 @@ class _Play:
         self, steps: script.Script, watched: bool, is_late: Callable[[], bool] = bool
     ) -> Acted:
         fixtures = self._fixtures
-        if not self._plan.afresh:
+        if not fixtures.start_another:
             return await stage.act(fixtures, steps)
-        async with self._plan.afresh(Setup(GROUP, self._slowly, watched)) as fresh:
+        async with fixtures.start_another(Setup(GROUP, self._slowly, watched)) as fresh:
             fresh.spare_food = max(fixtures.spare_food, _LEAST_SPARE_FOOD)
             acted = await stage.act(fresh, steps, is_late)
             fixtures.spare_food = min(fresh.spare_food, _MOST_SPARE_FOOD)
