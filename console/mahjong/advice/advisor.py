@@ -9,7 +9,7 @@ from console.mahjong.advice.values import Advice, Danger, Option, Question, Wait
 from console.mahjong.advice.yaku_routes import call_yaku, yaku_in_sight
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.game.hand_analysis import Acceptance, acceptance, danger, seen_by
-from console.mahjong.game.moves import CALLS, SKIP, WINS, open_moves
+from console.mahjong.game.moves import CALLS, DISCARDS, SKIP, WINS, open_moves
 from console.mahjong.game.table import Table
 from console.mahjong.game.tiles import NOT_AMONG_THREE, Tile, plain, without
 from console.mahjong.learned.player import Judgement, judge
@@ -108,7 +108,7 @@ def _option(question: Question, judged: Judgement, tile: Tile, seen: Counter[Til
         )
     for other, chance in zip(table.others(seat), judged.dangers.get(tile, ()), strict=False):
         dangers.append(Danger(other, chance, safety_reason(table.seats[other], tile, seen)))
-    share = sum(judged.shares.get(Move(action, tile), 0) for action in ("discard", "riichi"))
+    share = sum(judged.shares.get(Move(action, tile), 0) for action in DISCARDS)
     waits = _waits(table, seat, after) if after.shanten == 0 else None
     return Option(tile, share, after.shanten, after.draws, waits, tuple(dangers))
 

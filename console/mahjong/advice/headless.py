@@ -17,6 +17,7 @@ from console.mahjong.advice.values import (
     estimate_row,
     percent,
 )
+from console.mahjong.game.moves import DISCARDS
 from console.mahjong.game.result import Value
 from console.mahjong.game.tiles import compact, label
 from console.mahjong.logs.verdicts import in_words
@@ -29,7 +30,7 @@ async def run(args: argparse.Namespace, session: Session) -> int:
     assert advice
     move = advice.move
     result = {
-        "advised": move.tile if move and move.action in ("discard", "riichi") else None,
+        "advised": move.tile if move and move.action in DISCARDS else None,
         "riichi": bool(move and move.action == "riichi"),
         "action": move.action if move else None,
         "advice": advice.sentence,
@@ -75,8 +76,8 @@ def _option(option: Option) -> dict[str, Any]:
 
 def _lines(question: Question, advice: Advice) -> Iterator[str]:
     yield advice.sentence or "With 13 tiles there is nothing to discard. As it stands:"
-    if advice.remark[1:] not in advice.sentence:
-        yield advice.remark
+    if advice.further_remark:
+        yield advice.further_remark
     if warning := advice.warnings.get(None):
         yield f"Warning, {warning}."
     cuts = bool(advice.options[0].discard)

@@ -5,7 +5,7 @@ import statistics
 from collections import Counter
 from typing import NamedTuple
 
-from console.mahjong.game.moves import SKIP
+from console.mahjong.game.moves import DISCARDS, SKIP
 from console.mahjong.game.result import Value
 from console.mahjong.game.table import Table, is_known
 from console.mahjong.game.tiles import Tile, plain
@@ -147,9 +147,14 @@ class Advice(NamedTuple):
         """After each discard that leaves the hand ready; under "" as it stands."""
         return {option.discard: option.waits for option in self.options if option.waits}
 
+    @property
+    def further_remark(self) -> str:
+        """The remark, unless the sentence holds it, with or without its capital."""
+        return "" if self.remark[1:] in self.sentence else self.remark
+
     def estimate(self, discard: Tile) -> Estimate | None:
         """Of this discard as it is advised, with riichi or without; under "" as the hand stands."""
-        moves = [Move(action, discard) for action in ("discard", "riichi")] if discard else [SKIP]
+        moves = [Move(action, discard) for action in DISCARDS] if discard else [SKIP]
         return self.estimates.get(max(moves, key=lambda move: self.shares.get(move, 0)))
 
     def other_moves(self, question: Question) -> list[Move]:
@@ -157,9 +162,7 @@ class Advice(NamedTuple):
         tile = self.options[0].discard
         both = Move("riichi", tile) in question.moves
         valued = (move for move in question.moves if move in self.estimates)
-        return [
-            x for x in valued if x.action not in ("discard", "riichi") or (both and x.tile == tile)
-        ]
+        return [x for x in valued if x.action not in DISCARDS or (both and x.tile == tile)]
 
     def option(self, discard: Tile) -> Option | None:
         return next((option for option in self.options if option.discard == discard), None)

@@ -11,6 +11,7 @@ from console.mahjong.game.tiles import Tile, in_order, plain, rank, shifted, wit
 from console.mahjong.protocol import Move
 
 SKIP, NUKIDORA = Move("skip"), Move("nukidora")
+DISCARDS = ("discard", "riichi")
 WINS = ("ron", "tsumo")
 CALLS = ("pon", "kan", "chi")
 

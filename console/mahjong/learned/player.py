@@ -8,7 +8,7 @@ import numpy as np
 
 from console.mahjong.advice.safeguards import DOUBLE_RIICHI, Safeguards
 from console.mahjong.advice.values import Estimate, Question
-from console.mahjong.game.moves import CALLS, SKIP, WINS
+from console.mahjong.game.moves import CALLS, DISCARDS, SKIP, WINS
 from console.mahjong.game.tiles import INDEX, Tile, is_red, plain
 from console.mahjong.learned.network import best_rows, sigmoid, softmax
 from console.mahjong.learned.networks import encode_answer, shipped
@@ -181,7 +181,7 @@ def _best(shares: dict[Move, float]) -> Move:
     def of_its_tile(move: Move) -> float:
         if not move.tile:
             return shares[move]
-        return sum(shares.get(Move(action, move.tile), 0) for action in ("discard", "riichi"))
+        return sum(shares.get(Move(action, move.tile), 0) for action in DISCARDS)
 
     return max(shares, key=lambda move: (of_its_tile(move), shares[move]))
 

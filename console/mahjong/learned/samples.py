@@ -5,7 +5,7 @@ from pathlib import Path
 
 from console.mahjong.engine.scoring import ron_value
 from console.mahjong.engine.shanten import waits
-from console.mahjong.game.moves import SKIP
+from console.mahjong.game.moves import DISCARDS, SKIP
 from console.mahjong.game.table import Table, is_known
 from console.mahjong.game.tiles import INDEX, Tile
 from console.mahjong.learned.networks import encode_answer
@@ -45,7 +45,7 @@ def read_samples(path: Path) -> Samples:
             if SKIP in decision.moves:
                 if not any(move.action == "ron" for move in decision.moves):
                     _add_answers(samples, decision, log.rounds)
-            elif decision.played.action in ("discard", "riichi"):
+            elif decision.played.action in DISCARDS:
                 _add_discard(samples, decision, log.rounds)
                 others = ((decision.seat + step) % 4 for step in (1, 2, 3))
                 samples.winners.append(b"".join(_winners(decision.table, x, known) for x in others))

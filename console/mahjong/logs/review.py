@@ -12,7 +12,7 @@ from console.mahjong.advice.advisor import BY_RULES, advise_each
 from console.mahjong.advice.headless import estimate_facts
 from console.mahjong.advice.position_command import as_command
 from console.mahjong.advice.values import Advice
-from console.mahjong.game.moves import from_hand
+from console.mahjong.game.moves import DISCARDS, from_hand
 from console.mahjong.logs.decisions import Decision, decisions
 from console.mahjong.logs.formats import read_log
 from console.mahjong.logs.reader import Log
@@ -113,7 +113,7 @@ def _call_report(decision: Decision, advice: Advice, verdict: MoveReview) -> dic
 
 
 def _is_discard(move: Move) -> bool:
-    return move.action in ("discard", "riichi")
+    return move.action in DISCARDS
 
 
 def _discard_alone(reviewed: Reviewed, rounds: int) -> Reviewed:

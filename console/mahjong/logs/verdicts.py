@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from console.mahjong.advice import lost
 from console.mahjong.advice.values import Advice, Estimate
 from console.mahjong.game import mjai
-from console.mahjong.game.moves import WINS, from_hand
+from console.mahjong.game.moves import DISCARDS, WINS, from_hand
 from console.mahjong.game.record import GameRecord
 from console.mahjong.game.tiles import compact, plain, spoken
 from console.mahjong.logs.decisions import Decision
@@ -78,7 +78,7 @@ def verdict_on(
 
 def _kind(advice: Advice, played: Move, advised: Move) -> str:
     actions = {played.action, advised.action}
-    if not actions <= {"discard", "riichi"}:
+    if not actions.issubset(DISCARDS):
         return "calls"
     if len(actions) == 2:
         return "riichi"

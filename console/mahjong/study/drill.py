@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from console.mahjong.game.moves import DISCARDS
 from console.mahjong.logs.decisions import Decision
 from console.mahjong.protocol import Move
 from console.mahjong.study.games import Mistake
@@ -34,7 +35,7 @@ class Drill:
         own = table.seats[seat]
 
         def place(move: Move) -> tuple[int, bool, str]:
-            if move.action not in ("discard", "riichi"):
+            if move.action not in DISCARDS:
                 return len(own.hand) + 1, move.action == "skip", move.action
             return (
                 len(own.hand) if move.tile == own.drawn else own.hand.index(move.tile),

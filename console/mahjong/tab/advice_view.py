@@ -40,8 +40,8 @@ def draw_advice(
     y = 1
     if roomy:
         y = surface.paragraph(2, advice.sentence, "good") + 1 if advice.sentence else 2
-        if advice.remark[1:] not in advice.sentence:
-            y = surface.paragraph(y, advice.remark, "info") + 1
+        if advice.further_remark:
+            y = surface.paragraph(y, advice.further_remark, "info") + 1
     notes = [
         line
         for warning in dict.fromkeys(advice.warnings.values())

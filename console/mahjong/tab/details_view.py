@@ -58,9 +58,7 @@ def draw_details(
 def _rows(
     view: ViewState, question: Question, advice: Advice, at_table: bool, width: int
 ) -> Iterator[Row]:
-    for line in (
-        wrap(advice.remark, width - 2, "info") if advice.remark[1:] not in advice.sentence else ()
-    ):
+    for line in wrap(advice.further_remark, width - 2, "info") if advice.further_remark else ():
         yield "", [(" ", ""), *line]
     for warning in dict.fromkeys(advice.warnings.values()):
         yield "", [(f" {warning.capitalize()}.", "warn")]

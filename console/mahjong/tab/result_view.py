@@ -1,6 +1,7 @@
 """The result of a hand, drawn below the table as it stood."""
 
 from console.mahjong.engine.scoring import win_value
+from console.mahjong.game.places import HONBA
 from console.mahjong.game.result import DRAW_REASONS, Result, Win
 from console.mahjong.game.table import STICK, is_known
 from console.mahjong.game.tiles import dora_of, without
@@ -23,7 +24,7 @@ def dispute(result: Result, win: Win) -> str:
         return "The server paid a hand that is no win by the rules."
     if (right.han, right.points) != (said.han, said.points):
         return f"The server scored this wrongly. {by_rules}"
-    paid = {-result.deltas[seat] - 100 * table.honba for seat in table.others(win.seat)}
+    paid = {-result.deltas[seat] - HONBA * table.honba for seat in table.others(win.seat)}
     if win.seat == win.source and paid != {right.main, right.additional}:
         return f"The server split this wrongly: by the rules, {right.additional}/{right.main}."
     return ""
@@ -37,7 +38,7 @@ def mispayment(result: Result, win: Win) -> str:
     if not win.value.yaku:
         return "By the rules this hand is no win."
     paid, due = result.deltas[win.seat], win.value.points + STICK * table.sticks
-    due += 100 * (table.players - 1) * table.honba
+    due += HONBA * (table.players - 1) * table.honba
     return "" if paid == due else f"It was paid {paid}. With honba and sticks the rules give {due}."
 
 

@@ -48,6 +48,10 @@ class RawClient(RawPlayer):
         for command in commands:
             self.reckon(command)
 
+    async def roam(self, step: int) -> None:
+        """One step of a search, which turns now and then so as not to circle a single row."""
+        await self.move(*(("Forward",) if step % 8 else ("Right", "Forward")))
+
     def reckon(self, command: str) -> None:
         if command == "Forward":
             self.place = self.plane.shift(self.place, HEADINGS[self.facing])

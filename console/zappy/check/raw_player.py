@@ -212,10 +212,10 @@ class RawPlayer(ZappyConnection):
                 break
         return lines
 
-    async def expect(self, command: str, wanted: str, cause: str = "") -> Line:
+    async def expect(self, command: str, wanted: str) -> Line:
         line = await self.ask(command)
         if line.event != protocol.parse(wanted):
-            raise Fail(f"{wanted!r} for {command!r}", repr(line.text), cause)
+            raise Fail(f"{wanted!r} for {command!r}", repr(line.text))
         return line
 
     async def gather(self, count: int, units: float) -> list[Line]:
@@ -267,11 +267,11 @@ class RawPlayer(ZappyConnection):
         age = (context.journal.now() - self.hatched) / context.unit
         due = self._food_gained + rules.STARTING_FOOD - math.ceil(age / rules.FOOD_UNITS)
         if context.counts_food:
-            is_new = self._fed_until == math.inf and age < rules.FOOD_UNITS
+            is_new = self._counted_food is None and age < rules.FOOD_UNITS
             try:
                 held = (await self.inventory()).get("food", 0)
             except Blocked:
-                if not (self.alive and self._fed_until == math.inf):
+                if not (self.alive and self._counted_food is None):
                     raise
                 context.has_inventory = False
             else:

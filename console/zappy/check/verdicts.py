@@ -9,7 +9,7 @@ from console.zappy.model import Finding
 ALSO = ". Also: "
 """Stands between the several things that one rule has found."""
 _EXCHANGE_KEPT = 16
-_OTHERS_NAMED = 6
+OTHERS_NAMED = 6
 
 
 class RuleEnded(Exception):
@@ -119,8 +119,8 @@ def joined(endings: Sequence[RuleEnded]) -> RuleEnded:
     first, *others = sorted(distinct.values(), key=_gravity)
     if not others:
         return first
-    unnamed = f", and {len(others) - _OTHERS_NAMED} more" * (len(others) > _OTHERS_NAMED)
-    whole = RuleEnded(ALSO.join(map(str, (first, *others[:_OTHERS_NAMED]))) + unnamed)
+    unnamed = f", and {len(others) - OTHERS_NAMED} more" * (len(others) > OTHERS_NAMED)
+    whole = RuleEnded(ALSO.join(map(str, (first, *others[:OTHERS_NAMED]))) + unnamed)
     vars(whole).update(vars(first))
     failures = [each for each in (first, *others) if each.result == "fail"]
     whole.result, whole.kind = first.result, first.kind

@@ -28,7 +28,7 @@ async def _find_pile(client: RawClient, steps: int) -> str:
         here = Counter((await client.look())[0])
         if piled := next((name for name in RESOURCES if here[name] > 1), ""):
             return piled
-        await client.move(*(("Forward",) if step % 8 else ("Right", "Forward")))
+        await client.roam(step)
     await client.ask_each(["Set food"] * 2)
     return "food"
 

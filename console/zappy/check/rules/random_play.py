@@ -19,6 +19,7 @@ from console.zappy.check.play.transcript import Transcript
 from console.zappy.check.rules.joining import SLOTS_NEEDED
 from console.zappy.check.verdicts import (
     ALSO,
+    OTHERS_NAMED,
     Blocked,
     Fail,
     RuleEnded,
@@ -41,7 +42,6 @@ UPHELD = {
 }
 """The referee's findings that are rules of their own. Any other is reported under `GENERAL`."""
 _LANES = 5
-_OTHERS_NAMED = 6
 _EXTRA_SCENES = 2
 _FALSE_STARTS, _FEWEST_PLAYERS = 2, 2
 _LEAST_SPARE_FOOD, _MOST_SPARE_FOOD = 2, 6
@@ -93,7 +93,7 @@ def _raise_foul(fixtures: Fixtures, played: Played, rules: list[str]) -> None:
     fixtures.context.transcript.clear()
     if rules:
         first, *others = (played.shown[rule].fouls[rule] for rule in rules)
-        raise _failure(fixtures, played.shown[rules[0]], first, others[:_OTHERS_NAMED])
+        raise _failure(fixtures, played.shown[rules[0]], first, others[:OTHERS_NAMED])
 
 
 def _failure(fixtures: Fixtures, acted: Acted, foul: Foul, others: Sequence[Foul] = ()) -> Fail:

@@ -59,7 +59,7 @@ async def lay_linemate(client: RawClient) -> None:
     for step in range(1, _SEARCH_STEPS):
         if await client.count_here("linemate"):
             return
-        await client.move(*(("Forward",) if step % 8 else ("Right", "Forward")))
+        await client.roam(step)
     raise Blocked("no linemate was found", "respawn")
 
 
